@@ -80,11 +80,11 @@ function lowestBound(bounds: usize, blocks: i32): f32 {
 }
 
 /** After this many bounds have proved too low, one pass over all blocks is cheaper than finding the next lowest. */
-const MOST_MISSES = 16;
+const MAX_MISSES = 16;
 
 export function pick(query: Query, mask: usize, bounds: usize, blocks: i32): i32 {
   forgetIdleCosts(query);
-  for (let miss = 0; miss < MOST_MISSES; miss++) {
+  for (let miss = 0; miss < MAX_MISSES; miss++) {
     const bound = lowestBound(bounds, blocks);
     if (bound == Infinity) return -1;
     const block = positionOf(bounds, bound);

@@ -30,15 +30,15 @@ function maximalPatterns({ shapes }: Purchase, capacity: readonly number[], most
   return patterns.length > most ? undefined : patterns;
 }
 
-const MOST_PATTERNS = 5000;
-const MOST_SECONDS = 10;
+const MAX_PATTERNS = 5000;
+const MAX_SECONDS = 10;
 const highs = await (loadHighs as unknown as typeof loadHighs.default)();
 
 /** Undefined if the model is too large, or the optimum is not proven in time. */
 export function provenOptimum(purchase: Purchase): number | undefined {
   const columns: { cost: number; counts: number[] }[] = [];
   for (const { size, cost } of purchase.types) {
-    const patterns = maximalPatterns(purchase, size, MOST_PATTERNS - columns.length);
+    const patterns = maximalPatterns(purchase, size, MAX_PATTERNS - columns.length);
     if (!patterns) return undefined;
     for (const counts of patterns) columns.push({ cost, counts });
   }
@@ -49,6 +49,6 @@ export function provenOptimum(purchase: Purchase): number | undefined {
   );
   const names = columns.map((_, index) => `x${index}`).join("\n ");
   const model = `Minimize\n cost: ${sum(({ cost }) => cost)}\nSubject To\n ${rows.join("\n ")}\nGeneral\n ${names}\nEnd`;
-  const solution = highs.solve(model, { time_limit: MOST_SECONDS, mip_rel_gap: 1e-6 });
+  const solution = highs.solve(model, { time_limit: MAX_SECONDS, mip_rel_gap: 1e-6 });
   return solution.Status === "Optimal" ? solution.ObjectiveValue : undefined;
 }

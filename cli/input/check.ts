@@ -19,7 +19,7 @@ export interface NamedFile {
 }
 
 /** Finding the line of each takes a pass over its file. */
-const MOST_CROSS_ERRORS = 100;
+const MAX_CROSS_ERRORS = 100;
 
 async function inspectFiles(named: readonly NamedFile[], format: FormatName | undefined): Promise<CheckedFile[]> {
   const files: CheckedFile[] = [];
@@ -81,8 +81,8 @@ export async function checkTogether(named: readonly NamedFile[], format?: Format
   for (const problems of [loadingProblems(document, files[0]), repeatedIds(workloads, "workloads")]) {
     let seen = 0;
     for (const error of problems) {
-      if (++seen > MOST_CROSS_ERRORS) {
-        const message = `stopped after ${MOST_CROSS_ERRORS} problems across entries; there are more`;
+      if (++seen > MAX_CROSS_ERRORS) {
+        const message = `stopped after ${MAX_CROSS_ERRORS} problems across entries; there are more`;
         files[0].warnings.push({ code: "more-problems", message });
         break;
       }

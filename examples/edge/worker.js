@@ -2,13 +2,13 @@
 import { createFleet } from "fleetfit";
 import { bodyOf, EXPLAIN_DEFAULTS, jsonApi, refusal } from "../json-api.js";
 
-const MOST_BYTES = 2 ** 20;
+const MAX_BYTES = 2 ** 20;
 /** With `count` or `replicas`, a few bytes can stand for more than a worker's memory holds. */
-const MOST_COPIES = 50_000;
+const MAX_COPIES = 50_000;
 
 function checkCopies(entries, key, what) {
   const copies = [entries].flat().reduce((sum, entry) => sum + (Number(entry?.[key]) || 1), 0);
-  if (copies > MOST_COPIES) throw refusal(413, "limit-exceeded", `this worker takes at most ${MOST_COPIES} ${what}`);
+  if (copies > MAX_COPIES) throw refusal(413, "limit-exceeded", `this worker takes at most ${MAX_COPIES} ${what}`);
 }
 
 function load(document) {
@@ -17,7 +17,7 @@ function load(document) {
   return createFleet(document, { engine: "wasm" });
 }
 
-export default jsonApi(MOST_BYTES)
+export default jsonApi(MAX_BYTES)
   .post("/place", async (context) => {
     const { fleet, workloads, options } = await bodyOf(context, ["fleet", "workloads"], ["options"]);
     checkCopies(workloads, "replicas", "replicas");

@@ -6,7 +6,7 @@ import { createFleet } from "fleetfit";
 import { readFleet } from "fleetfit/formats";
 import { bodyOf, EXPLAIN_DEFAULTS, jsonApi, refusal } from "../json-api.js";
 
-const MOST_BYTES = 16 * 2 ** 20;
+const MAX_BYTES = 16 * 2 ** 20;
 
 /** The solver's calls are synchronous, so two requests can never be given the same room. */
 function routes(fleet) {
@@ -21,7 +21,7 @@ function routes(fleet) {
   const place = ({ workloads, options }) => fleet.place(workloads, options);
   const drain = ({ selector }) => fleet.drain(selector);
   const release = ({ id, replica }) => ({ released: fleet.release(id, replica) });
-  return jsonApi(MOST_BYTES)
+  return jsonApi(MAX_BYTES)
     .use(refuseWebPages)
     .get("/fleet", (context) => context.json(fleet.toJSON()))
     .post("/plan", call(["workloads"], ["options"], plan))

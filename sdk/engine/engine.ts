@@ -37,7 +37,7 @@ class CachedQuery extends Query {
 
 const SEATS = 64;
 const CACHE_BYTES_PER_SLOT = 32;
-const LEAST_CACHE_BYTES = 4 * 2 ** 20;
+const MIN_CACHE_BYTES = 4 * 2 ** 20;
 /** A rough size of the objects that go with a query or a search. */
 const BOOKKEEPING_BYTES = 256;
 
@@ -64,7 +64,7 @@ export class Engine {
     if (columns !== this.columns) this.startOver(columns);
     else if (
       this.cachedBytes + this.parameters.bytes >
-      Math.max(LEAST_CACHE_BYTES, CACHE_BYTES_PER_SLOT * columns.capacity)
+      Math.max(MIN_CACHE_BYTES, CACHE_BYTES_PER_SLOT * columns.capacity)
     )
       this.dropQueries();
     let byDemand = this.queries.get(scorer.key);

@@ -7,7 +7,7 @@ import type { Query } from "./query.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
 const SPREAD = 1;
-const MOST_MISSES = 16;
+const MAX_MISSES = 16;
 
 /** The slot that `settle` last found. */
 let winner = -1;
@@ -149,7 +149,7 @@ export const jsKernel: Kernel = {
     if (query.idleShapes) idleCosts.fill(Number.NaN);
     const { f32 } = query.arena;
     const first = bounds >>> 2;
-    for (let miss = 0; miss < MOST_MISSES; miss++) {
+    for (let miss = 0; miss < MAX_MISSES; miss++) {
       let [bound, lowest] = [INFINITY, -1];
       for (let block = 0; block < blocks; block++) {
         if (f32[first + block] >= bound) continue;

@@ -76,7 +76,7 @@ const TERM_BYTES = 24;
 const SALT_OFFSET = 60;
 const IDLE_SHAPES_OFFSET = 64;
 
-const MOST_BOUNDS = 2048;
+const MAX_BOUNDS = 2048;
 
 /** Whether it scores one node at a time, and not in SIMD lanes. */
 function isDear({ parameters, salt }: Scorer): boolean {
@@ -87,7 +87,7 @@ function blockShiftOf(capacity: number, scorer: Scorer): number {
   // A pick reads every bound and then one block, so the best block size is near the root of the fleet's.
   if (!isDear(scorer)) return capacity <= 2 ** 14 ? 6 : 8;
   // Where scoring a node costs far more than reading a bound, blocks are as small as the cache can afford.
-  return Math.min(8, 32 - Math.clz32(Math.ceil(capacity / MOST_BOUNDS) - 1));
+  return Math.min(8, 32 - Math.clz32(Math.ceil(capacity / MAX_BOUNDS) - 1));
 }
 
 export function screenBytes(terms: number): number {

@@ -14,9 +14,9 @@ export type KernelExports = {
 const PAGE_BYTES = 65_536;
 /** workerd has no WeakRef before the compatibility date 2025-05-05. There, instances are kept, and so must be few. */
 const CAN_HOLD_WEAKLY = typeof WeakRef === "function";
-const MOST_INSTANCES = CAN_HOLD_WEAKLY ? 32 : 4;
+const MAX_INSTANCES = CAN_HOLD_WEAKLY ? 32 : 4;
 /** Wasm memory never shrinks, so an instance this much larger than its next user needs is replaced. */
-const MOST_SPARE_BYTES = 16 * 2 ** 20;
+const MAX_SPARE_BYTES = 16 * 2 ** 20;
 
 export class Instance implements Memory {
   exports: KernelExports;
@@ -53,7 +53,7 @@ let instances: { deref(): Instance | undefined }[] = [];
 export function lendInstance(module: WebAssembly.Module, arena: Arena): Instance {
   instances = instances.filter((reference) => reference.deref());
   let instance: Instance;
-  if (instances.length < MOST_INSTANCES) {
+  if (instances.length < MAX_INSTANCES) {
     instance = new Instance(module);
     instances.push(CAN_HOLD_WEAKLY ? new WeakRef(instance) : { deref: () => instance });
   } else {
@@ -61,8 +61,7 @@ export function lendInstance(module: WebAssembly.Module, arena: Arena): Instance
       .map((reference) => reference.deref() as Instance)
       .reduce((a, b) => (b.lastUsed < a.lastUsed ? b : a));
     instance.tenant?.moveTo(new PlainMemory());
-    if (instance.buffer.byteLength > arena.usedBytes + MOST_SPARE_BYTES)
-      instance.exports = new Instance(module).exports;
+    if (instance.buffer.byteLength > arena.usedBytes + MAX_SPARE_BYTES) instance.exports = new Instance(module).exports;
   }
   instance.tenant = undefined;
   arena.moveTo(instance);

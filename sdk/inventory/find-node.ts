@@ -2,7 +2,7 @@ import { FleetfitError, type Segments, show } from "../model/errors.js";
 import { nearest } from "../model/suggest.js";
 import type { Inventory } from "./inventory.js";
 
-const MOST_COMPARED = 100_000;
+const MAX_COMPARED = 100_000;
 
 /** The slot of a node that the user names. */
 export function slotOfNode({ nodes }: Inventory, id: string, at: Segments): number {
@@ -10,7 +10,7 @@ export function slotOfNode({ nodes }: Inventory, id: string, at: Segments): numb
   if (slot !== undefined) return slot;
   const close = nearest(
     String(id),
-    nodes.ids.slice(nodes.offerCount, MOST_COMPARED).filter((each) => nodes.slotOf(each) !== undefined),
+    nodes.ids.slice(nodes.offeringCount, MAX_COMPARED).filter((each) => nodes.slotOf(each) !== undefined),
   );
   const fix = close === undefined ? "list it under nodes" : `did you mean ${show(close)}?`;
   throw new FleetfitError("unknown-node", `there is no node ${show(id)}; ${fix}`, { segments: at });

@@ -1,5 +1,5 @@
 import type { Catalog, TierEntry } from "../model/catalog.js";
-import type { NodeRecord, Offer } from "../model/shape.js";
+import type { NodeRecord, Offering } from "../model/shape.js";
 import { Arena, alignUp } from "./arena.js";
 import { Binding } from "./binding.js";
 import { Columns } from "./columns.js";
@@ -23,7 +23,7 @@ export const LARGEST_BLOCK = 256;
 export class Inventory {
   readonly catalog: Catalog;
   /** Offer i is in slot i. */
-  readonly offers: readonly Offer[];
+  readonly offerings: readonly Offering[];
   readonly nodes: NodeTable;
   readonly running = new Running();
   readonly totals = new Totals();
@@ -42,11 +42,11 @@ export class Inventory {
   private digest: Digest | undefined;
   private undigested: readonly Change[] = [];
 
-  constructor(catalog: Catalog, offers: readonly Offer[]) {
+  constructor(catalog: Catalog, offerings: readonly Offering[]) {
     this.catalog = catalog;
-    this.offers = offers;
-    this.nodes = new NodeTable(offers.length);
-    for (const offer of offers) this.addNode(offer);
+    this.offerings = offerings;
+    this.nodes = new NodeTable(offerings.length);
+    for (const offering of offerings) this.addNode(offering);
   }
 
   /** Good until a node is added. */
@@ -71,13 +71,13 @@ export class Inventory {
   }
 
   /** How many more nodes the tier may provision. */
-  headroom(tier: TierEntry): number {
+  nodeAllowance(tier: TierEntry): number {
     const most = tier.maxNodes + (this.raised?.tier === tier ? this.raised.by : 0);
     return tier.elastic ? Math.max(0, most - (this.totals.nodesByTier[tier.index] ?? 0)) : 0;
   }
 
   /** What `ask` says while the tier's `maxNodes` is higher. */
-  withHeadroom<T>(tier: TierEntry, by: number, ask: () => T): T {
+  withRaisedMaxNodes<T>(tier: TierEntry, by: number, ask: () => T): T {
     const before = this.raised;
     this.raised = { tier, by };
     this.nodesVersion++;
@@ -183,12 +183,12 @@ export class Inventory {
 
   /** Real nodes, in listed order. */
   forEachNode(visit: (slot: number) => void): void {
-    for (let slot = this.offers.length; slot < this.nodes.length; slot++) if (this.nodes.shapes[slot]) visit(slot);
+    for (let slot = this.offerings.length; slot < this.nodes.length; slot++) if (this.nodes.shapes[slot]) visit(slot);
   }
 
   /** An independent copy, without gaps. With `slots`, it lists the nodes in that order. */
   clone(slots?: Iterable<number>): Inventory {
-    const copy = new Inventory(this.catalog, this.offers);
+    const copy = new Inventory(this.catalog, this.offerings);
     copy.reserve(this.nodes.count);
     const copyNode = (slot: number): void => {
       const newSlot = copy.addNode(this.nodes.record(slot));
@@ -229,7 +229,7 @@ export class Inventory {
     if (change.node) {
       if (sign > 0) this.fillSlot(change.slot, change.node);
       else this.clearSlot(change.slot);
-      if (change.slot >= this.offers.length) this.totals.countNode(change.node.shape, sign);
+      if (change.slot >= this.offerings.length) this.totals.countNode(change.node.shape, sign);
       if (this.builtColumns?.resetNode(change.slot) === false) this.builtColumns = undefined;
       this.nodesVersion++;
       return;

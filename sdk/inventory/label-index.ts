@@ -26,7 +26,7 @@ export function narrowestTest(tests: readonly Test[], cost: (key: string, value:
   return narrowest;
 }
 
-const MOST_KEYS = 256;
+const MAX_KEYS = 256;
 
 /** Finds the workloads that a selector matches without trying them all. A label is indexed when first asked about. */
 export class LabelIndex<T extends { readonly definition: Definition }> {
@@ -63,7 +63,7 @@ export class LabelIndex<T extends { readonly definition: Definition }> {
   private byValue(key: string): Map<string, Set<T>> {
     let groups = this.keys.get(key);
     if (groups) return groups;
-    if (this.keys.size >= MOST_KEYS) this.keys.clear();
+    if (this.keys.size >= MAX_KEYS) this.keys.clear();
     groups = new Map();
     this.keys.set(key, groups);
     for (const item of this.all()) {

@@ -10,7 +10,7 @@ export interface Trait {
 }
 
 /** Each partition costs up to 8 bytes a node and is kept up with every node change, so their number is bounded. */
-const MOST_PARTITIONS = 256;
+const MAX_PARTITIONS = 256;
 
 /** Finds nodes by label or trait without visiting them. A partition is built when it is first asked for. */
 export class NodeIndex {
@@ -65,11 +65,11 @@ export class NodeIndex {
 
   private mark(slot: number, on: boolean): void {
     setBit(this.inUse, slot, on);
-    if (slot >= this.nodes.offerCount) setBit(this.real, slot, on);
+    if (slot >= this.nodes.offeringCount) setBit(this.real, slot, on);
   }
 
   private build(partitions: Map<string, TraitPartition>, name: string, valueAt: Partition["valueAt"]): Partition {
-    if (partitions.size >= MOST_PARTITIONS) partitions.clear();
+    if (partitions.size >= MAX_PARTITIONS) partitions.clear();
     const partition = new TraitPartition(this.nodes, this.capacity, valueAt);
     partitions.set(name, partition);
     return partition;

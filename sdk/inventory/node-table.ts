@@ -10,7 +10,7 @@ import { IdTable } from "./id-table.js";
  * `offerCount` hold the nodes that could be provisioned, so that rules and kernels judge those like any other.
  */
 export class NodeTable {
-  readonly offerCount: number;
+  readonly offeringCount: number;
   /** One past the last slot in use. The arrays may be longer, with holes. */
   length = 0;
   // Parallel arrays, since a record for each of a million nodes would cost more than its columns.
@@ -20,13 +20,13 @@ export class NodeTable {
   private readonly firstBindings: (Binding | undefined)[] = [];
   private readonly slots = new IdTable(this.ids);
 
-  constructor(offerCount: number) {
-    this.offerCount = offerCount;
+  constructor(offeringCount: number) {
+    this.offeringCount = offeringCount;
   }
 
   /** Real nodes. */
   get count(): number {
-    return this.slots.size - this.offerCount;
+    return this.slots.size - this.offeringCount;
   }
 
   get gaps(): number {
@@ -36,7 +36,7 @@ export class NodeTable {
   /** Of a real node. */
   slotOf(id: string): number | undefined {
     const slot = this.slots.get(id);
-    return slot !== undefined && slot >= this.offerCount ? slot : undefined;
+    return slot !== undefined && slot >= this.offeringCount ? slot : undefined;
   }
 
   /** Of a real node or an offer. */

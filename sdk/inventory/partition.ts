@@ -6,7 +6,7 @@ export interface Partition {
   valueAt(slot: number): string | undefined;
   values(): Iterable<string>;
   /** Sets, or clears, the bits of a domain. */
-  paint(value: string, mask: Mask, on?: boolean): void;
+  setBits(value: string, mask: Mask, on?: boolean): void;
   /** In no particular order. */
   members(value: string): readonly number[];
   /** The first member in listed order, or -1. */
@@ -39,7 +39,7 @@ export class TraitPartition implements Partition {
     return this.domains.keys();
   }
 
-  paint(value: string, mask: Mask, on = true): void {
+  setBits(value: string, mask: Mask, on = true): void {
     const members = this.domains.get(value)?.members;
     if (Array.isArray(members)) for (const slot of members) setBit(mask, slot, on);
     else if (members) (on ? unite : subtract)(mask, members);
@@ -74,7 +74,7 @@ export class TraitPartition implements Partition {
     if (!Array.isArray(domain.members)) setBit(domain.members, slot);
     else if (domain.members.push(slot) > this.capacity >>> 6) {
       const mask = emptyMask(this.capacity);
-      this.paint(value, mask);
+      this.setBits(value, mask);
       domain.members = mask;
     }
   }
@@ -109,7 +109,7 @@ export class IdPartition implements Partition {
     return this.nodes.ids.filter((_, slot) => this.nodes.shapes[slot]);
   }
 
-  paint(value: string, mask: Mask, on = true): void {
+  setBits(value: string, mask: Mask, on = true): void {
     const slot = this.first(value);
     if (slot >= 0) setBit(mask, slot, on);
   }

@@ -5,7 +5,7 @@ import type { Binding } from "./binding.js";
 import { addTo, LabelIndex, removeFrom } from "./label-index.js";
 
 /** A workload that has something running. All its bindings share one definition. */
-export class Deployment {
+export class ActiveWorkload {
   readonly definition: Definition;
   /** Bindings, not replicas. */
   size = 0;
@@ -55,10 +55,10 @@ export const RECENT_EVENTS = 4096;
 
 /** The running workloads, with the indexes that relations need. Iteration order depends on history: sort before use. */
 export class Running {
-  readonly deployments = new Map<string, Deployment>();
-  readonly byLabels = new LabelIndex<Deployment>(() => this.deployments.values());
-  readonly byApart = new ApartIndex<Deployment>();
-  readonly byPort = new Map<string, Set<Deployment>>();
+  readonly workloads = new Map<string, ActiveWorkload>();
+  readonly byLabels = new LabelIndex<ActiveWorkload>(() => this.workloads.values());
+  readonly byApart = new ApartIndex<ActiveWorkload>();
+  readonly byPort = new Map<string, Set<ActiveWorkload>>();
   bindingCount = 0;
   /** Bindings made and removed so far. */
   eventCount = 0;
@@ -70,29 +70,29 @@ export class Running {
   get demands(): DemandTally {
     if (!this.builtDemands) {
       this.builtDemands = new DemandTally();
-      for (const deployment of this.deployments.values()) {
-        for (const { demand } of deployment.bindings()) this.builtDemands.add(demand, 1);
+      for (const active of this.workloads.values()) {
+        for (const { demand } of active.bindings()) this.builtDemands.add(demand, 1);
       }
     }
     return this.builtDemands;
   }
 
-  get(id: string): Deployment | undefined {
-    return this.deployments.get(id);
+  get(id: string): ActiveWorkload | undefined {
+    return this.workloads.get(id);
   }
 
   update(binding: Binding, sign: number): void {
     const { definition } = binding;
-    let deployment = this.deployments.get(definition.id);
-    if (!deployment) {
-      deployment = new Deployment(definition);
-      this.deployments.set(definition.id, deployment);
-      this.index(deployment, true);
+    let active = this.workloads.get(definition.id);
+    if (!active) {
+      active = new ActiveWorkload(definition);
+      this.workloads.set(definition.id, active);
+      this.index(active, true);
     }
-    deployment.update(binding, sign > 0);
-    if (deployment.size === 0) {
-      this.deployments.delete(definition.id);
-      this.index(deployment, false);
+    active.update(binding, sign > 0);
+    if (active.size === 0) {
+      this.workloads.delete(definition.id);
+      this.index(active, false);
     }
     this.bindingCount += sign;
     this.builtDemands?.add(binding.demand, sign);
@@ -108,14 +108,14 @@ export class Running {
     }
   }
 
-  private index(deployment: Deployment, present: boolean): void {
-    this.byLabels.update(deployment, present);
-    const { relations } = deployment.definition;
+  private index(active: ActiveWorkload, present: boolean): void {
+    this.byLabels.update(active, present);
+    const { relations } = active.definition;
     if (!relations) return;
-    for (const { port } of relations.ports) (present ? addTo : removeFrom)(this.byPort, port, deployment);
+    for (const { port } of relations.ports) (present ? addTo : removeFrom)(this.byPort, port, active);
     for (const term of relations.apart) {
-      if (present) this.byApart.add(term, deployment);
-      else this.byApart.remove(term, deployment);
+      if (present) this.byApart.add(term, active);
+      else this.byApart.remove(term, active);
     }
   }
 }

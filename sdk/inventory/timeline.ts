@@ -7,42 +7,46 @@ interface Version {
 }
 
 /** An inventory with its caches, and whether more than one fleet has ever lived in it. */
-interface Home<Site> {
-  readonly site: Site;
+interface Home<SolverState> {
+  readonly solver: SolverState;
   shared: boolean;
 }
 
 const NO_CHANGES: readonly Change[] = [];
 /** Walking this few changes costs no more than a decision, so it never counts toward a copy. */
 const FREE_WALK = 64;
-const LEAST_COPY_COST = 1024;
+const MIN_COPY_COST = 1024;
 
 /**
  * One fleet's handle on an inventory that it may share with its forks. The inventory holds the state of whichever was
  * used last, and the others are reached by undoing changes. So a fork costs nothing, keeps the caches warm, and needs
  * no freeing. When sharing has cost a fleet as much as a copy would, in time or in retained changes, it takes a copy.
  */
-export class Timeline<Site extends { readonly inventory: Inventory }> {
-  private readonly settle: (inventory: Inventory) => Site;
-  private home: Home<Site>;
+export class Timeline<SolverState extends { readonly inventory: Inventory }> {
+  private readonly settle: (inventory: Inventory) => SolverState;
+  private home: Home<SolverState>;
   private version: Version;
   private sharingCost = 0;
 
-  private constructor(settle: (inventory: Inventory) => Site, home: Home<Site>, version: Version) {
+  private constructor(settle: (inventory: Inventory) => SolverState, home: Home<SolverState>, version: Version) {
     this.settle = settle;
     this.home = home;
     this.version = version;
   }
 
   /** `settle` gives an inventory its caches; it is called again for each copy. */
-  static start<Site extends { readonly inventory: Inventory }>(
+  static start<SolverState extends { readonly inventory: Inventory }>(
     inventory: Inventory,
-    settle: (inventory: Inventory) => Site,
-  ): Timeline<Site> {
-    return new Timeline(settle, { site: settle(inventory), shared: false }, { toward: undefined, changes: NO_CHANGES });
+    settle: (inventory: Inventory) => SolverState,
+  ): Timeline<SolverState> {
+    return new Timeline(
+      settle,
+      { solver: settle(inventory), shared: false },
+      { toward: undefined, changes: NO_CHANGES },
+    );
   }
 
-  fork(): Timeline<Site> {
+  fork(): Timeline<SolverState> {
     // A fork inherits the cost so far. Were that near the limit, each of many forks would soon take a copy.
     if (2 * this.sharingCost > this.copyCost) {
       this.checkOut();
@@ -55,34 +59,34 @@ export class Timeline<Site extends { readonly inventory: Inventory }> {
   }
 
   /** Runs `work` on this fleet's state, and undoes whatever it changed. */
-  peek<T>(work: (site: Site) => T): T {
+  peek<T>(work: (solver: SolverState) => T): T {
     return this.transact(work, false);
   }
 
   /** Runs `work` on this fleet's state, and keeps its changes unless it throws. */
-  change<T>(work: (site: Site) => T): T {
+  change<T>(work: (solver: SolverState) => T): T {
     return this.transact(work, true);
   }
 
   private get copyCost(): number {
-    return this.home.site.inventory.size + LEAST_COPY_COST;
+    return this.home.solver.inventory.size + MIN_COPY_COST;
   }
 
-  private transact<T>(work: (site: Site) => T, keep: boolean): T {
+  private transact<T>(work: (solver: SolverState) => T, keep: boolean): T {
     this.checkOut();
-    const { nodes } = this.home.site.inventory;
+    const { nodes } = this.home.solver.inventory;
     // A copy has no gaps, so it is also how columns shrink.
     if (this.sharingCost > this.copyCost || 2 * nodes.gaps > this.copyCost) this.moveOut();
-    const { site } = this.home;
+    const { solver } = this.home;
     let succeeded = false;
-    site.inventory.begin();
+    solver.inventory.begin();
     try {
-      const result = work(site);
+      const result = work(solver);
       succeeded = true;
       return result;
     } finally {
-      if (!succeeded || !keep) site.inventory.rollback(0);
-      this.advance(site.inventory.commit());
+      if (!succeeded || !keep) solver.inventory.rollback(0);
+      this.advance(solver.inventory.commit());
     }
   }
 
@@ -103,7 +107,7 @@ export class Timeline<Site extends { readonly inventory: Inventory }> {
     for (let step = path.length - 2; step >= 0; step--) {
       const [next, current] = [path[step], path[step + 1]];
       walked += next.changes.length;
-      current.changes = this.home.site.inventory.revert(next.changes);
+      current.changes = this.home.solver.inventory.revert(next.changes);
       current.toward = next;
       next.changes = NO_CHANGES;
       next.toward = undefined;
@@ -112,7 +116,7 @@ export class Timeline<Site extends { readonly inventory: Inventory }> {
   }
 
   private moveOut(): void {
-    this.home = { site: this.settle(this.home.site.inventory.clone()), shared: false };
+    this.home = { solver: this.settle(this.home.solver.inventory.clone()), shared: false };
     this.version = { toward: undefined, changes: NO_CHANGES };
     this.sharingCost = 0;
   }

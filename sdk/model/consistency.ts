@@ -86,7 +86,7 @@ export function isElastic(tier: Tier): boolean {
 export function checkPools(pools: readonly Pool[]): void {
   const poolNames = pools.map((pool) => pool.name);
   checkUnique(poolNames, "pool name", (index) => ["pools", index, "name"]);
-  let offers = 0;
+  let offerings = 0;
   pools.forEach(({ tiers }, poolIndex) => {
     const at = ["pools", poolIndex, "tiers"];
     if (tiers.length === 0) contradiction("the list is empty; add a tier", ...at);
@@ -107,8 +107,8 @@ export function checkPools(pools: readonly Pool[]): void {
       checkUnique(typeNames, "instance type", (index) => [...typesAt, index, "instanceType"]);
       checkUnique(tier.zones ?? [], "zone", (index) => [...at, tierIndex, "zones", index]);
       for (const [index, type] of types.entries()) checkHardware(type, [...typesAt, index]);
-      offers += types.length * (tier.zones?.length || 1);
-      checkLimit(offers, LIMITS.offers, "combinations of tier, instance type and zone", typesAt);
+      offerings += types.length * (tier.zones?.length || 1);
+      checkLimit(offerings, LIMITS.offerings, "combinations of tier, instance type and zone", typesAt);
     });
   });
 }

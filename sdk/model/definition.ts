@@ -76,6 +76,10 @@ export class Definition {
   readonly tasks: readonly Task[];
   /** One, unless a replica's tasks may be on different nodes. */
   readonly parts: readonly Part[];
+  /** Whether it declares `replicas: all`, which runs one replica on each node. */
+  readonly perNode: boolean;
+  /** The declared number of replicas. A per-node workload counts as one, which is the fewest that it needs. */
+  readonly replicas: number;
   readonly together: string;
   readonly priority: number;
   readonly constraints: Constraints;
@@ -90,6 +94,8 @@ export class Definition {
     this.compiled = compile(spec);
     this.tasks = this.compiled.tasks;
     this.parts = this.compiled.parts;
+    this.perNode = spec.replicas === "all";
+    this.replicas = typeof spec.replicas === "number" ? spec.replicas : 1;
     this.together = spec.together ?? "node";
     this.priority = spec.priority ?? 0;
     this.constraints = constraintsOf(spec);
@@ -102,9 +108,9 @@ export class Definition {
 
   /** The fewest replicas with which it may run: 0 unless it is a gang. */
   get gangSize(): number {
-    const { gang, replicas = 1 } = this.spec;
+    const { gang } = this.spec;
     if (!gang) return 0;
-    return (gang === true ? undefined : gang.min) ?? (replicas === "all" ? 1 : replicas);
+    return (gang === true ? undefined : gang.min) ?? this.replicas;
   }
 
   get gangTopology(): string | undefined {
@@ -158,8 +164,7 @@ export function defineAll(workloads: unknown, profiles?: Profiles): Definition[]
   const ids = definitions.map((definition) => definition.id);
   checkUnique(ids, "workload id", (index) => ["workloads", index, "id"]);
   let tasks = 0;
-  for (const { spec, tasks: each } of definitions)
-    tasks += each.length * (spec.replicas === "all" ? 1 : (spec.replicas ?? 1));
+  for (const definition of definitions) tasks += definition.tasks.length * definition.replicas;
   checkLimit(tasks, LIMITS.replicas, "tasks in one call");
   return definitions;
 }

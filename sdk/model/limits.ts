@@ -11,7 +11,7 @@ export const LIMITS = {
   cardsPerNode: 1024,
   cards: 32_000_000,
   /** Combinations of tier, instance type and zone. */
-  offers: 100_000,
+  offerings: 100_000,
   /** Entries of one `prefer`, `with`, `apart`, `spread`, `ports` or `resilience` list. */
   rules: 1024,
   columnBytes: 2 ** 31 - 2 ** 16,

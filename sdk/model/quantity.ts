@@ -41,7 +41,7 @@ export function toUnits(quantity: Quantity, scale: 1 | 1000, rounding: Rounding)
 }
 
 // Fleets and batches repeat a few spellings very many times.
-const MOST_REMEMBERED = 4096;
+const MAX_REMEMBERED = 4096;
 const remembered: Map<string, number>[] = [new Map(), new Map(), new Map(), new Map()];
 
 function textToUnits(text: string, scale: 1 | 1000, rounding: Rounding): number {
@@ -49,7 +49,7 @@ function textToUnits(text: string, scale: 1 | 1000, rounding: Rounding): number 
   let units = known.get(text);
   if (units === undefined) {
     if (text.length > LONGEST_QUANTITY) return Number.NaN;
-    if (known.size >= MOST_REMEMBERED) known.clear();
+    if (known.size >= MAX_REMEMBERED) known.clear();
     units = parse(text, scale, rounding);
     known.set(text, units);
   }

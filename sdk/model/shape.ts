@@ -103,7 +103,7 @@ export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape 
 }
 
 /** A node that an elastic tier could provision. */
-export interface Offer extends NodeRecord {
+export interface Offering extends NodeRecord {
   readonly instanceType: string;
   /** The position of its type in the tier's list. */
   readonly typeIndex: number;
@@ -111,8 +111,8 @@ export interface Offer extends NodeRecord {
 }
 
 /** Every combination of tier, instance type and zone, in listed order. */
-export function offersOf(catalog: Catalog): Offer[] {
-  const offers: Offer[] = [];
+export function offeringsOf(catalog: Catalog): Offering[] {
+  const offerings: Offering[] = [];
   for (const tier of catalog.tiers.filter(({ elastic }) => elastic)) {
     const { overhead = NO_KEYS, zones, candidateInstanceTypes = NONE } = tier.spec;
     candidateInstanceTypes.forEach(({ labels: typeLabels, ...type }, typeIndex) => {
@@ -124,10 +124,10 @@ export function offersOf(catalog: Catalog): Offer[] {
         const labels = mapValues(typeLabels ?? NO_KEYS, String);
         if (zone !== undefined) put(labels, "zone", zone);
         // The NUL keeps these ids apart from any that a person gives a node.
-        const id = `\0offer ${offers.length}`;
-        offers.push({ id, shape, labels, instanceType: type.instanceType, typeIndex, zone: own(labels, "zone") });
+        const id = `\0offer ${offerings.length}`;
+        offerings.push({ id, shape, labels, instanceType: type.instanceType, typeIndex, zone: own(labels, "zone") });
       }
     });
   }
-  return offers;
+  return offerings;
 }

@@ -18,13 +18,13 @@ export function isOneSlipAway(given: string, name: string): boolean {
   return Math.abs(given.length - name.length) <= 1 && distance(given.toLowerCase(), name.toLowerCase()) <= 1;
 }
 
-const MOST_LISTED = 30;
+const MAX_LISTED = 30;
 
 /** The end of a message about an unknown name: the nearest known one, or else the choices. */
 export function suggest(given: string, known: readonly string[]): string {
   const close = nearest(given, known);
   if (close !== undefined) return `did you mean ${show(close)}?`;
   if (known.length === 0) return "there are none";
-  const listed = known.slice(0, MOST_LISTED).map(show).join(", ");
-  return `use one of ${listed}${known.length > MOST_LISTED ? ", …" : ""}`;
+  const listed = known.slice(0, MAX_LISTED).map(show).join(", ");
+  return `use one of ${listed}${known.length > MAX_LISTED ? ", …" : ""}`;
 }

@@ -7,14 +7,14 @@ import { checkLimit, LIMITS } from "../model/limits.js";
 import { toQuantity } from "../model/quantity.js";
 import type { Capacity } from "../model/results.js";
 import { existingInTiers } from "../rules/traits.js";
-import { Call } from "./call.js";
 import { copiesAt } from "./decision/copies.js";
 import { countReasons } from "./decision/refusals.js";
 import { Request } from "./decision/request.js";
 import { declare } from "./declare/declare.js";
 import { placingOrder } from "./declare/order.js";
-import { Draft } from "./draft.js";
-import type { Site } from "./site.js";
+import { EvaluationContext } from "./evaluation-context.js";
+import { PlanBuilder } from "./plan-builder.js";
+import type { SolverState } from "./solver-state.js";
 
 function takesSomething({ amounts, cards }: Demand): boolean {
   return (
@@ -59,25 +59,25 @@ function countByDivision(request: Request, replicas: number): Capacity {
 }
 
 /** Fills the inventory; the caller's transaction undoes that. */
-export function measureCapacity(site: Site, definitions: readonly Definition[]): Capacity {
+export function measureCapacity(solver: SolverState, definitions: readonly Definition[]): Capacity {
   const set = placingOrder(definitions.filter(({ spec }) => spec.replicas !== 0));
   if (!set.some(({ tasks }) => tasks.some(({ demand }) => takesSomething(demand)))) throw needsNothing();
-  const call = new Call(site, {}, set, false);
+  const evaluation = new EvaluationContext(solver, {}, set, false);
   const [{ spec, parts }] = set;
-  const request = new Request(call, set[0], 0, parts[0]);
+  const request = new Request(evaluation, set[0], 0, parts[0]);
   const isSimple =
     set.length === 1 && parts.length === 1 && !spec.gang && request.isPlain && parts[0].demand.cards.length === 0;
   if (isSimple && spec.replicas !== "all") return countByDivision(request, spec.replicas ?? 1);
 
   for (let copies = 0, tasks = 0; ; copies++) {
-    const draft = new Draft(call);
+    const builder = new PlanBuilder(evaluation);
     for (const definition of set) {
       // Each copy is a workload of its own, which other workloads' rules still know by its id.
-      declare(draft, new Definition(definition.spec, `\0${copies} ${definition.id}`));
-      const refused = draft.unplaced.at(-1);
+      declare(builder, new Definition(definition.spec, `\0${copies} ${definition.id}`));
+      const refused = builder.unplaced.at(-1);
       if (refused) return { copies, limitedBy: refused.reasons };
     }
-    tasks += draft.placements.length;
+    tasks += builder.placements.length;
     checkLimit(tasks, LIMITS.replicas, "tasks placed to count copies (make the set larger)", ["workloads"]);
   }
 }

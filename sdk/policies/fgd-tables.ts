@@ -34,8 +34,8 @@ export interface FgdTables {
 }
 
 const COVERED_PERCENT = 95;
-const MOST_CELLS = 2 ** 17;
-const MOST_GROUPS = 256;
+const MAX_CELLS = 2 ** 17;
+const MAX_GROUPS = 256;
 
 /** The most common shapes, as many as cover 95% of the mix. */
 export function typicalOf(mix: Mix): Typical[] {
@@ -80,7 +80,7 @@ export function tabulate(typical: readonly Typical[]): FgdTables {
   const models = [...new Set(wanting.flatMap((shape) => shape.models ?? []))];
   const several = new Map(wanting.filter(({ count }) => count > 1).map((shape) => [groupKey(shape), shape]));
   const [rows, kinds, columns] = [cpuLevels.length + 1, models.length + 1, shareLevels.length + 1];
-  if (rows * kinds * columns + several.size * (rows + kinds) > MOST_CELLS || several.size > MOST_GROUPS) {
+  if (rows * kinds * columns + several.size * (rows + kinds) > MAX_CELLS || several.size > MAX_GROUPS) {
     return tabulate(typical.slice(0, Math.floor(0.75 * typical.length)));
   }
 

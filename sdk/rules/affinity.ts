@@ -32,7 +32,7 @@ export const affinity: Rule = {
   preferences(subject): Bonus[] {
     return termsOf(subject, false).map((term) => ({
       weight: -1,
-      paint: (mask) => subtract(unite(mask, subject.inventory.index.inUse), satisfying(subject, term)),
+      setBits: (mask) => subtract(unite(mask, subject.inventory.index.inUse), satisfying(subject, term)),
     }));
   },
 };

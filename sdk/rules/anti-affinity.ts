@@ -32,6 +32,6 @@ export const antiAffinity: Rule = {
   },
 
   preferences(subject): Bonus[] {
-    return breaking(subject, false).map((masks) => ({ weight: -1, paint: (mask) => masks.reduce(unite, mask) }));
+    return breaking(subject, false).map((masks) => ({ weight: -1, setBits: (mask) => masks.reduce(unite, mask) }));
   },
 };

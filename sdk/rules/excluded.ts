@@ -4,6 +4,6 @@ export const excluded: Rule = {
   reason: "excluded",
   fields: [],
   narrow({ inventory, excluded: ids }, candidates): void {
-    for (const id of ids) inventory.index.byLabel("node").paint(id, candidates, false);
+    for (const id of ids) inventory.index.byLabel("node").setBits(id, candidates, false);
   },
 };

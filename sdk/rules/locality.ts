@@ -11,10 +11,10 @@ const LABEL_OF: Record<Exclude<LocalityLevel, "cluster">, string> = {
   rack: "rack",
 };
 
-function paintPlaces({ index }: Inventory, { places }: Locality, mask: Mask): void {
+function setPlaceBits({ index }: Inventory, { places }: Locality, mask: Mask): void {
   for (const { level, name = "" } of places) {
     if (level === "cluster") mask.set(index.inUse);
-    else index.byLabel(LABEL_OF[level]).paint(name, mask);
+    else index.byLabel(LABEL_OF[level]).setBits(name, mask);
   }
 }
 
@@ -36,13 +36,13 @@ export function racksOf({ index, nodes }: Inventory, { places }: Locality): Set<
 export function localityBonuses({ inventory, definition }: Subject): Bonus[] {
   return definition.constraints.locality.flatMap((entry) => {
     const weight = entry.weight ?? 1;
-    const paintRacks = (mask: Mask): void => {
-      paintPlaces(inventory, entry, mask);
-      for (const rack of racksOf(inventory, entry)) inventory.index.byLabel("rack").paint(rack, mask);
+    const setRackBits = (mask: Mask): void => {
+      setPlaceBits(inventory, entry, mask);
+      for (const rack of racksOf(inventory, entry)) inventory.index.byLabel("rack").setBits(rack, mask);
     };
     return [
-      { weight, paint: paintRacks },
-      { weight, paint: (mask: Mask): void => paintPlaces(inventory, entry, mask) },
+      { weight, setBits: setRackBits },
+      { weight, setBits: (mask: Mask): void => setPlaceBits(inventory, entry, mask) },
     ];
   });
 }
@@ -53,7 +53,7 @@ export const locality: Rule = {
   narrow({ inventory, definition }, candidates): void {
     for (const entry of definition.constraints.locality.filter(({ hard }) => hard)) {
       const places = inventory.emptyMask();
-      paintPlaces(inventory, entry, places);
+      setPlaceBits(inventory, entry, places);
       intersect(candidates, places);
     }
   },

@@ -1,5 +1,5 @@
 import { selects } from "../inventory/label-index.js";
-import type { Deployment, Running } from "../inventory/running.js";
+import type { ActiveWorkload, Running } from "../inventory/running.js";
 import type { Definition } from "../model/definition.js";
 import type { Matcher } from "../model/selector.js";
 
@@ -8,7 +8,7 @@ export interface Population {
   readonly key: string;
   includes(definition: Definition): boolean;
   /** Every member, and perhaps more. */
-  candidates(running: Running): Iterable<Deployment>;
+  candidates(running: Running): Iterable<ActiveWorkload>;
 }
 
 export function matching(matcher: Matcher): Population {

@@ -20,7 +20,7 @@ export function resilienceBonuses(subject: Resilient): Bonus[] {
   const { index } = subject.inventory;
   return (subject.definition.relations?.resilience ?? []).map((label) => ({
     weight: -1,
-    paint(mask): void {
+    setBits(mask): void {
       const tally = resilienceTally(subject, label);
       if (tally.unlabelled > 0) subtract(unite(mask, index.inUse), index.byLabel(label).covered);
       unite(mask, tally.above(0));

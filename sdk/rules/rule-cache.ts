@@ -4,8 +4,8 @@ import type { Population } from "./population.js";
 import { Tally } from "./tally.js";
 
 const BYTES_PER_SLOT = 52;
-const LEAST_BYTES = 4 * 2 ** 20;
-const LEAST_TALLIES = 64;
+const MIN_BYTES = 4 * 2 ** 20;
+const MIN_TALLIES = 64;
 /** A rough size of the objects that go with a mask. */
 const BOOKKEEPING_BYTES = 512;
 
@@ -54,7 +54,7 @@ export class RuleCache {
     const key = `${population.key}\0${topology}\0${eligible?.key ?? ""}`;
     let tally = this.tallies.get(key);
     if (!tally) {
-      if (this.tallies.size >= Math.max(LEAST_TALLIES, this.maskBudget / 2)) this.tallies.clear();
+      if (this.tallies.size >= Math.max(MIN_TALLIES, this.maskBudget / 2)) this.tallies.clear();
       tally = new Tally(this.inventory, population, topology);
       this.tallies.set(key, tally);
     }
@@ -64,6 +64,6 @@ export class RuleCache {
 
   private get maskBudget(): number {
     const { capacity } = this.inventory;
-    return Math.max(LEAST_BYTES, BYTES_PER_SLOT * capacity) / (capacity / 8 + BOOKKEEPING_BYTES);
+    return Math.max(MIN_BYTES, BYTES_PER_SLOT * capacity) / (capacity / 8 + BOOKKEEPING_BYTES);
   }
 }

@@ -31,7 +31,7 @@ export interface Subject {
 export interface Bonus {
   readonly weight: number;
   /** Sets their bits in an empty mask. */
-  paint(mask: Mask): void;
+  setBits(mask: Mask): void;
 }
 
 /** A hard rule. Placing keeps what `narrow` leaves; explaining gives `reason` for what it removes. */

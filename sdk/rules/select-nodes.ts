@@ -9,13 +9,13 @@ function narrowByValue(inventory: Inventory, domains: Partition, test: Test, mas
   // Only the values that the test names need a look, unless it compares numbers.
   if (test.in || test.gt !== undefined || test.lt !== undefined) {
     const passing = absentPasses ? subtract(mask.slice(), domains.covered) : inventory.emptyMask();
-    for (const value of test.in ?? domains.values()) if (passes(test, value)) domains.paint(value, passing);
+    for (const value of test.in ?? domains.values()) if (passes(test, value)) domains.setBits(value, passing);
     intersect(mask, passing);
     return;
   }
   if (!absentPasses) intersect(mask, domains.covered);
   if (test.exists === false) subtract(mask, domains.covered);
-  for (const value of test.not ?? []) domains.paint(value, mask, false);
+  for (const value of test.not ?? []) domains.setBits(value, mask, false);
 }
 
 function narrowByCapability(inventory: Inventory, test: Test, mask: Mask): void {

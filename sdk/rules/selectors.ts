@@ -15,7 +15,7 @@ export const selectors: Rule = {
   preferences({ inventory, definition }): Bonus[] {
     return definition.constraints.prefer.map(({ where, weight }) => ({
       weight,
-      paint: (mask) => mask.set(selectNodes(inventory, where)),
+      setBits: (mask) => mask.set(selectNodes(inventory, where)),
     }));
   },
 };

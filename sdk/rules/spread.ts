@@ -32,8 +32,8 @@ function fieldOf(subject: Subject, term: SpreadTerm): Field {
   if (honorsTaints) taints.narrow(subject, mask);
   // A zone that could be provisioned is an empty domain. A host that could be is not: there would be no end of those.
   const perMachine = topology === "node" || topology === "host";
-  inventory.offers.forEach(({ shape }, slot) => {
-    if (perMachine || inventory.headroom(shape.tier) === 0) setBit(mask, slot, false);
+  inventory.offerings.forEach(({ shape }, slot) => {
+    if (perMachine || inventory.nodeAllowance(shape.tier) === 0) setBit(mask, slot, false);
   });
   const partition = inventory.index.byLabel(topology);
   let domains = topology === "node" ? countSlots(mask) : 0;
@@ -72,7 +72,7 @@ export const spread: Rule = {
     const { index } = subject.inventory;
     return termsOf(subject, false).map((term) => ({
       weight: -1,
-      paint: (mask) =>
+      setBits: (mask) =>
         unite(subtract(unite(mask, index.inUse), index.byLabel(term.topology).covered), crowded(subject, term)),
     }));
   },

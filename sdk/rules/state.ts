@@ -5,7 +5,7 @@ function refusing(state: "unreachable" | "cordoned"): Rule {
   return {
     reason: state,
     fields: [],
-    narrow: ({ inventory }, candidates): void => inventory.index.byTrait(STATE).paint(state, candidates, false),
+    narrow: ({ inventory }, candidates): void => inventory.index.byTrait(STATE).setBits(state, candidates, false),
   };
 }
 

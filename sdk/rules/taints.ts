@@ -36,13 +36,13 @@ export const taints: Rule = {
 
   narrow(subject, candidates): void {
     for (const { value } of groups(subject, true))
-      subject.inventory.index.byTrait(TAINTS).paint(value, candidates, false);
+      subject.inventory.index.byTrait(TAINTS).setBits(value, candidates, false);
   },
 
   preferences(subject): Bonus[] {
     return groups(subject, false).map(({ value, count }) => ({
       weight: -count,
-      paint: (mask) => subject.inventory.index.byTrait(TAINTS).paint(value, mask),
+      setBits: (mask) => subject.inventory.index.byTrait(TAINTS).setBits(value, mask),
     }));
   },
 };

@@ -5,7 +5,7 @@ import { RECENT_EVENTS } from "../inventory/running.js";
 import { adjustCount } from "../model/dictionary.js";
 import type { Population } from "./population.js";
 
-const MOST_THRESHOLDS = 2;
+const MAX_THRESHOLDS = 2;
 
 /** A population's replicas by domain of one topology. It follows the fleet by replaying what was bound since. */
 export class Tally {
@@ -61,11 +61,11 @@ export class Tally {
   above(threshold: number): Mask {
     let mask = this.crowded.get(threshold);
     if (mask) return mask;
-    if (this.crowded.size >= MOST_THRESHOLDS) this.crowded.clear();
+    if (this.crowded.size >= MAX_THRESHOLDS) this.crowded.clear();
     mask = this.inventory.emptyMask();
     this.crowded.set(threshold, mask);
     const domains = this.inventory.index.byLabel(this.topology);
-    for (const [value, count] of this.counts) if (count > threshold) domains.paint(value, mask);
+    for (const [value, count] of this.counts) if (count > threshold) domains.setBits(value, mask);
     return mask;
   }
 
@@ -76,7 +76,7 @@ export class Tally {
       this.recount(eligible);
     } else {
       if (capacity !== this.capacity) this.crowded.clear();
-      if (nodes.length > this.slotCount) this.paintNewNodes();
+      if (nodes.length > this.slotCount) this.setNewNodeBits();
       running.replay(this.eventCount, (binding, sign) => {
         if (this.population.includes(binding.definition)) this.count(binding, sign, eligible);
       });
@@ -87,7 +87,7 @@ export class Tally {
     this.removalsVersion = removalsVersion;
   }
 
-  private paintNewNodes(): void {
+  private setNewNodeBits(): void {
     const { nodes } = this.inventory;
     for (const [threshold, mask] of this.crowded) {
       for (let slot = this.slotCount; slot < nodes.length; slot++) {
@@ -101,10 +101,10 @@ export class Tally {
     for (const map of [this.counts, this.histogram, this.taskCounts, this.crowded]) map.clear();
     this.unlabelled = 0;
     this.recountCost = 0;
-    for (const deployment of this.population.candidates(this.inventory.running)) {
+    for (const active of this.population.candidates(this.inventory.running)) {
       this.recountCost++;
-      if (!this.population.includes(deployment.definition)) continue;
-      for (const binding of deployment.bindings()) this.count(binding, 1, eligible);
+      if (!this.population.includes(active.definition)) continue;
+      for (const binding of active.bindings()) this.count(binding, 1, eligible);
     }
   }
 
@@ -124,6 +124,6 @@ export class Tally {
     if (count > 0) adjustCount(this.histogram, count, 1);
     if (count - sign > 0) adjustCount(this.histogram, count - sign, -1);
     const crossed = this.crowded.get(Math.min(count, count - sign));
-    if (crossed) this.inventory.index.byLabel(this.topology).paint(value, crossed, sign > 0);
+    if (crossed) this.inventory.index.byLabel(this.topology).setBits(value, crossed, sign > 0);
   }
 }

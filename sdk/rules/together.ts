@@ -18,7 +18,7 @@ export const together: Rule = {
     for (const { topology, value } of confinements) {
       const domains = inventory.index.byLabel(topology);
       const allowed = value === undefined ? domains.covered : inventory.emptyMask();
-      if (value !== undefined) domains.paint(value, allowed);
+      if (value !== undefined) domains.setBits(value, allowed);
       intersect(candidates, allowed);
     }
   },

@@ -38,7 +38,7 @@ export function sizeTrait(resource: string): Trait {
 export function inTiers(inventory: Inventory, tiers: readonly TierEntry[]): Mask {
   if (tiers.length === 1 && inventory.catalog.tiers.length === 1) return inventory.index.inUse.slice();
   const mask = inventory.emptyMask();
-  for (const { index } of tiers) inventory.index.byTrait(TIER).paint(String(index), mask);
+  for (const { index } of tiers) inventory.index.byTrait(TIER).setBits(String(index), mask);
   return mask;
 }
 

@@ -30,7 +30,7 @@ export class Lifecycle {
 
   submitted(record: JobRecord): void {
     const { waiting, submittedAt } = record.job;
-    record.hasPlaceholder = record.definition.spec.replicas === "all";
+    record.hasPlaceholder = record.definition.perNode;
     for (let index = waiting.length - 1; index >= 0; index--) this.tellOfReplica(record, waiting[index], submittedAt);
     this.review(record);
   }
@@ -130,7 +130,7 @@ export class Lifecycle {
 
   /** Replicas that have left the queue exit without having had a place. */
   dismiss(record: JobRecord, replicas: readonly number[], exit: Exit): void {
-    const isAll = record.definition.spec.replicas === "all";
+    const isAll = record.definition.perNode;
     const announced = isAll ? (record.hasPlaceholder ? [0] : []) : replicas;
     record.hasPlaceholder = false;
     for (const replica of announced) this.tellOfReplica(record, replica, this.clock.now(), exit);
@@ -140,7 +140,7 @@ export class Lifecycle {
   /** Has these replicas wait, again or for the first time. */
   enqueue(record: JobRecord, replicas: readonly number[], options?: RequeueOptions): void {
     const now = this.clock.now();
-    if (record.definition.spec.replicas !== "all") {
+    if (!record.definition.perNode) {
       for (const replica of replicas) this.tellOfReplica(record, replica, now);
     } else if (record.job.held === 0 && !record.hasPlaceholder) {
       record.hasPlaceholder = true;

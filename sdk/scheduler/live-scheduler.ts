@@ -13,7 +13,7 @@ import type { NodeChange, NodeSpec } from "../model/types.js";
 import { parse } from "../model/validate.js";
 import type { Fleet } from "../planner/fleet/fleet.js";
 import { LiveFleet } from "../planner/fleet/live-fleet.js";
-import type { Site } from "../planner/site.js";
+import type { SolverState } from "../planner/solver-state.js";
 import { Accounts } from "./accounts.js";
 import { type Clock, SYSTEM_CLOCK } from "./clock.js";
 import { Dispatcher } from "./dispatcher.js";
@@ -49,7 +49,7 @@ const NO_OPTIONS = {};
 const ROOT: Segments = [];
 
 class LiveScheduler implements Scheduler {
-  readonly #timeline: Timeline<Site>;
+  readonly #timeline: Timeline<SolverState>;
   readonly #profiles: Profiles;
   readonly #accounts: Accounts | undefined;
   readonly #clock: Clock;
@@ -233,7 +233,7 @@ class LiveScheduler implements Scheduler {
   /** Of those that wait. A service that is on every node that takes it is only on the lookout for more. */
   #waitsOf(records: readonly JobRecord[]): Map<JobRecord, Wait> {
     const waiting = records.filter(({ job, hasPlaceholder }) =>
-      job.definition.spec.replicas === "all" ? hasPlaceholder : job.waiting.length > 0,
+      job.definition.perNode ? hasPlaceholder : job.waiting.length > 0,
     );
     const waits = this.#queue.explain(
       waiting.map(({ job }) => job),

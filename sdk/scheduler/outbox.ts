@@ -3,7 +3,7 @@ import type { Logger } from "./options.js";
 import type { JobRecord } from "./records.js";
 import type { JobEvent } from "./results.js";
 
-const MOST_STEPS = 1000;
+const MAX_STEPS = 1000;
 
 interface Letter {
   readonly callee: (argument: never) => unknown;
@@ -29,7 +29,7 @@ export class Outbox {
   }
 
   emit(record: JobRecord, event: JobEvent): void {
-    if (record.steps.push(event) > 2 * MOST_STEPS) record.steps = record.steps.slice(-MOST_STEPS);
+    if (record.steps.push(event) > 2 * MAX_STEPS) record.steps = record.steps.slice(-MAX_STEPS);
     if (record.options.onEvent) this.post(record.options.onEvent, event);
   }
 

@@ -1,7 +1,7 @@
 import type { Inventory } from "../inventory/inventory.js";
 import { Definition } from "../model/definition.js";
 import type { EngineName } from "../model/options.js";
-import type { Settings } from "../planner/site.js";
+import type { Settings } from "../planner/solver-state.js";
 import type { SimulationKind } from "./options.js";
 import type { Findings } from "./results.js";
 import type { Scenario, Study } from "./study.js";

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { inventedFleets } from "../../bench/support/mixes.js";
 import { createFleet, type FleetDocument, type PolicyName, type Workload } from "../../sdk/index.js";
 import { LiveFleet } from "../../sdk/planner/fleet/live-fleet.js";
-import { Outlook } from "../../sdk/planner/outlook.js";
+import { PlanningPolicyContext } from "../../sdk/planner/policy-context.js";
 import { exp, log } from "../../sdk/policies/stranding/math.js";
 import { sketchOf } from "../../sdk/policies/stranding/sketch.js";
 import { tunedTables } from "../../sdk/policies/stranding/tuning.js";
@@ -98,9 +98,9 @@ test("where no setting keeps up with fgd, it does not fall behind", async () => 
 // Fleets share their tables, so comparing plans would not show this.
 test("a rehearsal comes out the same on both engines", () => {
   const [{ nodes, workloads }] = inventedFleets(1).filter(({ name }) => name.startsWith("short of cpu"));
-  const sketch = LiveFleet.timelineOf(createFleet({ nodes }, { mix: workloads })).peek((site) => {
-    const outlook = new Outlook(site, {}, []);
-    return sketchOf(outlook.hardware(), outlook.mix(), false);
+  const sketch = LiveFleet.timelineOf(createFleet({ nodes }, { mix: workloads })).peek((solver) => {
+    const policyContext = new PlanningPolicyContext(solver, {}, []);
+    return sketchOf(policyContext.hardware(), policyContext.mix(), false);
   });
   const tables = tunedTables(sketch, "wasm");
   expect(tables).not.toEqual(tunedTables({ ...sketch, rough: true }, "wasm"));

@@ -6,7 +6,7 @@ import { isDeath, Thread } from "../threads/thread.js";
 import type { Reply } from "../threads/wire.js";
 
 /** A run that kills this many threads is taken to be the cause. */
-const MOST_ATTEMPTS = 3;
+const MAX_ATTEMPTS = 3;
 
 /** One place for a thread, which does one thing at a time. It starts one when first needed, and another after a death. */
 export class Lane {
@@ -50,7 +50,7 @@ export class Lane {
         this.loaded = study;
         return await work(thread);
       } catch (error) {
-        if (!isDeath(error) || attempt === MOST_ATTEMPTS) throw error;
+        if (!isDeath(error) || attempt === MAX_ATTEMPTS) throw error;
         await thread.stop();
       }
     }

@@ -20,10 +20,10 @@ export interface ProducerHooks extends Hooks {
 }
 
 /** Jobs on the server at a time. It bounds the leases to renew, and the threads that one sweep can keep busy. */
-const MOST_JOBS = 1024;
+const MAX_JOBS = 1024;
 const POLL_MS = 100;
 /** A run that more workers than this fall silent on is taken to be the cause. */
-const MOST_STALLS = 4;
+const MAX_STALLS = 4;
 
 class Producer {
   private readonly connection: Connection;
@@ -49,7 +49,7 @@ class Producer {
       streams: { events: { maxLen: 100 } },
       // Workers leave the search for stalled jobs to this side: it writes keys, and theirs might come after the end.
       stalledInterval: TICK_MS / 2,
-      maxStalledCount: MOST_STALLS,
+      maxStalledCount: MAX_STALLS,
     };
     this.queue = new connection.bullmq.Queue(randomUUID(), options);
     // The command that meets the same error reports it.
@@ -89,7 +89,7 @@ class Producer {
 
   private async post(): Promise<boolean> {
     const jobs = [];
-    while (this.posted < this.sweep.scenarios.length && this.open.size < MOST_JOBS) {
+    while (this.posted < this.sweep.scenarios.length && this.open.size < MAX_JOBS) {
       const position = this.posted++;
       const jobId = `run-${position}`;
       this.open.set(jobId, position);
@@ -111,7 +111,7 @@ class Producer {
     for (const id of await this.queue.getBackend().moveStalledJobsToWait()) {
       const stalls = (this.stalls.get(id) ?? 0) + 1;
       this.stalls.set(id, stalls);
-      if (stalls > MOST_STALLS)
+      if (stalls > MAX_STALLS)
         throw new QueueError(`${stalls} workers fell silent on ${id}; does it need more memory?`);
     }
     await lease(client, queueKeys(this.queue));

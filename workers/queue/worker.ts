@@ -18,7 +18,7 @@ export interface QueueWorkerOptions {
 }
 
 /** A producer that is silent for this many ticks has ended. Ticks, since this thread may be the one that was held up. */
-const MOST_SILENCE = 10;
+const MAX_SILENCE = 10;
 const sweepIdSchema = v.pipe(v.string(), v.uuid());
 
 /** All that a worker does on one connection. */
@@ -51,7 +51,7 @@ class Shift {
       for (;;) {
         await sleep(TICK_MS, undefined, { signal });
         await Promise.all([this.connection.client.ping(), listener.client.ping()]);
-        for (const [id, assignment] of this.assignments) if (++assignment.silence > MOST_SILENCE) void this.leave(id);
+        for (const [id, assignment] of this.assignments) if (++assignment.silence > MAX_SILENCE) void this.leave(id);
       }
     } finally {
       this.isOver = true;

@@ -9,17 +9,17 @@ import type { Plan } from "../../sdk/model/results.js";
 import { fields } from "../../sdk/model/schema-parts.js";
 import type { FleetDocument } from "../../sdk/model/types.js";
 import { parse } from "../../sdk/model/validate.js";
-import { Call } from "../../sdk/planner/call.js";
 import { Request } from "../../sdk/planner/decision/request.js";
 import { declare } from "../../sdk/planner/declare/declare.js";
 import { placingOrder } from "../../sdk/planner/declare/order.js";
-import { Draft } from "../../sdk/planner/draft.js";
+import { EvaluationContext } from "../../sdk/planner/evaluation-context.js";
 import { createFleet } from "../../sdk/planner/fleet/create-fleet.js";
 import type { Fleet } from "../../sdk/planner/fleet/fleet.js";
 import { LiveFleet } from "../../sdk/planner/fleet/live-fleet.js";
 import { uncheckedWarnings } from "../../sdk/planner/fleet/warnings.js";
 import { makePlan } from "../../sdk/planner/plan.js";
-import type { Site } from "../../sdk/planner/site.js";
+import { PlanBuilder } from "../../sdk/planner/plan-builder.js";
+import type { SolverState } from "../../sdk/planner/solver-state.js";
 import type { ShardedFleet, ShardedFleetOptions } from "../api.js";
 import type { Platform } from "../threads/platform.js";
 import { threadCount, threadsSchema } from "../threads/thread.js";
@@ -33,16 +33,16 @@ const optionsSchema = fields({
 });
 
 /** Searches in a window: few enough for the engine's cache to hold, many enough to hide a round trip. */
-const MOST_SEARCHES = 256;
+const MAX_SEARCHES = 256;
 /** A round trip costs about as much as scanning this many nodes. */
-const LEAST_NODE_VISITS = 200_000;
+const MIN_NODE_VISITS = 200_000;
 
 /** The search that a workload will start with, if a shard can do it and the engine has not done it already. */
-function firstSearch(call: Call, definition: Definition): Search | undefined {
-  const { inventory, engine } = call.site;
-  const request = new Request(call, definition, 0, definition.parts[0]);
+function firstSearch(evaluation: EvaluationContext, definition: Definition): Search | undefined {
+  const { inventory, engine } = evaluation.solver;
+  const request = new Request(evaluation, definition, 0, definition.parts[0]);
   const tier = request.tiers.find(({ index }) => inventory.totals.nodesByTier[index] > 0);
-  if (!tier || !request.isPlain || definition.spec.replicas === "all") return undefined;
+  if (!tier || !request.isPlain || definition.perNode) return undefined;
   const query = request.query(tier);
   const candidates = query.scorer.parameters ? undefined : request.strata(tier, query).at(0, request);
   return candidates && !engine.hasSurveyed(query, candidates) ? { query, candidates } : undefined;
@@ -51,7 +51,7 @@ function firstSearch(call: Call, definition: Definition): Search | undefined {
 export class FannedFleet implements ShardedFleet {
   readonly #fleet: Fleet;
   /** Nothing here forks the fleet or removes a node, so it keeps this site for good. */
-  readonly #site: Site;
+  readonly #site: SolverState;
   readonly #shards: Shard[];
   readonly #turns = new Turns();
   readonly #detach: () => void;
@@ -61,7 +61,7 @@ export class FannedFleet implements ShardedFleet {
     const [threads, signal] = [threadCount(platform, options.threads), options.signal];
     signal?.throwIfAborted();
     this.#fleet = fleet;
-    this.#site = LiveFleet.timelineOf(this.#fleet).peek((site) => site);
+    this.#site = LiveFleet.timelineOf(this.#fleet).peek((solver) => solver);
     // Shards run the Wasm kernel, and one alone would only do this thread's work in its stead.
     const count = this.#fleet.engine === "wasm" && threads > 1 ? threads : 0;
     this.#shards = Array.from({ length: count }, () => new Shard(platform));
@@ -118,12 +118,12 @@ export class FannedFleet implements ShardedFleet {
 
   async #planInWindows(definitions: readonly Definition[], options: PlanOptions, signal: AbortSignal): Promise<Plan> {
     const basis = this.#site.inventory.basis();
-    const draft = new Draft(new Call(this.#site, options, definitions));
+    const builder = new PlanBuilder(new EvaluationContext(this.#site, options, definitions));
     const order = placingOrder(definitions);
     for (let start = 0, end = 0; start < order.length; start = end) {
       const searches = new Map<string, Search>();
-      for (; end < order.length && searches.size < MOST_SEARCHES; end++) {
-        const search = this.#shards.length > 0 ? firstSearch(draft.call, order[end]) : undefined;
+      for (; end < order.length && searches.size < MAX_SEARCHES; end++) {
+        const search = this.#shards.length > 0 ? firstSearch(builder.evaluation, order[end]) : undefined;
         if (search)
           searches.set(`${search.query.scorer.key} ${search.query.demand.key}\0${search.candidates.key}`, search);
       }
@@ -131,16 +131,16 @@ export class FannedFleet implements ShardedFleet {
       signal.throwIfAborted();
       await this.#survey([...searches.values()]);
       signal.throwIfAborted();
-      for (const definition of order.slice(start, end)) declare(draft, definition);
+      for (const definition of order.slice(start, end)) declare(builder, definition);
     }
-    return draft.toPlan(basis);
+    return builder.toPlan(basis);
   }
 
   /** If a shard dies, the engine does the window's scans itself when it comes to them. */
   async #survey(searches: readonly Search[]): Promise<void> {
     const { inventory, engine } = this.#site;
     const { capacity } = inventory;
-    if (searches.length * capacity < LEAST_NODE_VISITS) return;
+    if (searches.length * capacity < MIN_NODE_VISITS) return;
     const shards = this.#shards.slice(0, capacity / LARGEST_BLOCK);
     const edge = (index: number): number =>
       LARGEST_BLOCK * Math.floor((index * (capacity / LARGEST_BLOCK)) / shards.length);

@@ -15,7 +15,7 @@ import { type Figure, heatMap } from "../report/figures.js";
 
 type Contenders = readonly Contender<"failures">[];
 
-const MOST_BARS = 12;
+const MAX_BARS = 12;
 
 const nameOf = ({ lost }: FailureCase): string => firstFew(lost, 3);
 
@@ -32,9 +32,9 @@ function casualties({ workloads }: FailureCase): string {
 function worstCases(contenders: Contenders): Figure {
   const byCase = contenders.map(({ runs }) => new Map(runs[0].cases.map((each) => [JSON.stringify(each.lost), each])));
   const worst = contenders
-    .flatMap(({ runs }) => runs[0].cases.slice(0, MOST_BARS))
+    .flatMap(({ runs }) => runs[0].cases.slice(0, MAX_BARS))
     .sort((a, b) => b.unplaced - a.unplaced);
-  const shown = [...new Map(worst.map((each) => [JSON.stringify(each.lost), nameOf(each)]))].slice(0, MOST_BARS);
+  const shown = [...new Map(worst.map((each) => [JSON.stringify(each.lost), nameOf(each)]))].slice(0, MAX_BARS);
   const chart = (title: string, value: (each: FailureCase) => number): Figure["charts"][number] => ({
     type: "bars",
     axis: { title, unit: "count" },

@@ -44,7 +44,7 @@ export interface Figure {
   charts: ChartData[];
 }
 
-const MOST_CELLS = 2000;
+const MAX_CELLS = 2000;
 
 /** Four decimals are more than a screen shows, and keep the file small. */
 const short = (value: number): number => Number(value.toFixed(4));
@@ -60,7 +60,7 @@ export function seriesOver(label: string, curves: readonly number[][], xAt: (ind
 
 /** Where there are too many cells to tell apart, neighbours share one, which has their mean. */
 export function heatMap(title: string, entries: HeatMap["cells"]): HeatMap {
-  const size = Math.ceil(entries.length / MOST_CELLS);
+  const size = Math.ceil(entries.length / MAX_CELLS);
   const cells: HeatMap["cells"] = [];
   for (let first = 0; first < entries.length; first += size) {
     const group = entries.slice(first, first + size);

@@ -8,7 +8,7 @@ import { introduction, type Section, sectionsOf } from "../sections.js";
 import type { ChartData, Figure } from "./figures.js";
 import { STYLE } from "./style.js";
 
-const MOST_ROWS = 20;
+const MAX_ROWS = 20;
 const POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'";
 
 function text(value: string): string {
@@ -47,7 +47,7 @@ function sectionHtml({ comparison, listings, figures }: Section, index: number):
     `<section id="set-${index}"><h2>${text(comparison.title)}</h2>`,
     tableHtml(comparison),
     ...figures().map(figureHtml),
-    ...listings.map((each) => `<h3>${text(each.title)}</h3>${tableHtml(each, MOST_ROWS)}`),
+    ...listings.map((each) => `<h3>${text(each.title)}</h3>${tableHtml(each, MAX_ROWS)}`),
     "</section>",
   ].join("\n");
 }

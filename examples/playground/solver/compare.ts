@@ -3,7 +3,7 @@ import { type Comparison, simulate } from "../../../sdk/simulate/index.js";
 import type { Solved } from "./load.js";
 
 /** Enough to tell policies apart, and few enough to answer in seconds. */
-const MOST_NODES = 400;
+const MAX_NODES = 400;
 const SEEDS = [1, 2, 3, 4, 5];
 
 export interface Standings {
@@ -21,7 +21,7 @@ export async function comparePolicies(
   onProgress: (fraction: number) => void,
 ): Promise<Standings> {
   const { nodes: all, pools, running } = fleet.toJSON();
-  const stride = Math.ceil(all.length / MOST_NODES);
+  const stride = Math.ceil(all.length / MAX_NODES);
   const nodes = all.filter((_, index) => index % stride === 0);
   const arriving = workloads.length > 0 ? workloads : running.map(({ at: _, ...workload }) => workload);
   const { policies } = await simulate({

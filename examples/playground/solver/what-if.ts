@@ -2,16 +2,16 @@
 import { concernsReplica, describeReason, mainReason } from "../../../cli/output/reason-words.js";
 import { count } from "../../../cli/output/words.js";
 import type { Fleet, Move, Plan, ReasonCount } from "../../../sdk/index.js";
-import { Call } from "../../../sdk/planner/call.js";
-import { Draft } from "../../../sdk/planner/draft.js";
+import { EvaluationContext } from "../../../sdk/planner/evaluation-context.js";
 import { LiveFleet } from "../../../sdk/planner/fleet/live-fleet.js";
+import { PlanBuilder } from "../../../sdk/planner/plan-builder.js";
 import { domainsOf } from "../../../sdk/simulate/failures/domains.js";
 import { loseDomains } from "../../../sdk/simulate/failures/outage.js";
 import { countUnplaced } from "./overview.js";
 import { type Picture, pictureOf, type Sketch, STATES, sketchOf } from "./picture.js";
 
-const MOST_MOVES = 30;
-const MOST_REASONS = 3;
+const MAX_MOVES = 30;
+const MAX_REASONS = 3;
 
 export interface Domain {
   label: "node" | "rack" | "zone";
@@ -57,12 +57,12 @@ function drain(fleet: Fleet, { label, name }: Domain): Step {
 /** By the rules of `simulate failures`, which only counts: here the new places are kept. */
 function fail(fleet: Fleet, { label, name }: Domain): Step {
   const before = fleet.fork();
-  const { plan, lost } = LiveFleet.timelineOf(fleet).change((site) => {
-    const domains = domainsOf(site.inventory, label).filter((domain) => domain.name === name);
-    const lost = domains.flatMap(({ slots }) => slots.map((slot) => site.inventory.nodes.ids[slot]));
-    const draft = new Draft(new Call(site, {}, []));
-    loseDomains(draft, domains);
-    return { plan: draft.toPlan(""), lost };
+  const { plan, lost } = LiveFleet.timelineOf(fleet).change((solver) => {
+    const domains = domainsOf(solver.inventory, label).filter((domain) => domain.name === name);
+    const lost = domains.flatMap(({ slots }) => slots.map((slot) => solver.inventory.nodes.ids[slot]));
+    const builder = new PlanBuilder(new EvaluationContext(solver, {}, []));
+    loseDomains(builder, domains);
+    return { plan: builder.toPlan(""), lost };
   });
   const stopped = [...plan.placements, ...plan.unplaced];
   const locations = new Map(
@@ -91,7 +91,7 @@ function nodesByReplica(fleet: Fleet, id: string): Map<number, Map<string | unde
 function describeReasons(reasons: readonly ReasonCount[]): string {
   if (reasons.length === 0 || reasons.some(concernsReplica)) return mainReason(reasons);
   return reasons
-    .slice(0, MOST_REASONS)
+    .slice(0, MAX_REASONS)
     .map((reason) => `${describeReason(reason)} (${count(reason.nodes)})`)
     .join(", ");
 }
@@ -142,7 +142,7 @@ export function whatIf(planned: Fleet, sketches: readonly Sketch[], outages: rea
     return {
       outage,
       moved: moves.length,
-      moves: moves.filter((_, index) => index % Math.ceil(moves.length / MOST_MOVES) === 0),
+      moves: moves.filter((_, index) => index % Math.ceil(moves.length / MAX_MOVES) === 0),
       stranded: stranded.map(({ workload, count, reasons }) => ({ workload, count, reason: describeReasons(reasons) })),
       provisions: plan.provisions.length,
       costPerHour: plan.summary.costPerHour,

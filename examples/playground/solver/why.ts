@@ -5,8 +5,8 @@ import type { Solved } from "./load.js";
 
 /** What a node said to the replica. Refusals follow: `refused + i` is the i-th of `Why.refusals`. */
 export const VERDICT = { notTried: 0, chosen: 1, fits: 2, refused: 3 } as const;
-const MOST_REFUSALS = 250;
-const MOST_SCORES = 3;
+const MAX_REFUSALS = 250;
+const MAX_SCORES = 3;
 
 export interface Refusal {
   reason: string;
@@ -48,7 +48,7 @@ function byReason(attempts: readonly Attempt[]): [string, FilteredNode[]][] {
     groups.set(reason, group);
     group.push(node);
   }
-  return [...groups].sort(([, a], [, b]) => b.length - a.length).slice(0, MOST_REFUSALS);
+  return [...groups].sort(([, a], [, b]) => b.length - a.length).slice(0, MAX_REFUSALS);
 }
 
 function refusalOf([reason, nodes]: [string, FilteredNode[]]): Refusal {
@@ -85,7 +85,7 @@ export function explainReplica(solved: Solved, positions: Map<string, number>, i
     wasRunning: location !== undefined && step < 0,
     verdicts,
     fitting: scored.length,
-    best: deciding?.scored.slice(0, MOST_SCORES) ?? [],
+    best: deciding?.scored.slice(0, MAX_SCORES) ?? [],
     refusals: refusals.map(refusalOf),
     obstacles: reasons.filter(concernsReplica).map(describeReason),
     tiers: attempts.map(({ pool, tier, outcome }) => ({ pool, tier, outcome })),

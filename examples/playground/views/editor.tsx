@@ -6,7 +6,7 @@ import type { Problem, TextFile } from "../solver/load.js";
 import { goToLine, markProblems, stateOf } from "./code.js";
 import { Tabs } from "./tabs.js";
 
-const MOST_PROBLEMS = 50;
+const MAX_PROBLEMS = 50;
 
 interface Props {
   /** Only the first are read: from then on, the editor has the newer text. */
@@ -76,7 +76,7 @@ export function Editor({ files, problems, onEdit, onClose }: Props): JSX.Element
       </div>
       <div ref={host} class="code" />
       <ul class="problems" aria-label="Problems" aria-live="polite">
-        {problems.slice(0, MOST_PROBLEMS).map((problem) => (
+        {problems.slice(0, MAX_PROBLEMS).map((problem) => (
           <li key={JSON.stringify(problem)}>
             <button
               type="button"
@@ -88,7 +88,7 @@ export function Editor({ files, problems, onEdit, onClose }: Props): JSX.Element
             </button>
           </li>
         ))}
-        {problems.length > MOST_PROBLEMS && <li class="more">and {count(problems.length - MOST_PROBLEMS)} more</li>}
+        {problems.length > MAX_PROBLEMS && <li class="more">and {count(problems.length - MAX_PROBLEMS)} more</li>}
       </ul>
     </section>
   );

@@ -6,7 +6,7 @@ import { solver, useAnswer } from "../solver/client.js";
 import type { Overview } from "../solver/overview.js";
 import { Meter } from "./parts.js";
 
-const MOST_REPLICAS = 30;
+const MAX_REPLICAS = 30;
 
 export function NodeCard({
   id,
@@ -41,7 +41,7 @@ export function NodeCard({
           <Meter share={total > 0 ? 1 - node.free[name] / total : 0} />
         </div>
       ))}
-      <p>{replicas.length > 0 ? `Runs ${firstFew(replicas, MOST_REPLICAS)}` : "Nothing runs here."}</p>
+      <p>{replicas.length > 0 ? `Runs ${firstFew(replicas, MAX_REPLICAS)}` : "Nothing runs here."}</p>
     </section>
   );
 }

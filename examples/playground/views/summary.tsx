@@ -4,7 +4,7 @@ import type { Overview } from "../solver/overview.js";
 import { ENGINE_NAMES, Meter, milliseconds } from "./parts.js";
 
 const LEADING = ["gpu", "cpu", "memory"];
-const MOST_RESOURCES = 3;
+const MAX_RESOURCES = 3;
 
 function Figure({ name, kind, children }: { name: string; kind?: string; children: ComponentChildren }): JSX.Element {
   return (
@@ -39,7 +39,7 @@ export function Summary({
           </small>
         )}
       </Figure>
-      {resources.slice(0, MOST_RESOURCES).map((name) => (
+      {resources.slice(0, MAX_RESOURCES).map((name) => (
         <Figure key={name} name={`${name} in use`} kind="gauged">
           {percent(utilization[name])}
           <Meter share={utilization[name]} />

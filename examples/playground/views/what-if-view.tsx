@@ -9,8 +9,8 @@ import type { Overview } from "../solver/overview.js";
 import type { Aftermath, Domain, Outage } from "../solver/what-if.js";
 import { Failure } from "./parts.js";
 
-const MOST_ZONE_BUTTONS = 24;
-const MOST_STRANDED = 50;
+const MAX_ZONE_BUTTONS = 24;
+const MAX_STRANDED = 50;
 const ACTIONS = {
   fail: { verb: "Fail", done: "failed", hint: "It stops at once. Its replicas start again elsewhere, if they can." },
   drain: { verb: "Drain", done: "drained", hint: "It is emptied in a safe order. What cannot move stays on it." },
@@ -39,7 +39,7 @@ function Report({ step, isLatest, onUndo }: { step: Aftermath; isLatest: boolean
         {provisions > 0 && `, ${plural(provisions, "new node")} at ${cost(costPerHour)} an hour`}
       </p>
       <ul class="lines" aria-label="Stranded">
-        {stranded.slice(0, MOST_STRANDED).map(({ workload, count: replicas, reason }) => (
+        {stranded.slice(0, MAX_STRANDED).map(({ workload, count: replicas, reason }) => (
           <li key={workload}>
             <span class="name">
               {workload}
@@ -106,7 +106,7 @@ export function WhatIfView({ overview, outages, onChange }: Props): JSX.Element 
           </div>
           <p class="hint">{ACTIONS[action].hint}</p>
           <div class="chips">
-            {zones.slice(0, MOST_ZONE_BUTTONS).map((zone) => (
+            {zones.slice(0, MAX_ZONE_BUTTONS).map((zone) => (
               <button key={zone.name} type="button" onClick={() => toggle(zone)}>
                 {outageOf(zone) ? "Restore" : ACTIONS[action].verb} zone {zone.name}
               </button>

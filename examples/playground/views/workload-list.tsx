@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { count, plural } from "../../../cli/output/words.js";
 import type { WorkloadRow } from "../solver/overview.js";
 
-const MOST_ROWS = 100;
+const MAX_ROWS = 100;
 const ROWS_WITHOUT_FILTER = 12;
 
 interface Props {
@@ -34,7 +34,7 @@ export function WorkloadList({ rows, open, onOpen, children }: Props): JSX.Eleme
         />
       )}
       <ul class="workloads">
-        {matching.slice(0, MOST_ROWS).map((row) => (
+        {matching.slice(0, MAX_ROWS).map((row) => (
           <li key={row.id}>
             <button
               type="button"
@@ -52,7 +52,7 @@ export function WorkloadList({ rows, open, onOpen, children }: Props): JSX.Eleme
           </li>
         ))}
       </ul>
-      {matching.length > MOST_ROWS && <p class="hint">and {count(matching.length - MOST_ROWS)} more</p>}
+      {matching.length > MAX_ROWS && <p class="hint">and {count(matching.length - MAX_ROWS)} more</p>}
     </section>
   );
 }

@@ -28,14 +28,14 @@ function column(path: Column["path"], titles: string, type: cell.CellType, schem
 }
 
 /** The least memory that a bare number may stand for. Machines are listed in KiB too, so theirs is higher. */
-const LEAST_BYTES = { fleet: 128 * MEBIBYTE, workloads: MEBIBYTE };
+const MIN_BYTES = { fleet: 128 * MEBIBYTE, workloads: MEBIBYTE };
 
 const cardsOrShare = either([cardCountSchema, shareSchema], (cards) => Number(Number(cards) > 0 && Number(cards) < 1));
 
 function hardwareColumns(kind: Kind): Column[] {
   return [
     column(["resources", "cpu"], "cpu cpus cores vcpu vcpus cpu_cores cpu_count", cell.amount("cpu")),
-    column(["resources", "memory"], "memory mem ram", cell.amount("memory", LEAST_BYTES[kind])),
+    column(["resources", "memory"], "memory mem ram", cell.amount("memory", MIN_BYTES[kind])),
     column(["resources", "disk"], "disk", cell.amount("disk", MEBIBYTE)),
     column(
       ["gpu", "count"],

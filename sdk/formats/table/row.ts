@@ -53,7 +53,7 @@ export function rowReader<T, U>(
 }
 
 /** A table repeats a few spellings very many times. */
-const MOST_REMEMBERED = 1024;
+const MAX_REMEMBERED = 1024;
 
 function cellReader({ type, schema }: Column, context: CellContext): (cell: string) => unknown {
   const remembered = new Map<string, unknown>();
@@ -62,7 +62,7 @@ function cellReader({ type, schema }: Column, context: CellContext): (cell: stri
     if (value !== undefined) return value;
     value = type.read(cell, context);
     if (schema) parse(schema, value);
-    if (type.isNumeric && remembered.size < MOST_REMEMBERED) remembered.set(cell, value);
+    if (type.isNumeric && remembered.size < MAX_REMEMBERED) remembered.set(cell, value);
     return value;
   };
 }

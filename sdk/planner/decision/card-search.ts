@@ -46,7 +46,7 @@ export function cardChoiceMatters({ demand: { cards } }: Part): boolean {
   return cards.some(({ share, models, amounts }) => share < WHOLE_CARD || models !== undefined || amounts.length > 0);
 }
 
-const MOST_TRIES = 20_000;
+const MAX_TRIES = 20_000;
 
 interface CardSearch {
   /** Each is the cards of each of the part's tasks. */
@@ -78,7 +78,7 @@ export function searchCards(
       return found.push(part.tasks.map((task) => assigned.get(task) ?? NO_CARDS)) >= most;
     const { task, wanted } = wanting[position];
     for (const cards of cardChoices(columns, wanted, slot)) {
-      if (++tries > MOST_TRIES) return false;
+      if (++tries > MAX_TRIES) return false;
       const mark = inventory.mark();
       inventory.bind(new Binding(definition, 0, task, slot, cards, true));
       assigned.set(task, cards);
@@ -89,5 +89,5 @@ export function searchCards(
     return false;
   };
   assign(0);
-  return { found, tries, gaveUp: tries > MOST_TRIES };
+  return { found, tries, gaveUp: tries > MAX_TRIES };
 }

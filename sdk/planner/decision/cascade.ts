@@ -11,7 +11,7 @@ import type { Request } from "./request.js";
 /** The best of candidates that may rank differently. It uses up the mask. */
 function bestOf(request: Request, tier: TierEntry, candidates: Mask): number {
   const { inventory } = request;
-  const { engine } = request.call.site;
+  const { engine } = request.evaluation.solver;
   if (isEmpty(candidates)) return -1;
   const query = request.query(tier);
   const ranks = ranksOf(request, request.rankOptions(query));
@@ -39,28 +39,28 @@ export function bestNode(request: Request, tier: TierEntry): number {
   for (let position = 0; ; position++) {
     const stratum = strata.at(position, request);
     if (!stratum) return -1;
-    const slot = request.call.site.engine.best(query, stratum);
+    const slot = request.evaluation.solver.engine.best(query, stratum);
     if (slot >= 0) return stratum.uniform ? slot : bestOf(request, tier, stratum.mask.slice());
   }
 }
 
 /** The offers of a tier that the request fits, in listed order. */
-export function fittingOffers(request: Request, tier: TierEntry): Mask {
+export function fittingOfferings(request: Request, tier: TierEntry): Mask {
   const { inventory } = request;
   return request.keepFitting(intersect(subtract(inTiers(inventory, [tier]), inventory.index.real), request.allowed));
 }
 
 /** The slot of the offer that the tier would provision, or -1. */
-function bestOffer(request: Request, tier: TierEntry): number {
+function bestOffering(request: Request, tier: TierEntry): number {
   const { inventory, scope } = request;
   if (!request.mayProvision(tier)) return -1;
-  const fitting = fittingOffers(request, tier);
+  const fitting = fittingOfferings(request, tier);
   const softRules = preferencesOf(request, RELATION_RULES);
   const kept = softRules.length > 0 ? valuesOf(inventory, softRules, fitting) : undefined;
   const query = request.query(tier);
   let [best, bestOrder] = [-1, [Number.POSITIVE_INFINITY]];
   for (const slot of slotsOf(fitting)) {
-    const { shape, typeIndex } = inventory.offers[slot];
+    const { shape, typeIndex } = inventory.offerings[slot];
     const room = scope.roomy ? -copiesAt(query, slot) : 0;
     const order = [sharedLabels(request, slot).length, room, shape.costPerHour, typeIndex, -(kept?.[slot] ?? 0)];
     const differs = order.findIndex((value, index) => value !== bestOrder[index]);
@@ -74,14 +74,14 @@ function bestOffer(request: Request, tier: TierEntry): number {
  * `resilience` label wins, or else the first of those that share fewest.
  */
 export function findPlace(request: Request): number {
-  const guided = request.call.guide?.(request);
+  const guided = request.evaluation.guide?.(request);
   if (guided !== undefined) return guided;
   const resilient = request.definition.relations?.resilience.length;
   let best = -1;
   let fewestShared = Number.POSITIVE_INFINITY;
   for (const tier of request.tiers) {
     for (let step = 0; step < (tier.elastic ? 2 : 1); step++) {
-      const slot = step === 0 ? bestNode(request, tier) : bestOffer(request, tier);
+      const slot = step === 0 ? bestNode(request, tier) : bestOffering(request, tier);
       if (slot < 0) continue;
       const shared = resilient ? sharedLabels(request, slot).length : 0;
       if (shared === 0) return slot;

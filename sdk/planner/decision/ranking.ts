@@ -26,7 +26,7 @@ export function preferencesOf(subject: Subject, rules: readonly Rule[]): Bonus[]
 export function ranksOf(subject: Subject, { preferHotSpares, preferCardless }: RankOptions): Rank[] {
   const { index } = subject.inventory;
   const ifAny = (weight: number, nodes: Mask): Bonus[] =>
-    isEmpty(nodes) ? [] : [{ weight, paint: (mask) => mask.set(nodes) }];
+    isEmpty(nodes) ? [] : [{ weight, setBits: (mask) => mask.set(nodes) }];
   return [
     { name: "resilience", bonuses: resilienceBonuses(subject) },
     { name: "hotSpare", bonuses: ifAny(preferHotSpares ? 1 : -1, index.byTrait(HOT_SPARE).covered) },
@@ -40,8 +40,8 @@ export function ranksOf(subject: Subject, { preferHotSpares, preferCardless }: R
 export function valuesOf(inventory: Inventory, bonuses: readonly Bonus[], candidates: Mask): Float64Array {
   const values = new Float64Array(inventory.nodes.length);
   const painted = inventory.emptyMask();
-  for (const { weight, paint } of bonuses) {
-    paint(painted.fill(0));
+  for (const { weight, setBits } of bonuses) {
+    setBits(painted.fill(0));
     forEachSlot(intersect(painted, candidates), (slot) => {
       values[slot] += weight;
     });
@@ -57,9 +57,9 @@ function keepIdeal(inventory: Inventory, bonuses: readonly Bonus[], candidates: 
   const ideal = candidates.slice();
   const painted = inventory.emptyMask();
   let value = 0;
-  for (const { weight, paint } of bonuses) {
+  for (const { weight, setBits } of bonuses) {
     if (weight === 0) continue;
-    paint(painted.fill(0));
+    setBits(painted.fill(0));
     const wanted = weight > 0 ? intersect(painted, candidates) : subtract(candidates.slice(), painted);
     if (isEmpty(wanted)) {
       if (weight < 0) value += weight;

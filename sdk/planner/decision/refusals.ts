@@ -25,7 +25,7 @@ export function sift(request: Request, candidates: Mask): Refused[] {
     reason: rule.reason,
     nodes: removedBy(() => rule.narrow(request, candidates)),
   });
-  const { engine } = request.call.site;
+  const { engine } = request.evaluation.solver;
   const lacking = (amount: Amount): Refused => ({
     reason: "insufficient-resource",
     resource: amount.resource,

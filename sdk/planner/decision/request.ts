@@ -8,7 +8,7 @@ import type { Definition, Part } from "../../model/definition.js";
 import { RELATION_RULES } from "../../rules/index.js";
 import type { Confinement, Subject } from "../../rules/rule.js";
 import type { RuleCache } from "../../rules/rule-cache.js";
-import type { Call } from "../call.js";
+import type { EvaluationContext } from "../evaluation-context.js";
 import { searchCards } from "./card-search.js";
 import type { RankOptions } from "./ranking.js";
 import { Strata, suitableNodes } from "./strata.js";
@@ -29,7 +29,7 @@ export const ANYWHERE: Scope = {};
 
 /** One part of one replica, looking for a node in the fleet as it is now. Make a new one after any change. */
 export class Request implements Subject {
-  readonly call: Call;
+  readonly evaluation: EvaluationContext;
   readonly inventory: Inventory;
   readonly cache: RuleCache;
   readonly definition: Definition;
@@ -44,24 +44,30 @@ export class Request implements Subject {
   gaveUp = false;
   private knownAllowed: Mask | undefined;
 
-  constructor(call: Call, definition: Definition, replica: number, part: Part, scope: Scope = ANYWHERE) {
-    const { inventory, cache } = call.site;
-    this.call = call;
+  constructor(
+    evaluation: EvaluationContext,
+    definition: Definition,
+    replica: number,
+    part: Part,
+    scope: Scope = ANYWHERE,
+  ) {
+    const { inventory, cache } = evaluation.solver;
+    this.evaluation = evaluation;
     this.inventory = inventory;
     this.cache = cache;
     this.definition = definition;
     this.replica = replica;
     this.part = part;
     this.scope = scope;
-    this.tiers = call.tiersOf(definition);
-    this.excluded = call.excluded;
+    this.tiers = evaluation.tiersOf(definition);
+    this.excluded = evaluation.excluded;
     this.confinements = scope.confinements ?? NONE;
     this.repelledBy = inventory.running.byApart.isEmpty ? NONE : inventory.running.byApart.against(definition);
   }
 
   /** The same request, in the fleet as it is now. */
   renewed(): Request {
-    return new Request(this.call, this.definition, this.replica, this.part, this.scope);
+    return new Request(this.evaluation, this.definition, this.replica, this.part, this.scope);
   }
 
   /** Whether any node's answer depends on more than that node. */
@@ -76,7 +82,7 @@ export class Request implements Subject {
 
   /** Whether the tier could add a node for it. */
   mayProvision(tier: TierEntry): boolean {
-    return this.call.provisions && this.scope.provision !== false && this.inventory.headroom(tier) > 0;
+    return this.evaluation.provisions && this.scope.provision !== false && this.inventory.nodeAllowance(tier) > 0;
   }
 
   /** Equal for plain requests that every node answers alike. */
@@ -91,16 +97,19 @@ export class Request implements Subject {
 
   /** Equal for requests that the same nodes suit, in the same order. */
   get suitabilityKey(): string {
-    return this.definition.constraints.key + this.part.equipmentKey + this.call.key;
+    return this.definition.constraints.key + this.part.equipmentKey + this.evaluation.key;
   }
 
   query(tier: TierEntry | undefined = this.tiers.at(0)): Query {
-    return this.call.site.engine.query(this.part.demand, this.call.scorer(this.definition, this.replica, tier));
+    return this.evaluation.solver.engine.query(
+      this.part.demand,
+      this.evaluation.scorer(this.definition, this.replica, tier),
+    );
   }
 
   rankOptions({ scorer, cards }: Query): RankOptions {
     return {
-      preferHotSpares: this.call.options.preferHotSpares ?? false,
+      preferHotSpares: this.evaluation.options.preferHotSpares ?? false,
       preferCardless: scorer.prefersCardless && !cards,
     };
   }
@@ -131,7 +140,7 @@ export class Request implements Subject {
 
   /** Clears from the mask the nodes that lack room, and returns it. */
   keepFitting(mask: Mask): Mask {
-    this.call.site.engine.filter(this.query(), mask);
+    this.evaluation.solver.engine.filter(this.query(), mask);
     if (this.sharesCards) forEachSlot(mask, (slot) => setBit(mask, slot, this.cardsAt(slot) !== undefined));
     return mask;
   }

@@ -23,7 +23,7 @@ export interface Stratum extends Candidates {
 }
 
 /** Walking a stratum that is full costs little but not nothing, so only this many are kept apart. */
-const MOST_STRATA = 8;
+const MAX_STRATA = 8;
 
 /**
  * A tier's suitable nodes, cut into sets of equal rank, best first, for subjects that no relation touches. The best
@@ -53,7 +53,7 @@ export class Strata {
     for (const stratum of this.strata) subtract(mask, stratum.mask);
     this.complete = isEmpty(mask);
     if (this.complete) return;
-    const uniform = this.strata.length < MOST_STRATA;
+    const uniform = this.strata.length < MAX_STRATA;
     // A stratum is named by its values, and the rest by those above it, so that one name always means one set.
     const values = uniform
       ? keepBestRanked(inventory, ranksOf(subject, this.options), mask)

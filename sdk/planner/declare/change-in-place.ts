@@ -1,7 +1,7 @@
 // A running workload whose needs are the same takes its new fields where it stands.
 import { Binding } from "../../inventory/binding.js";
 import { has, type Mask, subtract, unite } from "../../inventory/mask.js";
-import type { Deployment } from "../../inventory/running.js";
+import type { ActiveWorkload } from "../../inventory/running.js";
 import type { Definition } from "../../model/definition.js";
 import { hashData } from "../../model/hash.js";
 import type { Workload } from "../../model/types.js";
@@ -10,7 +10,7 @@ import type { Rule } from "../../rules/rule.js";
 import { taints } from "../../rules/taints.js";
 import { inTiers } from "../../rules/traits.js";
 import { Request } from "../decision/request.js";
-import type { Draft } from "../draft.js";
+import type { PlanBuilder } from "../plan-builder.js";
 
 function differs(old: Definition, next: Definition, field: keyof Workload): boolean {
   return hashData(old.spec[field]) !== hashData(next.spec[field]);
@@ -28,9 +28,9 @@ function changedRules(rules: readonly Rule[], old: Definition, next: Definition)
 }
 
 /** The nodes that the new fields rule out. */
-export function newlyUnsuitable({ call, inventory }: Draft, old: Definition, next: Definition): Mask {
+export function newlyUnsuitable({ evaluation, inventory }: PlanBuilder, old: Definition, next: Definition): Mask {
   const { inUse } = inventory.index;
-  const [before, after] = [old, next].map((definition) => new Request(call, definition, 0, definition.parts[0]));
+  const [before, after] = [old, next].map((definition) => new Request(evaluation, definition, 0, definition.parts[0]));
   const refused = differs(old, next, "pools")
     ? subtract(inUse.slice(), inTiers(inventory, after.tiers))
     : inventory.emptyMask();
@@ -42,7 +42,7 @@ export function newlyUnsuitable({ call, inventory }: Draft, old: Definition, nex
 }
 
 /** One from each domain in turn, which is the order in which a sound spread can be built up again. */
-function roundRobin({ inventory }: Draft, definition: Definition, replicas: readonly Binding[][]): Binding[][] {
+function roundRobin({ inventory }: PlanBuilder, definition: Definition, replicas: readonly Binding[][]): Binding[][] {
   const topology = definition.relations?.spread.find(({ hard }) => hard)?.topology;
   if (topology === undefined) return [...replicas];
   const counts = new Map<string | undefined, number>();
@@ -56,20 +56,20 @@ function roundRobin({ inventory }: Draft, definition: Definition, replicas: read
 }
 
 /** Gives the running replicas the new definition, and returns the numbers of those that then break a hard rule. */
-export function changeInPlace(draft: Draft, deployment: Deployment, next: Definition): number[] {
-  const { inventory, call } = draft;
-  const old = deployment.definition;
+export function changeInPlace(builder: PlanBuilder, active: ActiveWorkload, next: Definition): number[] {
+  const { inventory, evaluation } = builder;
+  const old = active.definition;
   const tasks = old.tasks.map(({ name }) => next.tasks.findIndex((task) => task.name === name));
-  const replicas = deployment
+  const replicas = active
     .replicas()
     .map((number) =>
-      deployment
+      active
         .bindingsOf(number)
         .map(({ replica, task, slot, cards }) => new Binding(next, replica, tasks[task], slot, cards)),
     );
-  for (const binding of deployment.bindings()) inventory.unbind(binding);
+  for (const binding of active.bindings()) inventory.unbind(binding);
 
-  const unsuitable = newlyUnsuitable(draft, old, next);
+  const unsuitable = newlyUnsuitable(builder, old, next);
   const rules = changedRules(RELATION_RULES, old, next);
   let anchor: number | undefined;
   const admit = (bindings: readonly Binding[]): boolean => {
@@ -80,7 +80,7 @@ export function changeInPlace(draft: Draft, deployment: Deployment, next: Defini
         topology === undefined
           ? []
           : [{ topology, value: inventory.nodes.label(anchor ?? bindings[0].slot, topology) }];
-      const request = new Request(call, next, bindings[0].replica, next.parts[0], { confinements });
+      const request = new Request(evaluation, next, bindings[0].replica, next.parts[0], { confinements });
       const masks = rules.map((rule) => passing(rule, request));
       if (!bindings.every(({ slot }) => masks.every((mask) => has(mask, slot)))) return false;
     }
@@ -89,7 +89,7 @@ export function changeInPlace(draft: Draft, deployment: Deployment, next: Defini
     return true;
   };
 
-  let waiting = roundRobin(draft, next, replicas);
+  let waiting = roundRobin(builder, next, replicas);
   for (let before = Number.POSITIVE_INFINITY; waiting.length < before; ) {
     before = waiting.length;
     waiting = waiting.filter((bindings) => !admit(bindings));

@@ -10,7 +10,7 @@ import { gangAnchor } from "../../rules/together.js";
 import { existingInTiers } from "../../rules/traits.js";
 import { countReasons } from "../decision/refusals.js";
 import { Request } from "../decision/request.js";
-import type { Draft } from "../draft.js";
+import type { PlanBuilder } from "../plan-builder.js";
 import { lowestFree, refuseGang } from "./add-replicas.js";
 
 /** Whether one of its replicas can change the answer for another node. */
@@ -37,30 +37,31 @@ function gangDomain({ inventory, definition }: Request, candidates: Mask): Confi
 
 /** `formerNumbers` gives, by slot, the numbers of replicas that are being replaced. */
 export function placeOnEveryNode(
-  draft: Draft,
+  builder: PlanBuilder,
   definition: Definition,
   formerNumbers: ReadonlyMap<number, number> = new Map(),
 ): void {
-  const { inventory, call } = draft;
-  const mark = draft.mark();
+  const { inventory, evaluation } = builder;
+  const mark = builder.mark();
   const running = inventory.running.get(definition.id)?.bindings() ?? [];
-  const unconfined = new Request(call, definition, 0, definition.parts[0]);
+  const unconfined = new Request(evaluation, definition, 0, definition.parts[0]);
   const open = intersect(existingInTiers(inventory, unconfined.tiers), unconfined.suitable);
   for (const { slot } of running) setBit(open, slot, false);
   unconfined.keepFitting(open);
   const scope = { confinements: gangDomain(unconfined, open) };
-  const ask = (replica: number): Request => new Request(call, definition, replica, definition.parts[0], scope);
+  const ask = (replica: number): Request => new Request(evaluation, definition, replica, definition.parts[0], scope);
   // Only a skew can be cured by placing more.
   for (const rule of RELATION_RULES) if (rule !== spread) rule.narrow(ask(0), open);
 
   const slots = slotsOf(open);
-  checkLimit(draft.placements.length + slots.length * definition.tasks.length, 2 * LIMITS.nodes, "tasks in one plan");
+  checkLimit(builder.placements.length + slots.length * definition.tasks.length, 2 * LIMITS.nodes, "tasks in one plan");
   const fresh = lowestFree(
     slots.length + 1,
     new Set([...running.map(({ replica }) => replica), ...formerNumbers.values()]),
   );
   let used = 0;
-  const put = (slot: number): void => draft.start(draft.prepare(ask(formerNumbers.get(slot) ?? fresh[used++]), slot));
+  const put = (slot: number): void =>
+    builder.start(builder.prepare(ask(formerNumbers.get(slot) ?? fresh[used++]), slot));
   if (bindsItself(definition)) {
     const next = (): number => firstSlot(intersect(open.slice(), ask(0).allowed));
     for (let slot = next(); slot >= 0; slot = next()) {
@@ -72,12 +73,12 @@ export function placeOnEveryNode(
   const count = inventory.running.get(definition.id)?.replicaCount ?? 0;
   if (count >= Math.max(1, definition.gangSize)) return;
   const reasons = countReasons(ask(0));
-  const fitted = draft.placed - mark.placed;
-  draft.rollback(mark);
-  if (!definition.spec.gang) draft.refuse(definition, [0], reasons);
+  const fitted = builder.placed - mark.placed;
+  builder.rollback(mark);
+  if (!definition.spec.gang) builder.refuse(definition, [0], reasons);
   else
     refuseGang(
-      draft,
+      builder,
       definition,
       lowestFree(definition.gangSize - count + fitted, new Set(running.map(({ replica }) => replica))),
       { fitted, reasons },

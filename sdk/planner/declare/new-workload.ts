@@ -1,28 +1,29 @@
 import type { Definition } from "../../model/definition.js";
 import { Request } from "../decision/request.js";
-import type { Draft } from "../draft.js";
+import type { PlanBuilder } from "../plan-builder.js";
 import { addReplicas, lowestFree } from "./add-replicas.js";
 
 /** Equal for groups that the fleet answers alike; undefined where more than room decides, or no search is needed. */
-function groupKey({ call }: Draft, definition: Definition, count: number): string | undefined {
+function groupKey({ evaluation }: PlanBuilder, definition: Definition, count: number): string | undefined {
   const { spec, parts, together, priority } = definition;
-  if ((!spec.gang && parts.length === 1) || call.guide) return undefined;
-  const requests = parts.map((part) => new Request(call, definition, 0, part));
+  if ((!spec.gang && parts.length === 1) || evaluation.guide) return undefined;
+  const requests = parts.map((part) => new Request(evaluation, definition, 0, part));
   if (requests[0].isRelated) return undefined;
   return JSON.stringify([requests.map(({ key }) => key), together, spec.gang, count, priority]);
 }
 
 /** Places a workload that is not running. In a long tail of alike gangs, only the first is searched for. */
-export function addWorkload(draft: Draft, definition: Definition, count: number): void {
-  const key = groupKey(draft, definition, count);
-  const { refusedGroups, placed, unplaced } = draft;
+export function addWorkload(builder: PlanBuilder, definition: Definition, count: number): void {
+  const key = groupKey(builder, definition, count);
+  const { refusedGroups, placed, unplaced } = builder;
   const alike = key === undefined ? undefined : refusedGroups.get(key);
   if (alike) {
-    for (const { replica, reasons } of alike) draft.refuse(definition, [replica], reasons);
+    for (const { replica, reasons } of alike) builder.refuse(definition, [replica], reasons);
     return;
   }
   const since = unplaced.length;
-  addReplicas(draft, definition, lowestFree(count));
+  addReplicas(builder, definition, lowestFree(count));
   // A search that placed nothing has left the fleet as it was, so what was known before it holds again.
-  if (key !== undefined && draft.placed === placed) draft.refusedGroups = refusedGroups.set(key, unplaced.slice(since));
+  if (key !== undefined && builder.placed === placed)
+    builder.refusedGroups = refusedGroups.set(key, unplaced.slice(since));
 }

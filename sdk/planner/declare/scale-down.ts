@@ -1,10 +1,10 @@
 import TinyQueue from "tinyqueue";
-import type { Deployment } from "../../inventory/running.js";
+import type { ActiveWorkload } from "../../inventory/running.js";
 import type { Definition } from "../../model/definition.js";
 import { resilienceTally } from "../../rules/resilience.js";
 import { spreadTally } from "../../rules/spread.js";
 import { Request } from "../decision/request.js";
-import type { Draft } from "../draft.js";
+import type { PlanBuilder } from "../plan-builder.js";
 
 /** One topology that replicas should be even over. */
 interface Level {
@@ -93,9 +93,9 @@ function groupBy(members: readonly Member[], { domainAt }: Level): Member[][] {
 }
 
 /** Hard spreads outrank soft ones, and those `resilience`. */
-function levelsOf({ call, inventory }: Draft, definition: Definition): Level[] {
+function levelsOf({ evaluation, inventory }: PlanBuilder, definition: Definition): Level[] {
   const { spread = [], resilience = [] } = definition.relations ?? {};
-  const subject = new Request(call, definition, 0, definition.parts[0]);
+  const subject = new Request(evaluation, definition, 0, definition.parts[0]);
   const tallies = [
     ...spread
       .toSorted((a, b) => Number(b.hard) - Number(a.hard))
@@ -110,12 +110,12 @@ function levelsOf({ call, inventory }: Draft, definition: Definition): Level[] {
 }
 
 /** Evicts `count` replicas: each time one from the most crowded domain, and among equals the highest number. */
-export function scaleDown(draft: Draft, deployment: Deployment, definition: Definition, count: number): void {
-  const members = deployment.replicas().map((replica) => ({ replica, slot: deployment.bindingsOf(replica)[0].slot }));
-  const widestFirst = levelsOf(draft, definition)
+export function scaleDown(builder: PlanBuilder, active: ActiveWorkload, definition: Definition, count: number): void {
+  const members = active.replicas().map((replica) => ({ replica, slot: active.bindingsOf(replica)[0].slot }));
+  const widestFirst = levelsOf(builder, definition)
     .map((level) => ({ level, domains: groupBy(members, level).length }))
     .sort((a, b) => a.domains - b.domains)
     .map(({ level }) => level);
   const all = new Group(widestFirst, 0, members);
-  for (let left = count; left > 0; left--) draft.evict(deployment.bindingsOf(all.take()), "scaled-down");
+  for (let left = count; left > 0; left--) builder.evict(active.bindingsOf(all.take()), "scaled-down");
 }

@@ -4,10 +4,10 @@ import type { Definition } from "../../model/definition.js";
 import { resolutionOf } from "../../model/intent/profiles.js";
 import type { ExplainOptions } from "../../model/options.js";
 import type { Attempt, Explanation, Outcome } from "../../model/results.js";
-import { Call } from "../call.js";
-import { fittingOffers } from "../decision/cascade.js";
+import { fittingOfferings } from "../decision/cascade.js";
 import type { Request } from "../decision/request.js";
-import type { Site } from "../site.js";
+import { EvaluationContext } from "../evaluation-context.js";
+import type { SolverState } from "../solver-state.js";
 import { attemptIn } from "./attempt.js";
 import { fixesFor } from "./fixes/fixes.js";
 import { adopt, requestToShow, type Trial, tryNextReplica } from "./trial.js";
@@ -19,22 +19,26 @@ function outcomeOf({ placement, provision }: Trial, request: Request, tier: Tier
     return { kind: "provisioned", node, instanceType, ...(zone !== undefined && { zone }), costPerHour };
   }
   return {
-    kind: request.mayProvision(tier) && isEmpty(fittingOffers(request, tier)) ? "no-instance-type" : "exhausted",
+    kind: request.mayProvision(tier) && isEmpty(fittingOfferings(request, tier)) ? "no-instance-type" : "exhausted",
   };
 }
 
 /** It may change the inventory; the caller's transaction undoes that. */
-export function explain(site: Site, definition: Definition, { limit, ...options }: ExplainOptions): Explanation {
-  const call = new Call(site, options, [definition], definition.spec.replicas !== "all");
-  adopt(call, definition);
-  const trial = tryNextReplica(call, definition);
-  const request = requestToShow(call, definition, trial);
+export function explain(
+  solver: SolverState,
+  definition: Definition,
+  { limit, ...options }: ExplainOptions,
+): Explanation {
+  const evaluation = new EvaluationContext(solver, options, [definition], !definition.perNode);
+  adopt(evaluation, definition);
+  const trial = tryNextReplica(evaluation, definition);
+  const request = requestToShow(evaluation, definition, trial);
   // The cascade stops at the first tier that takes it, unless that breaks its resilience or evicts.
   const triedAll = trial.evicts || trial.placement?.degraded?.violated !== undefined;
   const attempts: Attempt[] = [];
   let stopped = false;
-  for (const pool of call.poolsOf(definition)) {
-    const tiers = site.inventory.catalog.pools.get(pool);
+  for (const pool of evaluation.poolsOf(definition)) {
+    const tiers = solver.inventory.catalog.pools.get(pool);
     if (!tiers && !stopped)
       attempts.push({
         pool,
@@ -59,7 +63,7 @@ export function explain(site: Site, definition: Definition, { limit, ...options 
       decision: "failure",
       attempts,
       reasons: trial.reasons,
-      fixes: fixesFor(site, definition, options),
+      fixes: fixesFor(solver, definition, options),
     };
   return { ...subject, decision: trial.provision ? "provision" : "place", attempts, fixes: [] };
 }

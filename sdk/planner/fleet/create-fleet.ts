@@ -9,14 +9,14 @@ import type { WarningHandler } from "../../model/errors.js";
 import { SHIPPED } from "../../model/intent/profiles.js";
 import { type FleetOptions, fleetOptionsSchema } from "../../model/options.js";
 import { fleetSchema } from "../../model/schemas.js";
-import { offersOf } from "../../model/shape.js";
+import { offeringsOf } from "../../model/shape.js";
 import type { FleetDocument } from "../../model/types.js";
 import { parse } from "../../model/validate.js";
-import { createSite, type Settings } from "../site.js";
+import { addNodes } from "../node-changes.js";
+import { createSolverState, type Settings } from "../solver-state.js";
 import type { Fleet } from "./fleet.js";
 import { LiveFleet } from "./live-fleet.js";
 import { loadRunning } from "./load-running.js";
-import { addNodes } from "./nodes.js";
 import { overcommitWarnings } from "./warnings.js";
 
 /** Checks a fleet document and loads it. It keeps no reference to the document. */
@@ -48,7 +48,7 @@ export function loadInventory(
   const nodes = isDictionary(document) && Array.isArray(document.nodes) ? document.nodes : undefined;
   const { pools = [], running = [] } = parse(fleetSchema, nodes ? { ...document, nodes: [] } : document);
   const catalog = new Catalog(pools);
-  const inventory = new Inventory(catalog, offersOf(catalog));
+  const inventory = new Inventory(catalog, offeringsOf(catalog));
   const warnings = addNodes(inventory, nodes ?? []);
   loadRunning(
     inventory,
@@ -64,7 +64,7 @@ export function loadInventory(
 /** Apart from `createFleet`, so that the closure holds on to none of its locals. */
 export function liveFleet(inventory: Inventory, settings: Settings): Fleet {
   return new LiveFleet(
-    Timeline.start(inventory, (each) => createSite(each, settings)),
+    Timeline.start(inventory, (each) => createSolverState(each, settings)),
     settings,
   );
 }

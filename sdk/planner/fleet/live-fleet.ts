@@ -26,10 +26,10 @@ import { explain } from "../explain/explain.js";
 import { applyPlan } from "../moves/apply.js";
 import { drain } from "../moves/drain.js";
 import { rebalance } from "../moves/rebalance.js";
+import { addNodes, release, removeNode, updateNode } from "../node-changes.js";
 import { makePlan } from "../plan.js";
-import type { Settings, Site } from "../site.js";
+import type { Settings, SolverState } from "../solver-state.js";
 import type { Fleet } from "./fleet.js";
-import { addNodes, release, removeNode, updateNode } from "./nodes.js";
 import { documentOf, nodeView, runningView } from "./views.js";
 import { overcommitWarnings, uncheckedWarnings } from "./warnings.js";
 
@@ -38,17 +38,17 @@ const replicaSchema = integer(0);
 
 export class LiveFleet implements Fleet {
   readonly engine: EngineName;
-  readonly #timeline: Timeline<Site>;
+  readonly #timeline: Timeline<SolverState>;
   readonly #settings: Settings;
 
-  constructor(timeline: Timeline<Site>, settings: Settings) {
+  constructor(timeline: Timeline<SolverState>, settings: Settings) {
     this.engine = settings.engine;
     this.#timeline = timeline;
     this.#settings = settings;
   }
 
   /** For the package's other entries, which work below the checks of this class. */
-  static timelineOf(fleet: Fleet): Timeline<Site> {
+  static timelineOf(fleet: Fleet): Timeline<SolverState> {
     if (typeof fleet === "object" && fleet !== null && #timeline in fleet) return fleet.#timeline;
     throw new FleetfitError("invalid-value", `${show(fleet)} is not a fleet; make one with createFleet`, {
       segments: ["fleet"],
@@ -66,28 +66,28 @@ export class LiveFleet implements Fleet {
   explain(workload: unknown, options: ExplainOptions = NO_OPTIONS): Explanation {
     const [definition] = this.#checked([define(workload, [], this.#settings.profiles)]);
     const checked = parse(explainOptionsSchema, options, ["options"]);
-    return this.#timeline.peek((site) => explain(site, definition, checked));
+    return this.#timeline.peek((solver) => explain(solver, definition, checked));
   }
 
   capacity(workloads: unknown): Capacity {
     const definitions = this.#checked(defineAll(workloads, this.#settings.profiles));
-    return this.#timeline.peek((site) => measureCapacity(site, definitions));
+    return this.#timeline.peek((solver) => measureCapacity(solver, definitions));
   }
 
   drain(selector: Selector): Plan {
     const matcher = compileSelector(parse(selectorSchema, selector, ["selector"]));
-    return this.#timeline.peek((site) => drain(site, matcher));
+    return this.#timeline.peek((solver) => drain(solver, matcher));
   }
 
   rebalance(options: RebalanceOptions = NO_OPTIONS): Plan {
     const checked = parse(rebalanceOptionsSchema, options, ["options"]);
-    return this.#timeline.peek((site) => rebalance(site, checked));
+    return this.#timeline.peek((solver) => rebalance(solver, checked));
   }
 
   apply(plan: unknown, workloads: unknown = []): void {
     const checked = parse(planSchema, plan, ["plan"]);
     const definitions = defineAll(workloads, this.#settings.profiles);
-    this.#timeline.change((site) => applyPlan(site, checked, definitions));
+    this.#timeline.change((solver) => applyPlan(solver, checked, definitions));
   }
 
   release(id: string, replica?: number): boolean {
@@ -126,8 +126,8 @@ export class LiveFleet implements Fleet {
 
   running(id: string): RunningWorkload | undefined {
     return this.#timeline.peek(({ inventory }) => {
-      const deployment = inventory.running.get(id);
-      return deployment && runningView(inventory, deployment);
+      const active = inventory.running.get(id);
+      return active && runningView(inventory, active);
     });
   }
 
@@ -139,10 +139,10 @@ export class LiveFleet implements Fleet {
     return this.#timeline.peek(({ inventory }) => documentOf(inventory));
   }
 
-  #planner(workloads: unknown, options: PlanOptions | undefined): (site: Site) => Plan {
+  #planner(workloads: unknown, options: PlanOptions | undefined): (solver: SolverState) => Plan {
     const definitions = this.#checked(defineAll(workloads, this.#settings.profiles));
     const checked = options === undefined ? NO_OPTIONS : parse(planOptionsSchema, options, ["options"]);
-    return (site) => makePlan(site, definitions, checked);
+    return (solver) => makePlan(solver, definitions, checked);
   }
 
   #checked(definitions: Definition[]): Definition[] {

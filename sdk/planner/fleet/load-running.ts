@@ -7,7 +7,7 @@ import { Definition } from "../../model/definition.js";
 import { type ErrorCode, FleetfitError, type Segments, show } from "../../model/errors.js";
 import { suggest } from "../../model/suggest.js";
 import type { Location, RunningWorkload } from "../../model/types.js";
-import { cardsToHold } from "./held-cards.js";
+import { cardsToHold } from "../held-cards.js";
 
 /** A binding whose cards may be still to choose. */
 interface Entry {

@@ -4,10 +4,10 @@ import { Inventory } from "../../inventory/inventory.js";
 import { Catalog } from "../../model/catalog.js";
 import { duplicateError } from "../../model/consistency.js";
 import { FleetfitError, relocate } from "../../model/errors.js";
-import { offersOf } from "../../model/shape.js";
+import { offeringsOf } from "../../model/shape.js";
 import type { FleetDocument, NodeSpec, RunningWorkload } from "../../model/types.js";
+import { addNodes } from "../node-changes.js";
 import { loadRunning } from "./load-running.js";
-import { addNodes } from "./nodes.js";
 
 /** The error that a step throws. If it worked on one entry of a list, `index` is where that entry stands. */
 function errorOf(step: () => unknown, index?: number): FleetfitError | undefined {
@@ -59,7 +59,7 @@ export function* fleetProblems({ nodes = [], pools = [], running = [] }: FleetDo
   const poolError = errorOf(() => new Catalog(pools));
   if (poolError) yield poolError;
   const catalog = new Catalog(poolError ? [] : pools);
-  const inventory = new Inventory(catalog, offersOf(catalog));
+  const inventory = new Inventory(catalog, offeringsOf(catalog));
   for (const error of nodeProblems(inventory, nodes)) {
     if (!poolError || error.code !== "unknown-pool") yield error;
     if (error.code === "limit-exceeded") return;

@@ -1,7 +1,7 @@
 // A fleet's state as users read and save it.
 import { type Binding, compareBindings } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import type { Deployment } from "../../inventory/running.js";
+import type { ActiveWorkload } from "../../inventory/running.js";
 import { compareText, mapValues, own, put } from "../../model/dictionary.js";
 import { fromUnits, WHOLE_CARD } from "../../model/quantity.js";
 import type { CardView, NodeView } from "../../model/results.js";
@@ -62,15 +62,15 @@ function copyOf<T>(data: T): T {
   return JSON.parse(JSON.stringify(data));
 }
 
-export function runningView({ nodes }: Inventory, deployment: Deployment): RunningWorkload {
-  const { spec, tasks } = deployment.definition;
+export function runningView({ nodes }: Inventory, active: ActiveWorkload): RunningWorkload {
+  const { spec, tasks } = active.definition;
   const locate = ({ slot, cards, replica, taskName }: Binding, position: number): Location => ({
     node: nodes.ids[slot],
     ...(cards.length > 0 && { gpus: [...cards] }),
     ...((tasks.length > 1 || replica !== position) && { replica }),
     ...(tasks.length > 1 && { task: taskName }),
   });
-  return { ...copyOf(spec), at: deployment.bindings().map(locate) };
+  return { ...copyOf(spec), at: active.bindings().map(locate) };
 }
 
 /** Running workloads are in order of id, so that equal fleets give equal documents. */
@@ -80,8 +80,8 @@ export function documentOf(inventory: Inventory): Required<FleetDocument> {
     const { id, shape, labels } = inventory.nodes.record(slot);
     nodes.push({ id, ...copyOf(shape.spec), ...(Object.keys(labels).length > 0 && { labels: { ...labels } }) });
   });
-  const running = [...inventory.running.deployments.values()]
+  const running = [...inventory.running.workloads.values()]
     .sort((a, b) => compareText(a.definition.id, b.definition.id))
-    .map((deployment) => runningView(inventory, deployment));
+    .map((active) => runningView(inventory, active));
   return { version: 1, nodes, pools: copyOf(inventory.catalog.specs), running };
 }

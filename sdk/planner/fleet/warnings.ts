@@ -31,14 +31,14 @@ export function overcommitWarnings(inventory: Inventory, slots: readonly number[
   return [{ code: "over-committed", message }];
 }
 
-export function uncheckedWarnings({ totals, offers }: Inventory, definitions: readonly Definition[]): Warning[] {
+export function uncheckedWarnings({ totals, offerings }: Inventory, definitions: readonly Definition[]): Warning[] {
   const named = new Set<string>();
   for (const { tasks } of definitions) {
     for (const { demand } of tasks)
       for (const { resource, optional } of demand.amounts) if (optional) named.add(resource);
   }
   const unchecked = [...named].filter(
-    (name) => !totals.isListed(name) && !offers.some(({ shape }) => Object.hasOwn(shape.sizes, name)),
+    (name) => !totals.isListed(name) && !offerings.some(({ shape }) => Object.hasOwn(shape.sizes, name)),
   );
   if (unchecked.length === 0) return [];
   const names = unchecked.map(show).join(", ");

@@ -9,7 +9,7 @@ import { cardChoiceMatters, searchCards } from "../decision/card-search.js";
 import { findPlace } from "../decision/cascade.js";
 import { countReasons } from "../decision/refusals.js";
 import { Request, type Scope } from "../decision/request.js";
-import type { Draft } from "../draft.js";
+import type { PlanBuilder } from "../plan-builder.js";
 import { preempt } from "../preemption/preempt.js";
 import { areAlike, viableNodes } from "./bounds.js";
 import { oneOfEachKind } from "./symmetry.js";
@@ -29,9 +29,9 @@ export interface DeadEnd {
 
 /** In decisions on a small fleet, over and above a few for each step. It is no clock, so the outcome is reproducible. */
 const BUDGET = 30_000;
-const MOST_CARD_OPTIONS = 256;
+const MAX_CARD_OPTIONS = 256;
 
-function largestFirst({ inventory: { totals } }: Draft, parts: readonly Part[]): readonly Part[] {
+function largestFirst({ inventory: { totals } }: PlanBuilder, parts: readonly Part[]): readonly Part[] {
   return parts.toSorted((a, b) => totals.bulkOf(b.demand) - totals.bulkOf(a.demand));
 }
 
@@ -40,7 +40,7 @@ export class Backtracking {
   deadEnd: DeadEnd | undefined;
   /** Whether it stopped before it had tried everything that its strategy allows. */
   gaveUp = false;
-  private readonly draft: Draft;
+  private readonly builder: PlanBuilder;
   private readonly definition: Definition;
   private readonly replicas: readonly number[];
   private readonly scope: Scope;
@@ -55,21 +55,27 @@ export class Backtracking {
   private lastStuck = 0;
   private budget: number;
 
-  constructor(draft: Draft, definition: Definition, replicas: readonly number[], scope: Scope, strategy: Strategy) {
-    this.draft = draft;
+  constructor(
+    builder: PlanBuilder,
+    definition: Definition,
+    replicas: readonly number[],
+    scope: Scope,
+    strategy: Strategy,
+  ) {
+    this.builder = builder;
     this.definition = definition;
     this.replicas = replicas;
     this.scope = scope;
     this.strategy = strategy;
-    this.parts = largestFirst(draft, definition.parts);
-    this.anchor = gangAnchor(draft.inventory, definition)?.slot;
-    this.slotCount = draft.inventory.nodes.length;
+    this.parts = largestFirst(builder, definition.parts);
+    this.anchor = gangAnchor(builder.inventory, definition)?.slot;
+    this.slotCount = builder.inventory.nodes.length;
     this.budget = BUDGET + 4 * replicas.length * this.parts.length * this.decisionCost;
   }
 
   /** True if it placed them all; otherwise the draft is as it was. */
   run(): boolean {
-    const start = this.draft.mark();
+    const start = this.builder.mark();
     const steps = this.replicas.length * this.parts.length;
     // An explicit stack, since a gang may be larger than the call stack is deep.
     const stack = [this.choices(0)];
@@ -79,16 +85,16 @@ export class Backtracking {
       else stack.push(this.choices(stack.length));
     }
     this.gaveUp ||= stack.length > 0;
-    this.draft.rollback(start);
+    this.builder.rollback(start);
     return false;
   }
 
   private get decisionCost(): number {
-    return 1 + (this.draft.inventory.nodes.count >>> 12);
+    return 1 + (this.builder.inventory.nodes.count >>> 12);
   }
 
   private spendOnEveryNode(): void {
-    this.budget -= 1 + (this.draft.inventory.nodes.count >>> 5);
+    this.budget -= 1 + (this.builder.inventory.nodes.count >>> 5);
   }
 
   private confinementsAt(step: number): { gang?: Confinement; replica?: Confinement } {
@@ -96,7 +102,7 @@ export class Backtracking {
     const first = step - (step % this.parts.length);
     const around = (topology: string, slot: number | undefined): Confinement => ({
       topology,
-      value: slot === undefined ? undefined : this.draft.inventory.nodes.label(slot, topology),
+      value: slot === undefined ? undefined : this.builder.inventory.nodes.label(slot, topology),
     });
     const slotOf = (earlier: number): number | undefined => (earlier < step ? this.chosen[earlier][0].slot : undefined);
     return {
@@ -117,7 +123,7 @@ export class Backtracking {
 
   /** Makes one choice for the step and yields. When resumed, it undoes that choice and makes the next. */
   private *choices(step: number): Generator<void> {
-    const { draft, definition, parts, strategy } = this;
+    const { builder, definition, parts, strategy } = this;
     const index = Math.floor(step / parts.length);
     const { gang, replica } = this.confinementsAt(step);
     const failed = this.inheritedFailures(step);
@@ -129,11 +135,11 @@ export class Backtracking {
       if (promising) intersect(candidates, promising);
       for (const slot of failed) setBit(candidates, slot, false);
       for (const { topology, value = "" } of failedDomains)
-        draft.inventory.index.byLabel(topology).paint(value, candidates, false);
+        builder.inventory.index.byLabel(topology).setBits(value, candidates, false);
     };
     const confinements = [gang ?? [], replica ?? []].flat();
     const ask = (): Request =>
-      new Request(draft.call, definition, this.replicas[index], parts[step % parts.length], {
+      new Request(builder.evaluation, definition, this.replicas[index], parts[step % parts.length], {
         ...this.scope,
         confinements,
         roomy: strategy === "roomy",
@@ -144,13 +150,13 @@ export class Backtracking {
       promising = this.viable(ask(), step, gang, replica);
     for (let attempt = 0; !promising || !isEmpty(promising); attempt++) {
       this.budget -= this.decisionCost;
-      const mark = draft.mark();
+      const mark = builder.mark();
       let request = ask();
       let slot = findPlace(request);
       if (slot < 0 && strategy === "preempting") {
         // Only going back costs extra, so that a gang of any size gets one whole pass.
         if (attempt > 0) this.spendOnEveryNode();
-        slot = preempt(draft, request);
+        slot = preempt(builder, request);
         request = request.renewed();
       }
       this.gaveUp ||= request.gaveUp;
@@ -160,12 +166,12 @@ export class Backtracking {
         return;
       }
       const domainsHere = [gang, replica].map(
-        (each) => each && { ...each, value: draft.inventory.nodes.label(slot, each.topology) },
+        (each) => each && { ...each, value: builder.inventory.nodes.label(slot, each.topology) },
       );
       for (const cards of this.cardOptions(request, slot)) {
-        this.take(step, draft.prepare(request, slot, true, cards));
+        this.take(step, builder.prepare(request, slot, true, cards));
         yield;
-        draft.rollback(mark);
+        builder.rollback(mark);
         this.budget--;
       }
       if (strategy === "exhaustive") {
@@ -185,13 +191,13 @@ export class Backtracking {
 
   /** The nodes that the pass provisioned go when it fails, so they are not counted. */
   private reasonsFor(request: Request): ReasonCount[] {
-    const { draft, slotCount } = this;
-    return draft.inventory.nodes.length > slotCount ? countReasons(request, slotCount) : draft.reasonsFor(request);
+    const { builder, slotCount } = this;
+    return builder.inventory.nodes.length > slotCount ? countReasons(request, slotCount) : builder.reasonsFor(request);
   }
 
   private viable(request: Request, step: number, gang?: Confinement, replica?: Confinement): Mask {
     this.spendOnEveryNode();
-    if (step % this.parts.length > 0) return this.draft.inventory.index.inUse.slice();
+    if (step % this.parts.length > 0) return this.builder.inventory.index.inUse.slice();
     const mask = viableNodes(request, this.replicas.length - step / this.parts.length, gang?.topology);
     return replica ? intersect(mask, viableNodes(request, 1, replica.topology)) : mask;
   }
@@ -200,27 +206,27 @@ export class Backtracking {
   private *cardOptions(request: Request, slot: number): Generator<(readonly number[])[] | undefined> {
     const own = request.cardsAt(slot);
     yield own;
-    const { draft, definition, parts } = this;
+    const { builder, definition, parts } = this;
     if (this.strategy !== "exhaustive" || request.part.demand.cards.length === 0) return;
     if (parts.length === 1 && !cardChoiceMatters(request.part)) return;
-    const { found, tries, gaveUp } = searchCards(draft.inventory, definition, request.part, slot, MOST_CARD_OPTIONS);
+    const { found, tries, gaveUp } = searchCards(builder.inventory, definition, request.part, slot, MAX_CARD_OPTIONS);
     this.budget -= tries;
-    this.gaveUp ||= gaveUp || found.length === MOST_CARD_OPTIONS;
+    this.gaveUp ||= gaveUp || found.length === MAX_CARD_OPTIONS;
     yield* found.filter((cards) => JSON.stringify(cards) !== JSON.stringify(own));
   }
 
   /** A replica's parts only hold room until the last has a place, so that its own tasks never repel each other. */
   private take(step: number, bindings: Binding[]): void {
-    const { draft, parts, chosen } = this;
+    const { builder, parts, chosen } = this;
     chosen[step] = bindings;
     if ((step + 1) % parts.length > 0) {
-      for (const binding of bindings) draft.inventory.bind(binding);
+      for (const binding of bindings) builder.inventory.bind(binding);
       return;
     }
     const held = chosen.slice(step + 1 - parts.length, step).flat();
-    for (const binding of held) draft.inventory.unbind(binding);
+    for (const binding of held) builder.inventory.unbind(binding);
     const all = [...held, ...bindings].sort((a, b) => a.task - b.task);
-    draft.start(
+    builder.start(
       all.map(({ definition, replica, task, slot, cards }) => new Binding(definition, replica, task, slot, cards)),
     );
   }

@@ -18,7 +18,7 @@ export function areAlike(a: Part, b: Part): boolean {
 function reachable(request: Request): Mask {
   const mask = intersect(inTiers(request.inventory, request.tiers), request.suitable);
   for (const rule of [ports, together, antiAffinity]) rule.narrow(request, mask);
-  return request.call.site.engine.filter(request.query(), mask);
+  return request.evaluation.solver.engine.filter(request.query(), mask);
 }
 
 /** The topologies in each of whose domains there can be only one of the workload's replicas. */
@@ -32,15 +32,15 @@ export function exclusiveTopologies(definition: Definition): string[] {
 
 /** The nodes and offers whose domain might hold this many more whole replicas. No topology makes one domain of all. */
 export function viableNodes(first: Request, replicas: number, topology: string | undefined): Mask {
-  const { call, definition, inventory, scope } = first;
-  const { nodes, offers } = inventory;
+  const { evaluation, definition, inventory, scope } = first;
+  const { nodes, offerings } = inventory;
   const domainOf = (slot: number): string | undefined => (topology === undefined ? "" : nodes.label(slot, topology));
   const times = (slot: number): number => {
     const { tier } = nodes.shape(slot);
-    return slot >= offers.length
+    return slot >= offerings.length
       ? 1
       : first.mayProvision(tier)
-        ? Math.min(inventory.headroom(tier), Number.MAX_SAFE_INTEGER)
+        ? Math.min(inventory.nodeAllowance(tier), Number.MAX_SAFE_INTEGER)
         : 0;
   };
   const viable = inventory.index.inUse.slice();
@@ -57,7 +57,7 @@ export function viableNodes(first: Request, replicas: number, topology: string |
   for (const part of definition.parts) {
     const alike = definition.parts.filter((other) => areAlike(part, other));
     if (alike[0] !== part) continue;
-    const request = new Request(call, definition, first.replica, part, scope);
+    const request = new Request(evaluation, definition, first.replica, part, scope);
     const mask = reachable(request);
     const query = request.query();
     unite(anyPart, mask);

@@ -2,7 +2,7 @@ import type { Definition } from "../../model/definition.js";
 import type { ReasonCount } from "../../model/results.js";
 import { cardChoiceMatters } from "../decision/card-search.js";
 import { ANYWHERE, Request, type Scope } from "../decision/request.js";
-import type { Draft } from "../draft.js";
+import type { PlanBuilder } from "../plan-builder.js";
 import { Backtracking, type Strategy } from "./backtracking.js";
 
 export interface GroupFailure {
@@ -16,28 +16,28 @@ export const SEARCH_LIMIT: ReasonCount = { reason: "search-limit", nodes: 0 };
 
 /** Whether taking the best place for each, domain by domain, places them all. It never evicts. */
 export function placeGroupGreedily(
-  draft: Draft,
+  builder: PlanBuilder,
   definition: Definition,
   replicas: readonly number[],
   scope: Scope,
 ): boolean {
-  return new Backtracking(draft, definition, replicas, scope, "greedy").run();
+  return new Backtracking(builder, definition, replicas, scope, "greedy").run();
 }
 
 /** Places all of these replicas or none, with ever dearer strategies. Returns nothing on success. */
 export function placeGroup(
-  draft: Draft,
+  builder: PlanBuilder,
   definition: Definition,
   replicas: readonly number[],
   scope: Scope = ANYWHERE,
 ): GroupFailure | undefined {
   if (replicas.length === 0) return undefined;
-  const pass = (strategy: Strategy): Backtracking => new Backtracking(draft, definition, replicas, scope, strategy);
+  const pass = (strategy: Strategy): Backtracking => new Backtracking(builder, definition, replicas, scope, strategy);
   const greedy = pass("greedy");
   if (greedy.run()) return undefined;
 
   const { fitted = 0, step = 0, reasons = [] } = greedy.deadEnd ?? {};
-  const probe = new Request(draft.call, definition, replicas[0], definition.parts[0], scope);
+  const probe = new Request(builder.evaluation, definition, replicas[0], definition.parts[0], scope);
   const provisions = probe.tiers.some((tier) => probe.mayProvision(tier));
   let { gaveUp } = greedy;
   // Alike replicas that no relation touches take the same room wherever they go, so for them greedy is exact.
@@ -48,7 +48,7 @@ export function placeGroup(
     if (exhaustive.run()) return undefined;
     gaveUp = exhaustive.gaveUp;
   }
-  if (draft.call.options.preempt) {
+  if (builder.evaluation.options.preempt) {
     const preempting = pass("preempting");
     if (preempting.run()) return undefined;
     gaveUp ||= preempting.gaveUp;

@@ -6,7 +6,7 @@ import type { Request } from "../decision/request.js";
 /** Gives equal text for nodes that the workload cannot tell apart, so that what fails on one fails on the other. */
 function signer(request: Request): (slot: number) => string {
   const { inventory, definition, repelledBy, confinements, isRelated } = request;
-  const { nodes, columns, offers } = inventory;
+  const { nodes, columns, offerings } = inventory;
   const { with: partners = [], apart = [], spread = [] } = definition.relations ?? {};
   const topologies = [
     ...new Set([...partners, ...apart, ...spread, ...repelledBy, ...confinements].map(({ topology }) => topology)),
@@ -20,7 +20,7 @@ function signer(request: Request): (slot: number) => string {
       ? shape.cards.map((_, number) => cardSignature(columns, columns.cards.firstOf(slot) + number))
       : [];
     // Nodes with nothing on them are interchangeable even to a relation on `node`.
-    const identity = isRelated && nodes.firstBinding(slot) ? slot : slot < offers.length;
+    const identity = isRelated && nodes.firstBinding(slot) ? slot : slot < offerings.length;
     const labels = topologies.map((topology) => (topology === "node" ? "" : nodes.label(slot, topology)));
     return JSON.stringify([shape.hash, identity, labels, free.map((column) => column.freeAt(slot)), cards]);
   };

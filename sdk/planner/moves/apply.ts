@@ -8,11 +8,11 @@ import { FleetfitError, type Segments, show } from "../../model/errors.js";
 import type { CheckedPlan, Step } from "../../model/plan-schema.js";
 import type { TaskRef } from "../../model/results.js";
 import { gangAnchor } from "../../rules/together.js";
-import { Call } from "../call.js";
 import { changeInPlace } from "../declare/change-in-place.js";
 import { placingOrder } from "../declare/order.js";
-import { Draft } from "../draft.js";
-import type { Site } from "../site.js";
+import { EvaluationContext } from "../evaluation-context.js";
+import { PlanBuilder } from "../plan-builder.js";
+import type { SolverState } from "../solver-state.js";
 import { cordon } from "./drain.js";
 import { Followers } from "./followers.js";
 import { tasksOf } from "./lift.js";
@@ -43,17 +43,17 @@ function* byReplica<T extends TaskRef>(steps: readonly T[]): Generator<[T[], num
 }
 
 class Application {
-  private readonly draft: Draft;
+  private readonly builder: PlanBuilder;
   private readonly inventory: Inventory;
   private readonly steps: Steps;
   private readonly turns = new Map<string, Turn>();
   /** The gangs that have gained or been robbed of a replica since they were last found whole. */
   private readonly gangs = new Map<string, Segments>();
 
-  constructor(site: Site, plan: CheckedPlan, definitions: readonly Definition[]) {
-    this.draft = new Draft(new Call(site, {}, definitions));
-    this.inventory = site.inventory;
-    this.steps = new Steps(this.draft, plan.provisions);
+  constructor(solver: SolverState, plan: CheckedPlan, definitions: readonly Definition[]) {
+    this.builder = new PlanBuilder(new EvaluationContext(solver, {}, definitions));
+    this.inventory = solver.inventory;
+    this.steps = new Steps(this.builder, plan.provisions);
     for (const definition of placingOrder(definitions))
       this.turns.set(definition.id, { definition, own: [], victims: [], refused: [], places: false, opened: false });
   }
@@ -76,7 +76,7 @@ class Application {
       if (turn) (isVictim ? turn.victims : turn.own).push(eviction);
       else this.evict(eviction);
     }
-    if (moves.length > 0) steps.move(moves, new Followers(this.draft.call.site));
+    if (moves.length > 0) steps.move(moves, new Followers(this.builder.evaluation.solver));
 
     const firstEviction = ({ own }: Turn): number => Number(own.at(-1)?.at[1] ?? -1);
     const waiting = [...turns.values()];
@@ -142,29 +142,29 @@ class Application {
   }
 
   private checkGang(id: string): void {
-    const [deployment, at] = [this.inventory.running.get(id), this.gangs.get(id)];
-    if (at && deployment && deployment.replicaCount < deployment.definition.gangSize)
+    const [active, at] = [this.inventory.running.get(id), this.gangs.get(id)];
+    if (at && active && active.replicaCount < active.definition.gangSize)
       invalid(`the gang ${show(id)} would be left with too few replicas`, at);
     this.gangs.delete(id);
   }
 
   /** Evicts what the workload gives up. The rest takes its new fields, unless the plan had to leave all as it was. */
   private open(turn: Turn): void {
-    const { inventory, draft } = this;
+    const { inventory, builder } = this;
     const { definition, own, refused, places } = turn;
     const { id, spec } = definition;
     this.checkGang(id);
     const goesFirst = ({ reason }: Eviction): boolean => reason === "node-lost" || spec.replicas === "all";
     for (const step of own) if (goesFirst(step)) this.evict(step);
     const mark = inventory.mark();
-    const deployment = inventory.running.get(id);
-    const old = deployment?.definition;
+    const active = inventory.running.get(id);
+    const old = active?.definition;
     const changes = old && JSON.stringify(old.spec) !== JSON.stringify(spec);
-    const refusesRunning = refused.some((replica) => deployment?.bindingOf(replica, 0));
-    const shrinks = (deployment?.replicaCount ?? 0) > Number(spec.replicas ?? 1);
+    const refusesRunning = refused.some((replica) => active?.bindingOf(replica, 0));
+    const shrinks = (active?.replicaCount ?? 0) > Number(spec.replicas ?? 1);
     let outdated: number[] = [];
-    if (deployment && changes)
-      outdated = old.hasSameNeeds(definition) ? changeInPlace(draft, deployment, definition) : deployment.replicas();
+    if (active && changes)
+      outdated = old.hasSameNeeds(definition) ? changeInPlace(builder, active, definition) : active.replicas();
     for (const step of own) if (!goesFirst(step)) this.evict(step);
     const left = outdated.find((replica) => inventory.running.get(id)?.bindingOf(replica, 0));
     // A pinned replica on a lost node is refused even when the rest of the declaration goes through.
@@ -182,15 +182,15 @@ class Application {
   private place({ definition }: Turn, run: readonly Step<"placements">[], at: Segments, catchUp: () => boolean): void {
     const { inventory, steps } = this;
     const { id, spec, tasks, together, gangTopology } = definition;
-    const deployment = inventory.running.get(id);
+    const active = inventory.running.get(id);
     if (run.length !== tasks.length || run.some(({ task }) => taskIndex(definition, task) < 0))
       invalid(`${nameOf(run[0])} does not list just the tasks of its workload`, at);
-    if (deployment?.bindingOf(run[0].replica, 0)) invalid(`${nameOf(run[0])} is running already`, at);
+    if (active?.bindingOf(run[0].replica, 0)) invalid(`${nameOf(run[0])} is running already`, at);
     const bindings = steps.admit(definition, run, at, undefined, catchUp);
     const isSurplus =
       spec.replicas === "all"
         ? inventory.nodes.bindings(bindings[0].slot).some((other) => other.definition.id === id)
-        : (deployment?.replicaCount ?? 0) >= (spec.replicas ?? 1);
+        : (active?.replicaCount ?? 0) >= (spec.replicas ?? 1);
     if (isSurplus) invalid(`${nameOf(run[0])} is more than its workload asks for`, at);
     if (tasks.length > 1 && together !== "none") steps.checkTogether(bindings, together, at);
     if (gangTopology !== undefined)
@@ -201,14 +201,14 @@ class Application {
 }
 
 /** Changes the inventory as the plan says, or throws; the caller's transaction then undoes the steps so far. */
-export function applyPlan(site: Site, plan: CheckedPlan, definitions: readonly Definition[]): void {
-  const basis = site.inventory.basis();
+export function applyPlan(solver: SolverState, plan: CheckedPlan, definitions: readonly Definition[]): void {
+  const basis = solver.inventory.basis();
   if (plan.basis !== basis) {
     const problem = `it was made for a fleet in the state ${show(plan.basis)}, and this one is in ${show(basis)}; make the plan again`;
     throw new FleetfitError("stale-plan", problem, { segments: ["plan", "basis"] });
   }
   const attempt = (reordered: boolean): FleetfitError | undefined =>
-    faultOf(site.inventory, () => new Application(site, plan, definitions).run(plan, reordered));
+    faultOf(solver.inventory, () => new Application(solver, plan, definitions).run(plan, reordered));
   const fault = attempt(false);
   // A plan does not say whether `optimize` took the workloads in an order of its own.
   if (fault && (definitions.length < 2 || attempt(true))) throw fault;

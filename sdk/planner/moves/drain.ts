@@ -4,10 +4,10 @@ import { slotsOf } from "../../inventory/mask.js";
 import type { Plan, ReasonCount } from "../../model/results.js";
 import type { Matcher } from "../../model/selector.js";
 import { selectNodes } from "../../rules/select-nodes.js";
-import { Call } from "../call.js";
-import { Draft } from "../draft.js";
-import { updateNode } from "../fleet/nodes.js";
-import type { Site } from "../site.js";
+import { EvaluationContext } from "../evaluation-context.js";
+import { updateNode } from "../node-changes.js";
+import { PlanBuilder } from "../plan-builder.js";
+import type { SolverState } from "../solver-state.js";
 import { Followers } from "./followers.js";
 import { tasksOf } from "./lift.js";
 import { type Errand, Mover } from "./mover.js";
@@ -38,19 +38,19 @@ export function hardestFirst({ totals }: Inventory, tasks: readonly Binding[]): 
 }
 
 /** Leaves the inventory as the plan would; the caller's transaction undoes that. */
-export function drain(site: Site, selector: Matcher): Plan {
-  const { inventory } = site;
-  const { nodes, offers } = inventory;
+export function drain(solver: SolverState, selector: Matcher): Plan {
+  const { inventory } = solver;
+  const { nodes, offerings } = inventory;
   const basis = inventory.basis();
   const selected = slotsOf(selectNodes(inventory, selector));
-  const drained = selected.filter((slot) => slot >= offers.length);
+  const drained = selected.filter((slot) => slot >= offerings.length);
   // Draining a zone must not provision in it.
-  const exclude = selected.filter((slot) => slot < offers.length).map((slot) => nodes.ids[slot]);
+  const exclude = selected.filter((slot) => slot < offerings.length).map((slot) => nodes.ids[slot]);
   cordon(inventory, drained);
 
-  const draft = new Draft(new Call(site, { exclude }, []));
-  const start = draft.mark();
-  const mover = new Mover(draft, new Followers(site));
+  const builder = new PlanBuilder(new EvaluationContext(solver, { exclude }, []));
+  const start = builder.mark();
+  const mover = new Mover(builder, new Followers(solver));
   const isDrained = new Set(drained);
   const stuck = new Map<string, ReasonCount[]>();
   const errand: Errand = { leaves: ({ slot }) => isDrained.has(slot), stuck };
@@ -58,19 +58,19 @@ export function drain(site: Site, selector: Matcher): Plan {
     tasksOf(inventory, task).some(errand.leaves) && (task.definition.pinned || !mover.move(task, errand, why));
   let waiting = hardestFirst(
     inventory,
-    drained.flatMap((slot) => nodes.bindings(slot)).filter(({ definition }) => definition.spec.replicas !== "all"),
+    drained.flatMap((slot) => nodes.bindings(slot)).filter(({ definition }) => !definition.perNode),
   );
   // One move can open the way for another, by bringing a partner or evening a spread. Reasons are counted once none does.
-  for (let before = -1; waiting.length > 0 && draft.moves.length > before; ) {
-    before = draft.moves.length;
+  for (let before = -1; waiting.length > 0 && builder.moves.length > before; ) {
+    before = builder.moves.length;
     stuck.clear();
     waiting = waiting.filter((task) => stays(task));
   }
-  shorten(draft, start);
+  shorten(builder, start);
   for (const task of waiting) {
     const why: ReasonCount[] = task.definition.pinned ? [{ reason: "pinned", nodes: 0 }] : [];
-    if (stays(task, why)) draft.refuse(task.definition, [task.replica], why);
+    if (stays(task, why)) builder.refuse(task.definition, [task.replica], why);
   }
   const cordons = drained.filter((slot) => nodes.shape(slot).state === "cordoned").map((slot) => nodes.ids[slot]);
-  return { ...draft.toPlan(basis), cordons };
+  return { ...builder.toPlan(basis), cordons };
 }

@@ -2,12 +2,12 @@
 import { ApartIndex } from "../../inventory/apart-index.js";
 import { type Binding, compareBindings } from "../../inventory/binding.js";
 import { selects } from "../../inventory/label-index.js";
-import type { Deployment } from "../../inventory/running.js";
+import type { ActiveWorkload } from "../../inventory/running.js";
 import type { RelationTerm } from "../../model/constraints.js";
 import type { Definition } from "../../model/definition.js";
 import { compareText } from "../../model/dictionary.js";
 import { matching } from "../../rules/population.js";
-import type { Site } from "../site.js";
+import type { SolverState } from "../solver-state.js";
 
 /** Tasks that are in a domain because a partner is. */
 export interface Bond {
@@ -16,21 +16,21 @@ export interface Bond {
   readonly followers: readonly Binding[];
 }
 
-const MOST_BY_WORKLOAD = 64;
+const MAX_BY_WORKLOAD = 64;
 
 function states({ relations }: Definition, { key }: RelationTerm): boolean {
   return relations?.with.some((term) => term.key === key) ?? false;
 }
 
 export class Followers {
-  private readonly site: Site;
+  private readonly solver: SolverState;
   private readonly terms = new ApartIndex<Definition>();
 
   /** Good while the same workloads run. Soft terms count only if `soft` is set. */
-  constructor(site: Site, soft = false) {
-    this.site = site;
-    for (const { definition } of site.inventory.running.deployments.values()) {
-      if (definition.spec.replicas === "all") continue;
+  constructor(solver: SolverState, soft = false) {
+    this.solver = solver;
+    for (const { definition } of solver.inventory.running.workloads.values()) {
+      if (definition.perNode) continue;
       for (const term of definition.relations?.with ?? []) if (soft || term.hard) this.terms.add(term, definition);
     }
   }
@@ -44,7 +44,7 @@ export class Followers {
    * keeps together, which it could not otherwise leave; the set remembers the groups that were given already.
    */
   leftBy({ definition, slot }: Binding, peers?: Set<string>): Bond[] {
-    const { inventory, cache } = this.site;
+    const { inventory, cache } = this.solver;
     const terms = this.terms.against(definition).sort((a, b) => compareText(a.key, b.key));
     return terms.flatMap((term) => {
       const { topology, workloads, key } = term;
@@ -62,23 +62,21 @@ export class Followers {
 
   /** The tasks in a domain that state the term. They are found by workload if those are small, else by node. */
   private stating(term: RelationTerm, value: string): Binding[] {
-    const { running, nodes, index } = this.site.inventory;
-    const deployments: Deployment[] = [];
+    const { running, nodes, index } = this.solver.inventory;
+    const workloads: ActiveWorkload[] = [];
     let size = 0;
     for (const { id } of this.terms.ownersOf(term)) {
-      const deployment = running.get(id);
-      size += deployment?.size ?? 1;
-      if (deployment) deployments.push(deployment);
-      if (size <= MOST_BY_WORKLOAD) continue;
+      const active = running.get(id);
+      size += active?.size ?? 1;
+      if (active) workloads.push(active);
+      if (size <= MAX_BY_WORKLOAD) continue;
       return index
         .byLabel(term.topology)
         .members(value)
         .flatMap((slot) => nodes.bindings(slot))
-        .filter(
-          ({ tentative, definition }) => !tentative && definition.spec.replicas !== "all" && states(definition, term),
-        );
+        .filter(({ tentative, definition }) => !tentative && !definition.perNode && states(definition, term));
     }
-    return deployments
+    return workloads
       .flatMap((each) => each.bindings())
       .filter(({ slot }) => nodes.label(slot, term.topology) === value);
   }

@@ -5,8 +5,8 @@ import type { ReasonCount } from "../../model/results.js";
 import type { Confinement } from "../../rules/rule.js";
 import { findPlace } from "../decision/cascade.js";
 import { Request, type Scope } from "../decision/request.js";
-import { Draft } from "../draft.js";
 import { SEARCH_LIMIT } from "../groups/place-group.js";
+import { PlanBuilder } from "../plan-builder.js";
 import { companyOf, movesTo, sketch } from "./company.js";
 import type { Followers } from "./followers.js";
 import { hold, land, lift, tasksOf } from "./lift.js";
@@ -28,13 +28,13 @@ export interface Errand {
 const NOWHERE = "\0";
 
 export class Mover {
-  private readonly draft: Draft;
+  private readonly builder: PlanBuilder;
   private readonly inventory: Inventory;
   private readonly followers: Followers;
 
-  constructor(draft: Draft, followers: Followers) {
-    this.draft = draft;
-    this.inventory = draft.inventory;
+  constructor(builder: PlanBuilder, followers: Followers) {
+    this.builder = builder;
+    this.inventory = builder.inventory;
     this.followers = followers;
   }
 
@@ -45,16 +45,16 @@ export class Mover {
   }
 
   private attempt(replicas: readonly Binding[], { guard }: Errand, work: () => boolean): boolean {
-    const mark = this.draft.mark();
+    const mark = this.builder.mark();
     const passes = guard?.(replicas);
     if (work() && (passes?.() ?? true)) return true;
-    this.draft.retreat(mark);
+    this.builder.retreat(mark);
     return false;
   }
 
   /** Moves only the parts that must leave, within the domains of whatever stays. */
   private alone(tasks: readonly Binding[], { leaves, restrict }: Errand, why?: ReasonCount[]): boolean {
-    const { draft, inventory } = this;
+    const { builder, inventory } = this;
     const [{ definition, replica }] = tasks;
     const { parts, together, gangTopology } = definition;
     const topologies = [gangTopology ?? [], parts.length > 1 && together !== "none" ? together : []].flat();
@@ -69,25 +69,25 @@ export class Mover {
           value: inventory.nodes.label(olds[0].slot, topology) ?? NOWHERE,
         })),
       ];
-      const request = new Request(draft.call, definition, replica, part, { confinements, restrict });
+      const request = new Request(builder.evaluation, definition, replica, part, { confinements, restrict });
       const slot = findPlace(request);
       if (slot < 0) {
-        why?.push(...draft.reasonsFor(request));
+        why?.push(...builder.reasonsFor(request));
         return false;
       }
-      targets.push(...hold(inventory, draft.prepare(request, slot)));
+      targets.push(...hold(inventory, builder.prepare(request, slot)));
     }
     for (const target of targets) inventory.unbind(target);
     land(inventory, held, targets);
     for (const target of targets) {
       const old = tasks[target.task];
-      if (old.slot !== target.slot || `${old.cards}` !== `${target.cards}`) draft.noteMove(old, target);
+      if (old.slot !== target.slot || `${old.cards}` !== `${target.cards}`) builder.noteMove(old, target);
     }
     return true;
   }
 
   private inCompany(task: Binding, errand: Errand, why?: ReasonCount[]): boolean {
-    const { draft, inventory, followers } = this;
+    const { builder, inventory, followers } = this;
     const { definition, replica } = task;
     const [isGroup, leads] = [
       definition.parts.length > 1 || definition.gangTopology !== undefined,
@@ -100,12 +100,12 @@ export class Mover {
     const company = !reasons && companyOf(inventory, followers, task, errand.companions?.());
     if (company && (isGroup || company.members.length > 1)) {
       const replicas = company.members.flat().filter((each) => each.task === 0);
-      const sketched = sketch(draft.call, company, errand.restrict, !errand.stuck);
+      const sketched = sketch(builder.evaluation, company, errand.restrict, !errand.stuck);
       // The sketch saw none of the old places. In truth they are given up one by one, so each step is checked.
-      const follow = (plan: Draft) => (): boolean =>
-        new Steps(draft, plan.provisions).tryMoves(movesTo(plan), followers);
-      if (sketched instanceof Draft && this.attempt(replicas, errand, follow(sketched))) return true;
-      reasons = sketched instanceof Draft ? [] : sketched;
+      const follow = (plan: PlanBuilder) => (): boolean =>
+        new Steps(builder, plan.provisions).tryMoves(movesTo(plan), followers);
+      if (sketched instanceof PlanBuilder && this.attempt(replicas, errand, follow(sketched))) return true;
+      reasons = sketched instanceof PlanBuilder ? [] : sketched;
       for (const each of replicas)
         if (each.definition.id === definition.id) errand.stuck?.set(keyOf(each.replica), reasons);
     }

@@ -7,9 +7,9 @@ import { forEachSlot, intersect, type Mask, setBit, slotsOf } from "../../invent
 import type { RebalanceOptions } from "../../model/options.js";
 import type { Move, Plan } from "../../model/results.js";
 import { inTiers } from "../../rules/traits.js";
-import { Call } from "../call.js";
-import { Draft } from "../draft.js";
-import type { Site } from "../site.js";
+import { EvaluationContext } from "../evaluation-context.js";
+import { PlanBuilder } from "../plan-builder.js";
+import type { SolverState } from "../solver-state.js";
 import { Closures } from "./closures.js";
 import { isMovable } from "./company.js";
 import { hardestFirst } from "./drain.js";
@@ -30,7 +30,7 @@ interface Source {
 }
 
 class Consolidation {
-  private readonly draft: Draft;
+  private readonly builder: PlanBuilder;
   private readonly inventory: Inventory;
   private readonly mover: Mover;
   private readonly maxMoves: number;
@@ -39,22 +39,22 @@ class Consolidation {
   /** The nodes that have taken something in this sweep. They are not emptied in it. */
   private readonly receivers = new Set<number>();
 
-  constructor(draft: Draft, mover: Mover, maxMoves: number) {
-    this.draft = draft;
-    this.inventory = draft.inventory;
+  constructor(builder: PlanBuilder, mover: Mover, maxMoves: number) {
+    this.builder = builder;
+    this.inventory = builder.inventory;
     this.mover = mover;
     this.maxMoves = maxMoves;
-    this.closures = new Closures(draft.inventory);
-    this.slots = slotsOf(draft.inventory.index.real);
+    this.closures = new Closures(builder.inventory);
+    this.slots = slotsOf(builder.inventory.index.real);
   }
 
   /** Sweeps with each means in turn, for as long as it frees anything. */
   run(): void {
-    const { draft, closures } = this;
+    const { builder, closures } = this;
     for (const slot of this.slots) this.reset(slot);
     for (const sweep of [this.packNodes, this.tradeDown, this.packCards]) {
-      for (let before = -1; draft.moves.length > before; ) {
-        before = draft.moves.length;
+      for (let before = -1; builder.moves.length > before; ) {
+        before = builder.moves.length;
         this.receivers.clear();
         sweep.call(this);
       }
@@ -119,7 +119,7 @@ class Consolidation {
       .bindings(slot)
       .filter(
         ({ tentative, definition, cards }) =>
-          !tentative && (card === undefined ? definition.spec.replicas !== "all" : cards.includes(card)),
+          !tentative && (card === undefined ? !definition.perNode : cards.includes(card)),
       );
   }
 
@@ -146,34 +146,34 @@ class Consolidation {
 
   /** Moves everything off the source, or nothing. The empty nodes that it fills may cost up to `budget`. */
   private free(source: Source, budget = 0): boolean {
-    const { draft, inventory } = this;
+    const { builder, inventory } = this;
     const tasks = this.tenants(source);
     const isNode = source.card === undefined;
-    if (tasks.length === 0 || draft.moves.length + tasks.length > this.maxMoves) return false;
+    if (tasks.length === 0 || builder.moves.length + tasks.length > this.maxMoves) return false;
     if (isNode && this.receivers.has(source.slot)) return false;
     if (isNode) this.closures.set(source.slot, true);
-    const mark = draft.mark();
-    const since = draft.moves.length;
+    const mark = builder.mark();
+    const since = builder.moves.length;
     // A follower that cannot go ahead may yet be taken along by its partner.
     let freed =
       hardestFirst(inventory, tasks).every(
         (task) => this.evacuate(task, source) || task.definition.relations?.with.length,
       ) && this.tenants(source).length === 0;
-    const targets = freed ? draft.moves.slice(since).map(({ to }) => inventory.nodes.slotOf(to) as number) : [];
+    const targets = freed ? builder.moves.slice(since).map(({ to }) => inventory.nodes.slotOf(to) as number) : [];
     const filled = [...new Set(targets)].filter(
       (slot) =>
         slot !== source.slot && this.tenants({ slot }).length === targets.filter((each) => each === slot).length,
     );
     freed &&=
-      draft.moves.length <= this.maxMoves && filled.reduce((sum, slot) => sum + this.priceOf(slot), 0) <= budget;
+      builder.moves.length <= this.maxMoves && filled.reduce((sum, slot) => sum + this.priceOf(slot), 0) <= budget;
     if (freed) for (const slot of targets) this.receivers.add(slot);
-    else draft.rollback(mark);
+    else builder.rollback(mark);
     this.reset(source.slot);
     return freed;
   }
 
   private evacuate(task: Binding, { slot, card }: Source): boolean {
-    const { draft, inventory, closures, mover } = this;
+    const { builder, inventory, closures, mover } = this;
     const leaves = (each: Binding): boolean => each.slot === slot && (card === undefined || each.cards.includes(card));
     const isGone = (): boolean => !tasksOf(inventory, task).some(leaves);
     if (isGone()) return true;
@@ -182,15 +182,15 @@ class Consolidation {
       leaves,
       companions: () => new Set(inventory.nodes.bindings(slot)),
       guard: (replicas) => {
-        const since = draft.moves.length;
-        const before = replicas.map((each) => standingOf(draft.call, each));
+        const since = builder.moves.length;
+        const before = replicas.map((each) => standingOf(builder.evaluation, each));
         const isWorse = (each: Binding, index: number): boolean => {
-          const { risks, wishes } = standingOf(draft.call, each);
+          const { risks, wishes } = standingOf(builder.evaluation, each);
           return exceeds(risks, before[index].risks) || exceeds(wishes, before[index].wishes);
         };
         return () => {
           const passes =
-            isGone() && !draft.moves.slice(since).some((move) => this.isAmiss(move)) && !replicas.some(isWorse);
+            isGone() && !builder.moves.slice(since).some((move) => this.isAmiss(move)) && !replicas.some(isWorse);
           vetoed ||= !passes;
           return passes;
         };
@@ -218,17 +218,17 @@ class Consolidation {
 }
 
 /** Leaves the inventory as the plan would; the caller's transaction undoes that. */
-export function rebalance(site: Site, { maxMoves = Infinity }: RebalanceOptions): Plan {
-  const basis = site.inventory.basis();
-  const draft = new Draft(new Call(site, { policy: "binpack" }, [], false));
-  const start = draft.mark();
-  const mover = new Mover(draft, new Followers(site, true));
-  const consolidation = new Consolidation(draft, mover, maxMoves);
-  for (let before = -1; draft.moves.length > before && draft.moves.length < maxMoves; ) {
-    before = draft.moves.length;
-    repair(draft, mover, maxMoves);
+export function rebalance(solver: SolverState, { maxMoves = Infinity }: RebalanceOptions): Plan {
+  const basis = solver.inventory.basis();
+  const builder = new PlanBuilder(new EvaluationContext(solver, { policy: "binpack" }, [], false));
+  const start = builder.mark();
+  const mover = new Mover(builder, new Followers(solver, true));
+  const consolidation = new Consolidation(builder, mover, maxMoves);
+  for (let before = -1; builder.moves.length > before && builder.moves.length < maxMoves; ) {
+    before = builder.moves.length;
+    repair(builder, mover, maxMoves);
     consolidation.run();
   }
-  shorten(draft, start);
-  return draft.toPlan(basis);
+  shorten(builder, start);
+  return builder.toPlan(basis);
 }

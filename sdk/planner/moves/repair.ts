@@ -5,21 +5,21 @@ import { compareText } from "../../model/dictionary.js";
 import { sharedLabels } from "../../rules/resilience.js";
 import { inTiers } from "../../rules/traits.js";
 import { hasInterruptiblePrimary } from "../declare/declare.js";
-import type { Draft } from "../draft.js";
+import type { PlanBuilder } from "../plan-builder.js";
 import { isMovable } from "./company.js";
 import { tasksOf } from "./lift.js";
 import type { Errand, Mover } from "./mover.js";
 import { exceeds, standingOf } from "./standing.js";
 
 /** Moves degraded replicas to where they are less so. As in placing, that outranks their preferences. */
-export function repair(draft: Draft, mover: Mover, maxMoves: number): void {
-  const { inventory, call } = draft;
+export function repair(builder: PlanBuilder, mover: Mover, maxMoves: number): void {
+  const { inventory, evaluation } = builder;
   const { nodes, running, catalog } = inventory;
   const durable = catalog.tiers.filter(({ interruptible }) => !interruptible);
   const keepDurable = (candidates: Mask): void => void intersect(candidates, inTiers(inventory, durable));
   const isInterruptible = ({ slot }: Binding): boolean => nodes.shape(slot).tier.interruptible;
   const sharedBy = ({ definition, slot }: Binding): string[] =>
-    sharedLabels({ inventory, cache: call.site.cache, definition }, slot, 1);
+    sharedLabels({ inventory, cache: evaluation.solver.cache, definition }, slot, 1);
 
   const improve = (
     task: Binding,
@@ -33,10 +33,10 @@ export function repair(draft: Draft, mover: Mover, maxMoves: number): void {
       restrict,
       companions: () => new Set(tasksOf(inventory, task)),
       guard: () => {
-        const before = standingOf(call, task).risks;
+        const before = standingOf(evaluation, task).risks;
         return () => {
-          const after = standingOf(call, task).risks;
-          return draft.moves.length <= maxMoves && gain() && exceeds(before, after) && !exceeds(after, before);
+          const after = standingOf(evaluation, task).risks;
+          return builder.moves.length <= maxMoves && gain() && exceeds(before, after) && !exceeds(after, before);
         };
       },
     });
@@ -70,7 +70,7 @@ export function repair(draft: Draft, mover: Mover, maxMoves: number): void {
       improve(primary, isInterruptible, () => !hasInterruptiblePrimary(inventory, id), keepDurable);
   };
 
-  [...running.deployments.values()]
+  [...running.workloads.values()]
     .map(({ definition }) => definition)
     .filter(
       (each) =>

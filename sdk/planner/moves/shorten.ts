@@ -1,5 +1,5 @@
 import type { Move } from "../../model/results.js";
-import type { Draft, Mark } from "../draft.js";
+import type { Mark, PlanBuilder } from "../plan-builder.js";
 import { Followers } from "./followers.js";
 import { Steps } from "./steps.js";
 
@@ -21,10 +21,10 @@ function direct(moves: readonly Move[], mayWait: (move: Move, position: number) 
 }
 
 /** A task that has moved may have to move on. Where the rules allow, it goes straight to where it ends up. */
-export function shorten(draft: Draft, start: Mark): void {
-  const [moves, provisions] = [[...draft.moves], [...draft.provisions]];
-  const { running } = draft.inventory;
-  const followers = new Followers(draft.call.site);
+export function shorten(builder: PlanBuilder, start: Mark): void {
+  const [moves, provisions] = [[...builder.moves], [...builder.provisions]];
+  const { running } = builder.inventory;
+  const followers = new Followers(builder.evaluation.solver);
   const lastArrival = new Map(moves.map(({ to }, position) => [to, position]));
   const staysEmpty = ({ from }: Move, position: number): boolean => (lastArrival.get(from) ?? -1) < position;
   const isUnrelated = (move: Move, position: number): boolean => {
@@ -35,9 +35,9 @@ export function shorten(draft: Draft, start: Mark): void {
   const shortest = direct(moves, () => true);
   if (shortest.length === moves.length) return;
   for (const attempt of [shortest, direct(moves, staysEmpty), direct(moves, isUnrelated), moves]) {
-    draft.rollback(start);
+    builder.rollback(start);
     const targets = new Set(attempt.map(({ to }) => to));
     const needed = provisions.filter(({ node }) => targets.has(node));
-    if (new Steps(draft, needed).tryMoves(attempt, followers)) return;
+    if (new Steps(builder, needed).tryMoves(attempt, followers)) return;
   }
 }

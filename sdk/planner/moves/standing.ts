@@ -5,9 +5,9 @@ import { NODE_RULES, RELATION_RULES } from "../../rules/index.js";
 import { localityBonuses } from "../../rules/locality.js";
 import { resilienceTally } from "../../rules/resilience.js";
 import type { Bonus } from "../../rules/rule.js";
-import type { Call } from "../call.js";
 import { preferencesOf } from "../decision/ranking.js";
 import { Request } from "../decision/request.js";
+import type { EvaluationContext } from "../evaluation-context.js";
 import { tasksOf, without } from "./lift.js";
 
 /** Lists of measures, in each of which lower is better. */
@@ -21,9 +21,9 @@ export interface Standing {
 type Painted = readonly { readonly weight: number; readonly nodes: Mask }[];
 
 function painted({ inventory }: Request, bonuses: readonly Bonus[]): Painted {
-  return bonuses.map(({ weight, paint }) => {
+  return bonuses.map(({ weight, setBits }) => {
     const nodes = inventory.emptyMask();
-    paint(nodes);
+    setBits(nodes);
     return { weight, nodes };
   });
 }
@@ -39,11 +39,11 @@ function fixedWishes(request: Request): Painted[] {
   return cache.keep(key, wishes);
 }
 
-export function standingOf(call: Call, task: Binding): Standing {
-  const { inventory } = call.site;
+export function standingOf(evaluation: EvaluationContext, task: Binding): Standing {
+  const { inventory } = evaluation.solver;
   const { definition, replica } = task;
   const tasks = tasksOf(inventory, task);
-  const ask = (): Request => new Request(call, definition, replica, definition.parts[0]);
+  const ask = (): Request => new Request(evaluation, definition, replica, definition.parts[0]);
   const request = ask();
   const [preferred, near] = fixedWishes(request);
   const soft = request.isRelated

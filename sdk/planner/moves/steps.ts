@@ -12,7 +12,7 @@ import { affinity } from "../../rules/affinity.js";
 import { NODE_RULES, RELATION_RULES } from "../../rules/index.js";
 import type { Rule } from "../../rules/rule.js";
 import { Request } from "../decision/request.js";
-import type { Draft } from "../draft.js";
+import type { PlanBuilder } from "../plan-builder.js";
 import { isMovable } from "./company.js";
 import type { Followers } from "./followers.js";
 import { hold, land, lift, tasksOf, without } from "./lift.js";
@@ -46,9 +46,9 @@ export function taskIndex({ tasks }: Definition, task: string): number {
 
 /** The binding of a task that a step says is on this node. */
 export function runningAt({ running, nodes }: Inventory, step: TaskRef, node: string, at: Segments): Binding {
-  const deployment = running.get(step.workload);
-  const task = deployment ? taskIndex(deployment.definition, step.task) : -1;
-  const binding = task < 0 ? undefined : deployment?.bindingOf(step.replica, task);
+  const active = running.get(step.workload);
+  const task = active ? taskIndex(active.definition, step.task) : -1;
+  const binding = task < 0 ? undefined : active?.bindingOf(step.replica, task);
   if (binding && nodes.ids[binding.slot] === node) return binding;
   return invalid(`${nameOf(step)} has no task ${show(step.task)} running on ${show(node)}`, at);
 }
@@ -61,15 +61,15 @@ function inOneDomain({ nodes }: Inventory, bindings: readonly Binding[], topolog
 type Target = Pick<Step<"placements">, "workload" | "replica" | "task" | "node" | "gpus">;
 
 export class Steps {
-  private readonly draft: Draft;
+  private readonly builder: PlanBuilder;
   private readonly inventory: Inventory;
   private readonly provisions: readonly Step<"provisions">[];
   private provisioned = 0;
-  private offerSlots: Map<string, number> | undefined;
+  private offeringSlots: Map<string, number> | undefined;
 
-  constructor(draft: Draft, provisions: readonly Step<"provisions">[] = []) {
-    this.draft = draft;
-    this.inventory = draft.inventory;
+  constructor(builder: PlanBuilder, provisions: readonly Step<"provisions">[] = []) {
+    this.builder = builder;
+    this.inventory = builder.inventory;
     this.provisions = provisions;
   }
 
@@ -80,18 +80,18 @@ export class Steps {
     const step = this.provisions.at(this.provisioned++);
     if (!step) return false;
     const { node, pool, tier, instanceType, zone } = step;
-    this.offerSlots ??= new Map(
-      inventory.offers.map(({ shape: { tier }, instanceType, zone }, slot) => [
+    this.offeringSlots ??= new Map(
+      inventory.offerings.map(({ shape: { tier }, instanceType, zone }, slot) => [
         JSON.stringify([tier.pool, tier.name, instanceType, zone]),
         slot,
       ]),
     );
-    const slot = this.offerSlots.get(JSON.stringify([pool, tier, instanceType, zone]));
+    const slot = this.offeringSlots.get(JSON.stringify([pool, tier, instanceType, zone]));
     const where = `the tier ${show(tier)} of ${show(pool)}`;
     if (slot === undefined) invalid(`${where} offers no ${show(instanceType)}${zone ? ` in ${show(zone)}` : ""}`, at);
-    if (inventory.headroom(inventory.offers[slot].shape.tier) === 0) invalid(`${where} is at its maxNodes`, at);
+    if (inventory.nodeAllowance(inventory.offerings[slot].shape.tier) === 0) invalid(`${where} is at its maxNodes`, at);
     if (inventory.nodes.anySlotOf(node) !== undefined) invalid(`there is a node ${show(node)} already`, at);
-    this.draft.materialize(slot, node);
+    this.builder.materialize(slot, node);
     return true;
   }
 
@@ -145,7 +145,7 @@ export class Steps {
       const [target] = this.admit(definition, [{ ...step, node: step.to }], at, BUT_AFFINITY);
       const parted = this.broken(target, [affinity]) ? [target] : [];
       land(inventory, held, [target]);
-      this.draft.noteMove(old, target);
+      this.builder.noteMove(old, target);
 
       const leaves = (topology: string): boolean => !inOneDomain(inventory, [old, target], topology);
       if (tasks.length > 1 && together !== "none" && leaves(together))
@@ -178,7 +178,7 @@ export class Steps {
 
   private requestOf({ definition, replica, task }: Binding): Request {
     const { parts } = definition;
-    return new Request(this.draft.call, definition, replica, parts[parts.length > 1 ? task : 0]);
+    return new Request(this.builder.evaluation, definition, replica, parts[parts.length > 1 ? task : 0]);
   }
 
   private failing(binding: Binding, rules: readonly Rule[], request = this.requestOf(binding)): string | undefined {
@@ -199,7 +199,7 @@ export class Steps {
   }
 
   private lacking({ demand, slot, cards }: Binding): string | undefined {
-    const query = this.draft.call.site.engine.query(demand, binpack);
+    const query = this.builder.evaluation.solver.engine.query(demand, binpack);
     const shortage = firstShortage(query, slot);
     if (shortage) return `too little ${show(shortage.resource)} is free`;
     const { columns, cards: wanted } = query;

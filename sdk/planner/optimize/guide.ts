@@ -1,7 +1,7 @@
 import { has, isEmpty, setBit } from "../../inventory/mask.js";
 import type { Definition, Part } from "../../model/definition.js";
-import type { Guide } from "../call.js";
 import type { Request } from "../decision/request.js";
+import type { Guide } from "../evaluation-context.js";
 import type { Bin, Packing, Problem } from "./packing.js";
 
 function keyOf(definition: Definition, replica: number, part: Part): string {
@@ -30,10 +30,10 @@ export function guideTo({ kinds }: Problem, { bins }: Packing): Guide {
     const { inventory, definition, replica, part } = request;
     const bin = destinations.get(keyOf(definition, replica, part));
     if (!bin) return -1;
-    const { slot: planned, isOffer } = bin.vessel;
-    const slot = (isOffer ? inventory.nodes.slotOf(provisioned.get(bin) ?? "") : undefined) ?? planned;
+    const { slot: planned, isOffering } = bin.vessel;
+    const slot = (isOffering ? inventory.nodes.slotOf(provisioned.get(bin) ?? "") : undefined) ?? planned;
     const { tier } = inventory.nodes.shape(slot);
-    const provisions = slot < inventory.offers.length;
+    const provisions = slot < inventory.offerings.length;
     if (!request.tiers.includes(tier) || (provisions && !request.mayProvision(tier)) || !accepts(request, slot))
       return undefined;
     if (provisions) provisioned.set(bin, inventory.nextNodeId(tier));

@@ -5,10 +5,10 @@ import {
   COST_TOLERANCE,
   copyBin,
   emptyBin,
-  headroomBeside,
   holds,
   isNew,
   type Kind,
+  nodeAllowanceBeside,
   type Packing,
   type Problem,
   takes,
@@ -51,34 +51,34 @@ export function comparePackings(a: Packing, b: Packing): number {
   return difference(({ vessel, kinds }) => Number(!vessel.occupied && kinds.length > 0)) || unevenness;
 }
 
-const MOST_RUINED = 4;
+const MAX_RUINED = 4;
 /** Bins that keep their items but may take more, and left-out items that get another chance, in one step. */
 const ONLOOKERS = 6;
-const MOST_REVIVED = 3;
+const MAX_REVIVED = 3;
 
 class Search {
   readonly bins: Bin[];
   readonly leftOut: Kind[];
   private readonly problem: Problem;
   private readonly random: () => number;
-  private headroom: number[];
+  private nodeAllowance: number[];
 
   constructor(problem: Problem, { bins, leftOut }: Packing, random: () => number) {
     this.problem = problem;
     this.random = random;
     this.bins = [...bins];
     this.leftOut = [...leftOut];
-    this.headroom = headroomBeside(problem, bins);
+    this.nodeAllowance = nodeAllowanceBeside(problem, bins);
   }
 
   /** Returns how much work it was. */
   step(): number {
-    const ruined = this.draw(this.bins, 1 + this.below(MOST_RUINED));
+    const ruined = this.draw(this.bins, 1 + this.below(MAX_RUINED));
     const before = {
       bins: [...ruined, ...this.draw(this.bins, ONLOOKERS)],
-      leftOut: this.draw(this.leftOut, 1 + this.below(MOST_REVIVED)),
+      leftOut: this.draw(this.leftOut, 1 + this.below(MAX_REVIVED)),
     };
-    const headroom = [...this.headroom];
+    const nodeAllowance = [...this.nodeAllowance];
     const loose = [...before.leftOut];
     const bins = before.bins.slice(ruined.length).map(copyBin);
     for (const bin of ruined) {
@@ -89,15 +89,15 @@ class Search {
         if (kind.locked || this.random() < keeps) addTo(kept, kind);
         else loose.push(kind);
       }
-      if (isNew(kept) && kept.kinds.length === 0) headroom[bin.vessel.tier]++;
+      if (isNew(kept) && kept.kinds.length === 0) nodeAllowance[bin.vessel.tier]++;
       else bins.push(kept);
     }
-    const leftOut = this.shuffled(loose).filter((kind) => !this.insert(kind, bins, headroom));
-    for (const bin of bins) if (isNew(bin)) this.downsize(bin, headroom);
+    const leftOut = this.shuffled(loose).filter((kind) => !this.insert(kind, bins, nodeAllowance));
+    for (const bin of bins) if (isNew(bin)) this.downsize(bin, nodeAllowance);
     const improves = comparePackings({ bins, leftOut }, before) <= 0;
     for (const bin of improves ? bins : before.bins) this.bins.push(bin);
     for (const kind of improves ? leftOut : before.leftOut) this.leftOut.push(kind);
-    if (improves) this.headroom = headroom;
+    if (improves) this.nodeAllowance = nodeAllowance;
     return 8 + loose.length;
   }
 
@@ -127,7 +127,7 @@ class Search {
   }
 
   /** Into the bin that it fills best, or a new one of a random type, which `downsize` corrects if it stays too empty. */
-  private insert(kind: Kind, bins: Bin[], headroom: number[]): boolean {
+  private insert(kind: Kind, bins: Bin[], nodeAllowance: number[]): boolean {
     let best: Bin | undefined;
     let fullest = -1;
     for (const bin of bins) {
@@ -135,23 +135,25 @@ class Search {
       if (after > fullest) [best, fullest] = [bin, after];
     }
     if (!best) {
-      const offers = this.problem.offers.filter(({ tier, most }) => headroom[tier] > 0 && most[kind.index] > 0);
-      if (offers.length === 0) return false;
-      best = emptyBin(offers[this.below(offers.length)]);
-      headroom[best.vessel.tier]--;
+      const offerings = this.problem.offerings.filter(
+        ({ tier, most }) => nodeAllowance[tier] > 0 && most[kind.index] > 0,
+      );
+      if (offerings.length === 0) return false;
+      best = emptyBin(offerings[this.below(offerings.length)]);
+      nodeAllowance[best.vessel.tier]--;
       bins.push(best);
     }
     addTo(best, kind);
     return true;
   }
 
-  private downsize(bin: Bin, headroom: number[]): void {
-    headroom[bin.vessel.tier]++;
-    for (const offer of this.problem.offers) {
-      if (offer.cost >= bin.vessel.cost) break;
-      if (headroom[offer.tier] > 0 && holds(offer, bin)) bin.vessel = offer;
+  private downsize(bin: Bin, nodeAllowance: number[]): void {
+    nodeAllowance[bin.vessel.tier]++;
+    for (const offering of this.problem.offerings) {
+      if (offering.cost >= bin.vessel.cost) break;
+      if (nodeAllowance[offering.tier] > 0 && holds(offering, bin)) bin.vessel = offering;
     }
-    headroom[bin.vessel.tier]--;
+    nodeAllowance[bin.vessel.tier]--;
   }
 }
 

@@ -5,14 +5,14 @@ import { intersect, slotsOf } from "../../inventory/mask.js";
 import { inTiers } from "../../rules/traits.js";
 import { copiesAt } from "../decision/copies.js";
 import { Request } from "../decision/request.js";
-import type { Draft } from "../draft.js";
 import { exclusiveTopologies } from "../groups/bounds.js";
+import type { PlanBuilder } from "../plan-builder.js";
 import { axesOf } from "./axes.js";
 import { bestFilling } from "./knapsack.js";
 import type { Kind, Problem, Vessel } from "./packing.js";
-import { MOST_PRICED_KINDS, relax } from "./patterns.js";
-import { firstNewSlot, headroomBefore, liftPlacements, type PlacedItem } from "./placed.js";
-import { distinctOffers } from "./problem.js";
+import { MAX_PRICED_KINDS, relax } from "./patterns.js";
+import { firstNewSlot, liftPlacements, nodeAllowanceBefore, type PlacedItem } from "./placed.js";
+import { distinctOfferings } from "./problem.js";
 import { dot } from "./simplex.js";
 
 const STEPS_FOR_AN_OFFER = 5000;
@@ -24,11 +24,11 @@ interface Group {
   readonly onePerNode: boolean;
 }
 
-function groupsOf(draft: Draft): Group[] {
+function groupsOf(builder: PlanBuilder): Group[] {
   const groups = new Map<string, Group>();
-  for (const item of liftPlacements(draft)) {
+  for (const item of liftPlacements(builder)) {
     const { definition, replica, part } = item;
-    const request = new Request(draft.call, definition, replica, part);
+    const request = new Request(builder.evaluation, definition, replica, part);
     const onePerNode =
       definition.parts.length === 1 && exclusiveTopologies(definition).some((key) => key === "node" || key === "host");
     const key = onePerNode ? `=${definition.id}` : `:${request.key}`;
@@ -40,7 +40,11 @@ function groupsOf(draft: Draft): Group[] {
 }
 
 /** The bound for one set of prices. Where a tier is capped, a node that is worth more than it costs counts only so often. */
-function boundAt(prices: readonly number[], { kinds, offers, headroom }: Problem, existing: readonly Vessel[]): number {
+function boundAt(
+  prices: readonly number[],
+  { kinds, offerings, nodeAllowance }: Problem,
+  existing: readonly Vessel[],
+): number {
   let [worth, steps] = [
     dot(
       prices,
@@ -54,30 +58,30 @@ function boundAt(prices: readonly number[], { kinds, offers, headroom }: Problem
     worth -= filling.ceiling;
     if (worth <= 0) return 0;
   }
-  const ceilings = offers.map((offer) => bestFilling(offer, kinds, prices, 0, STEPS_FOR_AN_OFFER).ceiling);
+  const ceilings = offerings.map((offering) => bestFilling(offering, kinds, prices, 0, STEPS_FOR_AN_OFFER).ceiling);
   const scaledBy = (scale: number): number => {
-    const bargains = headroom.map(() => 0);
-    offers.forEach(({ tier, cost }, position) => {
+    const bargains = nodeAllowance.map(() => 0);
+    offerings.forEach(({ tier, cost }, position) => {
       bargains[tier] = Math.max(bargains[tier], scale * ceilings[position] - cost * (1 + 1e-12));
     });
     return bargains.reduce(
-      (bound, bargain, tier) => (bargain > 0 ? bound - bargain * headroom[tier] : bound),
+      (bound, bargain, tier) => (bargain > 0 ? bound - bargain * nodeAllowance[tier] : bound),
       scale * worth,
     );
   };
-  return offers.reduce(
+  return offerings.reduce(
     (best, { cost }, at) => (ceilings[at] > 0 ? Math.max(best, scaledBy(cost / ceilings[at])) : best),
     0,
   );
 }
 
 /** It changes the inventory; the caller rolls that back. */
-export function costLowerBound(draft: Draft): number {
-  const { inventory } = draft;
-  const { nodes, offers } = inventory;
-  const firstNew = firstNewSlot(draft);
-  const headroom = headroomBefore(draft);
-  const all = groupsOf(draft);
+export function costLowerBound(builder: PlanBuilder): number {
+  const { inventory } = builder;
+  const { nodes, offerings } = inventory;
+  const firstNew = firstNewSlot(builder);
+  const nodeAllowance = nodeAllowanceBefore(builder);
+  const all = groupsOf(builder);
   const axes = axesOf(
     inventory,
     all.map(({ request }) => request.part.demand),
@@ -88,7 +92,7 @@ export function costLowerBound(draft: Draft): number {
     const { tier, costPerHour: cost } = nodes.shape(slot);
     return {
       slot,
-      isOffer: slot < offers.length,
+      isOffering: slot < offerings.length,
       tier: tier.index,
       cost,
       occupied: false,
@@ -101,7 +105,7 @@ export function costLowerBound(draft: Draft): number {
   const priced = all
     .filter(bought)
     .sort((a, b) => bought(b) - bought(a))
-    .slice(0, MOST_PRICED_KINDS);
+    .slice(0, MAX_PRICED_KINDS);
   const mosts = new Map<number, number[]>();
   const kinds = priced.map((group, index): Kind => {
     const { request, items, onePerNode } = group;
@@ -126,16 +130,16 @@ export function costLowerBound(draft: Draft): number {
   const vessels = [...mosts].sort(([a], [b]) => a - b).map(([slot, most]) => vesselAt(slot, most));
   const problem = {
     kinds,
-    offers: distinctOffers(
-      vessels.filter(({ isOffer }) => isOffer),
-      headroom,
+    offerings: distinctOfferings(
+      vessels.filter(({ isOffering }) => isOffering),
+      nodeAllowance,
     ),
-    headroom,
+    nodeAllowance,
   };
   const byPatterns = boundAt(
     relax(problem, priced.map(bought)).prices,
     problem,
-    vessels.filter(({ isOffer }) => !isOffer),
+    vessels.filter(({ isOffering }) => !isOffering),
   );
 
   // With more kinds than that, each single resource gives a bound over all of them.
@@ -144,7 +148,7 @@ export function costLowerBound(draft: Draft): number {
     inventory.forEachNode((slot) => {
       if (slot < firstNew) missing -= axis.capacity(slot);
     });
-    const rates = offers.map(({ shape }, slot) =>
+    const rates = offerings.map(({ shape }, slot) =>
       axis.capacity(slot) > 0 ? shape.costPerHour / axis.capacity(slot) : Number.POSITIVE_INFINITY,
     );
     return missing > 0 ? missing * rates.reduce((a, b) => Math.min(a, b)) : 0;

@@ -1,5 +1,5 @@
 import type { Definition } from "../../model/definition.js";
-import type { Draft } from "../draft.js";
+import type { PlanBuilder } from "../plan-builder.js";
 import { COST_TOLERANCE } from "./packing.js";
 
 /** How good a finished draft is. */
@@ -14,8 +14,8 @@ export interface Outcome {
   readonly preempted: number;
 }
 
-export function outcomeOf(draft: Draft, definitions: readonly Definition[]): Outcome {
-  const { inventory, placements, provisions, evictions } = draft;
+export function outcomeOf(builder: PlanBuilder, definitions: readonly Definition[]): Outcome {
+  const { inventory, placements, provisions, evictions } = builder;
   const priorities = [...new Set(definitions.map(({ priority }) => priority))].sort((a, b) => b - a);
   const placed = new Map(priorities.map((priority) => [priority, 0]));
   const byId = new Map(definitions.map((definition) => [definition.id, definition]));

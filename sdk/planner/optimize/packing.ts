@@ -27,7 +27,7 @@ export interface Kind {
 /** A node that exists, or an offer, of which there may be many bins. */
 export interface Vessel {
   readonly slot: number;
-  readonly isOffer: boolean;
+  readonly isOffering: boolean;
   readonly tier: number;
   readonly cost: number;
   /** Whether it is in use even with none of the items. */
@@ -51,9 +51,9 @@ export interface Packing {
 export interface Problem {
   readonly kinds: readonly Kind[];
   /** Cheapest first. */
-  readonly offers: readonly Vessel[];
+  readonly offerings: readonly Vessel[];
   /** By tier: how many new nodes it may have. */
-  readonly headroom: readonly number[];
+  readonly nodeAllowance: readonly number[];
 }
 
 /** Costs are sums of decimals, so a smaller difference is none. */
@@ -93,12 +93,12 @@ export function holds(vessel: Vessel, { kinds, load }: Bin): boolean {
 }
 
 export function isNew({ vessel, kinds }: Bin): boolean {
-  return vessel.isOffer && !kinds.some(({ locked }) => locked);
+  return vessel.isOffering && !kinds.some(({ locked }) => locked);
 }
 
 /** By tier: how many more new nodes it may have beside these bins. */
-export function headroomBeside({ headroom }: Problem, bins: readonly Bin[]): number[] {
-  const left = [...headroom];
-  for (const { vessel } of bins) if (vessel.isOffer) left[vessel.tier]--;
+export function nodeAllowanceBeside({ nodeAllowance }: Problem, bins: readonly Bin[]): number[] {
+  const left = [...nodeAllowance];
+  for (const { vessel } of bins) if (vessel.isOffering) left[vessel.tier]--;
   return left;
 }

@@ -21,15 +21,15 @@ export interface Relaxation {
 }
 
 /** The dense algebra is quadratic in this. */
-export const MOST_PRICED_KINDS = 64;
+export const MAX_PRICED_KINDS = 64;
 const STEPS_FOR_A_FILLING = 200;
 const STEPS_FOR_A_KIND = 12_000;
 
 /** `wanted` is by kind. */
-export function relax({ kinds, offers, headroom }: Problem, wanted: readonly number[]): Relaxation {
-  const dearest = offers.at(-1)?.cost || 1;
-  const capped = [...new Set(offers.map(({ tier }) => tier))].filter((tier) => Number.isFinite(headroom[tier]));
-  const targets = [...wanted, ...capped.map((tier) => Math.max(0, headroom[tier]))];
+export function relax({ kinds, offerings, nodeAllowance }: Problem, wanted: readonly number[]): Relaxation {
+  const dearest = offerings.at(-1)?.cost || 1;
+  const capped = [...new Set(offerings.map(({ tier }) => tier))].filter((tier) => Number.isFinite(nodeAllowance[tier]));
+  const targets = [...wanted, ...capped.map((tier) => Math.max(0, nodeAllowance[tier]))];
   const unit = (row: number, entry: number, cost: number): Pattern => ({
     cost,
     entries: targets.map((_, at) => (at === row ? entry : 0)),
@@ -38,9 +38,9 @@ export function relax({ kinds, offers, headroom }: Problem, wanted: readonly num
   const units = targets.map((_, row) => unit(row, 1, row < kinds.length ? 8 : 0));
   const known = [...units, ...kinds.map(({ index }) => unit(index, -1, 0))];
   const simplex = new Simplex(units, targets);
-  const bounded = offers.map((offer) => ({
-    ...offer,
-    most: offer.most.map((most, kind) => Math.min(most, wanted[kind])),
+  const bounded = offerings.map((offering) => ({
+    ...offering,
+    most: offering.most.map((most, kind) => Math.min(most, wanted[kind])),
   }));
 
   const allowed = STEPS_FOR_A_KIND * (4 + Math.min(kinds.length, 24));
@@ -49,14 +49,14 @@ export function relax({ kinds, offers, headroom }: Problem, wanted: readonly num
     const prices = simplex.prices();
     let entering = Simplex.mostSaving(known, prices);
     if (!entering) {
-      const found = bounded.flatMap((offer, position): Pattern[] => {
-        const cap = capped.indexOf(offer.tier);
-        const cost = offer.cost / dearest;
+      const found = bounded.flatMap((offering, position): Pattern[] => {
+        const cap = capped.indexOf(offering.tier);
+        const cost = offering.cost / dearest;
         const floor = cost - (cap < 0 ? 0 : prices[kinds.length + cap]);
-        const { counts, value, steps } = bestFilling(offer, kinds, prices, floor * (1 + 1e-4), STEPS_FOR_A_FILLING);
+        const { counts, value, steps } = bestFilling(offering, kinds, prices, floor * (1 + 1e-4), STEPS_FOR_A_FILLING);
         budget -= steps + 8 * kinds.length;
         return value > 0
-          ? [{ vessel: offers[position], cost, entries: [...counts, ...capped.map((_, at) => Number(at === cap))] }]
+          ? [{ vessel: offerings[position], cost, entries: [...counts, ...capped.map((_, at) => Number(at === cap))] }]
           : [];
       });
       for (const pattern of found) known.push(pattern);

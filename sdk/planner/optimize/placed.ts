@@ -1,4 +1,4 @@
-import type { Draft } from "../draft.js";
+import type { PlanBuilder } from "../plan-builder.js";
 import type { Item } from "./packing.js";
 
 export interface PlacedItem extends Item {
@@ -6,13 +6,13 @@ export interface PlacedItem extends Item {
 }
 
 /** Takes a draft's placements off their nodes again, which stay, and returns them. The caller rolls this back. */
-export function liftPlacements({ inventory, placements }: Draft): PlacedItem[] {
+export function liftPlacements({ inventory, placements }: PlanBuilder): PlacedItem[] {
   const bindings = placements.flatMap(({ workload, replica, task }) => {
-    const deployment = inventory.running.get(workload);
+    const active = inventory.running.get(workload);
     return (
-      deployment?.bindingOf(
+      active?.bindingOf(
         replica,
-        deployment.definition.tasks.findIndex(({ name }) => name === task),
+        active.definition.tasks.findIndex(({ name }) => name === task),
       ) ?? []
     );
   });
@@ -24,15 +24,15 @@ export function liftPlacements({ inventory, placements }: Draft): PlacedItem[] {
 }
 
 /** The nodes that a draft provisioned lie from this slot on. */
-export function firstNewSlot({ inventory, provisions }: Draft): number {
+export function firstNewSlot({ inventory, provisions }: PlanBuilder): number {
   return inventory.nodes.length - provisions.length;
 }
 
 /** By tier: how many nodes it could provision before the draft took any. */
-export function headroomBefore(draft: Draft): number[] {
-  const { inventory } = draft;
+export function nodeAllowanceBefore(builder: PlanBuilder): number[] {
+  const { inventory } = builder;
   const { nodes } = inventory;
-  const headroom = inventory.catalog.tiers.map((tier) => inventory.headroom(tier));
-  for (let slot = firstNewSlot(draft); slot < nodes.length; slot++) headroom[nodes.shape(slot).tier.index]++;
-  return headroom;
+  const nodeAllowance = inventory.catalog.tiers.map((tier) => inventory.nodeAllowance(tier));
+  for (let slot = firstNewSlot(builder); slot < nodes.length; slot++) nodeAllowance[nodes.shape(slot).tier.index]++;
+  return nodeAllowance;
 }

@@ -7,10 +7,10 @@ import { together } from "../../rules/together.js";
 import { HAS_CARDS, HOT_SPARE, inTiers } from "../../rules/traits.js";
 import { copiesAt } from "../decision/copies.js";
 import { Request } from "../decision/request.js";
-import type { Draft } from "../draft.js";
+import type { PlanBuilder } from "../plan-builder.js";
 import { axesOf, bulkAmong } from "./axes.js";
 import { addTo, emptyBin, type Item, type Kind, type Packing, type Problem, type Vessel } from "./packing.js";
-import { firstNewSlot, headroomBefore, liftPlacements, type PlacedItem } from "./placed.js";
+import { firstNewSlot, liftPlacements, nodeAllowanceBefore, type PlacedItem } from "./placed.js";
 import { type Ties, tiesOf } from "./ties.js";
 
 /** Items that can swap places, before they are measured. */
@@ -23,21 +23,21 @@ interface Group {
   readonly reach: number;
 }
 
-const MOST_KINDS = 1000;
-const MOST_PAIRS = 1_000_000;
+const MAX_KINDS = 1000;
+const MAX_PAIRS = 1_000_000;
 /** Nodes that the draft did not use, but that may take something once items swap places. */
-const MOST_BYSTANDERS = 64;
+const MAX_BYSTANDERS = 64;
 
-function groupsOf(draft: Draft, placed: readonly PlacedItem[], ties: Map<Definition, Ties>): Group[] {
-  const { call, inventory } = draft;
-  const firstNew = firstNewSlot(draft);
+function groupsOf(builder: PlanBuilder, placed: readonly PlacedItem[], ties: Map<Definition, Ties>): Group[] {
+  const { evaluation, inventory } = builder;
+  const firstNew = firstNewSlot(builder);
   const byId = new Map([...ties.keys()].map((definition) => [definition.id, definition]));
   const reaches = new Map<Definition, number>();
   for (const { definition, slot } of placed) {
-    const position = call.tiersOf(definition).indexOf(inventory.nodes.shape(slot).tier);
+    const position = evaluation.tiersOf(definition).indexOf(inventory.nodes.shape(slot).tier);
     reaches.set(definition, Math.max(reaches.get(definition) ?? 0, position));
   }
-  const unplaced = draft.unplaced.flatMap(({ workload, replica }): Item[] => {
+  const unplaced = builder.unplaced.flatMap(({ workload, replica }): Item[] => {
     const definition = byId.get(workload) as Definition;
     const { spec, parts } = definition;
     if (spec.gang || spec.replicas === "all" || parts.length > 1 || ties.get(definition)?.domains.size) return [];
@@ -52,13 +52,12 @@ function groupsOf(draft: Draft, placed: readonly PlacedItem[], ties: Map<Definit
     const { prefer, locality } = definition.constraints;
     // Preferences outrank packing, so what they chose among existing nodes stands.
     const preferred = slot !== undefined && slot < firstNew && prefer.length + locality.length > 0;
-    const locked =
-      preferred || definition.spec.replicas === "all" || own.domains.has("node") || own.domains.has("host");
+    const locked = preferred || definition.perNode || own.domains.has("node") || own.domains.has("host");
     const confinements = [...own.domains].map((topology) => ({
       topology,
       value: inventory.nodes.label(slot ?? 0, topology),
     }));
-    const request = new Request(call, definition, replica, part, {
+    const request = new Request(evaluation, definition, replica, part, {
       confinements: locked ? [] : confinements.filter(({ value }) => value !== undefined),
     });
     const reach = reaches.get(definition) ?? 0;
@@ -67,20 +66,20 @@ function groupsOf(draft: Draft, placed: readonly PlacedItem[], ties: Map<Definit
     const group = groups.get(key) ?? { items: [], request, ties: own, locked, reach };
     groups.set(key, group);
     group.items.push(item);
-    if (groups.size > MOST_KINDS) return [];
+    if (groups.size > MAX_KINDS) return [];
   }
   return [...groups.values()];
 }
 
 /** The nodes and offers that could hold a group's items if none of the batch were placed. */
 function openTo({ request, reach, items }: Group): Mask {
-  const { inventory, call } = request;
+  const { inventory, evaluation } = request;
   const { index } = inventory;
   const mask = intersect(inTiers(inventory, request.tiers.slice(0, reach + 1)), request.suitable);
   for (const rule of [ports, together, antiAffinity]) rule.narrow(request, mask);
   // What the ranks keep for last is opened only to a group that needed it.
   const lastResorts = [
-    ...(call.options.preferHotSpares ? [] : [HOT_SPARE]),
+    ...(evaluation.options.preferHotSpares ? [] : [HOT_SPARE]),
     ...(request.part.demand.cards.length > 0 ? [] : [HAS_CARDS]),
   ];
   for (const trait of lastResorts) {
@@ -92,25 +91,25 @@ function openTo({ request, reach, items }: Group): Mask {
 
 /** Undefined where the batch is too varied to repack. It changes the inventory; the caller rolls that back. */
 export function problemOf(
-  draft: Draft,
+  builder: PlanBuilder,
   definitions: readonly Definition[],
 ): { problem: Problem; packing: Packing } | undefined {
-  const { inventory } = draft;
-  const { nodes, offers } = inventory;
-  const placed = liftPlacements(draft);
+  const { inventory } = builder;
+  const { nodes, offerings } = inventory;
+  const placed = liftPlacements(builder);
   const ties = tiesOf(definitions, inventory.running);
-  const groups = ties ? groupsOf(draft, placed, ties) : [];
+  const groups = ties ? groupsOf(builder, placed, ties) : [];
   if (groups.length === 0) return undefined;
 
-  const firstNew = firstNewSlot(draft);
+  const firstNew = firstNewSlot(builder);
   const masks = groups.map(openTo);
   const open = slotsOf(masks.reduce(unite, inventory.emptyMask()));
   const used = new Set(placed.map(({ slot }) => slot));
   const bystanders = open
-    .filter((slot) => slot >= offers.length && slot < firstNew && !used.has(slot))
-    .slice(0, MOST_BYSTANDERS);
+    .filter((slot) => slot >= offerings.length && slot < firstNew && !used.has(slot))
+    .slice(0, MAX_BYSTANDERS);
   const existing = [...[...used].filter((slot) => slot < firstNew), ...bystanders];
-  if ((existing.length + offers.length) * groups.length > MOST_PAIRS) return undefined;
+  if ((existing.length + offerings.length) * groups.length > MAX_PAIRS) return undefined;
 
   const axes = axesOf(
     inventory,
@@ -118,19 +117,19 @@ export function problemOf(
   );
   const vesselAt = (slot: number): Vessel => {
     const { tier, costPerHour } = nodes.shape(slot);
-    const isOffer = slot < offers.length;
+    const isOffering = slot < offerings.length;
     const capacity = axes.map((axis) => axis.capacity(slot));
     return {
       slot,
-      isOffer,
+      isOffering,
       tier: tier.index,
-      cost: isOffer ? costPerHour : 0,
+      cost: isOffering ? costPerHour : 0,
       occupied: !!nodes.firstBinding(slot),
       capacity,
       most: [],
     };
   };
-  const vessels = [...offers.keys(), ...existing].map(vesselAt);
+  const vessels = [...offerings.keys(), ...existing].map(vesselAt);
   const bulkOf = bulkAmong(vessels.map(({ capacity }) => capacity));
   const kinds = groups.map(({ items, request, ties: own, locked }, index): Kind => {
     const { definition, part } = request;
@@ -159,11 +158,11 @@ export function problemOf(
     }
   });
 
-  const bins = new Map(vessels.slice(offers.length).map((vessel) => [vessel.slot, emptyBin(vessel)]));
-  const headroom = headroomBefore(draft);
+  const bins = new Map(vessels.slice(offerings.length).map((vessel) => [vessel.slot, emptyBin(vessel)]));
+  const nodeAllowance = nodeAllowanceBefore(builder);
   for (let slot = firstNew; slot < nodes.length; slot++) {
     const { labels } = nodes.record(slot);
-    bins.set(slot, emptyBin(vessels[offers.findIndex((offer) => offer.labels === labels)]));
+    bins.set(slot, emptyBin(vessels[offerings.findIndex((offering) => offering.labels === labels)]));
   }
   const leftOut: Kind[] = [];
   groups.forEach(({ items }, index) => {
@@ -174,17 +173,19 @@ export function problemOf(
     }
   });
   return {
-    problem: { kinds, offers: distinctOffers(vessels.slice(0, offers.length), headroom), headroom },
+    problem: { kinds, offerings: distinctOfferings(vessels.slice(0, offerings.length), nodeAllowance), nodeAllowance },
     packing: { bins: [...bins.values()], leftOut },
   };
 }
 
 /** Those that can be had and can hold something, cheapest first. Of the same type in zones that no item tells apart, one. */
-export function distinctOffers(offers: readonly Vessel[], headroom: readonly number[]): Vessel[] {
+export function distinctOfferings(offerings: readonly Vessel[], nodeAllowance: readonly number[]): Vessel[] {
   const distinct = new Map<string, Vessel>();
-  for (const offer of offers.filter(({ tier, most }) => headroom[tier] > 0 && most.some((count) => count > 0))) {
-    const key = `${offer.tier} ${offer.cost} ${offer.capacity} ${offer.most}`;
-    if (!distinct.has(key)) distinct.set(key, offer);
+  for (const offering of offerings.filter(
+    ({ tier, most }) => nodeAllowance[tier] > 0 && most.some((count) => count > 0),
+  )) {
+    const key = `${offering.tier} ${offering.cost} ${offering.capacity} ${offering.most}`;
+    if (!distinct.has(key)) distinct.set(key, offering);
   }
   return [...distinct.values()].sort((a, b) => a.cost - b.cost);
 }

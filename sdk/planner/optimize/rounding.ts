@@ -3,8 +3,8 @@ import {
   addTo,
   type Bin,
   emptyBin,
-  headroomBeside,
   type Kind,
+  nodeAllowanceBeside,
   type Packing,
   type Problem,
   type Vessel,
@@ -12,20 +12,20 @@ import {
 import { relax } from "./patterns.js";
 
 /** With more kinds of existing node than this, those keep what they have. */
-const MOST_STOCKS = 12;
+const MAX_STOCKS = 12;
 /** What using an empty node that exists counts for, against the cheapest new one. */
 const COST_OF_OPENING = 1e-3;
 
 /** The existing nodes that may be packed afresh, in groups of alike ones. */
 function stocksOf(bins: readonly Bin[]): Vessel[][] {
   const stocks = new Map<string, Vessel[]>();
-  for (const { vessel } of bins.filter(({ vessel }) => !vessel.isOffer)) {
+  for (const { vessel } of bins.filter(({ vessel }) => !vessel.isOffering)) {
     const key = `${vessel.occupied} ${vessel.capacity} ${vessel.most}`;
     const stock = stocks.get(key) ?? [];
     stocks.set(key, stock);
     stock.push(vessel);
   }
-  return stocks.size > MOST_STOCKS ? [] : [...stocks.values()];
+  return stocks.size > MAX_STOCKS ? [] : [...stocks.values()];
 }
 
 /** Packs afresh all that it can. What then has no place is left out, even if it is required. `budget` is in steps. */
@@ -33,25 +33,25 @@ export function roundRelaxation(problem: Problem, packing: Packing, budget: numb
   const { kinds } = problem;
   const unlocked = new Set(packing.bins.filter((bin) => !bin.kinds.some(({ locked }) => locked)));
   const stocks = stocksOf([...unlocked]);
-  const isFreed = (bin: Bin): boolean => unlocked.has(bin) && (bin.vessel.isOffer || stocks.length > 0);
+  const isFreed = (bin: Bin): boolean => unlocked.has(bin) && (bin.vessel.isOffering || stocks.length > 0);
   const bins = packing.bins.filter((bin) => !isFreed(bin));
   const wanted = kinds.map(() => 0);
   for (const { index } of [...packing.bins.filter(isFreed).flatMap((bin) => bin.kinds), ...packing.leftOut])
     wanted[index]++;
 
   // To the relaxation, a stock is one more tier, whose nodes cost next to nothing and are few.
-  const firstStock = problem.headroom.length;
-  const headroom = [...headroomBeside(problem, bins), ...stocks.map(({ length }) => length)];
-  const opening = COST_OF_OPENING * (problem.offers.find(({ cost }) => cost > 0)?.cost ?? 1);
+  const firstStock = problem.nodeAllowance.length;
+  const nodeAllowance = [...nodeAllowanceBeside(problem, bins), ...stocks.map(({ length }) => length)];
+  const opening = COST_OF_OPENING * (problem.offerings.find(({ cost }) => cost > 0)?.cost ?? 1);
   const stocked = stocks.map(([vessel], index) => ({
     ...vessel,
     tier: firstStock + index,
     cost: vessel.occupied ? 0 : opening,
   }));
-  const offers = [...stocked, ...problem.offers].sort((a, b) => a.cost - b.cost);
+  const offerings = [...stocked, ...problem.offerings].sort((a, b) => a.cost - b.cost);
   const take = (vessel: Vessel, counts: readonly number[]): void => {
-    if (headroom[vessel.tier] <= 0 || !counts.some((count, kind) => count > 0 && wanted[kind] > 0)) return;
-    headroom[vessel.tier]--;
+    if (nodeAllowance[vessel.tier] <= 0 || !counts.some((count, kind) => count > 0 && wanted[kind] > 0)) return;
+    nodeAllowance[vessel.tier]--;
     const bin = emptyBin(stocks[vessel.tier - firstStock]?.shift() ?? vessel);
     for (const kind of kinds) {
       for (let count = Math.min(counts[kind.index], wanted[kind.index]); count > 0; count--, wanted[kind.index]--)
@@ -62,7 +62,7 @@ export function roundRelaxation(problem: Problem, packing: Packing, budget: numb
 
   for (let left = budget, before = -1; left > 0 && bins.length > before && wanted.some((count) => count > 0); ) {
     before = bins.length;
-    const { patterns, steps } = relax({ kinds, offers, headroom }, wanted);
+    const { patterns, steps } = relax({ kinds, offerings, nodeAllowance }, wanted);
     left -= steps;
     patterns
       .toSorted((a, b) => b.amount - a.amount)

@@ -11,12 +11,12 @@ export interface Ties {
   readonly rivals: Set<Definition>;
 }
 
-const MOST_COMPARISONS = 2_000_000;
+const MAX_COMPARISONS = 2_000_000;
 
 /** Undefined if the batch is too entangled to compare pair by pair. */
 export function tiesOf(definitions: readonly Definition[], running: Running): Map<Definition, Ties> | undefined {
   const related = definitions.filter(({ relations }) => relations);
-  if (related.length * definitions.length > MOST_COMPARISONS) return undefined;
+  if (related.length * definitions.length > MAX_COMPARISONS) return undefined;
   const all = new Map(
     definitions.map((definition): [Definition, Ties] => [definition, { domains: new Set(), rivals: new Set() }]),
   );

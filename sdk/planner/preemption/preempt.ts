@@ -4,7 +4,7 @@ import { forEachSlot, has, intersect, type Mask } from "../../inventory/mask.js"
 import { together } from "../../rules/together.js";
 import { existingInTiers } from "../../rules/traits.js";
 import type { Request } from "../decision/request.js";
-import type { Draft } from "../draft.js";
+import type { PlanBuilder } from "../plan-builder.js";
 import { leastToll, type Toll } from "./toll.js";
 import { cheapestVictims, type Victims } from "./victims.js";
 
@@ -74,27 +74,27 @@ function prospectOf({ inventory, tiers }: Request, slot: number, { highest, coun
 }
 
 /** A batch of alike requests surveys the fleet once. */
-const prospectsByDraft = new WeakMap<Draft, Map<string, Prospects>>();
-const MOST_KEPT = 64;
+const prospectsByBuilder = new WeakMap<PlanBuilder, Map<string, Prospects>>();
+const MAX_KEPT = 64;
 
 /** For a request that found no place: evicts the cheapest victims and returns their node's slot; or -1. */
-export function preempt(draft: Draft, request: Request): number {
-  const kept = prospectsByDraft.get(draft) ?? new Map<string, Prospects>();
-  prospectsByDraft.set(draft, kept);
-  const key = `${request.definition.priority} ${draft.inventory.nodesVersion} ${request.key}`;
+export function preempt(builder: PlanBuilder, request: Request): number {
+  const kept = prospectsByBuilder.get(builder) ?? new Map<string, Prospects>();
+  prospectsByBuilder.set(builder, kept);
+  const key = `${request.definition.priority} ${builder.inventory.nodesVersion} ${request.key}`;
   const isShared = request.confinements.length === 0 && !request.scope.restrict;
   let prospects = isShared ? kept.get(key) : undefined;
-  if (!prospects?.follows(draft.touched)) {
-    prospects = new Prospects(request, draft.touched);
-    if (kept.size >= MOST_KEPT) kept.clear();
+  if (!prospects?.follows(builder.touched)) {
+    prospects = new Prospects(request, builder.touched);
+    if (kept.size >= MAX_KEPT) kept.clear();
     if (isShared) kept.set(key, prospects);
   }
   const best = prospects.best(request);
   if (!best) return -1;
   const bindings = best.victims.bindings();
-  draft.evict(bindings, "preempted", request.definition.id);
+  builder.evict(bindings, "preempted", request.definition.id);
   // A gang that only shrank is now cheaper to evict whole, also from nodes that were not touched.
-  if (bindings.some(({ definition }) => definition.spec.gang && draft.inventory.running.get(definition.id)))
+  if (bindings.some(({ definition }) => definition.spec.gang && builder.inventory.running.get(definition.id)))
     kept.clear();
   return best.slot;
 }

@@ -1,7 +1,7 @@
 import { shortfall } from "../../engine/fit.js";
 import type { Query, Term } from "../../engine/query.js";
 import type { Binding } from "../../inventory/binding.js";
-import type { Deployment } from "../../inventory/running.js";
+import type { ActiveWorkload } from "../../inventory/running.js";
 import { totalShare } from "../../model/demand.js";
 import type { Request } from "../decision/request.js";
 
@@ -14,7 +14,7 @@ export interface Toll {
 }
 
 export function isEvictable({ definition, tentative }: Binding, request: Request): boolean {
-  return !tentative && definition.priority < request.definition.priority && request.call.mayEvict(definition);
+  return !tentative && definition.priority < request.definition.priority && request.evaluation.mayEvict(definition);
 }
 
 export function freedBy({ demand }: Binding, { resource }: Term): number {
@@ -25,7 +25,7 @@ export function freedBy({ demand }: Binding, { resource }: Term): number {
 
 /** The fewest replicas that go with this one: itself, or a gang that has none to spare. */
 function leastLoss({ inventory }: Request, { definition }: Binding): number {
-  const running = definition.spec.gang ? (inventory.running.get(definition.id) as Deployment).replicaCount : 1;
+  const running = definition.spec.gang ? (inventory.running.get(definition.id) as ActiveWorkload).replicaCount : 1;
   return running <= definition.gangSize ? running : 1;
 }
 

@@ -5,7 +5,7 @@ import { type Binding, compareBindings } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { selects } from "../../inventory/label-index.js";
 import { has } from "../../inventory/mask.js";
-import type { Deployment } from "../../inventory/running.js";
+import type { ActiveWorkload } from "../../inventory/running.js";
 import type { Definition } from "../../model/definition.js";
 import type { Request } from "../decision/request.js";
 import { freedBy, isEvictable, type Toll } from "./toll.js";
@@ -24,7 +24,7 @@ interface Candidate {
 }
 
 /** Up to this many candidates, every set of them is considered. */
-const MOST_EXACT = 12;
+const MAX_EXACT = 12;
 
 /** Whether a replica of the other workload can be why a relation refuses the request. */
 function mayObstruct({ definition, repelledBy }: Request, other: Definition): boolean {
@@ -77,7 +77,7 @@ class NodeTrial {
   countOf(chosen: readonly Candidate[]): number {
     const falling = this.fallingGangs(chosen);
     let count = chosen.filter(({ definition }) => !falling.has(definition)).length;
-    for (const gang of falling) count += this.deploymentOf(gang).replicaCount;
+    for (const gang of falling) count += this.activeWorkloadOf(gang).replicaCount;
     return count;
   }
 
@@ -85,8 +85,8 @@ class NodeTrial {
     const falling = this.fallingGangs(chosen);
     const singles = chosen.filter(({ definition }) => !falling.has(definition));
     return [
-      ...singles.flatMap(({ definition, replica }) => this.deploymentOf(definition).bindingsOf(replica)),
-      ...[...falling].flatMap((gang) => this.deploymentOf(gang).bindings()),
+      ...singles.flatMap(({ definition, replica }) => this.activeWorkloadOf(definition).bindingsOf(replica)),
+      ...[...falling].flatMap((gang) => this.activeWorkloadOf(gang).bindings()),
     ];
   }
 
@@ -147,8 +147,8 @@ class NodeTrial {
   }
 
   /** Asked anew each time: one that a trial emptied and restored is a new object. */
-  private deploymentOf({ id }: Definition): Deployment {
-    return this.inventory.running.get(id) as Deployment;
+  private activeWorkloadOf({ id }: Definition): ActiveWorkload {
+    return this.inventory.running.get(id) as ActiveWorkload;
   }
 
   /** The gangs that would be left with fewer replicas than they need, and so go whole. */
@@ -157,7 +157,7 @@ class NodeTrial {
     for (const { definition } of chosen)
       if (definition.spec.gang) losses.set(definition, (losses.get(definition) ?? 0) + 1);
     const falls = ([gang, lost]: [Definition, number]): boolean =>
-      this.deploymentOf(gang).replicaCount - lost < gang.gangSize;
+      this.activeWorkloadOf(gang).replicaCount - lost < gang.gangSize;
     return new Set([...losses].filter(falls).map(([gang]) => gang));
   }
 }
@@ -180,7 +180,7 @@ export function cheapestVictims(request: Request, slot: number): Victims | undef
       .slice(0, partner ? 2 : 1)
       .find((all) => trial.helps(all));
     if (!most && !partner) continue;
-    const chosen = pool.length <= MOST_EXACT ? trial.fewestAmong(pool) : most && trial.withoutSpareable(most);
+    const chosen = pool.length <= MAX_EXACT ? trial.fewestAmong(pool) : most && trial.withoutSpareable(most);
     if (chosen)
       return { highest, count: trial.countOf(chosen), bindings: () => trial.bindingsOf(chosen).sort(compareBindings) };
   }

@@ -25,9 +25,9 @@ const MOMENTUM = 0.9;
 /** Holds back the weights of tasks that the fleet cannot take in proportion. */
 const DECAY = 0.002;
 /** No task is worth more than twice the share that it takes, which also keeps every sum finite. */
-const MOST_BIAS = 2 / SOFTNESS;
+const MAX_BIAS = 2 / SOFTNESS;
 /** More different shares than this are rounded to hundredths. */
-const MOST_SHARES = 32;
+const MAX_SHARES = 32;
 
 function divisor(a: number, b: number): number {
   return b === 0 ? a : divisor(b, a % b);
@@ -56,7 +56,7 @@ class Kind {
       const needed = Math.max(share, cardAmount && Math.max(1, Math.floor((WHOLE_CARD * cardAmount) / size)));
       return cards > 0 && this.cards > 0 && kinds.includes(kind) && needed <= WHOLE_CARD ? needed : 0;
     });
-    const isVaried = new Set(exact).size > MOST_SHARES;
+    const isVaried = new Set(exact).size > MAX_SHARES;
     this.shares = isVaried ? exact.map((share) => share && Math.max(10, share - (share % 10))) : exact;
     this.unit = this.shares.reduce(divisor, WHOLE_CARD);
     this.steps = Int32Array.from(levelsOf(this.shares.filter(Boolean)), (share) => share / this.unit);
@@ -132,7 +132,7 @@ export function fitCards(sketch: Sketch): CardWorth[] {
       const push = clamp(log(copies * wanted[task]) - log(taken[task]), -2, 2) - DECAY * bias[task];
       // Halving the speed after an overshoot keeps the momentum from ringing.
       speed[task] = MOMENTUM * (push * speed[task] < 0 ? speed[task] / 2 : speed[task]) + push / 2;
-      bias[task] = clamp(bias[task] + speed[task], -MOST_BIAS, (MOST_BIAS * shares[task]) / WHOLE_CARD);
+      bias[task] = clamp(bias[task] + speed[task], -MAX_BIAS, (MAX_BIAS * shares[task]) / WHOLE_CARD);
     }
   }
   return kinds.map((kind) => kind.result(sketch));

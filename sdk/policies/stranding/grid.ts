@@ -30,13 +30,13 @@ interface Jump {
   uses: number;
 }
 
-const MOST_ROUNDS = 30;
+const MAX_ROUNDS = 30;
 /** Cells times jumps, over all rounds. A very varied mix gets fewer rounds. */
-const MOST_WORK = 12e6;
+const MAX_WORK = 12e6;
 const DECAY = 0.02;
 /** With these bounds no sum on a grid of 17 by 129 cells, or 33 by 33, leaves the range of a double. */
-const MOST_ROW_COST = 20;
-const [LEAST_BIAS, MOST_BIAS] = [-8, 3];
+const MAX_ROW_COST = 20;
+const [MIN_BIAS, MAX_BIAS] = [-8, 3];
 
 export class Grid {
   /** By cell: the sum of the weights of all sequences from there. */
@@ -97,7 +97,7 @@ export class Grid {
     const { columns: width, rowCost } = this.plan;
     for (let row = 0, start = 0; start < sums.length; row++, start += width) {
       const end = start + width;
-      sums.fill(exp(-row * Math.min(rowCost, MOST_ROW_COST)), start, end);
+      sums.fill(exp(-row * Math.min(rowCost, MAX_ROW_COST)), start, end);
       for (const { rows, columns, weight } of this.rising) {
         if (rows > row) continue;
         const back = rows * width + columns;
@@ -159,8 +159,8 @@ export function fitGrids(
   const grids = plans.map((plan) => new Grid(plan));
   const bias = new Float64Array(wanted.length);
   let natural: Float64Array[] = [];
-  const affordable = MOST_WORK / (1 + sumOf(grids, ({ work }) => work));
-  const rounds = balances ? Math.min(MOST_ROUNDS, affordable) : 0;
+  const affordable = MAX_WORK / (1 + sumOf(grids, ({ work }) => work));
+  const rounds = balances ? Math.min(MAX_ROUNDS, affordable) : 0;
   for (let round = 0; round <= rounds; round++) {
     const factors = bias.map(exp);
     const taken = new Float64Array(wanted.length);
@@ -173,7 +173,7 @@ export function fitGrids(
       if (taken[task] === 0) continue;
       // Nothing limits how many tasks without load a node takes, so their numbers answer more strongly.
       const push = log((copies * wanted[task]) / taken[task]) / (loads[task] > 0 ? 2 : 4);
-      bias[task] = clamp((1 - DECAY) * bias[task] + push, LEAST_BIAS, MOST_BIAS);
+      bias[task] = clamp((1 - DECAY) * bias[task] + push, MIN_BIAS, MAX_BIAS);
     }
   }
   return grids.map((grid, index) => ({

@@ -13,7 +13,7 @@ export interface Surface extends GridWorth {
   readonly columnScale: number;
 }
 
-const MOST_CARD_ROWS = 16;
+const MAX_CARD_ROWS = 16;
 const CARD_COLUMNS = 128;
 const PLAIN_CELLS = 32;
 /** Leaving this much unfilled makes a sequence e times less likely: a part of a card, or of an average task. */
@@ -50,11 +50,11 @@ export function fitCarded(
   const layouts = cards.map(({ shares, filled, tasks: taken }, kind): Layout => {
     const types = nodes.filter((node) => node.kind === kind);
     const mostCards = largest(types, (node) => node.cards);
-    const rowScale = Math.min(1, MOST_CARD_ROWS / mostCards);
+    const rowScale = Math.min(1, MAX_CARD_ROWS / mostCards);
     const columnScale = CARD_COLUMNS / largest(types, ({ sizes }) => sizes[resource]);
     const copies = sumOf(tasks, (_, task) => taken[task]) / wantingCards || 1;
     return {
-      rows: Math.min(mostCards, MOST_CARD_ROWS) + 1,
+      rows: Math.min(mostCards, MAX_CARD_ROWS) + 1,
       columns: CARD_COLUMNS + 1,
       rowScale,
       columnScale,

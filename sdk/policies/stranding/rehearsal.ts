@@ -21,9 +21,9 @@ import type { Fit } from "./tables.js";
 /** The most tasks that arrive up to full load. */
 const ARRIVALS = 3000;
 /** Each type scores every node that changes, so they decide how long a run takes. */
-const MOST_TASK_TYPES = 160;
+const MAX_TASK_TYPES = 160;
 const OVERLOAD = 1.3;
-const [LEAST_NODES, MOST_NODES, MOST_CARDS] = [16, 512, 4096];
+const [MIN_NODES, MAX_NODES, MAX_CARDS] = [16, 512, 4096];
 
 /** Shares of the likeness: when as much as it holds has arrived, and after the overload. */
 export type Filled = readonly [atFullLoad: number, atEnd: number];
@@ -85,7 +85,7 @@ export class Rehearsal {
     }));
     this.loads = loads;
     const all = sketch.tasks.map(({ count }, task) => ({ count, task }));
-    const types = all.length > MOST_TASK_TYPES ? sample(all, MOST_TASK_TYPES) : all;
+    const types = all.length > MAX_TASK_TYPES ? sample(all, MAX_TASK_TYPES) : all;
     const meanLoad = meanOf(types, ({ task }) => loads[task]);
     const random = seededRandom(1);
     this.arrivals = [1, OVERLOAD - 1].flatMap((load) => {
@@ -104,13 +104,13 @@ export class Rehearsal {
     const cardsEach = meanOf(nodes, ({ cards }) => cards);
     const roomEach = fillsCards ? cardsEach : meanOf(nodes, ({ sizes }) => sizes.at(0) ?? 0);
     const tasksEach = roomEach / meanOf(tasks, (_, task) => loads[task]);
-    const size = Math.floor(Math.min(MOST_NODES, MOST_CARDS / cardsEach, ARRIVALS / tasksEach));
+    const size = Math.floor(Math.min(MAX_NODES, MAX_CARDS / cardsEach, ARRIVALS / tasksEach));
     const isTelling =
       roomEach > 0 &&
       Math.min(
         size,
         sumOf(nodes, ({ count }) => count),
-      ) >= LEAST_NODES;
+      ) >= MIN_NODES;
     return isTelling
       ? new Rehearsal(
           sketch,

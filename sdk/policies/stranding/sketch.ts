@@ -41,10 +41,10 @@ export interface Sketch {
   readonly tasks: readonly TaskType[];
 }
 
-const MOST_RESOURCES = 3;
-const MOST_MODELS = 7;
-const MOST_NODE_TYPES = 128;
-const MOST_TASK_TYPES = 512;
+const MAX_RESOURCES = 3;
+const MAX_MODELS = 7;
+const MAX_NODE_TYPES = 128;
+const MAX_TASK_TYPES = 512;
 
 interface Counted {
   readonly count: number;
@@ -82,7 +82,7 @@ const machinesOf = memoize((hardware: Hardware): Machine[] => {
     machines.set(key, { shape, count: (machines.get(key)?.count ?? 0) + Math.max(1, count) });
   }
   const sorted = [...machines].sort(([a], [b]) => a - b).map(([, machine]) => machine);
-  return sorted.length > MOST_NODE_TYPES ? sample(sorted, MOST_NODE_TYPES) : sorted;
+  return sorted.length > MAX_NODE_TYPES ? sample(sorted, MAX_NODE_TYPES) : sorted;
 });
 
 /** The names with a weight, heaviest first. */
@@ -113,7 +113,7 @@ function entriesOf(mix: Mix, rough: boolean): Mix {
     return { entry, key: wish ? `${wish.models ?? ""} ${wish.count} ${wish.share}` : "" };
   });
   const sorted = keyed.sort((a, b) => compareText(a.key, b.key)).map(({ entry }) => entry);
-  return simplify(sorted, MOST_TASK_TYPES, rough ? 2 : 8);
+  return simplify(sorted, MAX_TASK_TYPES, rough ? 2 : 8);
 }
 
 function resourcesOf(machines: readonly Machine[], mix: Mix): string[] {
@@ -127,7 +127,7 @@ function resourcesOf(machines: readonly Machine[], mix: Mix): string[] {
   return heaviest(
     required.map(({ resource }) => resource),
     pressure,
-    MOST_RESOURCES,
+    MAX_RESOURCES,
   );
 }
 
@@ -139,7 +139,7 @@ function cardResourceOf(mix: Mix): string | undefined {
 }
 
 export function sketchOf(hardware: Hardware, mix: Mix, rough: boolean): Sketch {
-  const machines = simplify(machinesOf(hardware), MOST_NODE_TYPES, rough ? 2 : 6);
+  const machines = simplify(machinesOf(hardware), MAX_NODE_TYPES, rough ? 2 : 6);
   const entries = entriesOf(mix, rough);
   const resources = resourcesOf(machines, entries);
   const cardResource = cardResourceOf(entries);
@@ -149,7 +149,7 @@ export function sketchOf(hardware: Hardware, mix: Mix, rough: boolean): Sketch {
   const distinct = cardResource ? present : entries.flatMap(({ demand }) => demand.cards.at(0)?.models ?? []);
   const cardsOf = (model: string): number =>
     sumOf(machines, ({ shape: { cards }, count }) => (cards.at(0)?.model === model ? count * cards.length : 0));
-  const models = heaviest(distinct, cardsOf, MOST_MODELS);
+  const models = heaviest(distinct, cardsOf, MAX_MODELS);
   const kindOf = (model: string | undefined): number => (model === undefined ? 0 : models.indexOf(model) + 1);
 
   const nodes = machines.map(({ shape, count }): NodeType => {

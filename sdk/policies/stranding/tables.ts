@@ -10,7 +10,7 @@ export interface Temper {
   /** Of a node's resources, beside its cards. */
   readonly resources: number;
   /** Whether it counts on getting the tasks that suit each node, or takes them as they come. */
-  readonly outlook: "balanced" | "natural";
+  readonly policyContext: "balanced" | "natural";
   /** Of keeping a node's cards all untouched. */
   readonly intact: number;
   /** Of using up the scarcest resource evenly. That shuts out the tasks that take much of it and fill little. */
@@ -106,7 +106,7 @@ export class Fit {
         const evenness = resource === layer.scarcest ? temper.evenness : 0;
         // Without cards, the first resource is on the rows of the others' surfaces. Its own serves only if it is alone.
         const isSpare = layer === this.layers.at(-1) && resource === 0 && resources.length > 1;
-        surface[temper.outlook].forEach((worth, cell) => {
+        surface[temper.policyContext].forEach((worth, cell) => {
           const portions = (cell % columns) / columnScale / layer.portion;
           cells.push((isSpare ? 0 : temper.resources * worth) - evenness * portions * portions);
         });

@@ -7,19 +7,19 @@ import { StrandingScorer } from "./scorer.js";
 import type { Sketch } from "./sketch.js";
 import { Fit, type Tables, type Temper } from "./tables.js";
 
-const USUAL: Temper = { resources: 0.01, outlook: "balanced", intact: 0.002, evenness: 0 };
+const USUAL: Temper = { resources: 0.01, policyContext: "balanced", intact: 0.002, evenness: 0 };
 
 const MILD: readonly Temper[] = [
-  { resources: 0.02, outlook: "natural", intact: 0.002, evenness: 0 },
-  { resources: 0.02, outlook: "balanced", intact: 0.02, evenness: 0 },
-  { resources: 0.02, outlook: "balanced", intact: 0.002, evenness: 0.001 },
+  { resources: 0.02, policyContext: "natural", intact: 0.002, evenness: 0 },
+  { resources: 0.02, policyContext: "balanced", intact: 0.02, evenness: 0 },
+  { resources: 0.02, policyContext: "balanced", intact: 0.002, evenness: 0.001 },
 ];
 
 /** For fleets where something else runs out before they are full. */
 const FORCEFUL: readonly Temper[] = [
-  { resources: 0.05, outlook: "balanced", intact: 0, evenness: 0.02 },
-  { resources: 0.05, outlook: "natural", intact: 0, evenness: 0.02 },
-  { resources: 0.2, outlook: "balanced", intact: 0, evenness: 0.02 },
+  { resources: 0.05, policyContext: "balanced", intact: 0, evenness: 0.02 },
+  { resources: 0.05, policyContext: "natural", intact: 0, evenness: 0.02 },
+  { resources: 0.2, policyContext: "balanced", intact: 0, evenness: 0.02 },
 ];
 
 // These are shares of the fleet.
@@ -35,7 +35,7 @@ const LOSS_AVERSION = 4;
 
 function neighboursOf(temper: Temper): Temper[] {
   return [
-    { ...temper, outlook: temper.outlook === "natural" ? "balanced" : "natural" },
+    { ...temper, policyContext: temper.policyContext === "natural" ? "balanced" : "natural" },
     { ...temper, intact: 5 * temper.intact + 0.02 },
     { ...temper, evenness: 2 * temper.evenness + 0.0005 },
     { ...temper, resources: 4 * temper.resources },

@@ -10,7 +10,7 @@ import { reportSchema } from "../options.js";
 export const CHANNEL_FD = 3;
 
 /** What a child that never reads may leave waiting in our memory. */
-const MOST_UNREAD_BYTES = 16 * LIMITS.messageBytes;
+const MAX_UNREAD_BYTES = 16 * LIMITS.messageBytes;
 
 const { latency, usage } = reportSchema.entries;
 const messageSchema = fields({ key: v.optional(name), value: v.optional(v.unknown()), latency, usage });
@@ -44,7 +44,7 @@ export function connect(channel: Duplex, context: TaskContext, complain: (proble
   // A child is free to close its end, or to exit with commands unread.
   channel.on("error", () => {});
   context.onCommand((key, payload) => {
-    if (channel.writableLength > MOST_UNREAD_BYTES) complain("dropped a command, since the earlier ones are unread");
+    if (channel.writableLength > MAX_UNREAD_BYTES) complain("dropped a command, since the earlier ones are unread");
     else if (channel.writable) channel.write(`${JSON.stringify({ key, payload })}\n`);
   });
 }

@@ -3,10 +3,10 @@ import { intersect, isEmpty } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
 import type { PlanOptions } from "../../model/options.js";
 import type { ReplicaRef } from "../../model/results.js";
-import { Call } from "../../planner/call.js";
 import { Request } from "../../planner/decision/request.js";
-import { Draft } from "../../planner/draft.js";
-import type { Site } from "../../planner/site.js";
+import { EvaluationContext } from "../../planner/evaluation-context.js";
+import { PlanBuilder } from "../../planner/plan-builder.js";
+import type { SolverState } from "../../planner/solver-state.js";
 import { inTiers } from "../../rules/traits.js";
 import { placeNext, scopeOf } from "./attempt.js";
 import { EmptyFleet } from "./empty-fleet.js";
@@ -20,7 +20,7 @@ import { dependsOnItself, type Group, Waiting } from "./waiting.js";
 type Ids = Pick<ReadonlySet<string>, "has">;
 
 /** What was running before the queue came is not the queue's to stop. */
-class QueueCall extends Call {
+class QueueCall extends EvaluationContext {
   evictable: Ids = new Set();
 
   override mayEvict(definition: Definition): boolean {
@@ -43,7 +43,7 @@ export class Matcher<T> implements Surroundings {
   private readonly options: QueueOptions<T>;
   private lowestPriority = Number.POSITIVE_INFINITY;
   /** Of the present pass. */
-  private call: Call | undefined;
+  private evaluation: EvaluationContext | undefined;
 
   constructor(options: QueueOptions<T>) {
     this.options = options;
@@ -93,12 +93,12 @@ export class Matcher<T> implements Surroundings {
   }
 
   /** Once down the line. */
-  pass(site: Site, decisions: Decision<T>[]): void {
+  pass(solver: SolverState, decisions: Decision<T>[]): void {
     const { line } = this.waiting;
     const { news } = this;
-    const { inventory } = site;
+    const { inventory } = solver;
     this.news = NOTHING_HAPPENED;
-    this.call = undefined;
+    this.evaluation = undefined;
     const roomBehind = (turn: Turn | undefined): Amounts => {
       if (news === EVERY_GROUP || this.freed.size === 0) return news;
       const priority = this.options.preempt ? line.first(EVERY_GROUP, turn)?.priority : undefined;
@@ -109,8 +109,8 @@ export class Matcher<T> implements Surroundings {
     const opened: string[] = [];
     for (let entry = line.first(room); entry; entry = line.first(room, entry)) {
       const group = entry.value;
-      this.reservations.enforce(site, group.head, this);
-      this.serve(site, group, decisions, opened);
+      this.reservations.enforce(solver, group.head, this);
+      this.serve(solver, group, decisions, opened);
       // Measuring costs a little for each node, so after a wave of departures it is done only now and then.
       if (8 * ++staleFor < measured && this.freed.size === measured) continue;
       room = roomBehind(entry);
@@ -121,51 +121,51 @@ export class Matcher<T> implements Surroundings {
   }
 
   /** Places as much of the group's first job as fits. `opened` gets the nodes where that makes room for others. */
-  private serve(site: Site, group: Group<T>, decisions: Decision<T>[], opened: string[]): void {
+  private serve(solver: SolverState, group: Group<T>, decisions: Decision<T>[], opened: string[]): void {
     const job = group.head;
     do {
       const allowance = this.options.quotas?.allowance(job) ?? Number.POSITIVE_INFINITY;
-      const draft = allowance >= job.batchSize ? this.place(site, job, allowance) : undefined;
-      if (!draft) {
-        if (allowance >= job.batchSize) this.refuse(site, group, decisions);
+      const builder = allowance >= job.batchSize ? this.place(solver, job, allowance) : undefined;
+      if (!builder) {
+        if (allowance >= job.batchSize) this.refuse(solver, group, decisions);
         else this.park(group);
         return;
       }
-      for (const { node } of [...draft.provisions, ...draft.evictions]) {
+      for (const { node } of [...builder.provisions, ...builder.evictions]) {
         opened.push(node);
         this.freed.add(node);
       }
-      this.record(draft, job, decisions);
+      this.record(builder, job, decisions);
     } while (job.group === group);
   }
 
   /** The ways to ask for the job, gentlest first. */
-  private callsFor(site: Site, job: Job<T>): Call[] {
+  private callsFor(solver: SolverState, job: Job<T>): EvaluationContext[] {
     const { lostNode, priority } = job;
     const preferHotSpares = lostNode !== undefined;
     const calls = preferHotSpares
-      ? [{ exclude: [lostNode] }, {}].map((more) => this.newCall(site, job, { preferHotSpares, ...more }))
-      : [this.usualCall(site, job)];
+      ? [{ exclude: [lostNode] }, {}].map((more) => this.newCall(solver, job, { preferHotSpares, ...more }))
+      : [this.usualCall(solver, job)];
     if (!this.options.preempt || priority <= this.lowestPriority) return calls;
     for (const evictable of [this.leaving, this.holders]) {
-      if (evictable.size > 0) calls.push(this.newCall(site, job, { preferHotSpares, preempt: true }, evictable));
+      if (evictable.size > 0) calls.push(this.newCall(solver, job, { preferHotSpares, preempt: true }, evictable));
     }
     return calls;
   }
 
-  private place(site: Site, job: Job<T>, allowance: number): Draft | undefined {
-    for (const call of this.callsFor(site, job)) {
-      const draft = new Draft(call, true);
-      const mark = draft.mark();
-      if (!placeNext(draft, job, allowance, scopeOf(draft, job))) continue;
-      if (draft.placed <= allowance) return draft;
-      draft.rollback(mark);
+  private place(solver: SolverState, job: Job<T>, allowance: number): PlanBuilder | undefined {
+    for (const evaluation of this.callsFor(solver, job)) {
+      const builder = new PlanBuilder(evaluation, true);
+      const mark = builder.mark();
+      if (!placeNext(builder, job, allowance, scopeOf(builder, job))) continue;
+      if (builder.placed <= allowance) return builder;
+      builder.rollback(mark);
     }
     return undefined;
   }
 
-  private record(draft: Draft, job: Job<T>, decisions: Decision<T>[]): void {
-    const { placements, provisions, evictions, placed, inventory } = draft;
+  private record(builder: PlanBuilder, job: Job<T>, decisions: Decision<T>[]): void {
+    const { placements, provisions, evictions, placed, inventory } = builder;
     for (const provision of provisions) {
       this.emptyFleet.follow(inventory, provision.node);
       decisions.push({ kind: "provision", provision });
@@ -206,11 +206,11 @@ export class Matcher<T> implements Surroundings {
     this.somethingChanged();
   }
 
-  private refuse(site: Site, group: Group<T>, decisions: Decision<T>[]): void {
+  private refuse(solver: SolverState, group: Group<T>, decisions: Decision<T>[]): void {
     const job = group.head;
     const { definition } = job;
     if (!job.isService && group.fitsVersion !== this.emptyFleet.version) {
-      const refusal = this.emptyFleet.refusal(site, definition, job.batchSize);
+      const refusal = this.emptyFleet.refusal(solver, definition, job.batchSize);
       if (refusal) {
         this.withdraw(job);
         decisions.push({ kind: "never-fits", job, replicas: job.waiting.splice(0).reverse(), refusal });
@@ -218,7 +218,7 @@ export class Matcher<T> implements Surroundings {
       }
       group.fitsVersion = this.emptyFleet.version;
     }
-    const request = new Request(this.usualCall(site, job), definition, 0, definition.parts[0]);
+    const request = new Request(this.usualCall(solver, job), definition, 0, definition.parts[0]);
     if (request.repelledBy.length > 0 && !job.isRepelled) {
       this.waiting.delete(job);
       job.isRepelled = true;
@@ -226,10 +226,10 @@ export class Matcher<T> implements Surroundings {
       return;
     }
     // Quota stays kept only for a job that is sure of room, or its whole account would wait with it.
-    if (this.options.quotas?.hasClaim(job) && !this.reservations.secure(site, job, this)) this.unclaim(job);
+    if (this.options.quotas?.hasClaim(job) && !this.reservations.secure(solver, job, this)) this.unclaim(job);
     // What runs elsewhere can keep a related job off a node that has room, so any change may help it.
     const hasRoom = (): boolean =>
-      !isEmpty(request.keepFitting(intersect(inTiers(site.inventory, request.tiers), request.suitable)));
+      !isEmpty(request.keepFitting(intersect(inTiers(solver.inventory, request.tiers), request.suitable)));
     const waitsForOthers = request.isRelated && (this.options.preempt || hasRoom());
     // Its reservation may have counted on a partner that has gone, and would then hold others back for ever.
     if (waitsForOthers) this.unreserve(job);
@@ -238,18 +238,23 @@ export class Matcher<T> implements Surroundings {
 
   /** How many replicas `all` means is known only once they are placed, so its quota may be what stopped it. */
   private mayBeOverQuota({ definition }: Job<T>): boolean {
-    return definition.spec.replicas === "all" && this.options.quotas !== undefined;
+    return definition.perNode && this.options.quotas !== undefined;
   }
 
-  private usualCall(site: Site, job: Job<T>): Call {
-    this.call ??= this.newCall(site, job, {});
-    return this.call;
+  private usualCall(solver: SolverState, job: Job<T>): EvaluationContext {
+    this.evaluation ??= this.newCall(solver, job, {});
+    return this.evaluation;
   }
 
-  private newCall(site: Site, { definition }: Job<T>, more: PlanOptions, evictable: Ids = this.holders): Call {
+  private newCall(
+    solver: SolverState,
+    { definition }: Job<T>,
+    more: PlanOptions,
+    evictable: Ids = this.holders,
+  ): EvaluationContext {
     const { policy, seed, provisions = false } = this.options;
-    const call = new QueueCall(site, { policy, seed, ...more }, [definition], provisions);
-    call.evictable = evictable;
-    return call;
+    const evaluation = new QueueCall(solver, { policy, seed, ...more }, [definition], provisions);
+    evaluation.evictable = evictable;
+    return evaluation;
   }
 }

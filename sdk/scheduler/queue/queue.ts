@@ -15,13 +15,13 @@ import type { Inventory } from "../../inventory/inventory.js";
 import type { Timeline } from "../../inventory/timeline.js";
 import { duplicateError } from "../../model/consistency.js";
 import type { Definition } from "../../model/definition.js";
-import { Call } from "../../planner/call.js";
 import { lowestFree } from "../../planner/declare/add-replicas.js";
 import { changeInPlace } from "../../planner/declare/change-in-place.js";
-import { Draft } from "../../planner/draft.js";
+import { EvaluationContext } from "../../planner/evaluation-context.js";
 import type { Fleet } from "../../planner/fleet/fleet.js";
 import { LiveFleet } from "../../planner/fleet/live-fleet.js";
-import type { Site } from "../../planner/site.js";
+import { PlanBuilder } from "../../planner/plan-builder.js";
+import type { SolverState } from "../../planner/solver-state.js";
 import { waitsForData } from "./attempt.js";
 import { Job, startOf, withDefaultCores } from "./job.js";
 import { Matcher } from "./matcher.js";
@@ -39,7 +39,7 @@ interface Alarm<T> {
 /** `T` is whatever the driver wants to find again in `job.data`. The queue owns the fleet: change it only here. */
 export class Queue<T> {
   private readonly fleet: Fleet;
-  private readonly timeline: Timeline<Site>;
+  private readonly timeline: Timeline<SolverState>;
   private readonly options: QueueOptions<T>;
   private readonly matcher: Matcher<T>;
   private readonly alarms = new TinyQueue<Alarm<T>>([], (a, b) => a.time - b.time || a.number - b.number);
@@ -61,10 +61,10 @@ export class Queue<T> {
   /** `definition` comes from `define`. No other job in the queue may have its id. */
   submit(definition: Definition, data: T, now: number, { startAt, isService = false }: SubmitOptions = {}): Job<T> {
     const job = new Job(withDefaultCores(definition), data, now, startAt ?? startOf(definition.spec, now), isService);
-    this.timeline.peek((site) => {
-      if (site.inventory.running.get(definition.id)) throw duplicateError("workload id", definition.id, ["id"]);
+    this.timeline.peek((solver) => {
+      if (solver.inventory.running.get(definition.id)) throw duplicateError("workload id", definition.id, ["id"]);
       if (job.startAt <= now) return;
-      const tiers = new Call(site, {}, []).tiersOf(definition);
+      const tiers = new EvaluationContext(solver, {}, []).tiersOf(definition);
       job.notBefore = job.startAt - tiers.reduce((longest, { leadMs }) => Math.max(longest, leadMs), 0);
     });
     const { replicas = 1 } = definition.spec;
@@ -76,7 +76,7 @@ export class Queue<T> {
   match(now: number): Decision<T>[] {
     while (this.wakeAt <= now) this.file(this.alarms.pop()?.job as Job<T>, now);
     const decisions: Decision<T>[] = [];
-    while (this.matcher.hasWork) this.timeline.change((site) => this.matcher.pass(site, decisions));
+    while (this.matcher.hasWork) this.timeline.change((solver) => this.matcher.pass(solver, decisions));
     // With nobody waiting for it, what came free is no news to anyone who comes later.
     if (this.matcher.freed.size > 0) this.matcher.freed.clear();
     return decisions;
@@ -99,7 +99,7 @@ export class Queue<T> {
 
   /** Has finished or new replicas wait, at the turn that the job first had. */
   requeue(job: Job<T>, replicas: readonly number[], now: number, { notBefore, lostNode }: RequeueOptions = {}): void {
-    const all = job.definition.spec.replicas === "all";
+    const all = job.definition.perNode;
     job.waiting = all && replicas.length > 0 ? [0] : [...job.waiting, ...replicas].sort((a, b) => b - a);
     job.notBefore = Math.max(job.notBefore, notBefore ?? now);
     job.lostNode = lostNode ?? job.lostNode;
@@ -122,9 +122,9 @@ export class Queue<T> {
     job.definition = definition;
     job.reach = "cluster";
     this.matcher.reconsiderAll();
-    return this.timeline.change((site) => {
-      const deployment = site.inventory.running.get(definition.id);
-      return deployment ? changeInPlace(new Draft(new Call(site, {}, [])), deployment, definition) : [];
+    return this.timeline.change((solver) => {
+      const active = solver.inventory.running.get(definition.id);
+      return active ? changeInPlace(new PlanBuilder(new EvaluationContext(solver, {}, [])), active, definition) : [];
     });
   }
 
@@ -163,7 +163,7 @@ export class Queue<T> {
       if (!known.has(group))
         known.set(
           group,
-          this.timeline.peek((site) => whyNoPlace(site, job, this.options)),
+          this.timeline.peek((solver) => whyNoPlace(solver, job, this.options)),
         );
       const wait = known.get(group);
       if (wait) return wait;
@@ -174,10 +174,10 @@ export class Queue<T> {
   }
 
   private release(inventory: Inventory, id: string, replica: number): void {
-    const deployment = inventory.running.get(id);
-    if (!deployment) return;
-    for (let task = 0; task < deployment.definition.tasks.length; task++) {
-      const binding = deployment.bindingOf(replica, task);
+    const active = inventory.running.get(id);
+    if (!active) return;
+    for (let task = 0; task < active.definition.tasks.length; task++) {
+      const binding = active.bindingOf(replica, task);
       if (!binding) return;
       inventory.unbind(binding);
       this.matcher.freed.add(inventory.nodes.ids[binding.slot]);

@@ -8,11 +8,11 @@ import type { Part } from "../../model/definition.js";
 import { own } from "../../model/dictionary.js";
 import type { Placement } from "../../model/results.js";
 import type { Shape } from "../../model/shape.js";
-import { Call } from "../../planner/call.js";
 import { Request } from "../../planner/decision/request.js";
-import { Draft } from "../../planner/draft.js";
+import { EvaluationContext } from "../../planner/evaluation-context.js";
 import { placeGroup } from "../../planner/groups/place-group.js";
-import type { Site } from "../../planner/site.js";
+import { PlanBuilder } from "../../planner/plan-builder.js";
+import type { SolverState } from "../../planner/solver-state.js";
 import { existingInTiers } from "../../rules/traits.js";
 import type { Job } from "./job.js";
 import { precedes } from "./line.js";
@@ -20,7 +20,7 @@ import { GROUPS_THAT_MAY_RESERVE } from "./room.js";
 import type { Waiting } from "./waiting.js";
 
 /** Only this many jobs, the first in line, reserve. */
-const MOST_RESERVATIONS = 8;
+const MAX_RESERVATIONS = 8;
 const SHORTEST_TURNOVER = 4;
 
 interface Reservation {
@@ -65,8 +65,8 @@ export class Reservations<T> {
   }
 
   /** Before `job` is tried: lets those ahead of it reserve, and binds what they have. */
-  enforce(site: Site, job: Job<T>, surroundings: Surroundings): void {
-    const { inventory } = site;
+  enforce(solver: SolverState, job: Job<T>, surroundings: Surroundings): void {
+    const { inventory } = solver;
     const { line, departures } = this.waiting;
     const running = inventory.running.bindingCount;
     if (departures - this.turnoverAt >= Math.max(SHORTEST_TURNOVER, running)) {
@@ -74,14 +74,14 @@ export class Reservations<T> {
       this.waiting.forgive();
     }
     let entry = line.first(GROUPS_THAT_MAY_RESERVE);
-    for (let rank = 0; entry && rank < MOST_RESERVATIONS && precedes(entry, job); rank++) {
+    for (let rank = 0; entry && rank < MAX_RESERVATIONS && precedes(entry, job); rank++) {
       const group = entry.value;
       const reservation = this.byJob.get(group.head);
       // In a large fleet most jobs soon fit by chance, and reserving for each would only cost time and room.
       const isDue = reservation
         ? reservation.turnover < this.turnover
         : departures > group.headSince && ++group.passes > running / 64;
-      if (isDue && !this.grow(site, group.head, surroundings)) this.waiting.markUnableToReserve(group);
+      if (isDue && !this.grow(solver, group.head, surroundings)) this.waiting.markUnableToReserve(group);
       entry = line.first(GROUPS_THAT_MAY_RESERVE, entry);
     }
     for (const [holder, { places }] of this.byJob) {
@@ -90,8 +90,8 @@ export class Reservations<T> {
   }
 
   /** Has the job whose turn it is reserve at once. False if no room can be found for it. */
-  secure(site: Site, job: Job<T>, surroundings: Surroundings): boolean {
-    return this.byJob.has(job) || this.grow(site, job, surroundings);
+  secure(solver: SolverState, job: Job<T>, surroundings: Surroundings): boolean {
+    return this.byJob.has(job) || this.grow(solver, job, surroundings);
   }
 
   /** At the end of a pass, so that nobody else ever sees a reservation in the fleet. */
@@ -119,25 +119,30 @@ export class Reservations<T> {
   }
 
   /** False if the job is left with nothing reserved. */
-  private grow(site: Site, job: Job<T>, surroundings: Surroundings): boolean {
+  private grow(solver: SolverState, job: Job<T>, surroundings: Surroundings): boolean {
     if (job.reach !== "cluster") return true;
-    if (job.definition.spec.replicas === "all" && job.held > 0) return false;
+    if (job.definition.perNode && job.held > 0) return false;
     const { places } = this.byJob.get(job) ?? { places: [] };
-    const more = this.findPlaces(site, job, places, surroundings);
+    const more = this.findPlaces(solver, job, places, surroundings);
     if (places.length + more.length === 0) return false;
     this.byJob.set(job, { places: [...places, ...more], turnover: this.turnover });
-    this.inForce.get(job)?.push(...hold(site.inventory, job, more));
+    this.inForce.get(job)?.push(...hold(solver.inventory, job, more));
     return true;
   }
 
   /** Empties ever more nodes, in thought, until the planner places the job. */
-  private findPlaces(site: Site, job: Job<T>, owned: readonly Placement[], surroundings: Surroundings): Placement[] {
-    const { inventory } = site;
-    const draft = new Draft(new Call(site, { policy: "binpack" }, [], false), true);
-    const mark = draft.mark();
+  private findPlaces(
+    solver: SolverState,
+    job: Job<T>,
+    owned: readonly Placement[],
+    surroundings: Surroundings,
+  ): Placement[] {
+    const { inventory } = solver;
+    const builder = new PlanBuilder(new EvaluationContext(solver, { policy: "binpack" }, [], false), true);
+    const mark = builder.mark();
     if (!this.inForce.has(job)) hold(inventory, job, owned);
     const replicas = job.waiting.slice(-job.batchSize).reverse();
-    const candidates = this.candidates(draft.call, job, surroundings.freed);
+    const candidates = this.candidates(builder.evaluation, job, surroundings.freed);
     let places: Placement[] = [];
     for (let count = 1, isLast = false; places.length === 0 && !isLast; count *= 2) {
       for (let emptied = 0; emptied < count && !isLast; emptied++) {
@@ -148,17 +153,21 @@ export class Reservations<T> {
           if (binding.tentative ? id !== job.definition.id : surroundings.ends(id)) inventory.unbind(binding);
         }
       }
-      if (!placeGroup(draft, job.definition, replicas)) places = [...draft.placements];
+      if (!placeGroup(builder, job.definition, replicas)) places = [...builder.placements];
     }
-    draft.rollback(mark);
+    builder.rollback(mark);
     return places;
   }
 
   /** The nodes that could serve the job: first where room has just come free, and last what others have reserved. */
-  private *candidates(call: Call, { definition }: Job<T>, freed: ReadonlySet<string>): Generator<number, void> {
-    const { inventory } = call.site;
+  private *candidates(
+    evaluation: EvaluationContext,
+    { definition }: Job<T>,
+    freed: ReadonlySet<string>,
+  ): Generator<number, void> {
+    const { inventory } = evaluation.solver;
     const { nodes } = inventory;
-    const requests = definition.parts.map((part) => new Request(call, definition, 0, part));
+    const requests = definition.parts.map((part) => new Request(evaluation, definition, 0, part));
     const suitable = requests.map((request) => request.suitable).reduce(unite, inventory.emptyMask());
     intersect(suitable, existingInTiers(inventory, requests[0].tiers));
     const reserved = new Set([...this.byJob.values()].flatMap(({ places }) => places.map(({ node }) => node)));

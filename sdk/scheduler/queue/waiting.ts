@@ -6,7 +6,7 @@ import { NEEDS_A_TRY, unableToReserve } from "./room.js";
 
 /** Whether a job's next replicas fit depends on those that it has. */
 export function dependsOnItself({ definition }: Job): boolean {
-  return definition.relations !== undefined || definition.gangSize > 0 || definition.spec.replicas === "all";
+  return definition.relations !== undefined || definition.gangSize > 0 || definition.perNode;
 }
 
 function keyOf(job: Job): string {

@@ -7,14 +7,14 @@ export interface Domain {
   readonly name: string;
   readonly slots: number[];
   /** What tiers could have provisioned in it, and cannot while it is down. */
-  readonly offers: number[];
+  readonly offerings: number[];
 }
 
 const SPOT = "spot";
 
 /** In order of their first node. A node without the label is in none. */
 export function domainsOf(inventory: Inventory, by: string): Domain[] {
-  const { nodes, offers } = inventory;
+  const { nodes, offerings } = inventory;
   const nameAt = (slot: number): string | undefined => {
     if (by !== SPOT) return nodes.label(slot, by);
     const { interruptible, launchMode } = nodes.shape(slot).tier;
@@ -22,16 +22,16 @@ export function domainsOf(inventory: Inventory, by: string): Domain[] {
   };
   // A fleet without spot capacity has a case too, in which it loses nothing.
   const domains = new Map<string | undefined, Domain>(
-    by === SPOT ? [[SPOT, { name: SPOT, slots: [], offers: [] }]] : [],
+    by === SPOT ? [[SPOT, { name: SPOT, slots: [], offerings: [] }]] : [],
   );
   inventory.forEachNode((slot) => {
     const name = nameAt(slot);
     if (name === undefined) return;
-    const domain = domains.get(name) ?? { name, slots: [], offers: [] };
+    const domain = domains.get(name) ?? { name, slots: [], offerings: [] };
     domains.set(name, domain);
     domain.slots.push(slot);
   });
-  for (const slot of offers.keys()) domains.get(nameAt(slot))?.offers.push(slot);
+  for (const slot of offerings.keys()) domains.get(nameAt(slot))?.offerings.push(slot);
   return [...domains.values()];
 }
 

@@ -1,11 +1,11 @@
 import { mapValues } from "../../model/dictionary.js";
 import { seededRandom } from "../../model/hash.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
-import { Call } from "../../planner/call.js";
 import { declare } from "../../planner/declare/declare.js";
 import { placingOrder } from "../../planner/declare/order.js";
-import { Draft } from "../../planner/draft.js";
-import { createSite } from "../../planner/site.js";
+import { EvaluationContext } from "../../planner/evaluation-context.js";
+import { PlanBuilder } from "../../planner/plan-builder.js";
+import { createSolverState } from "../../planner/solver-state.js";
 import { type Experiment, roundShare, type Steps, type Subject, settingsFor } from "../experiment.js";
 import type { FailureCase, Findings } from "../results.js";
 import type { Scenario } from "../study.js";
@@ -25,10 +25,10 @@ function* run(subject: Subject, scenario: Scenario): Steps<Findings["failures"]>
   const { policy, seed } = scenario;
   const inventory = subject.inventory.clone();
   // As in `place`, policies expect what is running as well as the workloads.
-  const site = createSite(inventory, { ...settingsFor(subject, scenario), mix: undefined });
-  const call = new Call(site, { policy, seed, preempt: study.preempt }, definitions);
+  const solver = createSolverState(inventory, { ...settingsFor(subject, scenario), mix: undefined });
+  const evaluation = new EvaluationContext(solver, { policy, seed, preempt: study.preempt }, definitions);
   inventory.begin();
-  const start = new Draft(call, true);
+  const start = new PlanBuilder(evaluation, true);
   for (const definition of placingOrder(definitions)) declare(start, definition);
   const utilization = mapValues(inventory.totals.utilization(), roundShare);
 
@@ -39,12 +39,12 @@ function* run(subject: Subject, scenario: Scenario): Steps<Findings["failures"]>
   for (const positions of chosen) {
     yield tried.length / chosen.length;
     const lost = positions.map((position) => domains[position]);
-    tried.push({ lost, found: sufferOutage(new Draft(call, true), lost) });
+    tried.push({ lost, found: sufferOutage(new PlanBuilder(evaluation, true), lost) });
   }
   const cases = tried
     .sort((a, b) => worstFirst(a.found, b.found))
     .map(({ lost, found }, rank) =>
-      rank < EXPLAINED_CASES && found.unplaced > 0 ? sufferOutage(new Draft(call), lost) : found,
+      rank < EXPLAINED_CASES && found.unplaced > 0 ? sufferOutage(new PlanBuilder(evaluation), lost) : found,
     );
 
   const curve = cases.map(({ unplaced }) => unplaced);
@@ -63,6 +63,6 @@ export const failures: Experiment<"failures"> = (subject) => {
   const { study, inventory } = subject;
   checkLimit(study.lose * (study.samples ?? 1), LIMITS.nodes, "domains lost in one run", ["samples"]);
   // Where the workloads may add nodes, only a run can tell what there is to lose.
-  if (inventory.offers.length === 0) checkDomains(domainsOf(inventory, study.by).length, study);
+  if (inventory.offerings.length === 0) checkDomains(domainsOf(inventory, study.by).length, study);
   return (scenario) => run(subject, scenario);
 };

@@ -1,15 +1,15 @@
 // Where a filled fleet's capacity is left, and why the workloads cannot use it.
 import type { Inventory } from "../../inventory/inventory.js";
 import { forEachSlot, type Mask, setBit } from "../../inventory/mask.js";
-import type { Call } from "../../planner/call.js";
 import { sift } from "../../planner/decision/refusals.js";
 import { Request } from "../../planner/decision/request.js";
+import type { EvaluationContext } from "../../planner/evaluation-context.js";
 import { roundShare } from "../experiment.js";
 import type { FillDetail, Stranded } from "../results.js";
 import type { Source, Trace } from "./trace.js";
 
 /** Each costs a pass over the nodes that have anything left. */
-const MOST_SOURCES = 512;
+const MAX_SOURCES = 512;
 
 /** The sources that bring most load, each with its share of the load that they bring together. */
 function heaviest({ sources }: Trace): { source: Source; weight: number }[] {
@@ -17,7 +17,7 @@ function heaviest({ sources }: Trace): { source: Source; weight: number }[] {
   const kept = sources
     .filter(({ load }) => load > 0)
     .sort((a, b) => brought(b) - brought(a))
-    .slice(0, MOST_SOURCES);
+    .slice(0, MAX_SOURCES);
   const total = kept.reduce((sum, source) => sum + brought(source), 0);
   return kept.map((source) => ({ source, weight: brought(source) / total }));
 }
@@ -31,8 +31,8 @@ function slivers({ columns: { cards } }: Inventory, slot: number, share: number)
   return sum;
 }
 
-function strandedOf(call: Call, trace: Trace, open: Mask): Stranded[] {
-  const { inventory } = call.site;
+function strandedOf(evaluation: EvaluationContext, trace: Trace, open: Mask): Stranded[] {
+  const { inventory } = evaluation.solver;
   const { measure } = trace;
   const capacity = measure.capacity(inventory);
   const causes = new Map<string, Stranded>();
@@ -51,7 +51,7 @@ function strandedOf(call: Call, trace: Trace, open: Mask): Stranded[] {
     const sliversAt = (slot: number): number =>
       measure.name === "gpu" ? slivers(inventory, slot, part.demand.cards[0].share) : 0;
     blame({ reason: "no-fitting-gpu" }, open, sliversAt);
-    for (const refused of sift(new Request(call, definition, 0, part), open.slice())) {
+    for (const refused of sift(new Request(evaluation, definition, 0, part), open.slice())) {
       blame(refused, refused.nodes, (slot) => measure.freeAt(inventory, slot) - sliversAt(slot));
     }
   }
@@ -62,8 +62,8 @@ function strandedOf(call: Call, trace: Trace, open: Mask): Stranded[] {
 }
 
 /** `listed` is the fleet with its nodes in their own order. */
-export function detailOf(call: Call, trace: Trace, listed: Inventory): FillDetail {
-  const { inventory } = call.site;
+export function detailOf(evaluation: EvaluationContext, trace: Trace, listed: Inventory): FillDetail {
+  const { inventory } = evaluation.solver;
   const { measure } = trace;
   const open = inventory.emptyMask();
   const nodes: FillDetail["nodes"] = [];
@@ -76,5 +76,5 @@ export function detailOf(call: Call, trace: Trace, listed: Inventory): FillDetai
     setBit(open, slot, free > 0);
     nodes.push({ id, utilization: roundShare(1 - Math.max(0, free) / size) });
   });
-  return { stranded: strandedOf(call, trace, open), nodes };
+  return { stranded: strandedOf(evaluation, trace, open), nodes };
 }

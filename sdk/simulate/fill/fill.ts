@@ -2,8 +2,8 @@
 import { slotsOf } from "../../inventory/mask.js";
 import { mapValues } from "../../model/dictionary.js";
 import { seededRandom, shuffle } from "../../model/hash.js";
-import { Call } from "../../planner/call.js";
-import { createSite } from "../../planner/site.js";
+import { EvaluationContext } from "../../planner/evaluation-context.js";
+import { createSolverState } from "../../planner/solver-state.js";
 import { type Experiment, roundShare, type Steps, type Subject, settingsFor } from "../experiment.js";
 import type { Findings } from "../results.js";
 import type { Scenario } from "../study.js";
@@ -21,9 +21,9 @@ function* run(subject: Subject, trace: Trace, scenario: Scenario): Steps<Finding
   const random = seededRandom(seed);
   // Ties go to the node listed first, so the order of the nodes is the run's tie-break.
   const inventory = subject.inventory.clone(shuffle(slotsOf(subject.inventory.index.real), random));
-  const site = createSite(inventory, settingsFor(subject, scenario));
-  const call = new Call(site, { policy, seed }, [], false);
-  const filling = new Filling(call, trace);
+  const solver = createSolverState(inventory, settingsFor(subject, scenario));
+  const evaluation = new EvaluationContext(solver, { policy, seed }, [], false);
+  const filling = new Filling(evaluation, trace);
 
   const capacity = measure.capacity(inventory);
   let arrived = measure.taken(inventory);
@@ -50,7 +50,7 @@ function* run(subject: Subject, trace: Trace, scenario: Scenario): Steps<Finding
   return {
     summary: { measure: measure.name, placed, unplaced, utilization, ...(atFullLoad !== undefined && { atFullLoad }) },
     curve: values,
-    ...(scenario.detail && { detail: detailOf(call, trace, subject.inventory) }),
+    ...(scenario.detail && { detail: detailOf(evaluation, trace, subject.inventory) }),
   };
 }
 

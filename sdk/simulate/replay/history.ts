@@ -6,7 +6,7 @@ import { WHOLE_CARD } from "../../model/quantity.js";
 import { roundShare } from "../experiment.js";
 import type { ReplayPoint } from "../results.js";
 
-const MOST_INTERVALS = 256;
+const MAX_INTERVALS = 256;
 const HOUR_MS = 3_600_000;
 
 // Positions in a row of gauges. After these come what is used and what there is, of each resource in turn.
@@ -23,11 +23,11 @@ export class History {
   private readonly areas: Float64Array;
   private intervalMs = 1;
 
-  constructor({ totals, offers }: Inventory) {
-    const names = new Set([...totals.names(), ...offers.flatMap(({ shape }) => Object.keys(shape.sizes))]);
+  constructor({ totals, offerings }: Inventory) {
+    const names = new Set([...totals.names(), ...offerings.flatMap(({ shape }) => Object.keys(shape.sizes))]);
     this.resources = [...names].sort(compareResources);
     this.gauges = new Float64Array(RESOURCES + 2 * names.size);
-    this.areas = new Float64Array(MOST_INTERVALS * this.gauges.length);
+    this.areas = new Float64Array(MAX_INTERVALS * this.gauges.length);
   }
 
   /** How things stand from now on. */
@@ -45,7 +45,7 @@ export class History {
   }
 
   advanceTo(time: number): void {
-    while (time > MOST_INTERVALS * this.intervalMs) this.coarsen();
+    while (time > MAX_INTERVALS * this.intervalMs) this.coarsen();
     const { gauges, areas, intervalMs } = this;
     while (this.now < time) {
       const interval = Math.floor(this.now / intervalMs);

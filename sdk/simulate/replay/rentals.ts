@@ -15,7 +15,7 @@ interface Rental {
 /** What runs on every node is no reason to keep one. */
 function isIdle({ nodes }: Inventory, id: string): boolean {
   let binding = nodes.firstBinding(nodes.slotOf(id) as number);
-  while (binding?.definition.spec.replicas === "all") binding = binding.next;
+  while (binding?.definition.perNode) binding = binding.next;
   return binding === undefined;
 }
 

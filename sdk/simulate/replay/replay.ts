@@ -28,9 +28,9 @@ function* run(subject: Subject, { times, order }: Schedule, scenario: Scenario):
     world.advanceTo(now);
     while (nextArrival() <= now) world.arrive(asNew(workloads.at(order[arrived++]), inventory));
     world.match();
-    timeline.peek((site) => {
-      rentals.review(site.inventory, now);
-      history.read(site.inventory, world.queued + world.booting, rentals.costPerHour);
+    timeline.peek((solver) => {
+      rentals.review(solver.inventory, now);
+      history.read(solver.inventory, world.queued + world.booting, rentals.costPerHour);
     });
   };
   for (let now = 0, moment = 0; now < Number.POSITIVE_INFINITY; now = Math.min(nextArrival(), world.nextTime)) {

@@ -5,7 +5,7 @@ import type { Axis } from "../figures.js";
 const TIME_STEPS_MS = [1, 5, 15, 30, 60, 300, 900, 1800, 3600, 7200, 21_600, 43_200, 86_400].map(
   (seconds) => 1000 * seconds,
 );
-const MOST_TICKS = 6;
+const MAX_TICKS = 6;
 
 export function format({ unit }: Axis, value: number): string {
   if (unit === "percent") return `${Number((100 * value).toFixed(2))}%`;
@@ -15,7 +15,7 @@ export function format({ unit }: Axis, value: number): string {
 
 /** Round times are not round numbers of milliseconds. */
 function timeStep(span: number): number {
-  return TIME_STEPS_MS.find((step) => span / step <= MOST_TICKS) ?? DAY_MS * Math.ceil(span / DAY_MS / MOST_TICKS);
+  return TIME_STEPS_MS.find((step) => span / step <= MAX_TICKS) ?? DAY_MS * Math.ceil(span / DAY_MS / MAX_TICKS);
 }
 
 /** `largest` is the largest value on it. */

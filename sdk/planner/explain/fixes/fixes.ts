@@ -4,17 +4,17 @@ import type { Definition } from "../../../model/definition.js";
 import type { PlanOptions } from "../../../model/options.js";
 import type { Fix } from "../../../model/results.js";
 import type { Request } from "../../decision/request.js";
-import type { Site } from "../../site.js";
+import type { SolverState } from "../../solver-state.js";
 import { requestToShow } from "../trial.js";
 import { groupChanges } from "./groups.js";
 import { obstaclesOf } from "./obstacles.js";
 import { costOf, shortagesOf } from "./shortages.js";
 import { type Change, tryVariant, type Variant, within } from "./variant.js";
 
-const MOST_FIXES = 5;
-const MOST_TRIES = 24;
+const MAX_FIXES = 5;
+const MAX_TRIES = 24;
 /** How often the cheapest proposal is taken as given and more are added to it, when none is enough. */
-const MOST_ROUNDS = 3;
+const MAX_ROUNDS = 3;
 
 interface Proposal {
   readonly changes: readonly Change[];
@@ -62,35 +62,35 @@ function applied(variant: Variant, { changes, slots }: Proposal): Variant {
 }
 
 /** Fewest changes first, then the cheapest, then that for most nodes. */
-function proposalsFor(site: Site, variant: Variant): Proposal[] {
+function proposalsFor(solver: SolverState, variant: Variant): Proposal[] {
   const alone = (change: Change): Proposal => ({ changes: [change], slots: [] });
-  const works = (change: Change): boolean => tryVariant(site, change.apply(variant, [])) !== undefined;
-  const proposals = within(site, variant, (call, definition) => [
-    ...proposedByNodes(requestToShow(call, definition, { replica: 0, reasons: [] })),
-    ...groupChanges(call, definition, works).map(alone),
-    ...(variant.options.preempt || definition.spec.replicas === "all" ? [] : [alone(PREEMPT)]),
+  const works = (change: Change): boolean => tryVariant(solver, change.apply(variant, [])) !== undefined;
+  const proposals = within(solver, variant, (evaluation, definition) => [
+    ...proposedByNodes(requestToShow(evaluation, definition, { replica: 0, reasons: [] })),
+    ...groupChanges(evaluation, definition, works).map(alone),
+    ...(variant.options.preempt || definition.perNode ? [] : [alone(PREEMPT)]),
   ]);
   return proposals
     .map((proposal) => ({ ...proposal, cost: costOf(proposal.changes) }))
     .sort((a, b) => a.changes.length - b.changes.length || a.cost - b.cost || b.slots.length - a.slots.length);
 }
 
-export function fixesFor(site: Site, { spec }: Definition, options: PlanOptions): Fix[] {
+export function fixesFor(solver: SolverState, { spec }: Definition, options: PlanOptions): Fix[] {
   let variant: Variant = { spec, options };
   const given: string[] = [];
   const textsOf = ({ changes, slots }: Proposal): string[] => changes.map((change) => change.text(slots));
-  for (let round = 0; round < MOST_ROUNDS; round++) {
-    const proposals = proposalsFor(site, variant);
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const proposals = proposalsFor(solver, variant);
     const found: { fix: Fix; changes: readonly Change[] }[] = [];
     let tries = 0;
     for (const proposal of proposals) {
       const { changes } = proposal;
-      if (found.length === MOST_FIXES || changes.length > (found.at(0)?.changes.length ?? Infinity)) break;
+      if (found.length === MAX_FIXES || changes.length > (found.at(0)?.changes.length ?? Infinity)) break;
       const isCovered = (other: Change): boolean => changes.some(({ topic }) => topic === other.topic);
       if (found.some((each) => each.changes.every(isCovered))) continue;
       // Those that come from no node are few, and must not be crowded out by the many that nodes may propose.
-      if (proposal.slots.length > 0 && tries++ >= MOST_TRIES) continue;
-      const success = tryVariant(site, applied(variant, proposal));
+      if (proposal.slots.length > 0 && tries++ >= MAX_TRIES) continue;
+      const success = tryVariant(solver, applied(variant, proposal));
       if (!success) continue;
       const note = success.added === 0 ? "" : success.added === 1 ? " (on a new node)" : " (on new nodes)";
       found.push({

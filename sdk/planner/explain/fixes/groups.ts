@@ -1,14 +1,14 @@
 // Changes for a gang, or a replica on several nodes, where no single node shows what is missing.
 import type { Definition } from "../../../model/definition.js";
 import { isSize } from "../../../model/quantity.js";
-import type { Call } from "../../call.js";
+import type { EvaluationContext } from "../../evaluation-context.js";
 import { raiseMaxNodes, separateRules } from "./obstacles.js";
 import { askLess, fewerCards } from "./shortages.js";
 import { type Change, edit } from "./variant.js";
 
 /** Amounts are searched in at most this many steps, and for this many tasks. */
-const MOST_STEPS = 100;
-const MOST_TASKS = 4;
+const MAX_STEPS = 100;
+const MAX_TASKS = 4;
 
 /** The smallest of the changes numbered 1 to `most` that works, given that a larger one works if a smaller one does. */
 function smallest(most: number, changeBy: (steps: number) => Change, works: (change: Change) => boolean): Change[] {
@@ -22,14 +22,18 @@ function smallest(most: number, changeBy: (steps: number) => Change, works: (cha
   return [changeBy(high)];
 }
 
-export function groupChanges(call: Call, definition: Definition, works: (change: Change) => boolean): Change[] {
-  const { inventory } = call.site;
+export function groupChanges(
+  evaluation: EvaluationContext,
+  definition: Definition,
+  works: (change: Change) => boolean,
+): Change[] {
+  const { inventory } = evaluation.solver;
   const { gangSize, gangTopology, parts, tasks, together } = definition;
   const changes = separateRules(definition).map(({ change }) => change);
   const gang = (min: number, topology?: string) => () => ({
     gang: { min, ...(topology !== undefined && { topology }) },
   });
-  if (tasks.length > 1 && together !== "none" && definition.spec.replicas !== "all")
+  if (tasks.length > 1 && together !== "none" && !definition.perNode)
     changes.push(edit("together", 0.9, "let its tasks part (together: none)", () => ({ together: "none" })));
   if (gangTopology !== undefined)
     changes.push(edit("gang.topology", 0.9, `let the gang span more than one ${gangTopology}`, gang(gangSize)));
@@ -37,7 +41,7 @@ export function groupChanges(call: Call, definition: Definition, works: (change:
 
   const smallerGang = (by: number): Change =>
     edit("gang.min", by / gangSize, `lower gang.min to ${gangSize - by}`, gang(gangSize - by, gangTopology));
-  const capped = call.tiersOf(definition).filter(({ elastic, maxNodes }) => elastic && Number.isFinite(maxNodes));
+  const capped = evaluation.tiersOf(definition).filter(({ elastic, maxNodes }) => elastic && Number.isFinite(maxNodes));
   const largest = [...tasks.keys()].sort(
     (a, b) => inventory.totals.bulkOf(tasks[b].demand) - inventory.totals.bulkOf(tasks[a].demand),
   );
@@ -47,13 +51,13 @@ export function groupChanges(call: Call, definition: Definition, works: (change:
     ...capped.flatMap((tier) =>
       smallest(Math.max(1, gangSize) * parts.length, (more) => raiseMaxNodes(inventory, tier, more), works),
     ),
-    ...largest.slice(0, MOST_TASKS).flatMap((task) => [
+    ...largest.slice(0, MAX_TASKS).flatMap((task) => [
       ...tasks[task].demand.cards.flatMap(({ count }) =>
         smallest(count - 1, (by) => fewerCards(definition, task, by), works),
       ),
       ...tasks[task].demand.amounts.flatMap((amount) => {
         let step = 1;
-        while (amount.units > step * MOST_STEPS) step *= isSize(amount.resource) ? 2 : 10;
+        while (amount.units > step * MAX_STEPS) step *= isSize(amount.resource) ? 2 : 10;
         return smallest(
           Math.ceil(amount.units / step) - 1,
           (steps) => askLess(definition, task, amount, steps * step),

@@ -24,15 +24,15 @@ import { type Change, edit } from "./variant.js";
 export type Obstacle = (slot: number) => readonly Change[] | undefined;
 
 export const CLEAR: readonly Change[] = [];
-const MOST_REMEMBERED = 256;
-const MOST_NAMED = 3;
+const MAX_REMEMBERED = 256;
+const MAX_NAMED = 3;
 /** A key with more values than this is dropped, not widened. */
-const MOST_VALUES = 16;
+const MAX_VALUES = 16;
 
 export function memoized<K, V>(make: (key: K) => V): (key: K) => V {
   const known = new Map<K, V>();
   return (key) => {
-    if (known.size > MOST_REMEMBERED) known.clear();
+    if (known.size > MAX_REMEMBERED) known.clear();
     return (known.has(key) ? known : known.set(key, make(key))).get(key) as V;
   };
 }
@@ -49,9 +49,9 @@ function outside(mask: Mask, change?: Change): Obstacle {
 }
 
 function named({ nodes }: Inventory, slots: readonly number[]): string {
-  const more = slots.length > MOST_NAMED ? ` and ${slots.length - MOST_NAMED} more` : "";
+  const more = slots.length > MAX_NAMED ? ` and ${slots.length - MAX_NAMED} more` : "";
   return `${slots
-    .slice(0, MOST_NAMED)
+    .slice(0, MAX_NAMED)
     .map((slot) => nodes.ids[slot])
     .join(", ")}${more}`;
 }
@@ -68,7 +68,7 @@ export function raiseMaxNodes({ totals }: Inventory, tier: TierEntry, more: numb
 
 /** What a node's shape decides: its pool, its state, its taints and its capabilities. */
 function ofShape(request: Request): Obstacle {
-  const { inventory, definition, part, tiers, call } = request;
+  const { inventory, definition, part, tiers, evaluation } = request;
   const uncordon: Change = {
     topic: "cordon",
     cost: 0.7,
@@ -106,9 +106,11 @@ function ofShape(request: Request): Obstacle {
   ]);
   return (slot) => {
     const shape = inventory.nodes.shape(slot);
-    const isOffer = slot < inventory.offers.length;
-    if (shape.state === "unreachable" || (isOffer && !call.provisions)) return undefined;
-    return isOffer && inventory.headroom(shape.tier) === 0 ? [...byShape(shape), raise(shape.tier)] : byShape(shape);
+    const isOffering = slot < inventory.offerings.length;
+    if (shape.state === "unreachable" || (isOffering && !evaluation.provisions)) return undefined;
+    return isOffering && inventory.nodeAllowance(shape.tier) === 0
+      ? [...byShape(shape), raise(shape.tier)]
+      : byShape(shape);
   };
 }
 
@@ -127,7 +129,7 @@ function ofKey({ inventory }: Request, term: SelectorTerm, position: number, key
   const { in: listed, ...others } = asCondition(term[key]);
   const isLabel = key !== "capability" && key !== "node" && resourceOfKey(key) === undefined;
   const domains = isLabel && listed && Object.keys(others).length === 0 ? inventory.index.byLabel(key) : undefined;
-  const widens = domains && [...domains.values()].length <= MOST_VALUES;
+  const widens = domains && [...domains.values()].length <= MAX_VALUES;
   const changeFor = memoized((value: string | undefined) =>
     value === undefined
       ? rewrite(0.8, `drop ${key} from require`)

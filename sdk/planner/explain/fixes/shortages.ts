@@ -133,7 +133,7 @@ function ofCards(request: Request, task: number): Obstacle {
       }));
     }),
   );
-  const areNone = inventory.totals.cards === 0 && inventory.offers.every(({ shape }) => shape.cards.length === 0);
+  const areNone = inventory.totals.cards === 0 && inventory.offerings.every(({ shape }) => shape.cards.length === 0);
   const changesAt = (card: number, model: string | undefined): Change[] | undefined => {
     const room = columns.cards.roomOf(card);
     if (!wanted || room === HELD) return undefined;

@@ -6,12 +6,12 @@ import { Definition } from "../../../model/definition.js";
 import type { PlanOptions } from "../../../model/options.js";
 import type { Workload } from "../../../model/types.js";
 import { existingInTiers } from "../../../rules/traits.js";
-import { Call } from "../../call.js";
 import type { Request } from "../../decision/request.js";
-import { updateNode } from "../../fleet/nodes.js";
+import { EvaluationContext } from "../../evaluation-context.js";
+import { updateNode } from "../../node-changes.js";
 import { isEvictable } from "../../preemption/toll.js";
 import { cheapestVictims } from "../../preemption/victims.js";
-import type { Site } from "../../site.js";
+import type { SolverState } from "../../solver-state.js";
 import { adopt, requestToShow, tryNextReplica } from "../trial.js";
 
 export interface Variant {
@@ -43,21 +43,27 @@ export function edit(topic: string, cost: number, text: string, fields: (spec: W
 }
 
 /** What `ask` says in the fleet as the variant would have it. */
-export function within<T>(site: Site, variant: Variant, ask: (call: Call, definition: Definition) => T): T {
-  const { inventory } = site;
+export function within<T>(
+  solver: SolverState,
+  variant: Variant,
+  ask: (evaluation: EvaluationContext, definition: Definition) => T,
+): T {
+  const { inventory } = solver;
   const { spec, options, uncordoned = [], raised } = variant;
   const mark = inventory.mark();
   const definition = new Definition(spec);
-  const call = new Call(site, options, [definition], spec.replicas !== "all");
+  const evaluation = new EvaluationContext(solver, options, [definition], spec.replicas !== "all");
   for (const slot of uncordoned) updateNode(inventory, slot, { state: "ready" });
-  adopt(call, definition);
-  const answer = raised ? inventory.withHeadroom(...raised, () => ask(call, definition)) : ask(call, definition);
+  adopt(evaluation, definition);
+  const answer = raised
+    ? inventory.withRaisedMaxNodes(...raised, () => ask(evaluation, definition))
+    : ask(evaluation, definition);
   inventory.rollback(mark);
   return answer;
 }
 
 /** A relation is asked about this many nodes at most, since each answer takes a pass over the fleet. */
-const MOST_ASKED = 1000;
+const MAX_ASKED = 1000;
 
 function countByPreempting(request: Request): number {
   const { inventory, definition, sharesCards } = request;
@@ -71,7 +77,7 @@ function countByPreempting(request: Request): number {
     for (const victim of victims) inventory.columns.charge(victim, 1);
     if (!hasRoom) return;
     const isSure = !sharesCards && !definition.relations?.with.length && has(request.allowed, slot);
-    if (isSure || (asked++ < MOST_ASKED && cheapestVictims(request, slot))) count++;
+    if (isSure || (asked++ < MAX_ASKED && cheapestVictims(request, slot))) count++;
   });
   return count;
 }
@@ -84,11 +90,11 @@ export interface Success {
 }
 
 /** Undefined if it still does not fit. */
-export function tryVariant(site: Site, variant: Variant): Success | undefined {
-  return within(site, variant, (call, definition) => {
-    const trial = tryNextReplica(call, definition, !variant.options.preempt);
+export function tryVariant(solver: SolverState, variant: Variant): Success | undefined {
+  return within(solver, variant, (evaluation, definition) => {
+    const trial = tryNextReplica(evaluation, definition, !variant.options.preempt);
     if (!trial.placement) return undefined;
-    const request = requestToShow(call, definition, trial);
+    const request = requestToShow(evaluation, definition, trial);
     const { inventory, tiers, allowed } = request;
     const free = countSlots(request.keepFitting(intersect(existingInTiers(inventory, tiers), allowed)));
     const nodes = free || (trial.evicts ? countByPreempting(request) : 0);

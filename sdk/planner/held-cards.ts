@@ -1,8 +1,8 @@
-import { cardQueryOf } from "../../engine/query.js";
-import { NO_CARDS } from "../../inventory/binding.js";
-import type { Inventory } from "../../inventory/inventory.js";
-import type { Demand } from "../../model/demand.js";
-import { cardsByTightness } from "../../policies/tightest-cards.js";
+import { cardQueryOf } from "../engine/query.js";
+import { NO_CARDS } from "../inventory/binding.js";
+import type { Inventory } from "../inventory/inventory.js";
+import type { Demand } from "../model/demand.js";
+import { cardsByTightness } from "../policies/tightest-cards.js";
 
 /**
  * Cards for a task that runs on a node whether or not it fits: those that it has, then the tightest that fit, then

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { createFleet, type Fleet, type PolicyName } from "../../sdk/index.js";
 import { define } from "../../sdk/model/definition.js";
-import { Call } from "../../sdk/planner/call.js";
+import { EvaluationContext } from "../../sdk/planner/evaluation-context.js";
 import { LiveFleet } from "../../sdk/planner/fleet/live-fleet.js";
-import { release } from "../../sdk/planner/fleet/nodes.js";
-import { Outlook } from "../../sdk/planner/outlook.js";
+import { release } from "../../sdk/planner/node-changes.js";
+import { PlanningPolicyContext } from "../../sdk/planner/policy-context.js";
 
 const nodes = [{ id: "n", count: 4, resources: { cpu: 64 }, gpus: [{ count: 8 }] }];
 const cores = (id: string, cpu: number, replicas = 1) => ({ id, replicas, resources: { cpu }, gpu: { share: 0.1 } });
@@ -12,11 +12,14 @@ const cores = (id: string, cpu: number, replicas = 1) => ({ id, replicas, resour
 test("the default mix is what ran when the call began, with the batch in place of its namesakes", () => {
   const fleet = createFleet({ nodes });
   fleet.place([cores("stays", 1, 2), cores("evicted", 2, 3), cores("changed", 3, 4)]);
-  const mix = LiveFleet.timelineOf(fleet).peek((site) => {
-    const outlook = new Outlook(site, {}, [define(cores("changed", 4, 5)), define(cores("new", 1))]);
-    release(site.inventory, "evicted", undefined);
-    release(site.inventory, "changed", 0);
-    return outlook.mix().map(({ demand, count }) => [demand.amounts[0].units, count]);
+  const mix = LiveFleet.timelineOf(fleet).peek((solver) => {
+    const policyContext = new PlanningPolicyContext(solver, {}, [
+      define(cores("changed", 4, 5)),
+      define(cores("new", 1)),
+    ]);
+    release(solver.inventory, "evicted", undefined);
+    release(solver.inventory, "changed", 0);
+    return policyContext.mix().map(({ demand, count }) => [demand.amounts[0].units, count]);
   });
   expect(mix).toEqual([
     [1000, 3],
@@ -27,7 +30,9 @@ test("the default mix is what ran when the call began, with the batch in place o
 
 function scorerOf(fleet: Fleet, policy: PolicyName) {
   const batch = [define(cores("next", 1))];
-  return LiveFleet.timelineOf(fleet).peek((site) => new Call(site, { policy }, batch).scorer(batch[0], 0, undefined));
+  return LiveFleet.timelineOf(fleet).peek((solver) =>
+    new EvaluationContext(solver, { policy }, batch).scorer(batch[0], 0, undefined),
+  );
 }
 
 test.each(["fgd", "least-stranding"] as const)("%s keeps its scorer for as long as the mix stands", (policy) => {

@@ -5,8 +5,8 @@ import type { PlanOptions } from "../model/options.js";
 import type { PolicyName } from "../model/types.js";
 import { POLICIES, type Policy } from "../policies/index.js";
 import type { Request } from "./decision/request.js";
-import { Outlook } from "./outlook.js";
-import type { Site } from "./site.js";
+import { PlanningPolicyContext } from "./policy-context.js";
+import type { SolverState } from "./solver-state.js";
 
 /** Overrides the cascade for one request: a slot that takes it, -1 to hold it back, or undefined to leave it be. */
 export type Guide = (request: Request) => number | undefined;
@@ -14,8 +14,8 @@ export type Guide = (request: Request) => number | undefined;
 let callsWithExclusions = 0;
 
 /** What stays the same throughout one call: its options, and the policies made for it. */
-export class Call {
-  readonly site: Site;
+export class EvaluationContext {
+  readonly solver: SolverState;
   /** Checked already. */
   readonly options: PlanOptions;
   readonly excluded: readonly string[];
@@ -23,16 +23,16 @@ export class Call {
   readonly key: string;
   /** Whether elastic tiers may add nodes. */
   readonly provisions: boolean;
-  private readonly outlook: Outlook;
+  private readonly policyContext: PlanningPolicyContext;
   /** Set while `optimize` tries out a packing. */
   guide: Guide | undefined = undefined;
   private readonly policies = new Map<PolicyName, Policy>();
 
-  constructor(site: Site, options: PlanOptions, batch: readonly Definition[], provisions = true) {
+  constructor(solver: SolverState, options: PlanOptions, batch: readonly Definition[], provisions = true) {
     this.provisions = provisions;
-    this.site = site;
+    this.solver = solver;
     this.options = options;
-    this.outlook = new Outlook(site, options, batch);
+    this.policyContext = new PlanningPolicyContext(solver, options, batch);
     this.excluded = options.exclude ?? [];
     this.key =
       (options.preferHotSpares ? "spares" : "") + (this.excluded.length > 0 ? `#${callsWithExclusions++}` : "");
@@ -41,7 +41,7 @@ export class Call {
   /** The pools to try, in order, whether or not they exist. */
   poolsOf({ spec }: Definition): string[] {
     if (spec.pools?.length) return [...new Set(spec.pools)];
-    const { catalog, totals } = this.site.inventory;
+    const { catalog, totals } = this.solver.inventory;
     const names = [...catalog.pools.keys()];
     // Nobody wants to hear of a default pool that they never named and that holds nothing.
     const isUnused =
@@ -51,13 +51,13 @@ export class Call {
 
   /** In cascade order. */
   tiersOf(definition: Definition): readonly TierEntry[] {
-    const { catalog } = this.site.inventory;
+    const { catalog } = this.solver.inventory;
     if (!definition.spec.pools?.length) return catalog.tiers;
     return this.poolsOf(definition).flatMap((name) => catalog.pools.get(name) ?? []);
   }
 
   policyName(definition: Definition, tier: TierEntry | undefined): PolicyName {
-    return definition.spec.policy ?? this.options.policy ?? tier?.spec.policy ?? this.site.settings.policy;
+    return definition.spec.policy ?? this.options.policy ?? tier?.spec.policy ?? this.solver.settings.policy;
   }
 
   /** Whether it may be preempted, by a workload of higher priority. */
@@ -69,7 +69,7 @@ export class Call {
     const name = this.policyName(definition, tier);
     let policy = this.policies.get(name);
     if (!policy) {
-      policy = POLICIES[name](this.outlook);
+      policy = POLICIES[name](this.policyContext);
       this.policies.set(name, policy);
     }
     return policy(definition, replica);

@@ -19,14 +19,14 @@ export interface Settings {
 }
 
 /** An inventory, with all that the planner keeps about it between calls. */
-export interface Site {
+export interface SolverState {
   readonly inventory: Inventory;
   readonly engine: Engine;
   readonly cache: RuleCache;
   readonly settings: Settings;
 }
 
-export function createSite(inventory: Inventory, settings: Settings): Site {
+export function createSolverState(inventory: Inventory, settings: Settings): SolverState {
   const engine = new Engine(inventory, createKernel(settings.engine, inventory.arena));
   return { inventory, engine, cache: new RuleCache(inventory), settings };
 }

@@ -13,9 +13,9 @@ import type {
   Unplaced,
 } from "../model/results.js";
 import { sharedLabels } from "../rules/resilience.js";
-import type { Call } from "./call.js";
 import { countReasons } from "./decision/refusals.js";
 import type { Request } from "./decision/request.js";
+import type { EvaluationContext } from "./evaluation-context.js";
 
 /** A point that a draft can return to. */
 export interface Mark {
@@ -25,8 +25,8 @@ export interface Mark {
 }
 
 /** A plan in the making. Each step changes the inventory, inside the caller's transaction, and is written down. */
-export class Draft {
-  readonly call: Call;
+export class PlanBuilder {
+  readonly evaluation: EvaluationContext;
   readonly inventory: Inventory;
   readonly placements: Placement[] = [];
   readonly provisions: Provision[] = [];
@@ -44,10 +44,10 @@ export class Draft {
   private readonly quiet: boolean;
 
   /** A `quiet` draft gives no reasons. Counting them visits every node, which costs far more than the refusal did. */
-  constructor(call: Call, quiet = false) {
+  constructor(evaluation: EvaluationContext, quiet = false) {
     this.quiet = quiet;
-    this.call = call;
-    this.inventory = call.site.inventory;
+    this.evaluation = evaluation;
+    this.inventory = evaluation.solver.inventory;
   }
 
   mark(): Mark {
@@ -72,8 +72,8 @@ export class Draft {
   /** The slot of a real node: the same slot, or if it holds an offer, that of a node newly provisioned from it. */
   materialize(slot: number, id?: string): number {
     const { inventory } = this;
-    if (slot >= inventory.offers.length) return slot;
-    const { shape, labels, instanceType, zone } = inventory.offers[slot];
+    if (slot >= inventory.offerings.length) return slot;
+    const { shape, labels, instanceType, zone } = inventory.offerings[slot];
     const { tier, costPerHour } = shape;
     const { pool, name, launchMode, leadMs } = tier;
     checkLimit(inventory.nodes.count + 1, LIMITS.nodes, "nodes");
@@ -161,8 +161,8 @@ export class Draft {
   }
 
   refuse(definition: Definition, replicas: Iterable<number>, reasons: ReasonCount[]): void {
-    const triedPools = this.call.poolsOf(definition);
-    const code = this.call.tiersOf(definition).length > 0 ? "no-capacity" : "no-such-pool";
+    const triedPools = this.evaluation.poolsOf(definition);
+    const code = this.evaluation.tiersOf(definition).length > 0 ? "no-capacity" : "no-such-pool";
     for (const replica of replicas) this.unplaced.push({ workload: definition.id, replica, code, triedPools, reasons });
   }
 
@@ -196,7 +196,7 @@ export class Draft {
 
   private violations(bindings: readonly Binding[]): string[] {
     const [{ definition }] = bindings;
-    const subject = { inventory: this.inventory, cache: this.call.site.cache, definition };
+    const subject = { inventory: this.inventory, cache: this.evaluation.solver.cache, definition };
     const shared = new Set(bindings.flatMap(({ slot }) => sharedLabels(subject, slot)));
     return definition.relations?.resilience.filter((label) => shared.has(label)) ?? [];
   }

@@ -6,7 +6,7 @@ import { DemandTally, type Mix, taskCount } from "../model/mix.js";
 import type { EngineName, PlanOptions } from "../model/options.js";
 import type { Shape } from "../model/shape.js";
 import type { Hardware, PolicyContext } from "../policies/policy.js";
-import type { Site } from "./site.js";
+import type { SolverState } from "./solver-state.js";
 
 function tallyOf(definitions: readonly Definition[], nodeCount: number): DemandTally {
   const tally = new DemandTally();
@@ -16,11 +16,11 @@ function tallyOf(definitions: readonly Definition[], nodeCount: number): DemandT
   return tally;
 }
 
-export class Outlook implements PolicyContext {
+export class PlanningPolicyContext implements PolicyContext {
   readonly inventory: Inventory;
   readonly engine: EngineName;
   readonly seed: number;
-  private readonly site: Site;
+  private readonly solver: SolverState;
   private readonly options: PlanOptions;
   private readonly batch: readonly Definition[];
   private readonly start: number;
@@ -28,16 +28,16 @@ export class Outlook implements PolicyContext {
   private readonly nodeCount: number;
   private knownMix: Mix | undefined;
 
-  constructor(site: Site, options: PlanOptions, batch: readonly Definition[]) {
-    this.site = site;
+  constructor(solver: SolverState, options: PlanOptions, batch: readonly Definition[]) {
+    this.solver = solver;
     this.options = options;
     this.batch = batch;
-    this.inventory = site.inventory;
-    this.engine = site.settings.engine;
+    this.inventory = solver.inventory;
+    this.engine = solver.settings.engine;
     this.seed = options.seed ?? 0;
-    this.start = site.inventory.mark();
-    this.slots = site.inventory.nodes.length;
-    this.nodeCount = site.inventory.nodes.count;
+    this.start = solver.inventory.mark();
+    this.slots = solver.inventory.nodes.length;
+    this.nodeCount = solver.inventory.nodes.count;
   }
 
   mix(): Mix {
@@ -46,16 +46,16 @@ export class Outlook implements PolicyContext {
   }
 
   mixDrifts(): boolean {
-    if (this.options.mix || this.site.settings.mix) return false;
+    if (this.options.mix || this.solver.settings.mix) return false;
     return taskCount(this.mix()) > 2 * taskCount(tallyOf(this.batch, this.nodeCount).toMix());
   }
 
   hardware(): Hardware {
     // Nodes that the call has provisioned lie past the slots that it began with.
     return this.cached(`hardware ${this.slots}`, () => {
-      const { nodes, offers } = this.inventory;
-      const counts = new Map<Shape, number>(offers.map(({ shape }) => [shape, 0]));
-      for (let slot = offers.length, end = slot; slot < this.slots; slot = end) {
+      const { nodes, offerings } = this.inventory;
+      const counts = new Map<Shape, number>(offerings.map(({ shape }) => [shape, 0]));
+      for (let slot = offerings.length, end = slot; slot < this.slots; slot = end) {
         const shape = nodes.shapes[slot];
         while (end < this.slots && nodes.shapes[end] === shape) end++;
         if (shape) counts.set(shape, (counts.get(shape) ?? 0) + end - slot);
@@ -65,12 +65,12 @@ export class Outlook implements PolicyContext {
   }
 
   private statedMix(): Mix | undefined {
-    const { profiles = SHIPPED } = this.site.settings;
+    const { profiles = SHIPPED } = this.solver.settings;
     const ofCall = this.options.mix?.map(
       (spec, index) => new Definition(profiles.resolve(spec, ["options", "mix", index])),
     );
     if (ofCall) return tallyOf(ofCall, this.nodeCount).toMix();
-    const { mix } = this.site.settings;
+    const { mix } = this.solver.settings;
     return mix && this.cached(`mix ${this.nodeCount}`, () => tallyOf(mix, this.nodeCount).toMix());
   }
 
@@ -89,6 +89,6 @@ export class Outlook implements PolicyContext {
 
   private cached<T>(name: string, compute: () => T): T {
     const key = `\0${name}`;
-    return this.site.cache.recall<T>(key) ?? this.site.cache.keep(key, compute());
+    return this.solver.cache.recall<T>(key) ?? this.solver.cache.keep(key, compute());
   }
 }

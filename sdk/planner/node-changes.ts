@@ -1,21 +1,21 @@
 // Adding, changing and removing nodes.
-import { Binding, compareBindings } from "../../inventory/binding.js";
-import type { Inventory } from "../../inventory/inventory.js";
-import { duplicateError } from "../../model/consistency.js";
-import { own } from "../../model/dictionary.js";
-import { show, type Warning } from "../../model/errors.js";
-import { Interner } from "../../model/interner.js";
-import { checkLimit, LIMITS } from "../../model/limits.js";
-import type { ReplicaRef } from "../../model/results.js";
-import { nodeSchema, SHAPE_FIELDS } from "../../model/schemas.js";
-import { type Shape, shapeOf, type TextLabels, textLabels } from "../../model/shape.js";
-import type { Labels, LabelValue, NodeChange, NodeSpec } from "../../model/types.js";
-import { parse } from "../../model/validate.js";
+import { Binding, compareBindings } from "../inventory/binding.js";
+import type { Inventory } from "../inventory/inventory.js";
+import { duplicateError } from "../model/consistency.js";
+import { own } from "../model/dictionary.js";
+import { show, type Warning } from "../model/errors.js";
+import { Interner } from "../model/interner.js";
+import { checkLimit, LIMITS } from "../model/limits.js";
+import type { ReplicaRef } from "../model/results.js";
+import { nodeSchema, SHAPE_FIELDS } from "../model/schemas.js";
+import { type Shape, shapeOf, type TextLabels, textLabels } from "../model/shape.js";
+import type { Labels, LabelValue, NodeChange, NodeSpec } from "../model/types.js";
+import { parse } from "../model/validate.js";
 import { cardsToHold } from "./held-cards.js";
 
-const MOST_SHAPES = 16_384;
+const MAX_SHAPES = 16_384;
 
-const MOST_SHARED_VALUES = 4096;
+const MAX_SHARED_VALUES = 4096;
 
 /** Turns checked labels into text, in place. A parser makes a string for each mention of a value; this keeps one. */
 function labelSharer(): (labels: Labels | undefined, id: string) => TextLabels {
@@ -27,7 +27,7 @@ function labelSharer(): (labels: Labels | undefined, id: string) => TextLabels {
       const value = text[key];
       let shared = value === id ? id : values.get(value);
       if (shared === undefined) {
-        if (values.size >= MOST_SHARED_VALUES) values.clear();
+        if (values.size >= MAX_SHARED_VALUES) values.clear();
         shared = String(value);
         values.set(value, shared);
       }
@@ -48,7 +48,7 @@ export function addNodes(inventory: Inventory, given: readonly NodeSpec[]): Warn
   checkLimit(inventory.nodes.count + nodes, LIMITS.nodes, "nodes", ["nodes"]);
   inventory.reserve(nodes);
   // Equal shapes are one object, so that a million nodes of a few kinds cost little more than their ids and labels.
-  const shapes = new Interner<Shape>(MOST_SHAPES);
+  const shapes = new Interner<Shape>(MAX_SHAPES);
   const shareLabels = labelSharer();
   let mislabelled: string | undefined;
   for (let index = 0; index < given.length; index++) {
@@ -101,8 +101,8 @@ export function updateNode(inventory: Inventory, slot: number, { labels, ...chan
 
 /** Stops all of a workload's replicas, or one. True if any was running. */
 export function release(inventory: Inventory, id: string, replica?: number): boolean {
-  const deployment = inventory.running.get(id);
-  const bindings = (replica === undefined ? deployment?.bindings() : deployment?.bindingsOf(replica)) ?? [];
+  const active = inventory.running.get(id);
+  const bindings = (replica === undefined ? active?.bindings() : active?.bindingsOf(replica)) ?? [];
   for (const binding of bindings) inventory.unbind(binding);
   return bindings.length > 0;
 }
