@@ -1,7 +1,7 @@
 // The planner's searches against brute force, on fleets so small and tight that greedy choices often go wrong.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { canPlace, leastToll, tollOf } from "../support/brute-force.js";
+import { canPlace, lowestPreemptionCost, preemptionCostOf } from "../support/brute-force.js";
 import { checkProperty, fields, listOf, rarely, relations } from "../support/generators.js";
 import { Trial } from "../support/trial.js";
 
@@ -80,9 +80,9 @@ test("preemption takes the lowest priorities, then the fewest victims, as brute 
     for (const each of running) trial.place([each]);
     const { world } = trial;
     const { evictions } = trial.plan([workload], { preempt: true });
-    const victims = evictions.flatMap(({ workload, replica }) => world.seatsOf(workload, replica));
-    const expected = canPlace(world, workload, 1) ? undefined : leastToll(world, workload);
-    expect(victims.length > 0 ? tollOf(victims) : undefined).toEqual(expected);
+    const victims = evictions.flatMap(({ workload, replica }) => world.bindingsOf(workload, replica));
+    const expected = canPlace(world, workload, 1) ? undefined : lowestPreemptionCost(world, workload);
+    expect(victims.length > 0 ? preemptionCostOf(victims) : undefined).toEqual(expected);
     if (expected) preempted++;
   });
   expect(preempted).toBeGreaterThan(30);

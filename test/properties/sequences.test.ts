@@ -34,11 +34,11 @@ test("however workloads are redeclared, what runs keeps the rules that last, as 
     const trials = [Trial.of(document)];
     run(trials, calls);
     for (const { world } of trials) {
-      for (const seat of world.seats) {
-        const others = Object.assign(world.copy(), { seats: world.seats.filter((each) => each !== seat) });
+      for (const binding of world.bindings) {
+        const others = Object.assign(world.copy(), { bindings: world.bindings.filter((each) => each !== binding) });
         // A partner may leave, and a skew may grow, through no fault of this replica.
-        const workload = { ...seat.workload, with: [], spread: [] };
-        expect(refusal(others, world.nodes.get(seat.node), { ...seat, workload })).toBeUndefined();
+        const workload = { ...binding.workload, with: [], spread: [] };
+        expect(refusal(others, world.nodes.get(binding.node), { ...binding, workload })).toBeUndefined();
       }
     }
   });

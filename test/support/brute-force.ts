@@ -21,7 +21,7 @@ export function canPlace(start, workload, replicas): boolean {
       return choices.some((gpus) => {
         const next = world.copy();
         if (node.type) next.provision(node);
-        next.seats.push({ ...request, node: node.id, gpus });
+        next.bindings.push({ ...request, node: node.id, gpus });
         return search(next, step + 1);
       });
     });
@@ -39,21 +39,21 @@ function withoutVictims(world, victims) {
   return after;
 }
 
-/** The highest priority among the replicas that these seats belong to, and how many they are. */
-export function tollOf(seats): [number, number] {
-  const replicas = new Set(seats.map(({ workload, replica }) => `${replica} ${workload.id}`));
-  return [Math.max(...seats.map(({ workload }) => workload.priority ?? 0)), replicas.size];
+/** The highest priority among the replicas that these bindings belong to, and how many they are. */
+export function preemptionCostOf(bindings): [number, number] {
+  const replicas = new Set(bindings.map(({ workload, replica }) => `${replica} ${workload.id}`));
+  return [Math.max(...bindings.map(({ workload }) => workload.priority ?? 0)), replicas.size];
 }
 
-/** The least toll at which evicting from one node makes room for a new replica of one task; undefined if none does. */
-export function leastToll(world, workload): [number, number] | undefined {
+/** The least cost at which evicting from one node makes room for a new replica of one task; undefined if none does. */
+export function lowestPreemptionCost(world, workload): [number, number] | undefined {
   const request = { workload, replica: 0, task: tasksOf(workload)[0] };
   const mayGo = ({ workload: { priority = 0, migrate } }) => priority < workload.priority && migrate !== "never";
-  const tolls = [...world.nodes.values()].flatMap((node) =>
-    subsetsOf(world.seatsOn(node).filter(mayGo))
+  const costs = [...world.nodes.values()].flatMap((node) =>
+    subsetsOf(world.bindingsOn(node).filter(mayGo))
       .map((victims) => withoutVictims(world, victims))
       .filter((after) => !refusal(after, node, request))
-      .map((after) => tollOf(world.seats.filter((seat) => !after.seats.includes(seat)))),
+      .map((after) => preemptionCostOf(world.bindings.filter((binding) => !after.bindings.includes(binding)))),
   );
-  return sortByKeys(tolls, (toll) => toll)[0];
+  return sortByKeys(costs, (cost) => cost)[0];
 }

@@ -11,8 +11,8 @@ function check(condition, problem, step) {
 }
 
 const countReplicas = (steps) => new Set(steps.map(({ workload, replica }) => `${replica} ${workload}`)).size;
-const seatOf = (world, { workload, replica, task }) =>
-  world.seatsOf(workload, replica).find((seat) => seat.task.name === task);
+const bindingOf = (world, { workload, replica, task }) =>
+  world.bindingsOf(workload, replica).find((binding) => binding.task.name === task);
 
 class Replay {
   constructor(before, plan, workloads, options) {
@@ -21,12 +21,12 @@ class Replay {
     this.pending = new Map(plan.provisions.map((step) => [step.node, step]));
     check(this.pending.size === plan.provisions.length, "a node is provisioned twice", plan.provisions);
     // A plan does not say when, among its placements, it decided to evict or to change a workload in place.
-    this.world.seats = before.seats.map((seat) => {
-      const { replicas, ...next } = this.declared.get(seat.workload.id) ?? seat.workload;
-      if (isDeepStrictEqual({ ...seat.workload, replicas }, { ...next, replicas })) return seat;
-      return { ...seat, workload: this.declared.get(next.id), unsure: true };
+    this.world.bindings = before.bindings.map((binding) => {
+      const { replicas, ...next } = this.declared.get(binding.workload.id) ?? binding.workload;
+      if (isDeepStrictEqual({ ...binding.workload, replicas }, { ...next, replicas })) return binding;
+      return { ...binding, workload: this.declared.get(next.id), unsure: true };
     });
-    if (workloads.length > 0) this.world.ghosts = [...before.seats, ...this.world.seats];
+    if (workloads.length > 0) this.world.possibleBindings = [...before.bindings, ...this.world.bindings];
   }
 
   /** A new node joins at its first use: until then it is no domain, and its tier is not yet full. */
@@ -49,9 +49,9 @@ class Replay {
   }
 
   evict(step) {
-    const seat = seatOf(this.world, step);
-    check(seat?.node === step.node, "it does not run there", step);
-    const versions = [seatOf(this.before, step).workload, seat.workload];
+    const binding = bindingOf(this.world, step);
+    check(binding?.node === step.node, "it does not run there", step);
+    const versions = [bindingOf(this.before, step).workload, binding.workload];
     const movable = versions.filter(({ migrate }) => migrate !== "never");
     if (step.reason === "preempted") {
       const priority = this.declared.get(step.for)?.priority ?? 0;
@@ -61,41 +61,43 @@ class Replay {
       check(mayGo, "the victim is pinned, or not of lower priority", step);
     } else check(this.declared.has(step.workload), "its workload is not in the call", step);
     const isDown = ({ node }) => this.world.nodes.get(node).spec.state === "unreachable";
-    const isLost = this.before.seatsOf(step.workload, step.replica).some(isDown);
+    const isLost = this.before.bindingsOf(step.workload, step.replica).some(isDown);
     if (step.reason === "node-lost") check(isLost, "its node is not lost", step);
     if (step.reason === "replaced") check(movable.length > 0, "it is pinned", step);
-    this.world.seats = this.world.seats.filter((each) => each !== seat);
+    this.world.bindings = this.world.bindings.filter((each) => each !== binding);
   }
 
   /** `rules` may leave out what is checked once the plan is through. */
-  seat(seat, step, rules = seat.workload) {
-    const node = this.node(seat.node);
-    const refused = refusal(this.world, node, { ...seat, workload: rules, exclude: this.#excluded() });
+  bind(binding, step, rules = binding.workload) {
+    const node = this.node(binding.node);
+    const refused = refusal(this.world, node, { ...binding, workload: rules, exclude: this.#excluded() });
     check(!refused, `the node refuses it with ${JSON.stringify(refused)}`, step);
-    const { gpu } = seat.task;
+    const { gpu } = binding.task;
     const count = gpu?.count ?? 0;
-    check(seat.gpus.length === count && new Set(seat.gpus).size === count, "wrong number of cards", step);
-    for (const card of seat.gpus) check(cardFits(this.world, node, card, gpu), `card ${card} has no room`, step);
-    this.world.seats.push(seat);
+    check(binding.gpus.length === count && new Set(binding.gpus).size === count, "wrong number of cards", step);
+    for (const card of binding.gpus) check(cardFits(this.world, node, card, gpu), `card ${card} has no room`, step);
+    this.world.bindings.push(binding);
   }
 
   move(step) {
-    const seat = seatOf(this.world, step);
-    check(seat?.node === step.from, "it does not run there", step);
-    check(seat.workload.migrate !== "never", "it is pinned", step);
-    const { workload } = seat;
+    const binding = bindingOf(this.world, step);
+    check(binding?.node === step.from, "it does not run there", step);
+    check(binding.workload.migrate !== "never", "it is pinned", step);
+    const { workload } = binding;
     const rules = { ...workload, together: "none", gang: false, with: undefined };
-    this.seat({ ...seat, node: step.to, gpus: step.gpus }, step, rules);
-    this.world.seats = this.world.seats.filter((each) => each !== seat);
+    this.bind({ ...binding, node: step.to, gpus: step.gpus }, step, rules);
+    this.world.bindings = this.world.bindings.filter((each) => each !== binding);
   }
 
   place(step) {
     const workload = this.declared.get(step.workload);
     const task = workload && tasksOf(workload).find(({ name }) => name === step.task);
     check(task, "no such task in the call", step);
-    check(!seatOf(this.world, step), "it runs already", step);
-    this.world.seats = this.world.seats.map((seat) => (seat.workload === workload ? { ...seat, unsure: false } : seat));
-    this.seat({ workload, replica: step.replica, task, node: step.node, gpus: step.gpus }, step);
+    check(!bindingOf(this.world, step), "it runs already", step);
+    this.world.bindings = this.world.bindings.map((binding) =>
+      binding.workload === workload ? { ...binding, unsure: false } : binding,
+    );
+    this.bind({ workload, replica: step.replica, task, node: step.node, gpus: step.gpus }, step);
     const { tier } = this.node(step.node);
     check(tier.pool === step.pool && tier.name === step.tier, "wrong pool or tier", step);
   }
@@ -105,29 +107,29 @@ class Replay {
   }
 }
 
-function checkShared(world, seats, topology, step) {
-  const domains = new Set(seats.map((seat) => world.labelOf(seat, topology)));
+function checkShared(world, bindings, topology, step) {
+  const domains = new Set(bindings.map((binding) => world.labelOf(binding, topology)));
   check(domains.size <= 1 && !domains.has(undefined), `it is not within one ${topology}`, step);
 }
 
 function checkWholeness(world, { placements, moves, evictions }) {
   for (const step of [...placements, ...moves]) {
-    const seats = world.seatsOf(step.workload, step.replica);
-    const { workload } = seats[0];
+    const bindings = world.bindingsOf(step.workload, step.replica);
+    const { workload } = bindings[0];
     const { together = "node", gang } = workload;
-    check(seats.length === tasksOf(workload).length, "its replica lacks a task", step);
-    if (seats.length > 1 && together !== "none") checkShared(world, seats, together, step);
+    check(bindings.length === tasksOf(workload).length, "its replica lacks a task", step);
+    if (bindings.length > 1 && together !== "none") checkShared(world, bindings, together, step);
     // Placements met this rule one by one; a gang that moves may be astride two domains on the way.
-    if (gang?.topology && step.from) checkShared(world, world.seatsOf(workload.id), gang.topology, step);
+    if (gang?.topology && step.from) checkShared(world, world.bindingsOf(workload.id), gang.topology, step);
   }
   for (const step of evictions) {
     const placed = placements.filter(({ workload, replica }) => workload === step.workload && replica === step.replica);
-    check(world.seatsOf(step.workload, step.replica).length === placed.length, "part of its replica stays", step);
+    check(world.bindingsOf(step.workload, step.replica).length === placed.length, "part of its replica stays", step);
   }
   for (const step of [...placements, ...evictions.filter(({ reason }) => reason === "preempted")]) {
-    const [seat] = world.seatsOf(step.workload);
-    if (!seat?.workload.gang || seat.unsure) continue;
-    const { gang, replicas = 1 } = seat.workload;
+    const [binding] = world.bindingsOf(step.workload);
+    if (!binding?.workload.gang || binding.unsure) continue;
+    const { gang, replicas = 1 } = binding.workload;
     const min = gang.min ?? (replicas === "all" ? 0 : replicas);
     check(world.replicasOf(step.workload).length >= min, "its gang is left incomplete", step);
   }
@@ -140,7 +142,7 @@ function checkCounts(world, { placements, unplaced }, workloads) {
     const missing = unplaced.filter(({ workload }) => workload === id);
     const running = world.replicasOf(id);
     if (replicas === "all") {
-      const nodes = new Set(world.seatsOf(id).map(({ node }) => node));
+      const nodes = new Set(world.bindingsOf(id).map(({ node }) => node));
       check(placed.length === 0 || nodes.size === running.length, "two replicas share a node", id);
       continue;
     }
@@ -189,9 +191,9 @@ export function checkPlan(fleet, plan, workloads = [], options = {}): World {
   for (const step of plan.moves) replay.move(step);
   // Replicas that follow each other can leave only one after another, so `with` is asked once all have moved.
   for (const step of plan.moves) {
-    const seat = seatOf(replay.world, step);
-    const isParted = (rule) => breaksWith(replay.world, replay.world.nodes.get(seat.node), seat, rule);
-    check(!seat.workload.with?.filter(isHard).some(isParted), "it is not with its partner", step);
+    const binding = bindingOf(replay.world, step);
+    const isParted = (rule) => breaksWith(replay.world, replay.world.nodes.get(binding.node), binding, rule);
+    check(!binding.workload.with?.filter(isHard).some(isParted), "it is not with its partner", step);
   }
   for (const step of plan.placements) replay.place(step);
   const { world, pending } = replay;
@@ -204,5 +206,8 @@ export function checkPlan(fleet, plan, workloads = [], options = {}): World {
   for (const id of plan.cordons ?? []) {
     if (world.nodes.get(id).spec.state !== "unreachable") world.updateNode(id, { state: "cordoned" });
   }
-  return Object.assign(world, { ghosts: [], seats: world.seats.map(({ unsure, ...seat }) => seat) });
+  return Object.assign(world, {
+    possibleBindings: [],
+    bindings: world.bindings.map(({ unsure, ...binding }) => binding),
+  });
 }

@@ -27,7 +27,7 @@ export function amountsOn(node, task): [string, bigint][] {
 }
 
 export function freeOn(world, node, name): bigint {
-  const taken = world.seatsOn(node).map(({ task }) => new Map(amountsOn(node, task)).get(name) ?? 0n);
+  const taken = world.bindingsOn(node).map(({ task }) => new Map(amountsOn(node, task)).get(name) ?? 0n);
   return (node.sizes.get(name) ?? 0n) - sum(taken);
 }
 
@@ -41,7 +41,7 @@ export function shortfalls(world, node, task) {
 
 const usersOf = (world, node, card) =>
   world
-    .seatsOn(node)
+    .bindingsOn(node)
     .filter(({ gpus }) => gpus.includes(card))
     .map(({ task }) => task.gpu);
 

@@ -85,10 +85,10 @@ const pools = fc
   .tuple(
     fields({ name: oneOf("own"), policy: rarely(3, policy) }),
     elasticTier("cheap"),
-    elasticTier("dear"),
+    elasticTier("costly"),
     upTo(3, 1),
   )
-  .map(([own, cheap, dear, count]) => [{ name: "live", tiers: [own, cheap, dear].slice(0, count) }]);
+  .map(([own, cheap, costly, count]) => [{ name: "live", tiers: [own, cheap, costly].slice(0, count) }]);
 
 const nodeSelector = fc.oneof(
   fields({ zone }),
@@ -157,7 +157,7 @@ export const relations = {
   ),
 };
 
-const wishes = {
+const placementFields = {
   id: oneOf(...WORKLOAD_IDS),
   replicas: fc.option(upTo(5, 1), { nil: undefined }),
   pools: rarely(8, fc.shuffledSubarray(["live", "default", "gone"], { minLength: 1 })),
@@ -184,10 +184,10 @@ const wishes = {
 };
 
 /** One task, no gang: the oracle knows where each replica goes. */
-export const plainWorkload = fields({ ...wishes, ...needs });
+export const plainWorkload = fields({ ...placementFields, ...needs });
 
 const tasks = listOf(fields(needs), 3, 2).map((list) => list.map((task, index) => ({ name: `t${index}`, ...task })));
-const taskedWorkload = fields({ ...wishes, tasks, together: rarely(2, oneOf("none", "zone", "rack")) });
+const taskedWorkload = fields({ ...placementFields, tasks, together: rarely(2, oneOf("none", "zone", "rack")) });
 
 const gangWorkload = fc
   .tuple(fc.oneof(plainWorkload, plainWorkload, taskedWorkload), rarely(2, upTo(3, 1)), rarely(2, topology))
@@ -237,7 +237,7 @@ export function call(workload) {
     kind(2, "plan", { workloads: batchOf(workload), options: planOptions }),
     kind(2, "explain", { workload: plainWorkload, options: planOptions }),
     kind(3, "scale", { running: position, replicas: upTo(7) }),
-    kind(2, "amend", { running: position, change: fields({ ...relations, require: wishes.require }) }),
+    kind(2, "amend", { running: position, change: fields({ ...relations, require: placementFields.require }) }),
     kind(2, "release", { running: position, replica: rarely(2, upTo(3)) }),
     kind(2, "addNodes", { node: fields({ ...nodeFields, count: rarely(3, upTo(3, 1)) }) }),
     kind(3, "updateNode", { node: position, change: fields({ ...rarer(nodeFields), state: nodeFields.state }) }),

@@ -37,9 +37,9 @@ function left(world, node, task) {
 }
 
 export function sharedLabels(world, node, { workload, replica }) {
-  const others = world.seatsOf(workload.id).filter((seat) => seat.replica !== replica);
+  const others = world.bindingsOf(workload.id).filter((binding) => binding.replica !== replica);
   return (workload.resilience ?? []).filter((key) =>
-    others.some((seat) => world.labelOf(seat, key) === node.labels.get(key)),
+    others.some((binding) => world.labelOf(binding, key) === node.labels.get(key)),
   );
 }
 
@@ -118,9 +118,9 @@ export function isPredictable(world, workloads, options) {
     workload.with?.some((rule) => workloads.some((to) => to !== workload && matchesWorkload(rule.workloads, to)));
   const onlyGrows = ({ replicas = 1, ...workload }) =>
     world.replicasOf(workload.id).length <= replicas &&
-    world.seatsOf(workload.id).every((seat) => {
-      const { replicas: _, ...running } = seat.workload;
-      const isLost = world.nodes.get(seat.node).spec.state === "unreachable";
+    world.bindingsOf(workload.id).every((binding) => {
+      const { replicas: _, ...running } = binding.workload;
+      const isLost = world.nodes.get(binding.node).spec.state === "unreachable";
       return !isLost && JSON.stringify(running) === JSON.stringify(workload);
     });
   const isPlain = (workload) => !workload.tasks && !workload.gang && workload.replicas !== "all";
@@ -138,7 +138,9 @@ export function predict(before, workloads, options) {
   const expected = { placements: [], provisions: [], unplaced: [] };
   for (const workload of sortByKeys(workloads, ({ priority = 0 }) => [-priority])) {
     const [task] = tasksOf(workload);
-    world.seats = world.seats.map((seat) => (seat.workload.id === workload.id ? { ...seat, workload } : seat));
+    world.bindings = world.bindings.map((binding) =>
+      binding.workload.id === workload.id ? { ...binding, workload } : binding,
+    );
     const running = world.replicasOf(workload.id);
     for (let replica = 0, wanted = (workload.replicas ?? 1) - running.length; wanted > 0; replica++) {
       if (running.includes(replica)) continue;
@@ -156,7 +158,7 @@ export function predict(before, workloads, options) {
       const gpus = tightestCards(world, node, task);
       const violated = sharedLabels(world, node, request);
       expected.placements.push({ workload: workload.id, replica, node: node.id, gpus, violated });
-      world.seats.push({ workload, replica, task, node: node.id, gpus });
+      world.bindings.push({ workload, replica, task, node: node.id, gpus });
     }
   }
   return expected;

@@ -18,18 +18,18 @@ const isSelected = (node, { require = {}, avoid = [] }) => matchesNode(require, 
 
 export const isAt = (node, { level, name }) => level === "cluster" || node.labels.get(level) === name;
 
-const butOwn = (seats, { workload, replica }) =>
-  seats.filter((seat) => seat.workload.id !== workload.id || seat.replica !== replica);
+const butOwn = (bindings, { workload, replica }) =>
+  bindings.filter((binding) => binding.workload.id !== workload.id || binding.replica !== replica);
 
-/** Doubt about a seat never counts against a plan: rules forbid by the sure seats, and allow by the possible. */
-const sure = (world, request) => butOwn(world.seats, request).filter(({ unsure }) => !unsure);
-const possible = (world, request) => butOwn([...world.seats, ...world.ghosts], request);
+/** Doubt about a binding never counts against a plan: rules forbid by the sure bindings, and allow by the possible. */
+const sure = (world, request) => butOwn(world.bindings, request).filter(({ unsure }) => !unsure);
+const possible = (world, request) => butOwn([...world.bindings, ...world.possibleBindings], request);
 
-const matching = (seats, selector) => seats.filter(({ workload }) => matchesWorkload(selector, workload));
+const matching = (bindings, selector) => bindings.filter(({ workload }) => matchesWorkload(selector, workload));
 
 const beside = (world, node, topology = "node") => {
   const domain = node.labels.get(topology);
-  return (seat) => domain !== undefined && world.labelOf(seat, topology) === domain;
+  return (binding) => domain !== undefined && world.labelOf(binding, topology) === domain;
 };
 
 function portInUse(world, node, request) {
@@ -39,20 +39,22 @@ function portInUse(world, node, request) {
     (a.protocol ?? "TCP") === (b.protocol ?? "TCP") &&
     (isEvery(a) || isEvery(b) || a.address === b.address);
   return request.workload.ports?.some((port) =>
-    sure(world, request).some((seat) => seat.node === node.id && seat.workload.ports?.some((to) => clash(port, to))),
+    sure(world, request).some(
+      (binding) => binding.node === node.id && binding.workload.ports?.some((to) => clash(port, to)),
+    ),
   );
 }
 
 /** The other tasks of its replica, and the other replicas of its gang, unless their nodes have lost the label since. */
 function failsTogether(world, node, { workload, replica }) {
-  const strays = (seats, topology) => {
-    const labelled = seats.filter((seat) => world.labelOf(seat, topology) !== undefined);
+  const strays = (bindings, topology) => {
+    const labelled = bindings.filter((binding) => world.labelOf(binding, topology) !== undefined);
     return !node.labels.has(topology) || (labelled.length > 0 && !labelled.some(beside(world, node, topology)));
   };
   const { together = "node", gang, tasks = [] } = workload;
   return (
-    (tasks.length > 1 && together !== "none" && strays(world.seatsOf(workload.id, replica), together)) ||
-    (gang?.topology !== undefined && strays(world.seatsOf(workload.id), gang.topology))
+    (tasks.length > 1 && together !== "none" && strays(world.bindingsOf(workload.id, replica), together)) ||
+    (gang?.topology !== undefined && strays(world.bindingsOf(workload.id), gang.topology))
   );
 }
 
@@ -60,20 +62,20 @@ export function breaksWith(world, node, request, { workloads, topology = "node" 
   if (!node.labels.has(topology)) return true;
   if (matching(possible(world, request), workloads).some(beside(world, node, topology))) return false;
   // As in Kubernetes, a replica on a node without the label is nobody to follow.
-  const canBeFollowed = (seat) => world.labelOf(seat, topology) !== undefined;
+  const canBeFollowed = (binding) => world.labelOf(binding, topology) !== undefined;
   return matching(sure(world, request), workloads).some(canBeFollowed) || !matchesWorkload(workloads, request.workload);
 }
 
 /** Its own `apart` entries that the node would break, and those of the workloads that run; equal ones count once. */
 export function brokenApart(world, node, request) {
   const { workload } = request;
-  const seats = sure(world, request);
+  const bindings = sure(world, request);
   const own = (workload.apart ?? []).filter(({ workloads, topology }) =>
-    matching(seats, workloads).some(beside(world, node, topology)),
+    matching(bindings, workloads).some(beside(world, node, topology)),
   );
-  const theirs = seats.flatMap((seat) =>
-    (seat.workload.apart ?? []).filter(
-      ({ workloads, topology }) => matchesWorkload(workloads, workload) && beside(world, node, topology)(seat),
+  const theirs = bindings.flatMap((binding) =>
+    (binding.workload.apart ?? []).filter(
+      ({ workloads, topology }) => matchesWorkload(workloads, workload) && beside(world, node, topology)(binding),
     ),
   );
   const keyOf = (rule) => JSON.stringify([rule.workloads, rule.topology ?? "node", isHard(rule)]);
@@ -94,10 +96,10 @@ export function breaksSpread(world, node, request, rule) {
   const nodes = tiers.flatMap((tier) => world.nodesIn(tier)).filter(counts);
   const offers = ["node", "host"].includes(topology) ? [] : tiers.flatMap((tier) => world.offersOf(tier));
   const domains = new Set([...nodes, ...offers.filter(counts)].map(({ labels }) => labels.get(topology)));
-  const replicasIn = (seats, domain) => {
+  const replicasIn = (bindings, domain) => {
     const ids = nodes.filter(({ labels }) => labels.get(topology) === domain).map(({ id }) => id);
-    const inside = seats.filter((seat) => ids.includes(seat.node));
-    return new Set(inside.map((seat) => `${seat.replica} ${seat.workload.id}`)).size;
+    const inside = bindings.filter((binding) => ids.includes(binding.node));
+    return new Set(inside.map((binding) => `${binding.replica} ${binding.workload.id}`)).size;
   };
   const candidates = matching(possible(world, request), workloads);
   const fewest = domains.size < minDomains ? 0 : Math.min(...[...domains].map((each) => replicasIn(candidates, each)));

@@ -68,7 +68,9 @@ export class Trial {
     // Where a replacement fails, the plan does not say that the old declaration stays.
     for (const { id } of workloads) {
       const { at, ...workload } = this.ask((fleet) => fleet.running(id)) ?? {};
-      after.seats = after.seats.map((seat) => (seat.workload.id === id ? { ...seat, workload } : seat));
+      after.bindings = after.bindings.map((binding) =>
+        binding.workload.id === id ? { ...binding, workload } : binding,
+      );
     }
     this.world = after;
     return plan;
@@ -131,7 +133,9 @@ export class Trial {
       );
       assert.deepEqual(
         sorted(replicas.map(({ workload, replica, task, gpus }) => [workload, replica, task, gpus])),
-        sorted(world.seatsOn(node).map(({ workload, replica, task, gpus }) => [workload.id, replica, task.name, gpus])),
+        sorted(
+          world.bindingsOn(node).map(({ workload, replica, task, gpus }) => [workload.id, replica, task.name, gpus]),
+        ),
       );
     }
   }
@@ -144,7 +148,7 @@ export function perform(trials, { type, fleet, ...call }, serial) {
   const trial = pick(trials, fleet);
   const { world } = trial;
   const node = pick([...world.nodes.keys()], call.node);
-  const running = pick(world.seats, call.running)?.workload;
+  const running = pick(world.bindings, call.running)?.workload;
   const mayScale = running && (running.gang?.min ?? 0) <= call.replicas;
   if (type === "place" || type === "plan") trial[type](call.workloads, call.options);
   if (type === "explain") trial.explain({ ...call.workload, id: "next" }, { ...call.options, preempt: false });
@@ -157,6 +161,10 @@ export function perform(trials, { type, fleet, ...call }, serial) {
   if (type === "updateNode" && node) {
     // Cards that are in use cannot be taken away.
     const { gpus, ...rest } = call.change;
-    trial.change(type, node, world.seatsOn({ id: node }).some((seat) => seat.gpus.length > 0) ? rest : call.change);
+    trial.change(
+      type,
+      node,
+      world.bindingsOn({ id: node }).some((binding) => binding.gpus.length > 0) ? rest : call.change,
+    );
   }
 }

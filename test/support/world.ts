@@ -35,13 +35,13 @@ function nodeOf(spec, tier) {
   };
 }
 
-/** A seat is one task where it runs: `{ workload, replica, task, node, gpus }`, with `node` an id. */
+/** A binding is one task where it runs: `{ workload, replica, task, node, gpus }`, with `node` an id. */
 export class World {
   tiers;
   nodes = new Map();
-  seats = [];
-  /** Seats that may or may not have been there when a step of a plan was decided; only the checker has any. */
-  ghosts = [];
+  bindings = [];
+  /** Bindings that may or may not have been there when a step of a plan was decided; only the checker has any. */
+  possibleBindings = [];
 
   /** `running` entries name their `replica` and `task` wherever a replica has several entries, as saved fleets do. */
   constructor({ nodes = [], pools = [], running = [] }) {
@@ -51,14 +51,14 @@ export class World {
       at.forEach(({ node, gpus, replica, task: name }, position) => {
         for (const task of tasksOf(workload).filter((each) => (name ?? each.name) === each.name)) {
           const cards = (task.gpu && gpus) ?? tightestCards(this, this.nodes.get(node), task);
-          this.seats.push({ workload, replica: replica ?? position, task, node, gpus: cards });
+          this.bindings.push({ workload, replica: replica ?? position, task, node, gpus: cards });
         }
       });
     }
   }
 
   copy(): World {
-    return Object.assign(new World({}), this, { nodes: new Map(this.nodes), seats: [...this.seats] });
+    return Object.assign(new World({}), this, { nodes: new Map(this.nodes), bindings: [...this.bindings] });
   }
 
   addNodes(specs) {
@@ -74,30 +74,32 @@ export class World {
 
   removeNode(id) {
     this.nodes.delete(id);
-    const lost = this.seatsOn({ id }).map(({ workload, replica }) => ({ workload: workload.id, replica }));
+    const lost = this.bindingsOn({ id }).map(({ workload, replica }) => ({ workload: workload.id, replica }));
     return lost.filter(({ workload, replica }) => this.release(workload, replica));
   }
 
   release(id, replica?) {
-    const leaving = this.seatsOf(id, replica);
-    this.seats = this.seats.filter((seat) => !leaving.includes(seat));
+    const leaving = this.bindingsOf(id, replica);
+    this.bindings = this.bindings.filter((binding) => !leaving.includes(binding));
     return leaving.length > 0;
   }
 
-  seatsOn(node) {
-    return this.seats.filter((seat) => seat.node === node.id);
+  bindingsOn(node) {
+    return this.bindings.filter((binding) => binding.node === node.id);
   }
 
-  seatsOf(id, replica?) {
-    return this.seats.filter((seat) => seat.workload.id === id && (replica ?? seat.replica) === seat.replica);
+  bindingsOf(id, replica?) {
+    return this.bindings.filter(
+      (binding) => binding.workload.id === id && (replica ?? binding.replica) === binding.replica,
+    );
   }
 
   replicasOf(id): number[] {
-    return [...new Set(this.seatsOf(id).map(({ replica }) => replica))].sort((a, b) => a - b);
+    return [...new Set(this.bindingsOf(id).map(({ replica }) => replica))].sort((a, b) => a - b);
   }
 
-  labelOf(seat, key) {
-    return this.nodes.get(seat.node).labels.get(key);
+  labelOf(binding, key) {
+    return this.nodes.get(binding.node).labels.get(key);
   }
 
   nodesIn(tier) {

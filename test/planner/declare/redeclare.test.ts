@@ -90,10 +90,11 @@ test("scaling down takes from the most crowded domain, and among equals the high
     };
     const trial = Trial.of({ nodes: grid, running: [{ ...workload, ...at(...where) }] });
     const world = trial.world.copy();
-    const crowding = (seat, key) => world.seats.filter((each) => world.labelOf(each, key) === world.labelOf(seat, key));
+    const crowding = (binding, key) =>
+      world.bindings.filter((each) => world.labelOf(each, key) === world.labelOf(binding, key));
     for (const { replica } of trial.plan([{ ...workload, replicas }]).evictions) {
-      const order = (seat) => [...topologies.map((key) => -crowding(seat, key).length), -seat.replica];
-      expect(replica).toBe(sortByKeys(world.seats, order)[0].replica);
+      const order = (binding) => [...topologies.map((key) => -crowding(binding, key).length), -binding.replica];
+      expect(replica).toBe(sortByKeys(world.bindings, order)[0].replica);
       world.release("web", replica);
     }
   });

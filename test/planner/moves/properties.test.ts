@@ -21,10 +21,12 @@ const selector = fc.constantFrom(
 /** The replicas that are not with the partner that they need. */
 function parted(fleet) {
   const world = new World(fleet.toJSON());
-  return world.seats
+  return world.bindings
     .filter(({ workload }) => workload.replicas !== "all")
-    .filter((seat) =>
-      seat.workload.with?.filter(isHard).some((rule) => breaksWith(world, world.nodes.get(seat.node), seat, rule)),
+    .filter((binding) =>
+      binding.workload.with
+        ?.filter(isHard)
+        .some((rule) => breaksWith(world, world.nodes.get(binding.node), binding, rule)),
     )
     .map(({ workload, replica }) => `${workload.id} ${replica}`);
 }
@@ -32,25 +34,27 @@ function parted(fleet) {
 /** Risk, then the cost of the nodes in use, their number, and the cards in use. */
 function burden(fleet) {
   const world = new World(fleet.toJSON());
-  const workloads = [...new Set(world.seats.map(({ workload }) => workload))];
+  const workloads = [...new Set(world.bindings.map(({ workload }) => workload))];
   const pairs = workloads.flatMap(({ id, resilience = [] }) =>
     resilience.flatMap((label) => {
-      const places = [...new Set(world.seatsOf(id).map((seat) => `${seat.replica} ${world.labelOf(seat, label)}`))];
+      const places = [
+        ...new Set(world.bindingsOf(id).map((binding) => `${binding.replica} ${world.labelOf(binding, label)}`)),
+      ];
       const domains = places.map((place) => place.split(" ")[1]);
       return domains.flatMap((domain, index) => domains.slice(0, index).filter((other) => other === domain));
     }),
   );
   const used = [
     ...new Set(
-      world.seats.filter(({ workload }) => workload.replicas !== "all").map(({ node }) => world.nodes.get(node)),
+      world.bindings.filter(({ workload }) => workload.replicas !== "all").map(({ node }) => world.nodes.get(node)),
     ),
   ];
   return [
     pairs.length,
-    world.seats.filter(({ node }) => !world.nodes.get(node).tier.durable).length,
+    world.bindings.filter(({ node }) => !world.nodes.get(node).tier.durable).length,
     Number(used.reduce((sum, { spec }) => sum + (spec.costPerHour ?? 0), 0).toFixed(6)),
     used.length,
-    new Set(world.seats.flatMap(({ node, gpus }) => gpus.map((card) => `${node} ${card}`))).size,
+    new Set(world.bindings.flatMap(({ node, gpus }) => gpus.map((card) => `${node} ${card}`))).size,
   ];
 }
 

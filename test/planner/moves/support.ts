@@ -36,7 +36,11 @@ export function carryOut(fleet, ask) {
         replicas.map((each) => `${each.workload} ${each.replica} ${each.task} ${id} ${each.gpus}`),
       )
       .sort(),
-    world.seats.map((seat) => `${seat.workload.id} ${seat.replica} ${seat.task.name} ${seat.node} ${seat.gpus}`).sort(),
+    world.bindings
+      .map(
+        (binding) => `${binding.workload.id} ${binding.replica} ${binding.task.name} ${binding.node} ${binding.gpus}`,
+      )
+      .sort(),
   );
   return plan;
 }
