@@ -62,7 +62,7 @@ function countByDivision(request: Request, replicas: number): Capacity {
 export function measureCapacity(solver: SolverState, definitions: readonly Definition[]): Capacity {
   const set = placingOrder(definitions.filter(({ spec }) => spec.replicas !== 0));
   if (!set.some(({ tasks }) => tasks.some(({ demand }) => takesSomething(demand)))) throw needsNothing();
-  const evaluation = new EvaluationContext(solver, {}, set, false);
+  const evaluation = new EvaluationContext(solver, { batch: set, provisions: false });
   const [{ spec, parts }] = set;
   const request = new Request(evaluation, set[0], 0, parts[0]);
   const isSimple =

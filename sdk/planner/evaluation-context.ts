@@ -8,48 +8,68 @@ import type { Request } from "./decision/request.js";
 import { PlanningPolicyContext } from "./policy-context.js";
 import type { SolverState } from "./solver-state.js";
 
-/** Overrides the cascade for one request: a slot that takes it, -1 to hold it back, or undefined to leave it be. */
+/**
+ * Overrides the cascade for one request. It returns the slot that must take the request, -1 to leave the request
+ * unplaced, or undefined to let the cascade decide.
+ */
 export type Guide = (request: Request) => number | undefined;
 
-let callsWithExclusions = 0;
+export interface EvaluationOptions {
+  /** These are the user's options, which the caller has validated. */
+  readonly options?: PlanOptions;
+  /** These workloads are about to be placed. Policies that look ahead expect more like them. */
+  readonly batch?: readonly Definition[];
+  /** Says whether elastic tiers may add nodes. By default they may. */
+  readonly provisions?: boolean;
+  /** Restricts preemption to the workloads that it accepts. A pinned workload is never a victim in any case. */
+  readonly mayEvict?: (definition: Definition) => boolean;
+}
 
-/** What stays the same throughout one call: its options, and the policies made for it. */
+let evaluationsWithExclusions = 0;
+
+/** Holds what stays the same during one evaluation, such as one `plan`: its options and its policies' state. */
 export class EvaluationContext {
   readonly solver: SolverState;
-  /** Checked already. */
   readonly options: PlanOptions;
+  /** These are the ids of the nodes that must not be used. */
   readonly excluded: readonly string[];
-  /** Differs between calls whose options make different nodes suit, or rank them differently. */
+  /** Cache keys include this. It differs between evaluations whose options filter or rank the nodes differently. */
   readonly key: string;
-  /** Whether elastic tiers may add nodes. */
+  /** Says whether elastic tiers may add nodes. */
   readonly provisions: boolean;
-  private readonly policyContext: PlanningPolicyContext;
-  /** Set while `optimize` tries out a packing. */
+  /** `optimize` sets this while it tries out a packing. */
   guide: Guide | undefined = undefined;
+  private readonly acceptsVictim: EvaluationOptions["mayEvict"];
+  private readonly policyContext: PlanningPolicyContext;
   private readonly policies = new Map<PolicyName, Policy>();
 
-  constructor(solver: SolverState, options: PlanOptions, batch: readonly Definition[], provisions = true) {
-    this.provisions = provisions;
+  constructor(solver: SolverState, { options = {}, batch = [], provisions = true, mayEvict }: EvaluationOptions = {}) {
     this.solver = solver;
     this.options = options;
+    this.provisions = provisions;
+    this.acceptsVictim = mayEvict;
     this.policyContext = new PlanningPolicyContext(solver, options, batch);
     this.excluded = options.exclude ?? [];
-    this.key =
-      (options.preferHotSpares ? "spares" : "") + (this.excluded.length > 0 ? `#${callsWithExclusions++}` : "");
+    this.key = options.preferHotSpares ? "spares" : "";
+    if (this.excluded.length > 0) {
+      // A list of ids can be long, so a serial number stands for it.
+      this.key += `#${evaluationsWithExclusions}`;
+      evaluationsWithExclusions++;
+    }
   }
 
-  /** The pools to try, in order, whether or not they exist. */
+  /** Returns the names of the pools that the workload tries, in order, whether or not they exist. */
   poolsOf({ spec }: Definition): string[] {
     if (spec.pools?.length) return [...new Set(spec.pools)];
     const { catalog, totals } = this.solver.inventory;
     const names = [...catalog.pools.keys()];
-    // Nobody wants to hear of a default pool that they never named and that holds nothing.
+    // The default pool is left out of reports if the user never declared it and it has no nodes.
     const isUnused =
       names.length > 1 && !totals.nodesByTier[0] && !catalog.specs.some(({ name }) => name === DEFAULT_POOL);
     return isUnused ? names.slice(1) : names;
   }
 
-  /** In cascade order. */
+  /** Returns the tiers that the workload may use, in the order in which the cascade tries them. */
   tiersOf(definition: Definition): readonly TierEntry[] {
     const { catalog } = this.solver.inventory;
     if (!definition.spec.pools?.length) return catalog.tiers;
@@ -60,9 +80,9 @@ export class EvaluationContext {
     return definition.spec.policy ?? this.options.policy ?? tier?.spec.policy ?? this.solver.settings.policy;
   }
 
-  /** Whether it may be preempted, by a workload of higher priority. */
+  /** Says whether a workload of higher priority may preempt this one. */
   mayEvict(definition: Definition): boolean {
-    return !definition.pinned;
+    return !definition.pinned && (this.acceptsVictim?.(definition) ?? true);
   }
 
   scorer(definition: Definition, replica: number, tier: TierEntry | undefined): Scorer {

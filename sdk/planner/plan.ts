@@ -11,7 +11,7 @@ import type { SolverState } from "./solver-state.js";
 /** Leaves the inventory as the plan would; the caller's transaction keeps that or undoes it. */
 export function makePlan(solver: SolverState, definitions: readonly Definition[], options: PlanOptions): Plan {
   const basis = solver.inventory.basis();
-  const evaluation = new EvaluationContext(solver, options, definitions);
+  const evaluation = new EvaluationContext(solver, { options, batch: definitions });
   if (options.optimize) return optimize(evaluation, definitions, basis);
   const builder = new PlanBuilder(evaluation);
   for (const definition of placingOrder(definitions)) declare(builder, definition);

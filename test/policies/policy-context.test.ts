@@ -31,7 +31,7 @@ test("the default mix is what ran when the call began, with the batch in place o
 function scorerOf(fleet: Fleet, policy: PolicyName) {
   const batch = [define(cores("next", 1))];
   return LiveFleet.timelineOf(fleet).peek((solver) =>
-    new EvaluationContext(solver, { policy }, batch).scorer(batch[0], 0, undefined),
+    new EvaluationContext(solver, { options: { policy }, batch }).scorer(batch[0], 0, undefined),
   );
 }
 

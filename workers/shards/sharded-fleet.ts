@@ -118,7 +118,7 @@ export class FannedFleet implements ShardedFleet {
 
   async #planInWindows(definitions: readonly Definition[], options: PlanOptions, signal: AbortSignal): Promise<Plan> {
     const basis = this.#site.inventory.basis();
-    const builder = new PlanBuilder(new EvaluationContext(this.#site, options, definitions));
+    const builder = new PlanBuilder(new EvaluationContext(this.#site, { options, batch: definitions }));
     const order = placingOrder(definitions);
     for (let start = 0, end = 0; start < order.length; start = end) {
       const searches = new Map<string, Search>();

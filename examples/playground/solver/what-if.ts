@@ -60,7 +60,7 @@ function fail(fleet: Fleet, { label, name }: Domain): Step {
   const { plan, lost } = LiveFleet.timelineOf(fleet).change((solver) => {
     const domains = domainsOf(solver.inventory, label).filter((domain) => domain.name === name);
     const lost = domains.flatMap(({ slots }) => slots.map((slot) => solver.inventory.nodes.ids[slot]));
-    const builder = new PlanBuilder(new EvaluationContext(solver, {}, []));
+    const builder = new PlanBuilder(new EvaluationContext(solver));
     loseDomains(builder, domains);
     return { plan: builder.toPlan(""), lost };
   });

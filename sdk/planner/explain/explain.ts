@@ -29,7 +29,7 @@ export function explain(
   definition: Definition,
   { limit, ...options }: ExplainOptions,
 ): Explanation {
-  const evaluation = new EvaluationContext(solver, options, [definition], !definition.perNode);
+  const evaluation = new EvaluationContext(solver, { options, batch: [definition], provisions: !definition.perNode });
   adopt(evaluation, definition);
   const trial = tryNextReplica(evaluation, definition);
   const request = requestToShow(evaluation, definition, trial);

@@ -51,7 +51,7 @@ class Application {
   private readonly gangs = new Map<string, Segments>();
 
   constructor(solver: SolverState, plan: CheckedPlan, definitions: readonly Definition[]) {
-    this.builder = new PlanBuilder(new EvaluationContext(solver, {}, definitions));
+    this.builder = new PlanBuilder(new EvaluationContext(solver, { batch: definitions }));
     this.inventory = solver.inventory;
     this.steps = new Steps(this.builder, plan.provisions);
     for (const definition of placingOrder(definitions))

@@ -48,7 +48,7 @@ export function drain(solver: SolverState, selector: Matcher): Plan {
   const exclude = selected.filter((slot) => slot < offerings.length).map((slot) => nodes.ids[slot]);
   cordon(inventory, drained);
 
-  const builder = new PlanBuilder(new EvaluationContext(solver, { exclude }, []));
+  const builder = new PlanBuilder(new EvaluationContext(solver, { options: { exclude } }));
   const start = builder.mark();
   const mover = new Mover(builder, new Followers(solver));
   const isDrained = new Set(drained);

@@ -220,7 +220,7 @@ class Consolidation {
 /** Leaves the inventory as the plan would; the caller's transaction undoes that. */
 export function rebalance(solver: SolverState, { maxMoves = Infinity }: RebalanceOptions): Plan {
   const basis = solver.inventory.basis();
-  const builder = new PlanBuilder(new EvaluationContext(solver, { policy: "binpack" }, [], false));
+  const builder = new PlanBuilder(new EvaluationContext(solver, { options: { policy: "binpack" }, provisions: false }));
   const start = builder.mark();
   const mover = new Mover(builder, new Followers(solver, true));
   const consolidation = new Consolidation(builder, mover, maxMoves);

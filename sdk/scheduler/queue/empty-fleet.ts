@@ -45,7 +45,10 @@ export class EmptyFleet {
     const definition = new Definition(rest, id);
     const refusal = (): Unplaced | undefined => {
       const builder = new PlanBuilder(
-        new EvaluationContext(solver, { policy: "binpack" }, [], this.provisions && spec.replicas !== "all"),
+        new EvaluationContext(solver, {
+          options: { policy: "binpack" },
+          provisions: this.provisions && !definition.perNode,
+        }),
       );
       addReplicas(builder, definition, lowestFree(replicas));
       const last = builder.unplaced.at(-1);

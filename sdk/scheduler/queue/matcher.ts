@@ -19,15 +19,6 @@ import { dependsOnItself, type Group, Waiting } from "./waiting.js";
 
 type Ids = Pick<ReadonlySet<string>, "has">;
 
-/** What was running before the queue came is not the queue's to stop. */
-class QueueCall extends EvaluationContext {
-  evictable: Ids = new Set();
-
-  override mayEvict(definition: Definition): boolean {
-    return this.evictable.has(definition.id) && super.mayEvict(definition);
-  }
-}
-
 export class Matcher<T> implements Surroundings {
   readonly waiting = new Waiting<T>();
   readonly reservations = new Reservations(this.waiting);
@@ -253,8 +244,12 @@ export class Matcher<T> implements Surroundings {
     evictable: Ids = this.holders,
   ): EvaluationContext {
     const { policy, seed, provisions = false } = this.options;
-    const evaluation = new QueueCall(solver, { policy, seed, ...more }, [definition], provisions);
-    evaluation.evictable = evictable;
-    return evaluation;
+    const mayEvict = ({ id }: Definition): boolean => evictable.has(id);
+    return new EvaluationContext(solver, {
+      options: { policy, seed, ...more },
+      batch: [definition],
+      provisions,
+      mayEvict,
+    });
   }
 }

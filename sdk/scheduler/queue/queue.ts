@@ -64,7 +64,7 @@ export class Queue<T> {
     this.timeline.peek((solver) => {
       if (solver.inventory.running.get(definition.id)) throw duplicateError("workload id", definition.id, ["id"]);
       if (job.startAt <= now) return;
-      const tiers = new EvaluationContext(solver, {}, []).tiersOf(definition);
+      const tiers = new EvaluationContext(solver).tiersOf(definition);
       job.notBefore = job.startAt - tiers.reduce((longest, { leadMs }) => Math.max(longest, leadMs), 0);
     });
     const { replicas = 1 } = definition.spec;
@@ -124,7 +124,7 @@ export class Queue<T> {
     this.matcher.reconsiderAll();
     return this.timeline.change((solver) => {
       const active = solver.inventory.running.get(definition.id);
-      return active ? changeInPlace(new PlanBuilder(new EvaluationContext(solver, {}, [])), active, definition) : [];
+      return active ? changeInPlace(new PlanBuilder(new EvaluationContext(solver)), active, definition) : [];
     });
   }
 

@@ -138,7 +138,10 @@ export class Reservations<T> {
     surroundings: Surroundings,
   ): Placement[] {
     const { inventory } = solver;
-    const builder = new PlanBuilder(new EvaluationContext(solver, { policy: "binpack" }, [], false), true);
+    const builder = new PlanBuilder(
+      new EvaluationContext(solver, { options: { policy: "binpack" }, provisions: false }),
+      true,
+    );
     const mark = builder.mark();
     if (!this.inForce.has(job)) hold(inventory, job, owned);
     const replicas = job.waiting.slice(-job.batchSize).reverse();

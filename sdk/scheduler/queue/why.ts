@@ -12,7 +12,7 @@ export function whyNoPlace(
   job: Job,
   { provisions = false }: { provisions?: boolean },
 ): Wait | undefined {
-  const builder = new PlanBuilder(new EvaluationContext(solver, { policy: "binpack" }, [], provisions));
+  const builder = new PlanBuilder(new EvaluationContext(solver, { options: { policy: "binpack" }, provisions }));
   if (placeNext(builder, job, job.batchSize, ANYWHERE)) return undefined;
   const { code = "no-capacity", reasons = [] } = builder.unplaced.at(-1) ?? {};
   return { reason: code, reasons };

@@ -26,7 +26,10 @@ function* run(subject: Subject, scenario: Scenario): Steps<Findings["failures"]>
   const inventory = subject.inventory.clone();
   // As in `place`, policies expect what is running as well as the workloads.
   const solver = createSolverState(inventory, { ...settingsFor(subject, scenario), mix: undefined });
-  const evaluation = new EvaluationContext(solver, { policy, seed, preempt: study.preempt }, definitions);
+  const evaluation = new EvaluationContext(solver, {
+    options: { policy, seed, preempt: study.preempt },
+    batch: definitions,
+  });
   inventory.begin();
   const start = new PlanBuilder(evaluation, true);
   for (const definition of placingOrder(definitions)) declare(start, definition);

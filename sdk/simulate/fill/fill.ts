@@ -22,7 +22,7 @@ function* run(subject: Subject, trace: Trace, scenario: Scenario): Steps<Finding
   // Ties go to the node listed first, so the order of the nodes is the run's tie-break.
   const inventory = subject.inventory.clone(shuffle(slotsOf(subject.inventory.index.real), random));
   const solver = createSolverState(inventory, settingsFor(subject, scenario));
-  const evaluation = new EvaluationContext(solver, { policy, seed }, [], false);
+  const evaluation = new EvaluationContext(solver, { options: { policy, seed }, provisions: false });
   const filling = new Filling(evaluation, trace);
 
   const capacity = measure.capacity(inventory);

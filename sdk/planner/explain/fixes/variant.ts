@@ -52,7 +52,7 @@ export function within<T>(
   const { spec, options, uncordoned = [], raised } = variant;
   const mark = inventory.mark();
   const definition = new Definition(spec);
-  const evaluation = new EvaluationContext(solver, options, [definition], spec.replicas !== "all");
+  const evaluation = new EvaluationContext(solver, { options, batch: [definition], provisions: !definition.perNode });
   for (const slot of uncordoned) updateNode(inventory, slot, { state: "ready" });
   adopt(evaluation, definition);
   const answer = raised
