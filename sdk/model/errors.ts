@@ -35,6 +35,10 @@ export interface Place {
 export interface Warning {
   code: string;
   message: string;
+  /** The input holds something that could change the answer, and that was not taken into account. */
+  unchecked?: true;
+  /** This lists every object that the warning is about, where the message names only the first few. */
+  objects?: string[];
 }
 
 export type WarningHandler = (warning: Warning) => void;

@@ -42,7 +42,6 @@ export function uncheckedWarnings({ totals, offerings }: Inventory, definitions:
   );
   if (unchecked.length === 0) return [];
   const names = unchecked.map(show).join(", ");
-  return [
-    { code: "unchecked-resource", message: `no node lists the optional resources ${names}, so they were not checked` },
-  ];
+  const message = `no node lists the optional resources ${names}, so they were not checked`;
+  return [{ code: "unchecked-resource", message, unchecked: true }];
 }
