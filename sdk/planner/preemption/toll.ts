@@ -1,59 +1,71 @@
+// What preempting on a node costs, and a quick lower bound on that cost.
 import { shortfall } from "../../engine/fit.js";
 import type { Query, Term } from "../../engine/query.js";
 import type { Binding } from "../../inventory/binding.js";
 import type { ActiveWorkload } from "../../inventory/running.js";
-import { totalShare } from "../../model/demand.js";
+import { totalShare, unitsOf } from "../../model/demand.js";
 import type { Request } from "../decision/request.js";
 
-/** What evicting on a node costs. Lower is better, and `highest` outranks `count`. */
-export interface Toll {
-  /** The highest priority among the victims. */
-  readonly highest: number;
-  /** Replicas, with those of any gang that falls. */
-  readonly count: number;
+/** A lower cost is better. The priority decides, and the count breaks ties. */
+export interface PreemptionCost {
+  /** This is the highest priority among the victims. */
+  readonly highestPriority: number;
+  /** The count is of replicas. A gang that is evicted whole counts with its replicas on other nodes too. */
+  readonly victimCount: number;
 }
 
-export function isEvictable({ definition, tentative }: Binding, request: Request): boolean {
-  return !tentative && definition.priority < request.definition.priority && request.evaluation.mayEvict(definition);
+/** Tells whether the preemptor may evict this task. A tentative binding only reserves capacity, and is never evicted. */
+export function isEvictable({ definition, tentative }: Binding, preemptor: Request): boolean {
+  return !tentative && definition.priority < preemptor.definition.priority && preemptor.evaluation.mayEvict(definition);
 }
 
+/** Returns how much of the term's resource is freed by evicting the task. A term with no resource is card shares. */
 export function freedBy({ demand }: Binding, { resource }: Term): number {
-  if (resource === undefined) return totalShare(demand);
-  for (const amount of demand.amounts) if (amount.resource === resource) return amount.units;
-  return 0;
+  return resource === undefined ? totalShare(demand) : unitsOf(demand, resource);
 }
 
-/** The fewest replicas that go with this one: itself, or a gang that has none to spare. */
-function leastLoss({ inventory }: Request, { definition }: Binding): number {
-  const running = definition.spec.gang ? (inventory.running.get(definition.id) as ActiveWorkload).replicaCount : 1;
-  return running <= definition.gangSize ? running : 1;
+/** Evicting a task costs at least its own replica, or its whole gang if the gang runs at its minimum size. */
+function minReplicasLost({ inventory }: Request, { definition }: Binding): number {
+  if (!definition.spec.gang) return 1;
+  const { replicaCount } = inventory.running.get(definition.id) as ActiveWorkload;
+  return replicaCount <= definition.gangSize ? replicaCount : 1;
 }
 
-/** No eviction on the node costs less than this; undefined if none can help. It is cheap enough for every node. */
-export function leastToll(request: Request, query: Query, slot: number): Toll | undefined {
-  const first = request.inventory.nodes.firstBinding(slot);
-  let [highest, count] = [Number.POSITIVE_INFINITY, Number.POSITIVE_INFINITY];
+/** Returns a lower bound on the victims that free enough of one resource, or infinity if all of them are too few. */
+function minVictimsFor(preemptor: Request, term: Term, missing: number, first: Binding | undefined): number {
+  let totalFreed = 0;
+  let maxFreedByOne = 0;
   for (let binding = first; binding; binding = binding.next) {
-    if (!isEvictable(binding, request)) continue;
-    highest = Math.min(highest, binding.definition.priority);
-    count = Math.min(count, leastLoss(request, binding));
+    if (!isEvictable(binding, preemptor)) continue;
+    const freed = freedBy(binding, term);
+    if (freed === 0) continue;
+    totalFreed += freed;
+    // A task takes the rest of its replica or gang with it, so this victim alone may free all that is missing.
+    const { tasks, spec } = binding.definition;
+    maxFreedByOne = Math.max(maxFreedByOne, tasks.length > 1 || spec.gang ? missing : freed);
   }
-  if (highest === Number.POSITIVE_INFINITY) return undefined;
+  return totalFreed < missing ? Number.POSITIVE_INFINITY : Math.ceil(missing / maxFreedByOne);
+}
+
+/**
+ * Returns a cost that no preemption on the node can beat, or undefined if no eviction there can help. It only adds up
+ * amounts, so it is cheap enough to run on every node.
+ */
+export function preemptionCostBound(preemptor: Request, query: Query, slot: number): PreemptionCost | undefined {
+  const first = preemptor.inventory.nodes.firstBinding(slot);
+  let lowestPriority = Number.POSITIVE_INFINITY;
+  let victimCount = Number.POSITIVE_INFINITY;
+  for (let binding = first; binding; binding = binding.next) {
+    if (!isEvictable(binding, preemptor)) continue;
+    lowestPriority = Math.min(lowestPriority, binding.definition.priority);
+    victimCount = Math.min(victimCount, minReplicasLost(preemptor, binding));
+  }
+  if (lowestPriority === Number.POSITIVE_INFINITY) return undefined;
   for (const term of query.terms) {
     const missing = term.units > 0 ? shortfall(query, term, slot) : 0;
     if (missing <= 0) continue;
-    let [total, largest] = [0, 0];
-    for (let binding = first; binding; binding = binding.next) {
-      if (!isEvictable(binding, request)) continue;
-      const freed = freedBy(binding, term);
-      total += freed;
-      if (freed === 0) continue;
-      // With several tasks or a gang, one victim may free more than one binding holds.
-      const { tasks, spec } = binding.definition;
-      largest = Math.max(largest, tasks.length > 1 || spec.gang ? missing : freed);
-    }
-    if (total < missing) return undefined;
-    count = Math.max(count, Math.ceil(missing / largest));
+    victimCount = Math.max(victimCount, minVictimsFor(preemptor, term, missing, first));
+    if (victimCount === Number.POSITIVE_INFINITY) return undefined;
   }
-  return { highest, count };
+  return { highestPriority: lowestPriority, victimCount };
 }

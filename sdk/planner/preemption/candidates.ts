@@ -1,0 +1,108 @@
+// Best-first search for the node on which preemption costs least.
+//
+// Invariant: every node on which an eviction could help has an entry in the queue whose cost is at most its true cost.
+// So the search can stop as soon as the best exact cost is no worse than the front of the queue, and most nodes never
+// get a dry run.
+import TinyQueue from "tinyqueue";
+import { forEachSlot, has, intersect, type Mask } from "../../inventory/mask.js";
+import { together } from "../../rules/together.js";
+import { existingInTiers } from "../../rules/traits.js";
+import type { Request } from "../decision/request.js";
+import { type PreemptionCost, preemptionCostBound } from "./toll.js";
+import { cheapestVictims, type Victims } from "./victims.js";
+
+/** A candidate is a node on which evictions might let the preemptor fit. */
+interface PreemptionCandidate extends PreemptionCost {
+  readonly slot: number;
+  /** This is the position of the node's tier in the preemptor's cascade. */
+  readonly tierPosition: number;
+}
+
+export interface Nomination extends PreemptionCandidate {
+  readonly victims: Victims;
+}
+
+function compareCandidates(a: PreemptionCandidate, b: PreemptionCandidate): number {
+  return (
+    a.highestPriority - b.highestPriority ||
+    a.victimCount - b.victimCount ||
+    a.tierPosition - b.tierPosition ||
+    a.slot - b.slot
+  );
+}
+
+function candidateAt({ inventory, tiers }: Request, slot: number, cost: PreemptionCost): PreemptionCandidate {
+  const { highestPriority, victimCount } = cost;
+  return { slot, highestPriority, victimCount, tierPosition: tiers.indexOf(inventory.nodes.shape(slot).tier) };
+}
+
+/** Returns the existing nodes that pass the rules which no eviction can cure, such as selectors and taints. */
+function eligibleNodes(preemptor: Request): Mask {
+  const nodes = intersect(existingInTiers(preemptor.inventory, preemptor.tiers), preemptor.suitable);
+  together.narrow(preemptor, nodes);
+  preemptor.scope.restrict?.(nodes);
+  return nodes;
+}
+
+/** One queue serves a run of equivalent preemptors, since it catches up on the nodes that the plan has changed. */
+export class CandidateQueue {
+  private readonly queue: TinyQueue<PreemptionCandidate>;
+  private readonly eligible: Mask;
+  /** The plan builder appends to this list the slot of each node that it changes. */
+  private readonly touched: readonly number[];
+  private touchedRead: number;
+
+  constructor(preemptor: Request, touched: readonly number[]) {
+    this.eligible = eligibleNodes(preemptor);
+    this.touched = touched;
+    this.touchedRead = touched.length;
+    const candidates: PreemptionCandidate[] = [];
+    const query = preemptor.query();
+    forEachSlot(this.eligible, (slot) => {
+      const bound = preemptionCostBound(preemptor, query, slot);
+      if (bound) candidates.push(candidateAt(preemptor, slot, bound));
+    });
+    this.queue = new TinyQueue(candidates, compareCandidates);
+  }
+
+  /** A plan builder starts a new list when it rolls back, and a queue that reads the old one is then out of date. */
+  follows(touched: readonly number[]): boolean {
+    return touched === this.touched;
+  }
+
+  /** Returns the cheapest candidate with its victims, or undefined if no eviction helps. It evicts nothing. */
+  nominate(preemptor: Request): Nomination | undefined {
+    this.requeueTouched(preemptor);
+    const query = preemptor.query();
+    const tried = new Map<number, PreemptionCost | undefined>();
+    let best: Nomination | undefined;
+    while (this.mayBeat(best)) {
+      const { slot } = this.queue.pop() as PreemptionCandidate;
+      if (tried.has(slot)) continue;
+      const victims = cheapestVictims(preemptor, slot);
+      // Under a relation, the exact cost changes with what runs on other nodes, so only the bound stays valid.
+      tried.set(slot, preemptor.isRelated ? preemptionCostBound(preemptor, query, slot) : victims);
+      if (!victims) continue;
+      const nomination = { ...candidateAt(preemptor, slot, victims), victims };
+      if (!best || compareCandidates(nomination, best) < 0) best = nomination;
+    }
+    for (const [slot, cost] of tried) if (cost) this.queue.push(candidateAt(preemptor, slot, cost));
+    return best;
+  }
+
+  private mayBeat(best: Nomination | undefined): boolean {
+    const front = this.queue.peek();
+    return front !== undefined && (!best || compareCandidates(front, best) < 0);
+  }
+
+  /** A changed node may have become cheaper, so it gets a new entry. Its old entry is harmless. */
+  private requeueTouched(preemptor: Request): void {
+    const query = preemptor.query();
+    for (const slot of new Set(this.touched.slice(this.touchedRead))) {
+      if (!has(this.eligible, slot)) continue;
+      const bound = preemptionCostBound(preemptor, query, slot);
+      if (bound) this.queue.push(candidateAt(preemptor, slot, bound));
+    }
+    this.touchedRead = this.touched.length;
+  }
+}

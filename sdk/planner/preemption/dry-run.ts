@@ -1,0 +1,146 @@
+// A dry run answers one question about one node: would the preemptor fit there if these replicas were evicted?
+import { fits, shortfall } from "../../engine/fit.js";
+import type { Term } from "../../engine/query.js";
+import { type Binding, compareBindings } from "../../inventory/binding.js";
+import type { Inventory } from "../../inventory/inventory.js";
+import { selects } from "../../inventory/label-index.js";
+import { has } from "../../inventory/mask.js";
+import type { ActiveWorkload } from "../../inventory/running.js";
+import type { Definition } from "../../model/definition.js";
+import type { Request } from "../decision/request.js";
+import { freedBy, isEvictable } from "./toll.js";
+
+/** A potential victim is a replica that has a task on the node and that the preemptor may evict. */
+export interface PotentialVictim {
+  readonly definition: Definition;
+  readonly replica: number;
+  readonly priority: number;
+  /** For each resource that the node is short of, evicting the replica frees this much there. */
+  readonly frees: number[];
+}
+
+/** Tells whether a replica of the other workload can be the reason why a relation or a port refuses the preemptor. */
+export function mayObstruct({ definition, repelledBy }: Request, other: Definition): boolean {
+  const { with: partners = [], apart = [], spread = [], ports = [] } = definition.relations ?? {};
+  if (repelledBy.length > 0 && other.relations?.apart.length) return true;
+  if (ports.length > 0 && other.relations?.ports.length) return true;
+  return [...partners, ...apart, ...spread].some(({ workloads }) => workloads && selects(workloads, other));
+}
+
+/** Lists them by rising priority. Within a workload, the highest replica number comes first, so it is evicted first. */
+function potentialVictimsAt(preemptor: Request, slot: number, shortTerms: readonly Term[]): PotentialVictim[] {
+  const victims: PotentialVictim[] = [];
+  for (const binding of preemptor.inventory.nodes.bindings(slot).sort((a, b) => compareBindings(b, a))) {
+    if (!isEvictable(binding, preemptor)) continue;
+    const { definition, replica } = binding;
+    // The tasks of one replica are next to each other in this order, and make one victim.
+    let victim = victims.at(-1);
+    if (victim?.definition !== definition || victim.replica !== replica) {
+      victim = { definition, replica, priority: definition.priority, frees: shortTerms.map(() => 0) };
+      victims.push(victim);
+    }
+    for (const [index, term] of shortTerms.entries()) victim.frees[index] += freedBy(binding, term);
+  }
+  return victims.sort((a, b) => a.priority - b.priority);
+}
+
+/** Every method leaves the inventory as it found it. */
+export class PreemptionDryRun {
+  readonly potentialVictims: PotentialVictim[];
+  private readonly preemptor: Request;
+  private readonly inventory: Inventory;
+  private readonly slot: number;
+  /** For each resource that the node is short of, this much is missing. */
+  private readonly missing: number[];
+
+  constructor(preemptor: Request, slot: number) {
+    this.preemptor = preemptor;
+    this.inventory = preemptor.inventory;
+    this.slot = slot;
+    const query = preemptor.query();
+    const shortTerms = query.terms.filter((term) => term.units > 0 && shortfall(query, term, slot) > 0);
+    this.missing = shortTerms.map((term) => shortfall(query, term, slot));
+    this.potentialVictims = potentialVictimsAt(preemptor, slot, shortTerms);
+  }
+
+  /** Counts the replicas that would be evicted: the victims, and the rest of each gang that they break. */
+  evictedCount(victims: readonly PotentialVictim[]): number {
+    const broken = this.brokenGangs(victims);
+    let count = victims.filter(({ definition }) => !broken.has(definition)).length;
+    for (const gang of broken) count += this.activeWorkloadOf(gang).replicaCount;
+    return count;
+  }
+
+  /** Lists the tasks that would be evicted, on this node and on others. */
+  evictedBindings(victims: readonly PotentialVictim[]): Binding[] {
+    const broken = this.brokenGangs(victims);
+    const singles = victims.filter(({ definition }) => !broken.has(definition));
+    return [
+      ...singles.flatMap(({ definition, replica }) => this.activeWorkloadOf(definition).bindingsOf(replica)),
+      ...[...broken].flatMap((gang) => this.activeWorkloadOf(gang).bindings()),
+    ];
+  }
+
+  /** Measures how far evicting the victim goes: 1 for each shortage that it would just cover. */
+  shortageCoveredBy({ frees }: PotentialVictim): number {
+    return frees.reduce((sum, units, index) => sum + units / this.missing[index], 0);
+  }
+
+  /** Tells whether the preemptor fits once the victims are evicted. */
+  fitsWithout(victims: readonly PotentialVictim[]): boolean {
+    const leaving = this.replicasLeavingNode(victims);
+    if (!this.coversShortages(leaving)) return false;
+    // Sums decide for plain resources. Cards and relations need the real rules.
+    const { preemptor, inventory, slot } = this;
+    if (!preemptor.isRelated && preemptor.part.demand.cards.length === 0) return true;
+
+    // A broken gang may be large, and its tasks on other nodes matter only if they are in the way of a relation.
+    if (victims.some(({ definition }) => mayObstruct(preemptor, definition))) {
+      return this.fitsAfterUnbinding(this.evictedBindings(victims));
+    }
+    const isLeaving = (binding: Binding): boolean =>
+      leaving.some(({ definition, replica }) => definition === binding.definition && replica === binding.replica);
+    return this.fitsAfterUnbinding(inventory.nodes.bindings(slot).filter(isLeaving));
+  }
+
+  private replicasLeavingNode(victims: readonly PotentialVictim[]): readonly PotentialVictim[] {
+    const broken = this.brokenGangs(victims);
+    if (broken.size === 0) return victims;
+    return [...new Set([...victims, ...this.potentialVictims.filter(({ definition }) => broken.has(definition))])];
+  }
+
+  private coversShortages(leaving: readonly PotentialVictim[]): boolean {
+    return this.missing.every((units, index) => leaving.reduce((sum, { frees }) => sum + frees[index], 0) >= units);
+  }
+
+  private fitsAfterUnbinding(bindings: readonly Binding[]): boolean {
+    const { inventory, slot } = this;
+    const mark = inventory.mark();
+    for (const binding of bindings) inventory.unbind(binding);
+    const retry = this.preemptor.renewed();
+    const fitsNow =
+      fits(retry.query(), slot) &&
+      (!retry.isRelated || has(retry.allowed, slot)) &&
+      (!retry.sharesCards || retry.cardsAt(slot) !== undefined);
+    inventory.rollback(mark);
+    return fitsNow;
+  }
+
+  /** The result must not be kept: a workload that a dry run emptied and restored is a new object. */
+  private activeWorkloadOf({ id }: Definition): ActiveWorkload {
+    return this.inventory.running.get(id) as ActiveWorkload;
+  }
+
+  /** Returns the gangs that losing the victims would take below their minimum size. Those are evicted whole. */
+  private brokenGangs(victims: readonly PotentialVictim[]): Set<Definition> {
+    const losses = new Map<Definition, number>();
+    for (const { definition } of victims) {
+      if (definition.spec.gang) losses.set(definition, (losses.get(definition) ?? 0) + 1);
+    }
+    const broken = new Set<Definition>();
+    for (const [gang, lost] of losses) {
+      if (this.activeWorkloadOf(gang).replicaCount - lost < gang.gangSize) broken.add(gang);
+    }
+    return broken;
+  }
+}
