@@ -54,7 +54,8 @@ export class PlanningPolicyContext implements PolicyContext {
     // Nodes that the call has provisioned lie past the slots that it began with.
     return this.cached(`hardware ${this.slots}`, () => {
       const { nodes, offerings } = this.inventory;
-      const counts = new Map<Shape, number>(offerings.map(({ shape }) => [shape, 0]));
+      // An instance type counts as one node, however many zones offer it and however many nodes of it exist.
+      const counts = new Map<Shape, number>(offerings.map(({ shape }) => [shape, 1]));
       for (let slot = offerings.length, end = slot; slot < this.slots; slot = end) {
         const shape = nodes.shapes[slot];
         while (end < this.slots && nodes.shapes[end] === shape) end++;

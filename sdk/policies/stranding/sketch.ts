@@ -79,7 +79,8 @@ const machinesOf = memoize((hardware: Hardware): Machine[] => {
   const machines = new Map<number, Machine>();
   for (const [shape, count] of hardware) {
     const key = shape.cards.length * 2 ** 32 + (hashData([shape.sizes, shape.cards.at(0)]) >>> 0);
-    machines.set(key, { shape, count: (machines.get(key)?.count ?? 0) + Math.max(1, count) });
+    const known = machines.get(key) ?? { shape, count: 0 };
+    machines.set(key, { shape: known.shape, count: known.count + count });
   }
   const sorted = [...machines].sort(([a], [b]) => a - b).map(([, machine]) => machine);
   return sorted.length > MAX_NODE_TYPES ? sample(sorted, MAX_NODE_TYPES) : sorted;
