@@ -1,44 +1,35 @@
-// Asking the planner about one job.
-import { intersect, type Mask } from "../../inventory/mask.js";
+// What the queue asks the planner about one job.
+import type { FleetState } from "../../handle/index.js";
 import type { Definition } from "../../model/definition.js";
-import { ANYWHERE, Request, type Scope } from "../../planner/decision/request.js";
-import { addReplicas } from "../../planner/declare/add-replicas.js";
-import { placeOnEveryNode } from "../../planner/declare/every-node.js";
-import type { PlanBuilder } from "../../planner/plan-builder.js";
-import { localityBonuses } from "../../rules/locality.js";
 import type { Job } from "./job.js";
+import type { Wait } from "./types.js";
 
-export function waitsForData({ constraints, spec }: Definition): boolean {
-  return spec.replicas !== "all" && constraints.locality.some(({ hard }) => !hard);
+export function waitsForData({ constraints, perNode }: Definition): boolean {
+  return !perNode && constraints.locality.some(({ hard }) => !hard);
 }
 
-/** Keeps a job to the places of its data, or to their racks, for as long as it insists on them. */
-export function scopeOf({ evaluation, inventory }: PlanBuilder, { definition, reach }: Job): Scope {
-  if (reach === "cluster") return ANYWHERE;
-  const bonuses = localityBonuses(new Request(evaluation, definition, 0, definition.parts[0]));
-  const paints = definition.constraints.locality.flatMap(({ hard }, entry) =>
-    hard ? [] : bonuses[2 * entry + (reach === "rack" ? 0 : 1)].setBits,
-  );
-  return {
-    restrict(candidates: Mask): void {
-      const near = inventory.emptyMask();
-      for (const setBits of paints) setBits(near);
-      intersect(candidates, near);
-    },
-  };
+/** Returns the job's next replica or, for a gang that is below its minimum, up to `limit` of its replicas. */
+export function nextReplicas({ definition, waiting, held }: Job, limit: number): number[] {
+  const count = definition.gangSize > held ? Math.min(limit, waiting.length) : 1;
+  return waiting.slice(-count).reverse();
 }
 
-/** Places the job's next replica, or as much of a gang as fits once that makes it whole. True if it placed any. */
-export function placeNext(builder: PlanBuilder, job: Job, most: number, scope: Scope): boolean {
-  const { definition, waiting } = job;
-  const before = builder.placed;
-  if (definition.perNode) {
-    // The planner would give out again the number of a replica that has lost its room but is still stopping.
-    if (job.held > (builder.inventory.running.get(definition.id)?.replicaCount ?? 0)) return false;
-    placeOnEveryNode(builder, definition);
-  } else {
-    const count = definition.gangSize > job.held ? Math.min(most, waiting.length) : 1;
-    addReplicas(builder, definition, waiting.slice(-count).reverse(), scope);
-  }
-  return builder.placed > before;
+/**
+ * A per-node job must wait while one of its replicas has lost its node but is still stopping, because the planner
+ * would give that replica's number to a new one.
+ */
+export function awaitsStoppingReplica(state: FleetState, { definition, held }: Job): boolean {
+  return definition.perNode && held > state.replicaCount(definition.id);
+}
+
+/** Says why the nodes refuse the job's next replicas, or returns undefined if they fit. */
+export function whyNoPlace(
+  state: FleetState,
+  job: Job,
+  { provisions = false }: { provisions?: boolean },
+): Wait | undefined {
+  if (awaitsStoppingReplica(state, job)) return { reason: "no-capacity", reasons: [] };
+  const placer = state.placer({ options: { policy: "binpack" }, provisions });
+  const refusal = placer.whyNot(job.definition, nextReplicas(job, job.batchSize));
+  return refusal && { reason: refusal.code, reasons: refusal.reasons };
 }

@@ -1,12 +1,10 @@
+import type { Locality } from "../../handle/index.js";
 import { Definition } from "../../model/definition.js";
 import { own } from "../../model/dictionary.js";
 import { toInstant, toMilliseconds } from "../../model/duration.js";
 import type { Needs, Workload } from "../../model/types.js";
 import type { Turn } from "./line.js";
 import type { Group } from "./waiting.js";
-
-/** How near its data a job still insists on being. */
-export type Reach = "host" | "rack" | "cluster";
 
 /** A workload in the queue. Drivers read `definition`, `data`, `startAt`, `waiting` and `held`, and write nothing. */
 export class Job<T = unknown> implements Turn {
@@ -26,7 +24,8 @@ export class Job<T = unknown> implements Turn {
   arrival = -1;
   /** It stays out of the line until then. */
   notBefore = Number.NEGATIVE_INFINITY;
-  reach: Reach = "cluster";
+  /** This says how near to its data the job still insists on being. */
+  reach: Locality = "cluster";
   /** The node that it lost, while it is being placed again. */
   lostNode: string | undefined = undefined;
   /** Something that runs keeps away from its labels, so its failure says nothing about jobs that ask for the same. */

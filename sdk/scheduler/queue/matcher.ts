@@ -1,15 +1,9 @@
 // Goes down the line, and tries only the groups that something has happened for.
-import { intersect, isEmpty } from "../../inventory/mask.js";
+import { EmptyFleet, type FleetState, type Placed, type Placer } from "../../handle/index.js";
 import type { Definition } from "../../model/definition.js";
 import type { PlanOptions } from "../../model/options.js";
 import type { ReplicaRef } from "../../model/results.js";
-import { Request } from "../../planner/decision/request.js";
-import { EvaluationContext } from "../../planner/evaluation-context.js";
-import { PlanBuilder } from "../../planner/plan-builder.js";
-import type { SolverState } from "../../planner/solver-state.js";
-import { inTiers } from "../../rules/traits.js";
-import { placeNext, scopeOf } from "./attempt.js";
-import { EmptyFleet } from "./empty-fleet.js";
+import { awaitsStoppingReplica, nextReplicas } from "./attempt.js";
 import type { Job } from "./job.js";
 import { type Amounts, precedes, type Turn } from "./line.js";
 import { Reservations, type Surroundings } from "./reservations.js";
@@ -33,12 +27,12 @@ export class Matcher<T> implements Surroundings {
   private news = NOTHING_HAPPENED;
   private readonly options: QueueOptions<T>;
   private lowestPriority = Number.POSITIVE_INFINITY;
-  /** Of the present pass. */
-  private evaluation: EvaluationContext | undefined;
+  /** The jobs of the present pass share this placer, unless they need other options. */
+  private placer: Placer | undefined;
 
   constructor(options: QueueOptions<T>) {
     this.options = options;
-    this.emptyFleet = new EmptyFleet(options.provisions ?? false);
+    this.emptyFleet = new EmptyFleet({ provisions: options.provisions ?? false });
   }
 
   /** Whether a pass could start anything. */
@@ -84,81 +78,79 @@ export class Matcher<T> implements Surroundings {
   }
 
   /** Once down the line. */
-  pass(solver: SolverState, decisions: Decision<T>[]): void {
+  pass(state: FleetState, decisions: Decision<T>[]): void {
     const { line } = this.waiting;
     const { news } = this;
-    const { inventory } = solver;
     this.news = NOTHING_HAPPENED;
-    this.evaluation = undefined;
+    this.placer = undefined;
     const roomBehind = (turn: Turn | undefined): Amounts => {
       if (news === EVERY_GROUP || this.freed.size === 0) return news;
       const priority = this.options.preempt ? line.first(EVERY_GROUP, turn)?.priority : undefined;
-      return roomOn(inventory, this.freed, priority);
+      return roomOn(state, this.freed, priority);
     };
     let room = roomBehind(undefined);
     let [staleFor, measured] = [0, this.freed.size];
     const opened: string[] = [];
     for (let entry = line.first(room); entry; entry = line.first(room, entry)) {
       const group = entry.value;
-      this.reservations.enforce(solver, group.head, this);
-      this.serve(solver, group, decisions, opened);
+      this.reservations.enforce(state, group.head, this);
+      this.serve(state, group, decisions, opened);
       // Measuring costs a little for each node, so after a wave of departures it is done only now and then.
       if (8 * ++staleFor < measured && this.freed.size === measured) continue;
       room = roomBehind(entry);
       [staleFor, measured] = [0, this.freed.size];
     }
-    this.reservations.lift(inventory);
+    this.reservations.lift();
     this.freed = new Set(opened);
   }
 
   /** Places as much of the group's first job as fits. `opened` gets the nodes where that makes room for others. */
-  private serve(solver: SolverState, group: Group<T>, decisions: Decision<T>[], opened: string[]): void {
+  private serve(state: FleetState, group: Group<T>, decisions: Decision<T>[], opened: string[]): void {
     const job = group.head;
     do {
       const allowance = this.options.quotas?.allowance(job) ?? Number.POSITIVE_INFINITY;
-      const builder = allowance >= job.batchSize ? this.place(solver, job, allowance) : undefined;
-      if (!builder) {
-        if (allowance >= job.batchSize) this.refuse(solver, group, decisions);
+      const result = allowance >= job.batchSize ? this.place(state, job, allowance) : undefined;
+      if (!result) {
+        if (allowance >= job.batchSize) this.refuse(state, group, decisions);
         else this.park(group);
         return;
       }
-      for (const { node } of [...builder.provisions, ...builder.evictions]) {
+      for (const { node } of [...result.provisions, ...result.evictions]) {
         opened.push(node);
         this.freed.add(node);
       }
-      this.record(builder, job, decisions);
+      this.record(state, result, job, decisions);
     } while (job.group === group);
   }
 
   /** The ways to ask for the job, gentlest first. */
-  private callsFor(solver: SolverState, job: Job<T>): EvaluationContext[] {
+  private placersFor(state: FleetState, job: Job<T>): Placer[] {
     const { lostNode, priority } = job;
     const preferHotSpares = lostNode !== undefined;
-    const calls = preferHotSpares
-      ? [{ exclude: [lostNode] }, {}].map((more) => this.newCall(solver, job, { preferHotSpares, ...more }))
-      : [this.usualCall(solver, job)];
-    if (!this.options.preempt || priority <= this.lowestPriority) return calls;
+    const placers = preferHotSpares
+      ? [{ exclude: [lostNode] }, {}].map((more) => this.newPlacer(state, job, { preferHotSpares, ...more }))
+      : [this.usualPlacer(state, job)];
+    if (!this.options.preempt || priority <= this.lowestPriority) return placers;
     for (const evictable of [this.leaving, this.holders]) {
-      if (evictable.size > 0) calls.push(this.newCall(solver, job, { preferHotSpares, preempt: true }, evictable));
+      if (evictable.size > 0) placers.push(this.newPlacer(state, job, { preferHotSpares, preempt: true }, evictable));
     }
-    return calls;
+    return placers;
   }
 
-  private place(solver: SolverState, job: Job<T>, allowance: number): PlanBuilder | undefined {
-    for (const evaluation of this.callsFor(solver, job)) {
-      const builder = new PlanBuilder(evaluation, true);
-      const mark = builder.mark();
-      if (!placeNext(builder, job, allowance, scopeOf(builder, job))) continue;
-      if (builder.placed <= allowance) return builder;
-      builder.rollback(mark);
+  private place(state: FleetState, job: Job<T>, limit: number): Placed | undefined {
+    if (awaitsStoppingReplica(state, job)) return undefined;
+    const replicas = nextReplicas(job, limit);
+    for (const placer of this.placersFor(state, job)) {
+      const result = placer.place(job.definition, replicas, { locality: job.reach, limit });
+      if (result) return result;
     }
     return undefined;
   }
 
-  private record(builder: PlanBuilder, job: Job<T>, decisions: Decision<T>[]): void {
-    const { placements, provisions, evictions, placed, inventory } = builder;
+  private record(state: FleetState, result: Placed, job: Job<T>, decisions: Decision<T>[]): void {
+    const { placements, provisions, evictions, placed } = result;
     for (const provision of provisions) {
-      this.emptyFleet.follow(inventory, provision.node);
+      this.emptyFleet.follow(state, provision.node);
       decisions.push({ kind: "provision", provision });
     }
     if (evictions.length > 0) {
@@ -197,11 +189,11 @@ export class Matcher<T> implements Surroundings {
     this.somethingChanged();
   }
 
-  private refuse(solver: SolverState, group: Group<T>, decisions: Decision<T>[]): void {
+  private refuse(state: FleetState, group: Group<T>, decisions: Decision<T>[]): void {
     const job = group.head;
     const { definition } = job;
     if (!job.isService && group.fitsVersion !== this.emptyFleet.version) {
-      const refusal = this.emptyFleet.refusal(solver, definition, job.batchSize);
+      const refusal = this.emptyFleet.refusal(state, definition, job.batchSize);
       if (refusal) {
         this.withdraw(job);
         decisions.push({ kind: "never-fits", job, replicas: job.waiting.splice(0).reverse(), refusal });
@@ -209,19 +201,17 @@ export class Matcher<T> implements Surroundings {
       }
       group.fitsVersion = this.emptyFleet.version;
     }
-    const request = new Request(this.usualCall(solver, job), definition, 0, definition.parts[0]);
-    if (request.repelledBy.length > 0 && !job.isRepelled) {
+    const blockers = this.usualPlacer(state, job).blockersOf(definition);
+    if (blockers.isRepelled && !job.isRepelled) {
       this.waiting.delete(job);
       job.isRepelled = true;
       this.waiting.add(job);
       return;
     }
     // Quota stays kept only for a job that is sure of room, or its whole account would wait with it.
-    if (this.options.quotas?.hasClaim(job) && !this.reservations.secure(solver, job, this)) this.unclaim(job);
+    if (this.options.quotas?.hasClaim(job) && !this.reservations.secure(state, job, this)) this.unclaim(job);
     // What runs elsewhere can keep a related job off a node that has room, so any change may help it.
-    const hasRoom = (): boolean =>
-      !isEmpty(request.keepFitting(intersect(inTiers(solver.inventory, request.tiers), request.suitable)));
-    const waitsForOthers = request.isRelated && (this.options.preempt || hasRoom());
+    const waitsForOthers = blockers.isRelated && (this.options.preempt || blockers.fitsWithoutRelations());
     // Its reservation may have counted on a partner that has gone, and would then hold others back for ever.
     if (waitsForOthers) this.unreserve(job);
     this.waiting.block(group, waitsForOthers || this.mayBeOverQuota(job) ? NEEDS_ANY_CHANGE : needOf(definition));
@@ -232,20 +222,21 @@ export class Matcher<T> implements Surroundings {
     return definition.perNode && this.options.quotas !== undefined;
   }
 
-  private usualCall(solver: SolverState, job: Job<T>): EvaluationContext {
-    this.evaluation ??= this.newCall(solver, job, {});
-    return this.evaluation;
+  private usualPlacer(state: FleetState, job: Job<T>): Placer {
+    this.placer ??= this.newPlacer(state, job, {});
+    return this.placer;
   }
 
-  private newCall(
-    solver: SolverState,
+  private newPlacer(
+    state: FleetState,
     { definition }: Job<T>,
     more: PlanOptions,
     evictable: Ids = this.holders,
-  ): EvaluationContext {
+  ): Placer {
     const { policy, seed, provisions = false } = this.options;
+    // What was running before the queue came is not the queue's to stop.
     const mayEvict = ({ id }: Definition): boolean => evictable.has(id);
-    return new EvaluationContext(solver, {
+    return state.placer({
       options: { policy, seed, ...more },
       batch: [definition],
       provisions,

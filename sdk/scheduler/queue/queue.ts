@@ -10,24 +10,14 @@
 // scales in with `removeNode`. Every matched replica is finished exactly once, also one that was preempted or lost.
 
 import TinyQueue from "tinyqueue";
-import { slotOfNode } from "../../inventory/find-node.js";
-import type { Inventory } from "../../inventory/inventory.js";
-import type { Timeline } from "../../inventory/timeline.js";
+import { type Fleet, FleetHandle, type FleetState } from "../../handle/index.js";
 import { duplicateError } from "../../model/consistency.js";
 import type { Definition } from "../../model/definition.js";
-import { lowestFree } from "../../planner/declare/add-replicas.js";
-import { changeInPlace } from "../../planner/declare/change-in-place.js";
-import { EvaluationContext } from "../../planner/evaluation-context.js";
-import type { Fleet } from "../../planner/fleet/fleet.js";
-import { LiveFleet } from "../../planner/fleet/live-fleet.js";
-import { PlanBuilder } from "../../planner/plan-builder.js";
-import type { SolverState } from "../../planner/solver-state.js";
-import { waitsForData } from "./attempt.js";
+import { waitsForData, whyNoPlace } from "./attempt.js";
 import { Job, startOf, withDefaultCores } from "./job.js";
 import { Matcher } from "./matcher.js";
 import type { Decision, Loss, QueueOptions, RequeueOptions, SubmitOptions, Wait } from "./types.js";
 import { dependsOnItself, type Group } from "./waiting.js";
-import { whyNoPlace } from "./why.js";
 
 interface Alarm<T> {
   readonly time: number;
@@ -39,7 +29,7 @@ interface Alarm<T> {
 /** `T` is whatever the driver wants to find again in `job.data`. The queue owns the fleet: change it only here. */
 export class Queue<T> {
   private readonly fleet: Fleet;
-  private readonly timeline: Timeline<SolverState>;
+  private readonly handle: FleetHandle;
   private readonly options: QueueOptions<T>;
   private readonly matcher: Matcher<T>;
   private readonly alarms = new TinyQueue<Alarm<T>>([], (a, b) => a.time - b.time || a.number - b.number);
@@ -47,7 +37,7 @@ export class Queue<T> {
 
   constructor(fleet: Fleet, options: QueueOptions<T> = {}) {
     this.fleet = fleet;
-    this.timeline = LiveFleet.timelineOf(fleet);
+    this.handle = new FleetHandle(fleet);
     this.options = options;
     this.matcher = new Matcher(options);
   }
@@ -61,14 +51,12 @@ export class Queue<T> {
   /** `definition` comes from `define`. No other job in the queue may have its id. */
   submit(definition: Definition, data: T, now: number, { startAt, isService = false }: SubmitOptions = {}): Job<T> {
     const job = new Job(withDefaultCores(definition), data, now, startAt ?? startOf(definition.spec, now), isService);
-    this.timeline.peek((solver) => {
-      if (solver.inventory.running.get(definition.id)) throw duplicateError("workload id", definition.id, ["id"]);
-      if (job.startAt <= now) return;
-      const tiers = new EvaluationContext(solver).tiersOf(definition);
-      job.notBefore = job.startAt - tiers.reduce((longest, { leadMs }) => Math.max(longest, leadMs), 0);
+    this.handle.read((state) => {
+      if (state.isRunning(definition.id)) throw duplicateError("workload id", definition.id, ["id"]);
+      if (job.startAt > now) job.notBefore = job.startAt - state.longestLeadMs(definition);
     });
-    const { replicas = 1 } = definition.spec;
-    job.waiting = replicas === "all" || replicas === 1 ? [0] : lowestFree(replicas).reverse();
+    const { replicas } = definition;
+    job.waiting = replicas === 1 ? [0] : Array.from({ length: replicas }, (_, index) => replicas - 1 - index);
     this.file(job, now);
     return job;
   }
@@ -76,7 +64,7 @@ export class Queue<T> {
   match(now: number): Decision<T>[] {
     while (this.wakeAt <= now) this.file(this.alarms.pop()?.job as Job<T>, now);
     const decisions: Decision<T>[] = [];
-    while (this.matcher.hasWork) this.timeline.change((solver) => this.matcher.pass(solver, decisions));
+    while (this.matcher.hasWork) this.handle.update((state) => this.matcher.pass(state, decisions));
     // With nobody waiting for it, what came free is no news to anyone who comes later.
     if (this.matcher.freed.size > 0) this.matcher.freed.clear();
     return decisions;
@@ -85,7 +73,7 @@ export class Queue<T> {
   /** A matched replica has ended. Its room comes free, unless it had lost that already. */
   finish(job: Job<T>, replica: number): void {
     const { matcher } = this;
-    this.timeline.change(({ inventory }) => this.release(inventory, job.definition.id, replica));
+    this.handle.update((state) => this.release(state, job.definition.id, replica));
     if (--job.held === 0) {
       matcher.holders.delete(job.definition.id);
       matcher.leaving.delete(job.definition.id);
@@ -122,18 +110,14 @@ export class Queue<T> {
     job.definition = definition;
     job.reach = "cluster";
     this.matcher.reconsiderAll();
-    return this.timeline.change((solver) => {
-      const active = solver.inventory.running.get(definition.id);
-      return active ? changeInPlace(new PlanBuilder(new EvaluationContext(solver)), active, definition) : [];
-    });
+    return this.handle.update((state) => state.redefine(definition));
   }
 
   addNodes(nodes: Parameters<Fleet["addNodes"]>[0]): void {
-    const before = this.timeline.peek(({ inventory }) => inventory.nodes.count);
+    const before = this.handle.read((state) => state.nodeCount);
     this.fleet.addNodes(nodes);
-    this.timeline.peek(({ inventory }) => {
-      const { ids, count, length } = inventory.nodes;
-      for (const id of ids.slice(length - (count - before))) this.matcher.emptyFleet.follow(inventory, id);
+    this.handle.read((state) => {
+      for (const id of state.lastNodes(state.nodeCount - before)) this.matcher.emptyFleet.follow(state, id);
     });
     this.matcher.reconsiderAll();
   }
@@ -163,7 +147,7 @@ export class Queue<T> {
       if (!known.has(group))
         known.set(
           group,
-          this.timeline.peek((solver) => whyNoPlace(solver, job, this.options)),
+          this.handle.read((state) => whyNoPlace(state, job, this.options)),
         );
       const wait = known.get(group);
       if (wait) return wait;
@@ -173,26 +157,16 @@ export class Queue<T> {
     });
   }
 
-  private release(inventory: Inventory, id: string, replica: number): void {
-    const active = inventory.running.get(id);
-    if (!active) return;
-    for (let task = 0; task < active.definition.tasks.length; task++) {
-      const binding = active.bindingOf(replica, task);
-      if (!binding) return;
-      inventory.unbind(binding);
-      this.matcher.freed.add(inventory.nodes.ids[binding.slot]);
-    }
-    this.matcher.waiting.departures++;
+  private release(state: FleetState, id: string, replica: number): void {
+    const wasRunning = state.release(id, replica, this.matcher.freed);
+    if (wasRunning) this.matcher.waiting.departures++;
   }
 
   private vacate(id: string): Loss<T>[] {
-    return this.timeline.change(({ inventory }) => {
-      const bindings = inventory.nodes.bindings(slotOfNode(inventory, id, ["id"])).reverse();
-      const losses = this.matcher.lossesOf(
-        bindings.map(({ definition, replica }) => ({ workload: definition.id, replica })),
-      );
+    return this.handle.update((state) => {
+      const losses = this.matcher.lossesOf(state.replicasOn(id));
       for (const { job, replicas } of losses)
-        for (const replica of replicas) this.release(inventory, job.definition.id, replica);
+        for (const replica of replicas) this.release(state, job.definition.id, replica);
       return losses;
     });
   }
@@ -200,7 +174,7 @@ export class Queue<T> {
   private nodeChanged(id: string): void {
     const { matcher } = this;
     for (const holder of matcher.reservations.holdersOf(id)) matcher.unreserve(holder);
-    this.timeline.peek(({ inventory }) => matcher.emptyFleet.follow(inventory, id));
+    this.handle.read((state) => matcher.emptyFleet.follow(state, id));
     matcher.reconsiderAll();
   }
 

@@ -1,5 +1,5 @@
 // The jobs that wait, in groups that every fleet answers alike. Only a group's first job is ever tried.
-import { selects } from "../../inventory/label-index.js";
+import { matches } from "../../model/selector.js";
 import type { Job } from "./job.js";
 import { type Amounts, type Entry, Line, precedes } from "./line.js";
 import { NEEDS_A_TRY, unableToReserve } from "./room.js";
@@ -19,9 +19,9 @@ function keyOf(job: Job): string {
   if (isPlain && !spec.pools && spec.account === undefined) return key;
   const terms = relations ? [...relations.with, ...relations.apart, ...relations.spread] : [];
   return `${key}\0${JSON.stringify([
-    [isService, spec.pools, spec.account, spec.replicas === "all", definition.together],
+    [isService, spec.pools, spec.account, definition.perNode, definition.together],
     [job.batchSize, spec.gang, spec.with, spec.apart, spec.spread, spec.ports],
-    terms.map(({ workloads }) => workloads && selects(workloads, definition)),
+    terms.map(({ workloads }) => workloads && matches(workloads, (key) => definition.label(key))),
   ])}`;
 }
 

@@ -1,30 +1,32 @@
-import { Inventory } from "../../inventory/inventory.js";
-import { Definition } from "../../model/definition.js";
-import type { Unplaced } from "../../model/results.js";
-import type { NodeRecord } from "../../model/shape.js";
-import { addReplicas, lowestFree } from "../../planner/declare/add-replicas.js";
-import { EvaluationContext } from "../../planner/evaluation-context.js";
-import { PlanBuilder } from "../../planner/plan-builder.js";
-import { createSolverState, type SolverState } from "../../planner/solver-state.js";
+import { Inventory } from "../inventory/inventory.js";
+import { Definition } from "../model/definition.js";
+import type { Unplaced } from "../model/results.js";
+import type { NodeRecord } from "../model/shape.js";
+import { addReplicas, lowestFree } from "../planner/declare/add-replicas.js";
+import { EvaluationContext } from "../planner/evaluation-context.js";
+import { PlanBuilder } from "../planner/plan-builder.js";
+import { createSolverState, type SolverState } from "../planner/solver-state.js";
+import { FleetState } from "./fleet-state.js";
 
 function asReady(node: NodeRecord): NodeRecord {
   return node.shape.state === "ready" ? node : { ...node, shape: { ...node.shape, state: "ready" } };
 }
 
-/** The fleet's nodes, all empty and ready. What does not fit here can never fit. */
+/** A copy of a fleet's nodes, all empty and ready, which is made when first needed. What does not fit here never will. */
 export class EmptyFleet {
-  /** Rises when something that fitted may no longer. */
+  /** This rises whenever a workload that fitted may no longer fit. */
   version = 0;
   private readonly provisions: boolean;
   private solver: SolverState | undefined;
 
-  constructor(provisions: boolean) {
+  constructor({ provisions }: { readonly provisions: boolean }) {
     this.provisions = provisions;
   }
 
-  /** After the real fleet's node of this id was added, changed or removed. */
-  follow(real: Inventory, id: string): void {
+  /** The owner must call this after the real fleet's node with this id is added, changed or removed. */
+  follow(state: FleetState, id: string): void {
     if (!this.solver) return;
+    const real = FleetState.solverOf(state).inventory;
     const { inventory } = this.solver;
     const [slot, realSlot] = [inventory.nodes.slotOf(id), real.nodes.slotOf(id)];
     if (slot !== undefined) {
@@ -36,11 +38,11 @@ export class EmptyFleet {
       this.solver = createSolverState(inventory.clone(), this.solver.settings);
   }
 
-  /** Why `replicas` of it can never be placed at once; undefined if they can. */
-  refusal(real: SolverState, { spec, id }: Definition, replicas: number): Unplaced | undefined {
-    const solver = this.solver ?? this.copy(real);
+  /** Says why this many replicas of the workload can never be placed at once, or returns undefined if they can. */
+  refusal(state: FleetState, { spec, id }: Definition, replicas: number): Unplaced | undefined {
+    const solver = this.solver ?? this.copy(FleetState.solverOf(state));
     const { inventory } = solver;
-    // Partners may yet come, and an empty fleet has no skew to judge.
+    // Affinity and spread are ignored: the workloads to run beside may yet arrive, and an empty fleet has no skew.
     const { with: _partners, spread: _spread, ...rest } = spec;
     const definition = new Definition(rest, id);
     const refusal = (): Unplaced | undefined => {
@@ -58,9 +60,11 @@ export class EmptyFleet {
     try {
       const unplaced = refusal();
       if (!unplaced || inventory.offerings.length === 0) return unplaced;
-      // A tier that is at its limit could have other types in place of its nodes.
-      inventory.forEachNode((slot) => inventory.nodes.shape(slot).tier.elastic && inventory.removeNode(slot));
-      return refusal() && unplaced;
+      // A tier that has reached `maxNodes` could provision other instance types once its present nodes are gone.
+      inventory.forEachNode((slot) => {
+        if (inventory.nodes.shape(slot).tier.elastic) inventory.removeNode(slot);
+      });
+      return refusal() ? unplaced : undefined;
     } finally {
       inventory.rollback(0);
       inventory.commit();

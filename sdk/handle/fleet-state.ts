@@ -1,0 +1,124 @@
+import { compareBindings } from "../inventory/binding.js";
+import { slotOfNode } from "../inventory/find-node.js";
+import type { Inventory } from "../inventory/inventory.js";
+import type { Definition } from "../model/definition.js";
+import type { Placement, ReplicaRef } from "../model/results.js";
+import { changeInPlace } from "../planner/declare/change-in-place.js";
+import { EvaluationContext } from "../planner/evaluation-context.js";
+import { PlanBuilder } from "../planner/plan-builder.js";
+import type { SolverState } from "../planner/solver-state.js";
+import { type Footprint, largestFree } from "./footprint.js";
+import { Placer, type PlacerOptions } from "./placer.js";
+import { findReservation, type ReservationQuery, ReservedCapacity } from "./reservation.js";
+
+/** A fleet inside a transaction: its nodes, what runs on them, and the operations that change that. */
+export class FleetState {
+  readonly #solver: SolverState;
+  readonly #inventory: Inventory;
+
+  constructor(solver: SolverState) {
+    this.#solver = solver;
+    this.#inventory = solver.inventory;
+  }
+
+  /** Only this folder can call this, because its index exports the class as a type. */
+  static solverOf(state: FleetState): SolverState {
+    return state.#solver;
+  }
+
+  get nodeCount(): number {
+    return this.#inventory.nodes.count;
+  }
+
+  /** Returns the ids of the last `count` nodes, in listed order. */
+  lastNodes(count: number): string[] {
+    const { nodes } = this.#inventory;
+    const ids: string[] = [];
+    for (let slot = nodes.length - 1; slot >= nodes.offeringCount && ids.length < count; slot--) {
+      if (nodes.shapes[slot]) ids.push(nodes.ids[slot]);
+    }
+    return ids.reverse();
+  }
+
+  /** Returns undefined if the node lacks the label, or if there is no such node. */
+  nodeLabel(node: string, key: string): string | undefined {
+    const { nodes } = this.#inventory;
+    const slot = nodes.slotOf(node);
+    return slot === undefined ? undefined : nodes.label(slot, key);
+  }
+
+  /** Returns the allocated fraction of each resource, over the whole fleet. */
+  utilization(): Record<string, number> {
+    return this.#inventory.totals.utilization();
+  }
+
+  /**
+   * Returns, for each resource separately, the most that any one of these nodes has free. With `evictableBelow`, what
+   * runs at a lower priority than that counts as free.
+   */
+  largestFree(nodes: Iterable<string>, evictableBelow?: number): Footprint {
+    return largestFree(this.#inventory, nodes, evictableBelow);
+  }
+
+  /** Returns the longest time that a new node for this workload could take to come up. */
+  longestLeadMs(definition: Definition): number {
+    const tiers = new EvaluationContext(this.#solver).tiersOf(definition);
+    return tiers.reduce((longest, { leadMs }) => Math.max(longest, leadMs), 0);
+  }
+
+  /** This is the number of running tasks in the whole fleet. */
+  get taskCount(): number {
+    return this.#inventory.running.bindingCount;
+  }
+
+  isRunning(workload: string): boolean {
+    return this.#inventory.running.get(workload) !== undefined;
+  }
+
+  replicaCount(workload: string): number {
+    return this.#inventory.running.get(workload)?.replicaCount ?? 0;
+  }
+
+  /** Returns one entry for each task on the node, by workload id and replica. Throws if there is no such node. */
+  replicasOn(node: string): ReplicaRef[] {
+    const slot = slotOfNode(this.#inventory, node, ["id"]);
+    const bindings = this.#inventory.nodes.bindings(slot).sort(compareBindings);
+    return bindings.map(({ definition, replica }) => ({ workload: definition.id, replica }));
+  }
+
+  /** Returns an object that places replicas with these options, until the transaction ends. */
+  placer(options: PlacerOptions): Placer {
+    return new Placer(this.#solver, options);
+  }
+
+  /** Stops a replica and adds its nodes to `freed`. Returns false if it was not running. */
+  release(workload: string, replica: number, freed: Set<string>): boolean {
+    const inventory = this.#inventory;
+    const active = inventory.running.get(workload);
+    if (!active) return false;
+    for (let task = 0; task < active.definition.tasks.length; task++) {
+      const binding = active.bindingOf(replica, task);
+      if (!binding) return false;
+      inventory.unbind(binding);
+      freed.add(inventory.nodes.ids[binding.slot]);
+    }
+    return true;
+  }
+
+  /** Gives a workload a new definition with the same needs. Returns the replicas that then break a hard rule. */
+  redefine(definition: Definition): number[] {
+    const active = this.#inventory.running.get(definition.id);
+    if (!active) return [];
+    return changeInPlace(new PlanBuilder(new EvaluationContext(this.#solver)), active, definition);
+  }
+
+  /** Finds where replicas would go once some running work has ended; the list is empty if nowhere. Changes nothing. */
+  findReservation(definition: Definition, query: ReservationQuery): Placement[] {
+    return findReservation(this.#solver, definition, query);
+  }
+
+  /** Keeps other work off this capacity. The caller must release it before the transaction ends. */
+  reserve(definition: Definition, placements: readonly Placement[]): ReservedCapacity {
+    return new ReservedCapacity(this.#inventory, definition, placements);
+  }
+}

@@ -1,0 +1,115 @@
+import { intersect, isEmpty, type Mask } from "../inventory/mask.js";
+import type { Definition } from "../model/definition.js";
+import type { Eviction, Placement, Provision, Unplaced } from "../model/results.js";
+import { ANYWHERE, Request, type Scope } from "../planner/decision/request.js";
+import { addReplicas } from "../planner/declare/add-replicas.js";
+import { placeOnEveryNode } from "../planner/declare/every-node.js";
+import { EvaluationContext, type EvaluationOptions } from "../planner/evaluation-context.js";
+import { PlanBuilder } from "../planner/plan-builder.js";
+import type { SolverState } from "../planner/solver-state.js";
+import { localityBonuses } from "../rules/locality.js";
+import { inTiers } from "../rules/traits.js";
+
+export type PlacerOptions = EvaluationOptions;
+
+/** Says how near to its preferred data a replica must be: on the same host, in the same rack, or anywhere. */
+export type Locality = "host" | "rack" | "cluster";
+
+export interface PlaceOptions {
+  readonly locality: Locality;
+  /** If more replicas than this would be placed, none is. Only a per-node workload places more than it was asked to. */
+  readonly limit: number;
+}
+
+/** What one successful `place` did to the fleet. */
+export interface Placed {
+  /** This counts replicas, while `placements` has an entry for each task. */
+  readonly placed: number;
+  readonly placements: Placement[];
+  readonly provisions: readonly Provision[];
+  readonly evictions: readonly Eviction[];
+}
+
+/** Says what, besides a lack of capacity, may keep a workload's next replica from being placed. */
+export interface Blockers {
+  /** A running workload has an anti-affinity that selects this one. */
+  readonly isRepelled: boolean;
+  /** Its own relations, or those of running workloads, make the answer depend on what runs on other nodes. */
+  readonly isRelated: boolean;
+  /** Says whether some node would take the replica if relations were ignored. This visits every node. */
+  fitsWithoutRelations(): boolean;
+}
+
+/** Places replicas with one set of options. Its policies keep their state from one replica to the next. */
+export class Placer {
+  readonly #evaluation: EvaluationContext;
+
+  constructor(solver: SolverState, options: PlacerOptions) {
+    this.#evaluation = new EvaluationContext(solver, options);
+  }
+
+  /**
+   * Places as many of these replicas as fit, in order; a gang gets none unless it reaches its minimum. A per-node
+   * workload ignores `replicas`, and goes on every node that lacks it. Returns undefined if nothing was placed.
+   */
+  place(definition: Definition, replicas: readonly number[], { locality, limit }: PlaceOptions): Placed | undefined {
+    const builder = new PlanBuilder(this.#evaluation, true);
+    const mark = builder.mark();
+    placeReplicas(builder, definition, replicas, this.#scopeOf(definition, locality));
+    if (builder.placed === 0) return undefined;
+    if (builder.placed <= limit) return builder;
+    builder.rollback(mark);
+    return undefined;
+  }
+
+  /** Says why none of these replicas can be placed, or returns undefined if some can. Changes nothing. */
+  whyNot(definition: Definition, replicas: readonly number[]): Pick<Unplaced, "code" | "reasons"> | undefined {
+    const builder = new PlanBuilder(this.#evaluation);
+    const mark = builder.mark();
+    placeReplicas(builder, definition, replicas, ANYWHERE);
+    const { code = "no-capacity", reasons = [] } = builder.unplaced.at(-1) ?? {};
+    const fits = builder.placed > 0;
+    builder.rollback(mark);
+    return fits ? undefined : { code, reasons };
+  }
+
+  blockersOf(definition: Definition): Blockers {
+    const request = this.#firstRequest(definition);
+    return {
+      isRepelled: request.repelledBy.length > 0,
+      isRelated: request.isRelated,
+      fitsWithoutRelations() {
+        const suitable = intersect(inTiers(request.inventory, request.tiers), request.suitable);
+        return !isEmpty(request.keepFitting(suitable));
+      },
+    };
+  }
+
+  #firstRequest(definition: Definition): Request {
+    return new Request(this.#evaluation, definition, 0, definition.parts[0]);
+  }
+
+  /** Turns the workload's soft locality preferences into a requirement, at the given level. */
+  #scopeOf(definition: Definition, locality: Locality): Scope {
+    if (locality === "cluster") return ANYWHERE;
+    const { inventory } = this.#evaluation.solver;
+    // Each locality entry has two bonuses: the first is for its racks, and the second for its hosts.
+    const bonuses = localityBonuses(this.#firstRequest(definition));
+    const level = locality === "rack" ? 0 : 1;
+    const setters = definition.constraints.locality.flatMap(({ hard }, entry) =>
+      hard ? [] : bonuses[2 * entry + level].setBits,
+    );
+    return {
+      restrict(candidates: Mask): void {
+        const near = inventory.emptyMask();
+        for (const setBits of setters) setBits(near);
+        intersect(candidates, near);
+      },
+    };
+  }
+}
+
+function placeReplicas(builder: PlanBuilder, definition: Definition, replicas: readonly number[], scope: Scope): void {
+  if (definition.perNode) placeOnEveryNode(builder, definition);
+  else addReplicas(builder, definition, replicas, scope);
+}
