@@ -1,14 +1,15 @@
-// What small fleets never reach: block boundaries, full caches, rings that wrap, copies and compaction.
+// These tests reach what small fleets never do: block boundaries, full caches, rings that wrap, copies and compaction.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { createFleet } from "../../sdk/index.js";
-import { anyWorkload, call, checkProperty, fleetDocument, listOf } from "../support/generators.js";
-import { ENGINES, perform, reload, Trial } from "../support/trial.js";
+import { call, perform } from "../support/calls.js";
+import { anyWorkload, checkProperty, fleetDocument, listOf } from "../support/generators.js";
+import { ENGINES, reload, Trial } from "../support/trial.js";
 
 const times = (length, make) => Array.from({ length }, (_, index) => make(index));
 const integers = (count, max, seed) => fc.sample(fc.noBias(fc.integer({ min: 0, max })), { numRuns: count, seed });
 
-/** Sizes a few bytes, or a few 32-bit steps, apart: the lanes see ties where exact values see none. */
+/** Makes nodes whose sizes differ by a few bytes, or a few 32-bit steps, so the SIMD screen sees false ties. */
 function nearlyAlike(count, seed) {
   const draws = integers(count, 2 ** 20, seed);
   return draws.map((draw, index) => ({
@@ -100,7 +101,7 @@ describe.each(ENGINES)("%s: what a fleet has cached never shows", (engine) => {
 
 describe("forks", () => {
   test("forks that drift far enough apart to take copies stay true to their own history", () => {
-    const calls = listOf(call(anyWorkload), 40, 25);
+    const calls = listOf(call(anyWorkload, { without: ["reload"] }), 40, 25);
     checkProperty(8, fleetDocument(), calls, (document, calls) => {
       const trials = [Trial.of(document)];
       for (const [serial, each] of calls.entries()) {

@@ -2,12 +2,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { canPlace, lowestPreemptionCost, preemptionCostOf } from "../support/brute-force.js";
-import { checkProperty, fields, listOf, rarely, relations } from "../support/generators.js";
+import { checkProperty, fields, listOf, numbered, oneOf, rarely, relations } from "../support/generators.js";
 import { Trial } from "../support/trial.js";
 
-const oneOf = fc.constantFrom;
 const between = (min, max) => fc.integer({ min, max });
-const numbered = (key, prefix) => (items) => items.map((item, index) => ({ ...item, [key]: prefix + index }));
 const cores = (min, max) => fields({ cpu: between(min, max) });
 const cards = listOf(fields({ resources: rarely(2, fields({ sessions: between(1, 3) })) }), 3);
 const labels = fields({ zone: oneOf("a", "b"), rack: rarely(2, oneOf("r1", "r2")) });

@@ -1,59 +1,46 @@
+// Model-based tests: random sequences of calls, each checked by the oracle.
 import { expect, test } from "vitest";
-import {
-  anyWorkload,
-  batchOf,
-  call,
-  checkProperty,
-  fleetDocument,
-  listOf,
-  plainWorkload,
-} from "../support/generators.js";
+import { Coverage, call, perform } from "../support/calls.js";
+import { anyWorkload, batchOf, checkProperty, fleetDocument, listOf, plainWorkload } from "../support/generators.js";
 import { refusal } from "../support/rules.js";
-import { perform, reload, Trial } from "../support/trial.js";
+import { Trial } from "../support/trial.js";
 
-function run(trials, calls, firstSerial = 0) {
-  for (const [index, each] of calls.entries()) perform(trials, each, firstSerial + index);
-  for (const trial of trials) trial.checkState();
+/** Returns the trial and its forks. */
+function run(trial, calls, coverage?) {
+  const trials = [trial];
+  for (const [serial, each] of calls.entries()) perform(trials, each, serial, coverage);
+  for (const each of trials) each.checkState();
+  return trials;
 }
 
-test("both engines and the oracle agree, call after call and fork after fork", () => {
-  checkProperty(100, fleetDocument(), listOf(call(plainWorkload), 25), (document, calls) => {
-    run([Trial.of(document)], calls);
+// A call that the oracle cannot predict is only checked against the hard rules. These floors make the test fail if a
+// change to the generators or the oracle quietly turns predictions into such checks.
+test.each([
+  ["plain workloads", plainWorkload, { place: 0.5, plan: 0.45, scale: 0.75, amend: 0.2, explain: 1 }],
+  ["gangs, tasks and daemons", anyWorkload, { place: 0.15, plan: 0.12, scale: 0.5, amend: 0.15, explain: 1 }],
+])("both engines and the oracle agree, call after call and fork after fork: %s", (_, workload, floors) => {
+  const coverage = new Coverage();
+  checkProperty(100, fleetDocument(), listOf(call(workload), 30, 10), (document, calls) => {
+    run(Trial.of(document), calls, coverage);
   });
-});
-
-test("with gangs, several tasks and daemons too, the engines agree and every plan keeps every hard rule", () => {
-  checkProperty(100, fleetDocument(), listOf(call(anyWorkload), 25), (document, calls) => {
-    run([Trial.of(document)], calls);
-  });
+  for (const [type, made] of Object.entries(coverage.made)) expect(made, `calls of ${type}`).toBeGreaterThan(10);
+  for (const [type, floor] of Object.entries(floors)) {
+    expect(coverage.predictedShare(type), `predicted share of ${type}`).toBeGreaterThanOrEqual(floor);
+  }
 });
 
 test("however workloads are redeclared, what runs keeps the rules that last, as long as no node changes", () => {
-  const calls = listOf(call(anyWorkload), 25).map((all) => all.filter(({ type }) => type !== "updateNode"));
+  const calls = listOf(call(anyWorkload, { without: ["updateNode", "changeCardsInUse"] }), 25);
   checkProperty(60, fleetDocument(), calls, (document, calls) => {
-    const trials = [Trial.of(document)];
-    run(trials, calls);
-    for (const { world } of trials) {
+    for (const { world } of run(Trial.of(document), calls)) {
       for (const binding of world.bindings) {
-        const others = Object.assign(world.copy(), { bindings: world.bindings.filter((each) => each !== binding) });
         // A partner may leave, and a skew may grow, through no fault of this replica.
         const workload = { ...binding.workload, with: [], spread: [] };
-        expect(refusal(others, world.nodes.get(binding.node), { ...binding, workload })).toBeUndefined();
+        expect(
+          refusal(world.without(binding), world.nodes.get(binding.node), { ...binding, workload }),
+        ).toBeUndefined();
       }
     }
-  });
-});
-
-test("a saved and reloaded fleet has the same basis, and goes on as the original does", () => {
-  const calls = listOf(call(anyWorkload), 12);
-  checkProperty(50, fleetDocument(), calls, calls, (document, past, future) => {
-    const trials = [Trial.of(document)];
-    run(trials, past);
-    for (const trial of trials) {
-      trial.fleets[1] = reload(trial.fleets[0]);
-      trial.ask((fleet) => [fleet.plan([]), JSON.stringify(fleet)]);
-    }
-    run(trials, future, past.length);
   });
 });
 

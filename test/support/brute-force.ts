@@ -5,7 +5,7 @@ import { refusal } from "./rules.js";
 
 const subsetsOf = (items) => items.reduce((sets, item) => sets.flatMap((set) => [set, [...set, item]]), [[]]);
 
-/** Whether there is any way to place this many replicas of a new workload. */
+/** Says whether there is any way to place this many replicas of a new workload. */
 export function canPlace(start, workload, replicas): boolean {
   const tasks = tasksOf(workload);
   const search = (world, step) => {
@@ -39,13 +39,13 @@ function withoutVictims(world, victims) {
   return after;
 }
 
-/** The highest priority among the replicas that these bindings belong to, and how many they are. */
+/** Returns the highest priority among the replicas that these bindings belong to, and how many they are. */
 export function preemptionCostOf(bindings): [number, number] {
   const replicas = new Set(bindings.map(({ workload, replica }) => `${replica} ${workload.id}`));
   return [Math.max(...bindings.map(({ workload }) => workload.priority ?? 0)), replicas.size];
 }
 
-/** The least cost at which evicting from one node makes room for a new replica of one task; undefined if none does. */
+/** Finds the cheapest evictions from one node that let a new replica of one task fit. It is undefined if none do. */
 export function lowestPreemptionCost(world, workload): [number, number] | undefined {
   const request = { workload, replica: 0, task: tasksOf(workload)[0] };
   const mayGo = ({ workload: { priority = 0, migrate } }) => priority < workload.priority && migrate !== "never";

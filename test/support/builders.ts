@@ -4,10 +4,10 @@ import { FleetfitError } from "../../sdk/index.js";
 import { reasonKey } from "./oracle.js";
 import { Trial } from "./trial.js";
 
-/** A node or a workload. */
+/** Makes a node or a workload. */
 export const cores = (id, cpu, more = {}) => ({ id, resources: { cpu }, ...more });
 
-/** A node of 8 cores. */
+/** Makes a node of 8 cores. */
 export const labelled = (id, labels, more = {}) => cores(id, 8, { labels, ...more });
 
 export const at = (...nodes) => ({ replicas: nodes.length, at: nodes.map((node) => ({ node })) });
@@ -29,17 +29,17 @@ export const livePool = (...tiers) => [{ name: "live", tiers }];
 export const pluck = (items, key) => items.map((item) => item[key]);
 export const nodesOf = (plan) => pluck(plan.placements, "node");
 
-/** `["web/0 n1"]`, with the reason of an eviction after it. */
+/** Spells steps as `["web/0 n1"]`. An eviction has its reason at the end. */
 export const steps = (list) =>
   list.map(({ workload, replica, node, reason }) => [`${workload}/${replica}`, node, reason].filter(Boolean).join(" "));
 
-/** Of the last unplaced replica: `["insufficient-resource cpu: 2"]`. */
+/** Spells the reasons of the last unplaced replica, as `["insufficient-resource cpu: 2"]`. */
 export const reasonsOf = (plan) => plan.unplaced.at(-1)?.reasons.map((each) => `${reasonKey(each)}: ${each.nodes}`);
 
-/** The plan that both engines make, once the checker and the oracle have passed it. */
+/** Returns the plan that both engines make, once the checker and the oracle have passed it. */
 export const planFor = (document, workloads, options?) => Trial.of(document).plan([workloads].flat(), options);
 
-/** The ids of the nodes that take the workload, in listed order. */
+/** Lists the ids of the nodes that take the workload, in listed order. */
 export function takers(document, workload) {
   const { attempts } = Trial.of(document).ask((fleet) => fleet.explain(workload));
   const fitting = attempts.flatMap(({ scored }) => pluck(scored, "node"));

@@ -32,6 +32,7 @@ test.each([
   [/stays empty/, two({}, 16), (plan) => plan.provisions.push({ ...plan.provisions[0], node: "more" })],
   [/unasked/, two({}), (plan) => plan.evictions.push({ ...step("old"), node: "b", reason: "preempted", for: "w" })],
   [/pinned/, two({}), (plan) => plan.moves.push({ ...step("pinned"), from: "a", to: "a", gpus: [1] })],
+  [/old needs stays/, cores("old", 2), (plan) => Object.assign(plan, planFor(document, []))],
   [/wrong use of cpu/, two({}), (plan) => Object.assign(plan.summary.utilization, { cpu: 1 })],
 ])("it refuses a sound plan that was spoilt: %s", (problem, workload, spoil) => {
   const plan = planFor(document, workload);

@@ -1,6 +1,6 @@
 // Replays a plan step by step, and throws at the first step that breaks a hard rule. It runs no code of the SDK.
 import assert from "node:assert/strict";
-import { isDeepStrictEqual } from "node:util";
+import { fateOf, hasSameFields, hasSameNeeds } from "./declarations.js";
 import { cardFits, freeOn, freeShare, tasksOf } from "./fit.js";
 import { breaksWith, isHard, refusal } from "./rules.js";
 import { sum, WHOLE } from "./units.js";
@@ -20,11 +20,13 @@ class Replay {
     this.declared = new Map(workloads.map((workload) => [workload.id, workload]));
     this.pending = new Map(plan.provisions.map((step) => [step.node, step]));
     check(this.pending.size === plan.provisions.length, "a node is provisioned twice", plan.provisions);
+    this.fates = new Map(workloads.map((workload) => [workload.id, fateOf(workload, before, plan)]));
     // A plan does not say when, among its placements, it decided to evict or to change a workload in place.
+    // So a changed binding is `unsure`, and what ran before the call may still have been there.
     this.world.bindings = before.bindings.map((binding) => {
-      const { replicas, ...next } = this.declared.get(binding.workload.id) ?? binding.workload;
-      if (isDeepStrictEqual({ ...binding.workload, replicas }, { ...next, replicas })) return binding;
-      return { ...binding, workload: this.declared.get(next.id), unsure: true };
+      const next = this.declared.get(binding.workload.id);
+      if (!next || this.fates.get(next.id) === "refused" || hasSameFields(binding.workload, next)) return binding;
+      return { ...binding, workload: next, unsure: true };
     });
     if (workloads.length > 0) this.world.possibleBindings = [...before.bindings, ...this.world.bindings];
   }
@@ -60,14 +62,13 @@ class Replay {
       const mayGo = movable.some((victim) => (victim.priority ?? 0) < priority);
       check(mayGo, "the victim is pinned, or not of lower priority", step);
     } else check(this.declared.has(step.workload), "its workload is not in the call", step);
-    const isDown = ({ node }) => this.world.nodes.get(node).spec.state === "unreachable";
-    const isLost = this.before.bindingsOf(step.workload, step.replica).some(isDown);
+    const isLost = this.before.isLost(step.workload, step.replica);
     if (step.reason === "node-lost") check(isLost, "its node is not lost", step);
     if (step.reason === "replaced") check(movable.length > 0, "it is pinned", step);
     this.world.bindings = this.world.bindings.filter((each) => each !== binding);
   }
 
-  /** `rules` may leave out what is checked once the plan is through. */
+  /** `rules` is the workload whose rules must hold now. It may leave out those that are checked after the last step. */
   bind(binding, step, rules = binding.workload) {
     const node = this.node(binding.node);
     const refused = refusal(this.world, node, { ...binding, workload: rules, exclude: this.#excluded() });
@@ -100,6 +101,22 @@ class Replay {
     this.bind({ workload, replica: step.replica, task, node: step.node, gpus: step.gpus }, step);
     const { tier } = this.node(step.node);
     check(tier.pool === step.pool && tier.name === step.tier, "wrong pool or tier", step);
+  }
+
+  /** Gives each workload the declaration that it has after the plan. */
+  settleDeclarations() {
+    const { before, plan, world } = this;
+    world.undecided = [];
+    for (const [id, fate] of this.fates) {
+      if (fate === "refused" || !world.declarationOf(id)) continue;
+      const [old, next] = [before.declarationOf(id), this.declared.get(id)];
+      if (old && !hasSameNeeds(old, next)) {
+        const evicted = countReplicas(plan.evictions.filter(({ workload }) => workload === id));
+        check(evicted === before.replicasOf(id).length, "a replica with the old needs stays", id);
+      }
+      world.redeclare(next);
+      if (fate === "undecided") world.undecided.push(id);
+    }
   }
 
   #excluded() {
@@ -181,7 +198,7 @@ function checkSummary(world, { placements, unplaced, provisions, summary }) {
 }
 
 /**
- * `fleet` is what the plan was made for: a document, such as `toJSON` gives, or a World, which is left as it is.
+ * `fleet` is what the plan was made for: a document, such as `toJSON` gives, or a World, which is not changed.
  * `workloads` and `options` are those of the call; a drain or a rebalance has none. Returns the World afterwards.
  */
 export function checkPlan(fleet, plan, workloads = [], options = {}): World {
@@ -203,6 +220,7 @@ export function checkPlan(fleet, plan, workloads = [], options = {}): World {
   checkWholeness(world, plan);
   checkCounts(world, plan, declared);
   checkSummary(world, plan);
+  replay.settleDeclarations();
   for (const id of plan.cordons ?? []) {
     if (world.nodes.get(id).spec.state !== "unreachable") world.updateNode(id, { state: "cordoned" });
   }

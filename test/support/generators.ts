@@ -1,7 +1,7 @@
-// Random fleets, workloads and calls. Few distinct values, so that ties, clashes and full nodes are common.
+// Random fleets and workloads. They use few distinct values, so that ties, clashes and full nodes are common.
 import fc from "fast-check";
 
-/** Seeded, so that a run repeats. To look further: `SEED=7 RUNS=50 npx vitest run`, where RUNS multiplies. */
+/** Runs are seeded, so they repeat. `SEED=7 RUNS=50 npx vitest run` tries 50 times as many cases, from another seed. */
 export function checkProperty(numRuns, ...arbitrariesAndTest) {
   const { SEED = "1", RUNS = "1" } = process.env;
   const test = arbitrariesAndTest.pop();
@@ -11,15 +11,18 @@ export function checkProperty(numRuns, ...arbitrariesAndTest) {
   fc.assert(property, { seed: Number(SEED), numRuns: Math.ceil(numRuns * Number(RUNS)) });
 }
 
-const oneOf = fc.constantFrom;
-const upTo = (max, min = 0) => fc.integer({ min, max });
+/** Names the items of a list: `numbered("id", "n")` gives them the ids `n0`, `n1`… */
+export const numbered = (key, prefix) => (items) => items.map((item, index) => ({ ...item, [key]: prefix + index }));
+
+export const oneOf = fc.constantFrom;
+export const upTo = (max, min = 0) => fc.integer({ min, max });
 export const listOf = (item, maxLength, minLength = 1) => fc.array(item, { minLength, maxLength, size: "max" });
 
-/** Present once in `times`. */
+/** The value is present once in `times`, and undefined otherwise. */
 export const rarely = (times, value) =>
   fc.oneof({ weight: times - 1, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary: value });
 
-/** A record without its undefined fields. */
+/** Generates a record, and leaves out its undefined fields. */
 export const fields = (model) =>
   fc.record(model).map((all) => Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined)));
 
@@ -33,6 +36,15 @@ const policy = oneOf("binpack", "spread");
 const effect = oneOf("NoSchedule", "PreferNoSchedule", "NoExecute");
 const capabilities = fc.subarray(["cuda", "avx"]);
 
+export const gpuList = listOf(
+  fields({
+    model: rarely(2, oneOf("T4", "A10")),
+    count: rarely(2, upTo(4, 1)),
+    resources: rarely(2, fields({ memory: oneOf("16Gi", 2 ** 32 + 1), sessions: rarely(2, upTo(4)) })),
+  }),
+  2,
+);
+
 const hardware = {
   resources: fields({
     cpu: oneOf(4, 8, 2, 16, 0.3, "7500m"),
@@ -40,22 +52,12 @@ const hardware = {
     slots: rarely(2, upTo(3)),
     network: rarely(3, oneOf(10, 0, 25)),
   }),
-  gpus: rarely(
-    2,
-    listOf(
-      fields({
-        model: rarely(2, oneOf("T4", "A10")),
-        count: rarely(2, upTo(4, 1)),
-        resources: rarely(2, fields({ memory: oneOf("16Gi", 2 ** 32 + 1), sessions: rarely(2, upTo(4)) })),
-      }),
-      2,
-    ),
-  ),
+  gpus: rarely(2, gpuList),
   capabilities: rarely(2, capabilities),
   taints: rarely(6, listOf(fields({ key: oneOf("live", "old"), value: rarely(2, oneOf("x", "y")), effect }), 2)),
 };
 
-const nodeFields = {
+export const nodeFields = {
   ...hardware,
   labels: fields({
     zone: fc.option(zone, { nil: undefined, freq: 8 }),
@@ -124,7 +126,7 @@ const needs = {
 
 const place = fc.oneof(fields({ level: oneOf("host"), name: nodeId }), fields({ level: oneOf("rack"), name: rack }));
 
-/** The fields that name other replicas. */
+/** These fields make a replica's place depend on other replicas. */
 export const relations = {
   labels: rarely(2, fields({ app: oneOf("x", "y") })),
   ports: rarely(
@@ -157,7 +159,7 @@ export const relations = {
   ),
 };
 
-const placementFields = {
+export const placementFields = {
   id: oneOf(...WORKLOAD_IDS),
   replicas: fc.option(upTo(5, 1), { nil: undefined }),
   pools: rarely(8, fc.shuffledSubarray(["live", "default", "gone"], { minLength: 1 })),
@@ -183,7 +185,7 @@ const placementFields = {
   ...relations,
 };
 
-/** One task, no gang: the oracle knows where each replica goes. */
+/** A plain workload has one task and is no gang, so the oracle can predict where each replica goes. */
 export const plainWorkload = fields({ ...placementFields, ...needs });
 
 const tasks = listOf(fields(needs), 3, 2).map((list) => list.map((task, index) => ({ name: `t${index}`, ...task })));
@@ -206,7 +208,7 @@ export const anyWorkload = fc.oneof(
 export const batchOf = (workload, maxLength = 3) =>
   fc.uniqueArray(workload, { minLength: 1, maxLength, selector: ({ id }) => id });
 
-/** Nodes `n0`, `n1`…, with nothing running: place a batch to make it busy. Half have a pool with elastic tiers. */
+/** Generates idle nodes `n0`, `n1`… Half of the fleets also have a pool, which mostly has elastic tiers. */
 export const fleetDocument = (maxNodes = 8) =>
   fc.tuple(listOf(fc.tuple(fields(nodeFields), fc.boolean()), maxNodes), rarely(2, pools)).map(([nodes, pools]) => ({
     nodes: nodes.map(([node, isLive], index) => ({
@@ -223,25 +225,3 @@ export const planOptions = fields({
   exclude: rarely(8, listOf(nodeId, 2)),
   preempt: rarely(4, oneOf(true)),
 });
-
-/** One call on one of the live fleets. `fleet`, `node` and `running` are positions, to be wrapped around. */
-export function call(workload) {
-  const position = upTo(1000);
-  const kind = (weight, type, model) => ({
-    weight,
-    arbitrary: fields({ type: oneOf(type), fleet: position, ...model }),
-  });
-  const rarer = (model) => Object.fromEntries(Object.entries(model).map(([key, value]) => [key, rarely(3, value)]));
-  return fc.oneof(
-    kind(8, "place", { workloads: batchOf(workload), options: planOptions }),
-    kind(2, "plan", { workloads: batchOf(workload), options: planOptions }),
-    kind(2, "explain", { workload: plainWorkload, options: planOptions }),
-    kind(3, "scale", { running: position, replicas: upTo(7) }),
-    kind(2, "amend", { running: position, change: fields({ ...relations, require: placementFields.require }) }),
-    kind(2, "release", { running: position, replica: rarely(2, upTo(3)) }),
-    kind(2, "addNodes", { node: fields({ ...nodeFields, count: rarely(3, upTo(3, 1)) }) }),
-    kind(3, "updateNode", { node: position, change: fields({ ...rarer(nodeFields), state: nodeFields.state }) }),
-    kind(2, "removeNode", { node: position }),
-    kind(2, "fork", {}),
-  );
-}

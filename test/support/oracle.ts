@@ -1,21 +1,22 @@
-// Where a replica of one task must go: it asks every node, and sorts. It runs no code of the SDK.
-import { amountsOn, freeOn, freeShare, tasksOf, tightestCards } from "./fit.js";
+// The reference scheduler: it finds the node for one task by asking every node, and sorting those that fit.
+import { amountsOn, freeOn, freeShare } from "./fit.js";
 import { breaksSpread, breaksWith, brokenApart, isAt, isHard, refusal, untolerated } from "./rules.js";
-import { matchesNode, matchesWorkload } from "./selectors.js";
+import { matchesNode } from "./selectors.js";
 import { sum, WHOLE } from "./units.js";
 
 const f32 = Math.fround;
 const total = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const soft = (rules = []) => rules.filter((rule) => !isHard(rule));
 
-/** Lower keys first, the first key foremost; equals keep their order. */
+/** Sorts by the first key, then by the second, and so on, lowest first. The sort is stable. */
 export function sortByKeys(items, keysOf) {
   const keyed = items.map((item) => ({ item, keys: keysOf(item) }));
   keyed.sort((a, b) => a.keys.map((key, index) => key - b.keys[index]).find((difference) => difference !== 0) ?? 0);
   return keyed.map(({ item }) => item);
 }
 
-function left(world, node, task) {
+/** Adds up the fraction of each resource that would stay free, in 32-bit floats as the score is defined. */
+function freeFraction(world, node, task) {
   const terms = amountsOn(node, task).map(([name, units]) => ({
     name,
     units,
@@ -36,6 +37,7 @@ function left(world, node, task) {
     .reduce((score, term) => f32(score + term), 0);
 }
 
+/** Lists the `resilience` labels whose value the node shares with another replica of the workload. */
 export function sharedLabels(world, node, { workload, replica }) {
   const others = world.bindingsOf(workload.id).filter((binding) => binding.replica !== replica);
   return (workload.resilience ?? []).filter((key) =>
@@ -52,7 +54,7 @@ function preference(world, node, request) {
     ...soft(workload.with).filter((rule) => breaksWith(world, node, request, rule)),
     ...brokenApart(world, node, request),
     ...brokenSpread(world, node, request),
-    ...untolerated(node, workload, true),
+    ...untolerated(node, workload, { soft: true }),
   ];
   const met = (workload.prefer ?? []).filter(({ where }) => matchesNode(where, node));
   return total(met.map(({ weight = 1 }) => weight)) - broken.length;
@@ -68,10 +70,18 @@ function locality(world, node, { locality = [] }) {
   return total(locality.map(({ places, weight = 1 }) => weight * Math.max(0, ...places.map(nearness))));
 }
 
-/** The tier's nodes that fit, best first. `options` are the call's, with the fleet's policy as `fleetPolicy`. */
+/** `options` are those of the call, with the fleet's policy added as `fleetPolicy`. */
+const policyFor = (workload, tier, options) =>
+  workload.policy ?? options.policy ?? tier.policy ?? options.fleetPolicy ?? "binpack";
+
+/** The oracle can score only these two policies. Under the others it knows which nodes fit, but not their order. */
+export const knowsPolicy = (world, workload, options) =>
+  world.tiersFor(workload).every((tier) => ["binpack", "spread"].includes(policyFor(workload, tier, options)));
+
+/** Lists the tier's nodes that fit, best first. */
 export function ranked(world, tier, request, options) {
   const { workload, task } = request;
-  const policy = workload.policy ?? options.policy ?? tier.policy ?? options.fleetPolicy ?? "binpack";
+  const policy = policyFor(workload, tier, options);
   const fitting = world.nodesIn(tier).filter((node) => !refusal(world, node, request));
   return sortByKeys(fitting, (node) => [
     sharedLabels(world, node, request).length,
@@ -79,7 +89,7 @@ export function ranked(world, tier, request, options) {
     -preference(world, node, request),
     -locality(world, node, workload),
     Number(!task.gpu && node.cards.length > 0),
-    left(world, node, task) * (policy === "binpack" ? 1 : -1),
+    freeFraction(world, node, task) * (policy === "binpack" ? 1 : -1),
   ]);
 }
 
@@ -92,7 +102,7 @@ function rankedOffers(world, tier, request) {
   ]);
 }
 
-/** The cascade. A node with a `type` has yet to be provisioned. */
+/** Picks the node by the cascade. A node that has a `type` is yet to be provisioned. */
 export function choose(world, request, options) {
   const places = world
     .tiersFor(request.workload)
@@ -100,7 +110,7 @@ export function choose(world, request, options) {
   return sortByKeys(places, (node) => [sharedLabels(world, node, request).length])[0];
 }
 
-/** As `{ "reason resource": nodes }`. */
+/** Counts the nodes by why they refuse the task, as in `{ "insufficient-resource cpu": 2 }`. */
 export function countReasons(world, request) {
   const counts = {};
   for (const node of world.nodes.values()) {
@@ -111,55 +121,3 @@ export function countReasons(world, request) {
 }
 
 export const reasonKey = ({ reason, resource }) => [reason, resource].filter(Boolean).join(" ");
-
-/** What needs a search, an eviction or a new order is for the checker alone. */
-export function isPredictable(world, workloads, options) {
-  const follows = (workload) =>
-    workload.with?.some((rule) => workloads.some((to) => to !== workload && matchesWorkload(rule.workloads, to)));
-  const onlyGrows = ({ replicas = 1, ...workload }) =>
-    world.replicasOf(workload.id).length <= replicas &&
-    world.bindingsOf(workload.id).every((binding) => {
-      const { replicas: _, ...running } = binding.workload;
-      const isLost = world.nodes.get(binding.node).spec.state === "unreachable";
-      return !isLost && JSON.stringify(running) === JSON.stringify(workload);
-    });
-  const isPlain = (workload) => !workload.tasks && !workload.gang && workload.replicas !== "all";
-  return (
-    !options.preempt &&
-    !options.optimize &&
-    workloads.every((workload) => isPlain(workload) && !follows(workload) && onlyGrows(workload))
-  );
-}
-
-/** The placements, provisions and failures that a predictable call must come to. */
-export function predict(before, workloads, options) {
-  const world = before.copy();
-  const exclude = options.exclude?.filter((id) => before.nodes.has(id));
-  const expected = { placements: [], provisions: [], unplaced: [] };
-  for (const workload of sortByKeys(workloads, ({ priority = 0 }) => [-priority])) {
-    const [task] = tasksOf(workload);
-    world.bindings = world.bindings.map((binding) =>
-      binding.workload.id === workload.id ? { ...binding, workload } : binding,
-    );
-    const running = world.replicasOf(workload.id);
-    for (let replica = 0, wanted = (workload.replicas ?? 1) - running.length; wanted > 0; replica++) {
-      if (running.includes(replica)) continue;
-      wanted--;
-      const request = { workload, replica, task, exclude };
-      const node = choose(world, request, options);
-      if (!node) {
-        expected.unplaced.push({ workload: workload.id, replica, reasons: countReasons(world, request) });
-        continue;
-      }
-      if (node.type) {
-        expected.provisions.push({ node: node.id, type: node.type.instanceType, zone: node.labels.get("zone") });
-        world.provision(node);
-      }
-      const gpus = tightestCards(world, node, task);
-      const violated = sharedLabels(world, node, request);
-      expected.placements.push({ workload: workload.id, replica, node: node.id, gpus, violated });
-      world.bindings.push({ workload, replica, task, node: node.id, gpus });
-    }
-  }
-  return expected;
-}

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
 /**
- * The path of the first of these programs on PATH, for `describe.skipIf(!path)`. Where there is none it says that tests
+ * Returns the path of the first of these programs on PATH, for `describe.skipIf(!path)`. Where there is none it says that tests
  * are skipped; with FLEETFIT_NO_SKIP set, as in CI, it throws instead.
  */
 export function findProgram(...names: string[]): string | undefined {

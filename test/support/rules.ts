@@ -1,10 +1,11 @@
-// The hard rules, asked of one node at a time. A request is `{ workload, replica, task, exclude? }`.
+// The oracle's hard rules, which judge one node at a time. A request is `{ workload, replica, task, exclude? }`.
 import { fittingCards, shortfalls } from "./fit.js";
 import { matchesNode, matchesWorkload } from "./selectors.js";
 
 export const isHard = ({ hard = true }) => hard;
 
-export function untolerated(node, { tolerations = [] }, soft = false) {
+/** Lists the taints that keep the workload off the node, or with `soft` those that only discourage it. */
+export function untolerated(node, { tolerations = [] }, { soft = false } = {}) {
   const tolerates = ({ key, value = "", effect = "NoSchedule" }, toleration) =>
     (toleration.effect ?? effect) === effect &&
     (!toleration.key || toleration.key === key) &&
@@ -18,12 +19,12 @@ const isSelected = (node, { require = {}, avoid = [] }) => matchesNode(require, 
 
 export const isAt = (node, { level, name }) => level === "cluster" || node.labels.get(level) === name;
 
-const butOwn = (bindings, { workload, replica }) =>
+const withoutOwn = (bindings, { workload, replica }) =>
   bindings.filter((binding) => binding.workload.id !== workload.id || binding.replica !== replica);
 
 /** Doubt about a binding never counts against a plan: rules forbid by the sure bindings, and allow by the possible. */
-const sure = (world, request) => butOwn(world.bindings, request).filter(({ unsure }) => !unsure);
-const possible = (world, request) => butOwn([...world.bindings, ...world.possibleBindings], request);
+const sure = (world, request) => withoutOwn(world.bindings, request).filter(({ unsure }) => !unsure);
+const possible = (world, request) => withoutOwn([...world.bindings, ...world.possibleBindings], request);
 
 const matching = (bindings, selector) => bindings.filter(({ workload }) => matchesWorkload(selector, workload));
 
@@ -45,7 +46,7 @@ function portInUse(world, node, request) {
   );
 }
 
-/** The other tasks of its replica, and the other replicas of its gang, unless their nodes have lost the label since. */
+/** A task must join the other tasks of its replica and its gang, unless their nodes have lost the label since. */
 function failsTogether(world, node, { workload, replica }) {
   const strays = (bindings, topology) => {
     const labelled = bindings.filter((binding) => world.labelOf(binding, topology) !== undefined);
@@ -66,7 +67,7 @@ export function breaksWith(world, node, request, { workloads, topology = "node" 
   return matching(sure(world, request), workloads).some(canBeFollowed) || !matchesWorkload(workloads, request.workload);
 }
 
-/** Its own `apart` entries that the node would break, and those of the workloads that run; equal ones count once. */
+/** Lists the `apart` entries that the node would break, its own and those of running workloads. Equal ones count once. */
 export function brokenApart(world, node, request) {
   const { workload } = request;
   const bindings = sure(world, request);
@@ -107,25 +108,39 @@ export function breaksSpread(world, node, request, rule) {
   return here + Number(matchesWorkload(workloads, workload)) - fewest > maxSkew;
 }
 
-/** The first reason why the node refuses the task, or undefined. */
+const hard = (rules = []) => rules.filter(isHard);
+
+/**
+ * Each rule has the name of its reason, and gets `{ world, node, request, workload, task }`. It returns something
+ * truthy if the node refuses the task; an object is added to the refusal. The order is that in which reasons are counted.
+ */
+const HARD_RULES = {
+  "wrong-pool": ({ node, workload }) => workload.pools && !workload.pools.includes(node.tier.pool),
+  excluded: ({ node, request }) => request.exclude?.includes(node.id) && !node.type,
+  unreachable: ({ node }) => node.spec.state === "unreachable",
+  cordoned: ({ node }) => node.spec.state === "cordoned",
+  "untolerated-taint": ({ node, workload }) => untolerated(node, workload).length > 0,
+  "selector-mismatch": ({ node, workload }) =>
+    !isSelected(node, workload) ||
+    workload.locality?.some(({ hard, places }) => hard && !places.some((place) => isAt(node, place))),
+  "missing-capability": ({ node, task }) => !task.capabilities.every((name) => node.capabilities.includes(name)),
+  "insufficient-resource": ({ world, node, task }) => shortfalls(world, node, task)[0],
+  "no-fitting-gpu": ({ world, node, task }) => task.gpu && fittingCards(world, node, task.gpu).length < task.gpu.count,
+  "port-in-use": ({ world, node, request }) => portInUse(world, node, request),
+  "fails-together": ({ world, node, request }) => failsTogether(world, node, request),
+  "fails-affinity": ({ world, node, request, workload }) =>
+    hard(workload.with).some((rule) => breaksWith(world, node, request, rule)),
+  "fails-anti-affinity": ({ world, node, request }) => brokenApart(world, node, request).some(isHard),
+  "fails-spread": ({ world, node, request, workload }) =>
+    hard(workload.spread).some((rule) => breaksSpread(world, node, request, rule)),
+};
+
+/** Returns the first reason why the node refuses the task, or undefined if the task fits. */
 export function refusal(world, node, request) {
-  const { workload, task, exclude = [] } = request;
-  const { state = "ready" } = node.spec;
-  const hard = (rules = []) => rules.filter(isHard);
-  const isFar = ({ hard, places }) => hard && !places.some((place) => isAt(node, place));
-  if (workload.pools && !workload.pools.includes(node.tier.pool)) return { reason: "wrong-pool" };
-  if (exclude.includes(node.id) && !node.type) return { reason: "excluded" };
-  if (state !== "ready") return { reason: state };
-  if (untolerated(node, workload).length > 0) return { reason: "untolerated-taint" };
-  if (!isSelected(node, workload) || workload.locality?.some(isFar)) return { reason: "selector-mismatch" };
-  if (!task.capabilities.every((name) => node.capabilities.includes(name))) return { reason: "missing-capability" };
-  const [shortfall] = shortfalls(world, node, task);
-  if (shortfall) return { reason: "insufficient-resource", ...shortfall };
-  if (task.gpu && fittingCards(world, node, task.gpu).length < task.gpu.count) return { reason: "no-fitting-gpu" };
-  if (portInUse(world, node, request)) return { reason: "port-in-use" };
-  if (failsTogether(world, node, request)) return { reason: "fails-together" };
-  if (hard(workload.with).some((rule) => breaksWith(world, node, request, rule))) return { reason: "fails-affinity" };
-  if (brokenApart(world, node, request).some(isHard)) return { reason: "fails-anti-affinity" };
-  if (hard(workload.spread).some((rule) => breaksSpread(world, node, request, rule))) return { reason: "fails-spread" };
+  const subject = { world, node, request, workload: request.workload, task: request.task };
+  for (const [reason, refuses] of Object.entries(HARD_RULES)) {
+    const verdict = refuses(subject);
+    if (verdict) return { reason, ...(typeof verdict === "object" && verdict) };
+  }
   return undefined;
 }

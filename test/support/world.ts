@@ -1,5 +1,5 @@
-// A fleet as plain objects: what the oracle decides on, and what the checker replays plans on.
-import { tasksOf, tightestCards } from "./fit.js";
+// The oracle's own model of a fleet, in plain objects. Plans are predicted from it and replayed on it.
+import { replacementCards, tasksOf, tightestCards } from "./fit.js";
 import { textLabels } from "./selectors.js";
 import { toQuantity, unitsByName } from "./units.js";
 
@@ -35,13 +35,27 @@ function nodeOf(spec, tier) {
   };
 }
 
+const taskOrder = ({ workload, replica, task }) => [
+  workload.id,
+  replica,
+  tasksOf(workload).findIndex(({ name }) => name === task.name),
+];
+
+function compareBindings(a, b) {
+  const [keysA, keysB] = [a, b].map(taskOrder);
+  const first = keysA.findIndex((key, index) => key !== keysB[index]);
+  return keysA[first] < keysB[first] ? -1 : 1;
+}
+
 /** A binding is one task where it runs: `{ workload, replica, task, node, gpus }`, with `node` an id. */
 export class World {
   tiers;
   nodes = new Map();
   bindings = [];
-  /** Bindings that may or may not have been there when a step of a plan was decided; only the checker has any. */
+  /** While `checkPlan` runs, these bindings may or may not have existed when a step was decided. */
   possibleBindings = [];
+  /** The last plan did not show which declaration these workloads kept. See `fateOf`. */
+  undecided = [];
 
   /** `running` entries name their `replica` and `task` wherever a replica has several entries, as saved fleets do. */
   constructor({ nodes = [], pools = [], running = [] }) {
@@ -61,6 +75,10 @@ export class World {
     return Object.assign(new World({}), this, { nodes: new Map(this.nodes), bindings: [...this.bindings] });
   }
 
+  without(binding): World {
+    return Object.assign(this.copy(), { bindings: this.bindings.filter((each) => each !== binding) });
+  }
+
   addNodes(specs) {
     for (const { count, ...spec } of specs) {
       const ids = count === undefined ? [spec.id] : Array.from({ length: count }, (_, n) => `${spec.id}-${n}`);
@@ -70,6 +88,20 @@ export class World {
 
   updateNode(id, change) {
     this.#set({ ...this.nodes.get(id).spec, ...change });
+    const node = this.nodes.get(id);
+    const lacksCards = ({ task, gpus }) =>
+      task.gpu && gpus.filter((card) => card < node.cards.length).length < task.gpu.count;
+    const displaced = this.bindingsOn(node).filter(lacksCards).sort(compareBindings);
+    this.bindings = this.bindings.filter((binding) => !displaced.includes(binding));
+    for (const binding of displaced) this.bindings.push({ ...binding, gpus: replacementCards(this, node, binding) });
+  }
+
+  /** Gives a running workload a declaration with the same needs. Its tasks stay where they are. */
+  redeclare(workload) {
+    this.bindings = this.bindings.map((binding) => {
+      if (binding.workload.id !== workload.id) return binding;
+      return { ...binding, workload, task: tasksOf(workload).find(({ name }) => name === binding.task.name) };
+    });
   }
 
   removeNode(id) {
@@ -81,7 +113,17 @@ export class World {
   release(id, replica?) {
     const leaving = this.bindingsOf(id, replica);
     this.bindings = this.bindings.filter((binding) => !leaving.includes(binding));
+    this.undecided = this.undecided.filter((each) => this.declarationOf(each));
     return leaving.length > 0;
+  }
+
+  declarationOf(id) {
+    return this.bindingsOf(id)[0]?.workload;
+  }
+
+  /** A replica is lost if any of its tasks is on an unreachable node. */
+  isLost(id, replica): boolean {
+    return this.bindingsOf(id, replica).some(({ node }) => this.nodes.get(node).spec.state === "unreachable");
   }
 
   bindingsOn(node) {
@@ -106,12 +148,12 @@ export class World {
     return [...this.nodes.values()].filter((node) => node.tier === tier);
   }
 
-  /** In the order of the cascade. */
+  /** Lists the tiers that a workload may use, in the order of the cascade. */
   tiersFor({ pools }) {
     return pools ? [...new Set(pools)].flatMap((name) => this.tiers.filter(({ pool }) => pool === name)) : this.tiers;
   }
 
-  /** The nodes that the tier could provision next: one for each type and zone, in listed order. */
+  /** Lists the nodes that the tier could provision next: one for each type and zone, in listed order. */
   offersOf(tier) {
     if (!tier.elastic || this.nodesIn(tier).length >= (tier.maxNodes ?? Infinity)) return [];
     let number = 0;
