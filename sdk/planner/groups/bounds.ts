@@ -1,4 +1,5 @@
-// Counting arguments that rule out a domain, or the whole fleet, for a group without searching it.
+// Bounds for the backtracking search: counting arguments that rule out a domain, or the whole fleet, without a search.
+// Invariant: every count overestimates what a domain can hold, so a domain that could hold the group is never ruled out.
 import { selects } from "../../inventory/label-index.js";
 import { forEachSlot, intersect, type Mask, setBit, unite } from "../../inventory/mask.js";
 import type { Definition, Part } from "../../model/definition.js";
@@ -10,18 +11,19 @@ import { inTiers } from "../../rules/traits.js";
 import { copiesAt } from "../decision/copies.js";
 import { Request } from "../decision/request.js";
 
+/** Two parts are alike if they need the same of a node, and so can swap places. */
 export function areAlike(a: Part, b: Part): boolean {
   return a.demand.key === b.demand.key && a.equipmentKey === b.equipmentKey;
 }
 
-/** Where a part could go now or later in the search: only the rules that placing more cannot relax are applied. */
+/** Returns where a part could go, now or later in the search. It applies only the rules that placing more cannot relax. */
 function reachable(request: Request): Mask {
   const mask = intersect(inTiers(request.inventory, request.tiers), request.suitable);
   for (const rule of [ports, together, antiAffinity]) rule.narrow(request, mask);
   return request.evaluation.solver.engine.filter(request.query(), mask);
 }
 
-/** The topologies in each of whose domains there can be only one of the workload's replicas. */
+/** Returns the topologies whose domains can each hold only one of the workload's replicas. */
 export function exclusiveTopologies(definition: Definition): string[] {
   const { apart = [], ports: claims = [] } = definition.relations ?? {};
   const topologies = apart
@@ -30,56 +32,86 @@ export function exclusiveTopologies(definition: Definition): string[] {
   return claims.length > 0 ? [...topologies, "node"] : topologies;
 }
 
-/** The nodes and offers whose domain might hold this many more whole replicas. No topology makes one domain of all. */
+/** Starts with every node and offering, and drops those in the domains that cannot supply some need. */
+class DomainFilter {
+  readonly viable: Mask;
+  private readonly request: Request;
+  private readonly topology: string | undefined;
+
+  constructor(request: Request, topology: string | undefined) {
+    this.request = request;
+    this.topology = topology;
+    this.viable = request.inventory.index.inUse.slice();
+  }
+
+  /** Keeps the domains in which the nodes of the mask together supply at least `needed`. */
+  require(needed: number, mask: Mask, supplyOf: (slot: number) => number): void {
+    const supplies = new Map<string | undefined, number>();
+    forEachSlot(mask, (slot) => {
+      const nodes = this.nodesAt(slot);
+      const domain = this.domainOf(slot);
+      if (nodes > 0) supplies.set(domain, (supplies.get(domain) ?? 0) + nodes * supplyOf(slot));
+    });
+    forEachSlot(this.viable, (slot) => setBit(this.viable, slot, (supplies.get(this.domainOf(slot)) ?? 0) >= needed));
+  }
+
+  /** Keeps the domains in which the nodes of the mask have `needed` different values of the label, such as racks. */
+  requireDistinct(needed: number, mask: Mask, label: string): void {
+    const seen = new Set<string>();
+    this.require(needed, mask, (slot) => {
+      const value = this.request.inventory.nodes.label(slot, label);
+      // A node without the label passes `apart`, so it may hold all the replicas.
+      if (value === undefined) return needed;
+      const key = `${this.domainOf(slot)}\0${value}`;
+      if (seen.has(key)) return 0;
+      seen.add(key);
+      return 1;
+    });
+  }
+
+  private domainOf(slot: number): string | undefined {
+    return this.topology === undefined ? "" : this.request.inventory.nodes.label(slot, this.topology);
+  }
+
+  /** An existing node counts once, and an offering as often as its tier could provision it. */
+  private nodesAt(slot: number): number {
+    const { inventory } = this.request;
+    if (slot >= inventory.offerings.length) return 1;
+    const { tier } = inventory.nodes.shape(slot);
+    return this.request.mayProvision(tier) ? Math.min(inventory.nodeAllowance(tier), Number.MAX_SAFE_INTEGER) : 0;
+  }
+}
+
+/**
+ * Returns the nodes and offerings whose domain might hold this many more whole replicas of the request's workload.
+ * With no topology, the fleet is one domain.
+ */
 export function viableNodes(first: Request, replicas: number, topology: string | undefined): Mask {
   const { evaluation, definition, inventory, scope } = first;
-  const { nodes, offerings } = inventory;
-  const domainOf = (slot: number): string | undefined => (topology === undefined ? "" : nodes.label(slot, topology));
-  const times = (slot: number): number => {
-    const { tier } = nodes.shape(slot);
-    return slot >= offerings.length
-      ? 1
-      : first.mayProvision(tier)
-        ? Math.min(inventory.nodeAllowance(tier), Number.MAX_SAFE_INTEGER)
-        : 0;
-  };
-  const viable = inventory.index.inUse.slice();
-  const require = (needed: number, mask: Mask, supply: (slot: number, domain: string | undefined) => number): void => {
-    const totals = new Map<string | undefined, number>();
-    forEachSlot(mask, (slot) => {
-      const domain = domainOf(slot);
-      if (times(slot) > 0) totals.set(domain, (totals.get(domain) ?? 0) + times(slot) * supply(slot, domain));
-    });
-    forEachSlot(viable, (slot) => setBit(viable, slot, (totals.get(domainOf(slot)) ?? 0) >= needed));
-  };
+  const domains = new DomainFilter(first, topology);
 
-  const anyPart = inventory.emptyMask();
+  // Each kind of part must fit often enough, and on enough different nodes, racks or zones.
+  const reachableByAnyPart = inventory.emptyMask();
   for (const part of definition.parts) {
     const alike = definition.parts.filter((other) => areAlike(part, other));
     if (alike[0] !== part) continue;
     const request = new Request(evaluation, definition, first.replica, part, scope);
     const mask = reachable(request);
     const query = request.query();
-    unite(anyPart, mask);
-    require(replicas * alike.length, mask, (slot) => copiesAt(query, slot));
-    for (const exclusive of exclusiveTopologies(definition)) {
-      const seen = new Set<string>();
-      require(replicas, mask, (slot, domain) => {
-        const value = nodes.label(slot, exclusive);
-        if (value === undefined) return replicas;
-        const before = seen.size;
-        return seen.add(`${domain}\0${value}`).size - before;
-      });
-    }
+    unite(reachableByAnyPart, mask);
+    domains.require(replicas * alike.length, mask, (slot) => copiesAt(query, slot));
+    for (const exclusive of exclusiveTopologies(definition)) domains.requireDistinct(replicas, mask, exclusive);
   }
-  if (definition.parts.length === 1) return viable;
+  if (definition.parts.length === 1) return domains.viable;
+
+  // Different parts compete for the same resources, so their sum must fit too.
   const required = definition.parts.map(({ demand }) => ({
     ...demand,
     amounts: demand.amounts.filter(({ optional }) => !optional),
   }));
   for (const { resource, units } of sumDemands(required).amounts) {
     const column = inventory.columns.resource(resource);
-    require(replicas * units, anyPart, (slot) => Math.max(0, column.freeAt(slot)));
+    domains.require(replicas * units, reachableByAnyPart, (slot) => Math.max(0, column.freeAt(slot)));
   }
-  return viable;
+  return domains.viable;
 }

@@ -1,3 +1,4 @@
+// A group is a set of tasks that is placed whole or not at all: a gang, or one replica whose tasks span nodes.
 import type { Definition } from "../../model/definition.js";
 import type { ReasonCount } from "../../model/results.js";
 import { cardChoiceMatters } from "../decision/card-search.js";
@@ -6,25 +7,25 @@ import type { PlanBuilder } from "../plan-builder.js";
 import { Backtracking, type Strategy } from "./backtracking.js";
 
 export interface GroupFailure {
-  /** How many of the replicas would have had a place. */
+  /** This many of the replicas would have had a place. */
   readonly fitted: number;
-  /** Why the next had none. */
+  /** These say why the next replica had none. */
   readonly reasons: ReasonCount[];
 }
 
 export const SEARCH_LIMIT: ReasonCount = { reason: "search-limit", nodes: 0 };
 
-/** Whether taking the best place for each, domain by domain, places them all. It never evicts. */
+/** Takes the best node for each task, in one domain after another, and tells whether all were placed. It never evicts. */
 export function placeGroupGreedily(
   builder: PlanBuilder,
   definition: Definition,
   replicas: readonly number[],
   scope: Scope,
 ): boolean {
-  return new Backtracking(builder, definition, replicas, scope, "greedy").run();
+  return new Backtracking(builder, { definition, replicas, scope, strategy: "greedy" }).run();
 }
 
-/** Places all of these replicas or none, with ever dearer strategies. Returns nothing on success. */
+/** Places all of these replicas or none, trying the cheapest strategy first. Returns undefined on success. */
 export function placeGroup(
   builder: PlanBuilder,
   definition: Definition,
@@ -32,27 +33,39 @@ export function placeGroup(
   scope: Scope = ANYWHERE,
 ): GroupFailure | undefined {
   if (replicas.length === 0) return undefined;
-  const pass = (strategy: Strategy): Backtracking => new Backtracking(builder, definition, replicas, scope, strategy);
-  const greedy = pass("greedy");
-  if (greedy.run()) return undefined;
+  const search = (strategy: Strategy): Backtracking =>
+    new Backtracking(builder, { definition, replicas, scope, strategy });
 
-  const { fitted = 0, step = 0, reasons = [] } = greedy.deadEnd ?? {};
-  const probe = new Request(builder.evaluation, definition, replicas[0], definition.parts[0], scope);
-  const provisions = probe.tiers.some((tier) => probe.mayProvision(tier));
+  // 1. Take the best node for each task. This places most groups.
+  const greedy = search("greedy");
+  if (greedy.run()) return undefined;
+  const { fitted = 0, step: stuckAt = 0, reasons = [] } = greedy.deadEnd ?? {};
   let { gaveUp } = greedy;
-  // Alike replicas that no relation touches take the same room wherever they go, so for them greedy is exact.
-  const isAlike = definition.parts.length === 1 && !probe.isRelated && !cardChoiceMatters(probe.part);
-  if (step > 0 && (!isAlike || provisions)) {
-    if (provisions && pass("roomy").run()) return undefined;
-    const exhaustive = pass("exhaustive");
+
+  // 2. Revise the choices, unless the very first task had no node or no other choice can do better.
+  const first = new Request(builder.evaluation, definition, replicas[0], definition.parts[0], scope);
+  const mayProvision = first.tiers.some((tier) => first.mayProvision(tier));
+  if (stuckAt > 0 && (mayProvision || !isGreedyExact(first))) {
+    if (mayProvision && search("large-nodes").run()) return undefined;
+    const exhaustive = search("exhaustive");
     if (exhaustive.run()) return undefined;
     gaveUp = exhaustive.gaveUp;
   }
+
+  // 3. Evict replicas of lower priority.
   if (builder.evaluation.options.preempt) {
-    const preempting = pass("preempting");
+    const preempting = search("preempting");
     if (preempting.run()) return undefined;
     gaveUp ||= preempting.gaveUp;
   }
-  const isSaid = reasons.some(({ reason }) => reason === SEARCH_LIMIT.reason);
-  return { fitted, reasons: gaveUp && !isSaid ? [{ ...SEARCH_LIMIT }, ...reasons] : reasons };
+  return { fitted, reasons: gaveUp ? withSearchLimit(reasons) : reasons };
+}
+
+/** Equal replicas that no relation touches fill the existing nodes to the same count in any order. */
+function isGreedyExact({ definition, isRelated, part }: Request): boolean {
+  return definition.parts.length === 1 && !isRelated && !cardChoiceMatters(part);
+}
+
+function withSearchLimit(reasons: ReasonCount[]): ReasonCount[] {
+  return reasons.some(({ reason }) => reason === SEARCH_LIMIT.reason) ? reasons : [{ ...SEARCH_LIMIT }, ...reasons];
 }

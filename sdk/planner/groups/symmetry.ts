@@ -1,10 +1,12 @@
+// Symmetry breaking: nodes that a workload cannot tell apart form a class, and a search tries only one node of each.
+// Invariant: if the search fails with one node of a class, it fails with every other.
 import { forEachSlot, intersect, type Mask, setBit } from "../../inventory/mask.js";
 import { inTiers } from "../../rules/traits.js";
 import { cardSignature } from "../decision/card-search.js";
 import type { Request } from "../decision/request.js";
 
-/** Gives equal text for nodes that the workload cannot tell apart, so that what fails on one fails on the other. */
-function signer(request: Request): (slot: number) => string {
+/** Returns a function that gives the same key to the nodes of one class. */
+function classifier(request: Request): (slot: number) => string {
   const { inventory, definition, repelledBy, confinements, isRelated } = request;
   const { nodes, columns, offerings } = inventory;
   const { with: partners = [], apart = [], spread = [] } = definition.relations ?? {};
@@ -19,21 +21,23 @@ function signer(request: Request): (slot: number) => string {
     const cards = wantsCards
       ? shape.cards.map((_, number) => cardSignature(columns, columns.cards.firstOf(slot) + number))
       : [];
-    // Nodes with nothing on them are interchangeable even to a relation on `node`.
-    const identity = isRelated && nodes.firstBinding(slot) ? slot : slot < offerings.length;
+    const isOffering = slot < offerings.length;
+    // A relation tells busy nodes apart by what runs there. Empty nodes are interchangeable even to a relation on `node`.
+    const identity = isRelated && nodes.firstBinding(slot) ? slot : undefined;
     const labels = topologies.map((topology) => (topology === "node" ? "" : nodes.label(slot, topology)));
-    return JSON.stringify([shape.hash, identity, labels, free.map((column) => column.freeAt(slot)), cards]);
+    return JSON.stringify([shape.hash, isOffering, identity, labels, free.map((column) => column.freeAt(slot)), cards]);
   };
 }
 
-/** One of each kind of node that takes the request, leaving out the kind of the one that has just failed. */
-export function oneOfEachKind(request: Request, failed: number): Mask {
-  const sign = signer(request);
-  const seen = new Set([sign(failed)]);
+/** Returns the first node of each class that takes the request, but none of the class that has just failed. */
+export function oneOfEachClass(request: Request, failedSlot: number): Mask {
+  const classOf = classifier(request);
+  const seen = new Set([classOf(failedSlot)]);
   const mask = request.keepFitting(intersect(inTiers(request.inventory, request.tiers), request.allowed));
   forEachSlot(mask, (slot) => {
-    const before = seen.size;
-    setBit(mask, slot, seen.add(sign(slot)).size > before);
+    const key = classOf(slot);
+    setBit(mask, slot, !seen.has(key));
+    seen.add(key);
   });
   return mask;
 }
