@@ -1,99 +1,138 @@
-// A running workload whose needs are the same takes its new fields where it stands.
+// In-place updates: a running workload whose needs are unchanged takes its other new fields without a restart.
 import { Binding } from "../../inventory/binding.js";
+import type { Inventory } from "../../inventory/inventory.js";
 import { has, type Mask, subtract, unite } from "../../inventory/mask.js";
 import type { ActiveWorkload } from "../../inventory/running.js";
+import { deepEqual } from "../../model/deep-equal.js";
 import type { Definition } from "../../model/definition.js";
-import { hashData } from "../../model/hash.js";
 import type { Workload } from "../../model/types.js";
 import { NODE_RULES, RELATION_RULES } from "../../rules/index.js";
 import type { Rule } from "../../rules/rule.js";
 import { taints } from "../../rules/taints.js";
 import { inTiers } from "../../rules/traits.js";
 import { Request } from "../decision/request.js";
+import type { EvaluationContext } from "../evaluation-context.js";
 import type { PlanBuilder } from "../plan-builder.js";
 
-function differs(old: Definition, next: Definition, field: keyof Workload): boolean {
-  return hashData(old.spec[field]) !== hashData(next.spec[field]);
+function differs(current: Definition, declared: Definition, field: keyof Workload): boolean {
+  return !deepEqual(current.spec[field], declared.spec[field]);
 }
 
-function passing(rule: Rule, request: Request): Mask {
+function nodesPassing(rule: Rule, request: Request): Mask {
   const mask = request.inventory.index.inUse.slice();
   rule.narrow(request, mask);
   return mask;
 }
 
-/** Only rules whose fields changed are asked: a node that was tainted or relabelled since evicts nobody. */
-function changedRules(rules: readonly Rule[], old: Definition, next: Definition): Rule[] {
-  return rules.filter(({ fields }) => fields.some((field) => differs(old, next, field)));
+/** An update checks only the rules whose fields it changes, so a node that was tainted or relabelled evicts nobody. */
+function changedRules(rules: readonly Rule[], current: Definition, declared: Definition): Rule[] {
+  return rules.filter(({ fields }) => fields.some((field) => differs(current, declared, field)));
 }
 
-/** The nodes that the new fields rule out. */
-export function newlyUnsuitable({ evaluation, inventory }: PlanBuilder, old: Definition, next: Definition): Mask {
+/** Returns the nodes that the changed fields rule out. */
+export function newlyUnsuitable(evaluation: EvaluationContext, current: Definition, declared: Definition): Mask {
+  const { inventory } = evaluation.solver;
   const { inUse } = inventory.index;
-  const [before, after] = [old, next].map((definition) => new Request(evaluation, definition, 0, definition.parts[0]));
-  const refused = differs(old, next, "pools")
+  const [before, after] = [current, declared].map((each) => new Request(evaluation, each, 0, each.parts[0]));
+  const unsuitable = differs(current, declared, "pools")
     ? subtract(inUse.slice(), inTiers(inventory, after.tiers))
     : inventory.emptyMask();
-  for (const rule of changedRules(NODE_RULES, old, next)) {
-    // A taint keeps newcomers off, so one that was never tolerated is no reason to leave.
-    unite(refused, subtract(rule === taints ? passing(rule, before) : inUse.slice(), passing(rule, after)));
+  for (const rule of changedRules(NODE_RULES, current, declared)) {
+    // A taint only keeps newcomers off, so a taint that was never tolerated is no reason to leave.
+    const suitableBefore = rule === taints ? nodesPassing(rule, before) : inUse.slice();
+    unite(unsuitable, subtract(suitableBefore, nodesPassing(rule, after)));
   }
-  return refused;
+  return unsuitable;
 }
 
-/** One from each domain in turn, which is the order in which a sound spread can be built up again. */
-function roundRobin({ inventory }: PlanBuilder, definition: Definition, replicas: readonly Binding[][]): Binding[][] {
+/** Unbinds a workload, and returns each replica's bindings under the new definition, for the caller to bind. */
+function unbindForUpdate(inventory: Inventory, active: ActiveWorkload, declared: Definition): Binding[][] {
+  // The new definition may list the same tasks in another order.
+  const positions = active.definition.tasks.map(({ name }) => declared.tasks.findIndex((task) => task.name === name));
+  const updated = ({ replica, task, slot, cards }: Binding): Binding =>
+    new Binding(declared, replica, positions[task], slot, cards);
+  const replicas = active.replicas().map((replica) => active.bindingsOf(replica).map(updated));
+  for (const binding of active.bindings()) inventory.unbind(binding);
+  return replicas;
+}
+
+/** Gives the workload's running replicas, if it has any, the new definition. It checks no rule. */
+export function redefine(inventory: Inventory, declared: Definition): void {
+  const active = inventory.running.get(declared.id);
+  if (!active) return;
+  for (const binding of unbindForUpdate(inventory, active, declared).flat()) inventory.bind(binding);
+}
+
+/** Orders replicas one from each domain in turn, so that binding them in that order keeps an even spread even. */
+function roundRobin({ nodes }: Inventory, definition: Definition, replicas: readonly Binding[][]): Binding[][] {
   const topology = definition.relations?.spread.find(({ hard }) => hard)?.topology;
   if (topology === undefined) return [...replicas];
   const counts = new Map<string | undefined, number>();
-  const turns = replicas.map((bindings) => {
-    const domain = inventory.nodes.label(bindings[0].slot, topology);
-    const turn = counts.get(domain) ?? 0;
-    counts.set(domain, turn + 1);
-    return { bindings, turn };
+  const rounds = replicas.map((bindings) => {
+    const domain = nodes.label(bindings[0].slot, topology);
+    const round = counts.get(domain) ?? 0;
+    counts.set(domain, round + 1);
+    return { bindings, round };
   });
-  return turns.sort((a, b) => a.turn - b.turn).map(({ bindings }) => bindings);
+  return rounds.sort((a, b) => a.round - b.round).map(({ bindings }) => bindings);
 }
 
-/** Gives the running replicas the new definition, and returns the numbers of those that then break a hard rule. */
-export function changeInPlace(builder: PlanBuilder, active: ActiveWorkload, next: Definition): number[] {
-  const { inventory, evaluation } = builder;
-  const old = active.definition;
-  const tasks = old.tasks.map(({ name }) => next.tasks.findIndex((task) => task.name === name));
-  const replicas = active
-    .replicas()
-    .map((number) =>
-      active
-        .bindingsOf(number)
-        .map(({ replica, task, slot, cards }) => new Binding(next, replica, tasks[task], slot, cards)),
-    );
-  for (const binding of active.bindings()) inventory.unbind(binding);
+/** Says whether an unbound replica passes the rules where it is. A gang must stay in the domain of `anchorSlot`. */
+function passesRules(
+  evaluation: EvaluationContext,
+  bindings: readonly Binding[],
+  rules: readonly Rule[],
+  anchorSlot: number,
+): boolean {
+  const [{ definition, replica }] = bindings;
+  const topology = definition.gangTopology;
+  const { nodes } = evaluation.solver.inventory;
+  const confinements = topology === undefined ? [] : [{ topology, value: nodes.label(anchorSlot, topology) }];
+  const request = new Request(evaluation, definition, replica, definition.parts[0], { confinements });
+  return rules
+    .map((rule) => nodesPassing(rule, request))
+    .every((mask) => bindings.every(({ slot }) => has(mask, slot)));
+}
 
-  const unsuitable = newlyUnsuitable(builder, old, next);
-  const rules = changedRules(RELATION_RULES, old, next);
-  let anchor: number | undefined;
-  const admit = (bindings: readonly Binding[]): boolean => {
-    if (bindings.some(({ slot }) => has(unsuitable, slot))) return false;
-    if (rules.length > 0) {
-      const topology = next.gangTopology;
-      const confinements =
-        topology === undefined
-          ? []
-          : [{ topology, value: inventory.nodes.label(anchor ?? bindings[0].slot, topology) }];
-      const request = new Request(evaluation, next, bindings[0].replica, next.parts[0], { confinements });
-      const masks = rules.map((rule) => passing(rule, request));
-      if (!bindings.every(({ slot }) => masks.every((mask) => has(mask, slot)))) return false;
+/**
+ * Returns the replicas that would break a hard rule after an in-place update, in ascending order. It changes nothing.
+ *
+ * Rules between replicas are checked by binding the replicas again one by one, as if they were being placed. One that is
+ * refused may pass once others are bound, so the passes repeat until one admits nothing.
+ */
+export function findMisplaced(evaluation: EvaluationContext, declared: Definition): number[] {
+  const { inventory } = evaluation.solver;
+  const active = inventory.running.get(declared.id);
+  if (!active) return [];
+  const unsuitable = newlyUnsuitable(evaluation, active.definition, declared);
+  const isUnsuitable = ({ slot }: Binding): boolean => has(unsuitable, slot);
+  const rules = changedRules(RELATION_RULES, active.definition, declared);
+  if (rules.length === 0) return active.replicas().filter((replica) => active.bindingsOf(replica).some(isUnsuitable));
+
+  const mark = inventory.mark();
+  let refused = roundRobin(inventory, declared, unbindForUpdate(inventory, active, declared));
+  let anchorSlot: number | undefined;
+  let pending: Binding[][];
+  do {
+    pending = refused;
+    refused = [];
+    for (const bindings of pending) {
+      const slot = anchorSlot ?? bindings[0].slot;
+      if (bindings.some(isUnsuitable) || !passesRules(evaluation, bindings, rules, slot)) {
+        refused.push(bindings);
+        continue;
+      }
+      anchorSlot = slot;
+      for (const binding of bindings) inventory.bind(binding);
     }
-    anchor ??= bindings[0].slot;
-    for (const binding of bindings) inventory.bind(binding);
-    return true;
-  };
+  } while (refused.length < pending.length);
+  inventory.rollback(mark);
+  return refused.map(([{ replica }]) => replica).sort((a, b) => a - b);
+}
 
-  let waiting = roundRobin(builder, next, replicas);
-  for (let before = Number.POSITIVE_INFINITY; waiting.length < before; ) {
-    before = waiting.length;
-    waiting = waiting.filter((bindings) => !admit(bindings));
-  }
-  for (const binding of waiting.flat()) inventory.bind(binding);
-  return waiting.map(([{ replica }]) => replica).sort((a, b) => a - b);
+/** Gives the running replicas the new definition, and returns those that then break a hard rule. */
+export function changeInPlace(builder: PlanBuilder, _active: ActiveWorkload, declared: Definition): number[] {
+  const misplaced = findMisplaced(builder.evaluation, declared);
+  redefine(builder.inventory, declared);
+  return misplaced;
 }

@@ -1,4 +1,5 @@
-// Brings a running workload to a new declaration.
+// Carries out the diff of a running workload. An update is atomic: unless every replacement finds a place, all of it
+// is undone and the old replicas keep running.
 import type { Binding } from "../../inventory/binding.js";
 import { has } from "../../inventory/mask.js";
 import type { ActiveWorkload } from "../../inventory/running.js";
@@ -8,147 +9,137 @@ import type { EvictionReason, ReasonCount } from "../../model/results.js";
 import { VARIANT_OF } from "../../model/well-known-labels.js";
 import { countReasons } from "../decision/refusals.js";
 import { Request } from "../decision/request.js";
+import { mayDisrupt } from "../disruption.js";
 import { placeGroup } from "../groups/place-group.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { addReplicas, lowestFree } from "./add-replicas.js";
-import { changeInPlace, newlyUnsuitable } from "./change-in-place.js";
+import { newlyUnsuitable, redefine } from "./change-in-place.js";
+import { diffWorkload, except, type WorkloadDiff } from "./diff.js";
 import { placeOnEveryNode } from "./every-node.js";
-import { scaleDown } from "./scale-down.js";
+import { observeWorkload } from "./observe.js";
 
-const ascending = (a: number, b: number): number => a - b;
-
-class Redeclaration {
-  private readonly builder: PlanBuilder;
-  private readonly old: Definition;
-  private readonly next: Definition;
-  private readonly sameNeeds: boolean;
-  private readonly before: readonly number[];
-  /** On unreachable nodes. */
-  private readonly lost: readonly number[];
-
-  constructor(builder: PlanBuilder, active: ActiveWorkload, next: Definition) {
-    this.builder = builder;
-    this.old = active.definition;
-    this.next = next;
-    this.sameNeeds = this.old.hasSameNeeds(next);
-    this.before = active.replicas();
-    const stranded = active
-      .bindings()
-      .filter(({ slot }) => builder.inventory.nodes.shape(slot).state === "unreachable");
-    this.lost = [...new Set(stranded.map(({ replica }) => replica))];
-  }
-
-  run(): void {
-    const { builder, next } = this;
-    const mark = builder.mark();
-    const { replicas = 1 } = next.spec;
-    const stuck = replicas === "all" ? this.toEveryNode() : this.toCount(replicas);
-    if (!stuck) return;
-    // All the old ones stay, and no new one may run beside them.
-    builder.rollback(mark);
-    const extra = replicas === "all" ? [] : lowestFree(replicas - this.before.length, new Set(this.before));
-    builder.refuse(next, [...stuck.replicas, ...extra].sort(ascending), stuck.reasons);
-  }
-
-  private get active(): ActiveWorkload | undefined {
-    return this.builder.inventory.running.get(this.next.id);
-  }
-
-  private evict(replicas: readonly number[], reason: EvictionReason): void {
-    this.builder.evict(
-      replicas.flatMap((replica) => this.active?.bindingsOf(replica) ?? []),
-      reason,
-    );
-  }
-
-  /** Evicts the replicas of its variants, and returns those, `most` at most, that are owed a replacement. */
-  private evictVariants(most: number): Binding[][] {
-    const { builder, old } = this;
-    const replicas = [...builder.inventory.running.byLabels.withLabel(VARIANT_OF, old.id)]
-      .filter(({ definition }) => definition.id !== old.id && !definition.pinned)
-      .sort((a, b) => compareText(a.definition.id, b.definition.id))
-      .flatMap((variant) => variant.replicas().map((replica) => variant.bindingsOf(replica)));
-    for (const [index, bindings] of replicas.entries())
-      builder.evict(bindings, index < most ? "replaced" : "scaled-down");
-    return replicas.slice(0, most);
-  }
-
-  /** Takes the new fields if it can, and returns the replicas that cannot stay as they are. */
-  private outdated(): number[] {
-    const { active, old, next } = this;
-    if (!active || JSON.stringify(old.spec) === JSON.stringify(next.spec)) return [];
-    return this.sameNeeds ? changeInPlace(this.builder, active, next) : active.replicas();
-  }
-
-  private toCount(wanted: number): Stuck | undefined {
-    const { builder, old, next, before } = this;
-    const variants = this.evictVariants(Math.max(0, wanted - before.length));
-    const surplus = Math.max(0, before.length - wanted);
-    // What is gone already is the first to be given up, and then what would have to be replaced.
-    const lost = this.lost.slice(0, Math.max(0, this.lost.length - surplus));
-    this.evict(old.pinned ? this.lost.slice(lost.length) : this.lost, "node-lost");
-    let excess = surplus - (this.lost.length - lost.length);
-    let outdated = this.outdated();
-    if (this.sameNeeds) {
-      const dropped = outdated.splice(Math.max(0, outdated.length - excess));
-      this.evict(dropped, "scaled-down");
-      excess -= dropped.length;
-    }
-    if (this.active && excess > 0) scaleDown(builder, this.active, next, excess);
-    outdated = outdated.filter((replica) => this.active?.bindingOf(replica, 0));
-
-    if (old.pinned && outdated.length > 0)
-      return { replicas: [...new Set([...outdated, ...lost])], reasons: [{ reason: "pinned", nodes: 0 }] };
-    if (old.pinned) builder.refuse(next, lost, [{ reason: "pinned", nodes: 0 }]);
-    this.evict(outdated, "replaced");
-    const taken = new Set([...(this.active?.replicas() ?? []), ...outdated, ...lost]);
-    const added = [...(old.pinned ? [] : lost), ...lowestFree(wanted - taken.size, taken)];
-    // A gang that is being replaced must come out whole, which may take some of the added replicas too.
-    const replaces = outdated.length + variants.length > 0;
-    const short = replaces ? next.gangSize - (this.active?.replicaCount ?? 0) - outdated.length : 0;
-    const failure = placeGroup(builder, next, [...outdated, ...added.splice(0, Math.max(variants.length, short))]);
-    if (failure) return { replicas: [...outdated, ...lost], reasons: failure.reasons };
-    addReplicas(builder, next, added);
-    return undefined;
-  }
-
-  private toEveryNode(): Stuck | undefined {
-    const { builder, old, next } = this;
-    const variants = this.evictVariants(Number.POSITIVE_INFINITY);
-    if (!old.pinned) this.evict(this.lost, "node-lost");
-    const slotOf = (replica: number): number => this.active?.bindingOf(replica, 0)?.slot ?? -1;
-    const bySlot = new Map(
-      this.active
-        ?.replicas()
-        .toReversed()
-        .map((replica) => [slotOf(replica), replica]),
-    );
-    this.evict(
-      this.active?.replicas().filter((replica) => bySlot.get(slotOf(replica)) !== replica) ?? [],
-      "scaled-down",
-    );
-    const outdated = this.outdated();
-    if (old.pinned && outdated.length > 0) return { replicas: outdated, reasons: [{ reason: "pinned", nodes: 0 }] };
-    if (old.pinned) builder.refuse(next, this.lost, [{ reason: "pinned", nodes: 0 }]);
-
-    // A node that the new fields rule out simply loses its replica. Any other must take the replacement.
-    const unsuitable = newlyUnsuitable(builder, old, next);
-    const vacated = [...(this.sameNeeds ? [] : outdated.map(slotOf)), ...variants.map(([{ slot }]) => slot)];
-    const owed = vacated.filter((slot) => !has(unsuitable, slot));
-    this.evict(outdated, this.sameNeeds ? "scaled-down" : "replaced");
-    placeOnEveryNode(builder, next, this.sameNeeds ? undefined : bySlot);
-    const served = new Set(this.active?.bindings().map(({ slot }) => slot));
-    if (owed.every((slot) => served.has(slot))) return undefined;
-    const replicas = outdated.length > 0 ? outdated : lowestFree(variants.length, new Set(this.before));
-    return { replicas, reasons: countReasons(new Request(builder.evaluation, next, 0, next.parts[0])) };
-  }
-}
-
-interface Stuck {
+/** Says which replicas kept an update from going through, and why. */
+interface FailedUpdate {
   readonly replicas: readonly number[];
   readonly reasons: ReasonCount[];
 }
 
-export function redeclare(builder: PlanBuilder, active: ActiveWorkload, next: Definition): void {
-  new Redeclaration(builder, active, next).run();
+class Redeclaration {
+  private readonly builder: PlanBuilder;
+  private readonly active: ActiveWorkload;
+  private readonly declared: Definition;
+  /** These replicas ran before the update. */
+  private readonly formerReplicas: ReadonlySet<number>;
+
+  constructor(builder: PlanBuilder, active: ActiveWorkload, declared: Definition) {
+    this.builder = builder;
+    this.active = active;
+    this.declared = declared;
+    this.formerReplicas = new Set(active.replicas());
+  }
+
+  run(): void {
+    const { builder, declared, formerReplicas } = this;
+    const mark = builder.mark();
+    const failure = this.update();
+    if (!failure) return;
+    // The old replicas stay, and no replica of the new declaration may run beside them.
+    builder.rollback(mark);
+    const missing = declared.perNode ? [] : lowestFree(declared.replicas - formerReplicas.size, formerReplicas);
+    const refused = [...failure.replicas, ...missing].sort((a, b) => a - b);
+    builder.refuse(declared, refused, failure.reasons);
+  }
+
+  private update(): FailedUpdate | undefined {
+    const { builder, declared } = this;
+    const variants = this.evictVariants();
+    const observed = observeWorkload(builder.evaluation, this.active, declared);
+    const diff = diffWorkload(observed, declared);
+
+    const held = diff.blocked.filter(({ disruption }) => disruption === "replace");
+    if (held.length > 0) {
+      const replicas = declared.perNode ? held.map(({ replica }) => replica) : this.unsettled(diff);
+      return { replicas, reasons: [{ reason: held[0].reason, nodes: 0 }] };
+    }
+    for (const { replica, reason } of diff.blocked) builder.refuse(declared, [replica], [{ reason, nodes: 0 }]);
+
+    // The diff judged the update without the lost replicas and the duplicates, so those go before it.
+    const { duplicates = [] } = observed;
+    this.evict(diff.lost, "node-lost");
+    this.evict(duplicates, "scaled-down");
+    if (observed.update === "in-place") redefine(builder.inventory, declared);
+    this.evict(except(diff.stop, duplicates), "scaled-down");
+    const replaced = diff.replace.map((replica) => this.tasksOf(replica)[0]);
+    this.evict(diff.replace, "replaced");
+    return declared.perNode ? this.startPerNode(replaced, variants) : this.startCounted(diff, variants.length);
+  }
+
+  /** The inventory is asked each time, because an in-place update makes new bindings. */
+  private tasksOf(replica: number): Binding[] {
+    return this.builder.inventory.running.get(this.declared.id)?.bindingsOf(replica) ?? [];
+  }
+
+  private evict(replicas: readonly number[], reason: EvictionReason): void {
+    const tasks = replicas.flatMap((replica) => this.tasksOf(replica));
+    this.builder.evict(tasks, reason);
+  }
+
+  /** Returns the former replicas that need a new start, and so are unplaced if the update fails. */
+  private unsettled({ replace, blocked, add }: WorkloadDiff): number[] {
+    const rescheduled = add.filter((replica) => this.formerReplicas.has(replica));
+    return [...replace, ...blocked.map(({ replica }) => replica), ...rescheduled];
+  }
+
+  /**
+   * Evicts the workload's variants, which are its replicas that run under another id because their templates differ.
+   * Returns the first task of each one that the declared count has room for. Those must be replaced.
+   */
+  private evictVariants(): Binding[] {
+    const { builder, declared } = this;
+    const replicas = [...builder.inventory.running.byLabels.withLabel(VARIANT_OF, declared.id)]
+      .filter(({ definition }) => definition.id !== declared.id)
+      .sort((a, b) => compareText(a.definition.id, b.definition.id))
+      .flatMap((variant) => variant.replicas().map((replica) => variant.bindingsOf(replica)))
+      .filter(([task]) => mayDisrupt(task, "replace"));
+    const wanted = declared.perNode ? replicas.length : Math.max(0, declared.replicas - this.formerReplicas.size);
+    for (const [index, tasks] of replicas.entries()) builder.evict(tasks, index < wanted ? "replaced" : "scaled-down");
+    return replicas.slice(0, wanted).map(([task]) => task);
+  }
+
+  /** Places the replacements, all or none, and then as many of the added replicas as fit. */
+  private startCounted(diff: WorkloadDiff, variantCount: number): FailedUpdate | undefined {
+    const { builder, declared } = this;
+    const { replace, add } = diff;
+    const running = builder.inventory.running.get(declared.id)?.replicaCount ?? 0;
+    // A gang that is being replaced must come out whole, which may take some of the added replicas too.
+    const gangShortfall = replace.length + variantCount > 0 ? declared.gangSize - running - replace.length : 0;
+    const required = Math.max(variantCount, gangShortfall);
+    const failure = placeGroup(builder, declared, [...replace, ...add.slice(0, required)]);
+    if (failure) return { replicas: this.unsettled(diff), reasons: failure.reasons };
+    addReplicas(builder, declared, add.slice(required));
+    return undefined;
+  }
+
+  /** Covers the nodes. Each node that gave up a replica must take the new one, unless the new fields rule it out. */
+  private startPerNode(replaced: readonly Binding[], variants: readonly Binding[]): FailedUpdate | undefined {
+    const { builder, declared } = this;
+    const { evaluation, inventory } = builder;
+    const unsuitable = newlyUnsuitable(evaluation, this.active.definition, declared);
+    const vacated = [...replaced, ...variants].filter(({ slot }) => !has(unsuitable, slot));
+    placeOnEveryNode(builder, declared, new Map(replaced.map(({ slot, replica }) => [slot, replica])));
+
+    const running = inventory.running.get(declared.id)?.bindings();
+    const covered = new Set(running?.map(({ slot }) => slot));
+    if (vacated.every(({ slot }) => covered.has(slot))) return undefined;
+    return {
+      replicas:
+        replaced.length > 0 ? replaced.map(({ replica }) => replica) : lowestFree(variants.length, this.formerReplicas),
+      reasons: countReasons(new Request(evaluation, declared, 0, declared.parts[0])),
+    };
+  }
+}
+
+/** Brings a running workload to a new declaration. */
+export function redeclare(builder: PlanBuilder, active: ActiveWorkload, declared: Definition): void {
+  new Redeclaration(builder, active, declared).run();
 }

@@ -1,99 +1,105 @@
+// Picks the replicas that a scale-down stops, so that the rest stay as evenly spread as they can.
 import TinyQueue from "tinyqueue";
 import type { ActiveWorkload } from "../../inventory/running.js";
 import type { Definition } from "../../model/definition.js";
 import { resilienceTally } from "../../rules/resilience.js";
 import { spreadTally } from "../../rules/spread.js";
 import { Request } from "../decision/request.js";
-import type { PlanBuilder } from "../plan-builder.js";
+import type { EvaluationContext } from "../evaluation-context.js";
 
-/** One topology that replicas should be even over. */
-interface Level {
-  /** The lower outranks the higher. */
+/** One topology that the replicas should be spread over. */
+interface SpreadLevel {
+  /** A level of lower rank matters more. */
   readonly rank: number;
   domainAt(slot: number): string | undefined;
   countAt(slot: number): number;
 }
 
-interface Member {
+interface PlacedReplica {
   readonly replica: number;
   readonly slot: number;
 }
 
-/** How crowded a replica's domains are, by rank, and last its number. The highest goes first. */
+/** Lists how many replicas share each of a replica's domains, by rank, and then its number. The highest stops first. */
 type Crowding = number[];
 
 function compareCrowding(a: Crowding, b: Crowding): number {
-  const differs = a.findIndex((count, index) => count !== b[index]);
-  return differs < 0 ? 0 : b[differs] - a[differs];
+  const difference = a.findIndex((count, index) => count !== b[index]);
+  return difference < 0 ? 0 : b[difference] - a[difference];
 }
 
 /**
- * Replicas that share their domains down to one level, in a tree from zones to nodes. A group's crowding leaves out
- * the levels above it, which its siblings share, so an eviction reorders only the groups that it is in.
+ * A tree of domains, from the widest level to the narrowest, in which each branch keeps its children in a lazy heap.
+ * A branch's crowding leaves out the levels above it, which its siblings share. So stopping a replica reorders only the
+ * branches that hold it.
  */
-class Group {
-  /** Of the member that would go first, when last looked at; it only falls. Empty once there is none. */
+class DomainTree {
+  /** This is the crowding of the branch's next replica, as last computed. It only falls, and is empty if none is left. */
   crowding: Crowding = [];
-  private readonly levels: readonly Level[];
+  private readonly levels: readonly SpreadLevel[];
   private readonly depth: number;
   private readonly slot: number;
-  /** Ascending. Only a group of the last level takes from these. */
-  private readonly members: Member[];
-  private readonly children: TinyQueue<Group> | undefined;
+  /** They are in ascending order. Only a leaf removes replicas from its list. */
+  private readonly replicas: PlacedReplica[];
+  private readonly children: TinyQueue<DomainTree> | undefined;
 
-  constructor(levels: readonly Level[], depth: number, members: Member[]) {
+  constructor(levels: readonly SpreadLevel[], depth: number, replicas: PlacedReplica[]) {
     this.levels = levels;
     this.depth = depth;
-    this.members = members;
-    this.slot = members[0].slot;
-    const children = depth < levels.length ? groupBy(members, levels[depth]) : undefined;
-    this.children =
-      children &&
-      new TinyQueue(
-        children.map((each) => new Group(levels, depth + 1, each)),
-        (a, b) => compareCrowding(a.crowding, b.crowding),
-      );
+    this.replicas = replicas;
+    this.slot = replicas[0].slot;
+    if (depth < levels.length) {
+      const children = groupByDomain(replicas, levels[depth]).map((each) => new DomainTree(levels, depth + 1, each));
+      this.children = new TinyQueue(children, (a, b) => compareCrowding(a.crowding, b.crowding));
+    }
     this.refresh();
   }
 
-  /** Removes the replica that goes first. */
+  /** Removes the replica that should stop next, and returns its number. */
   take(): number {
-    return this.front()?.take() ?? (this.members.pop() as Member).replica;
+    const child = this.mostCrowdedChild();
+    return child ? child.take() : (this.replicas.pop() as PlacedReplica).replica;
   }
 
-  /** A child that is still first once it is brought up to date is truly first. */
-  private front(): Group | undefined {
+  /** Crowding only falls, so a child that still leads the heap after a refresh is truly the most crowded. */
+  private mostCrowdedChild(): DomainTree | undefined {
     const { children } = this;
-    for (let child = children?.pop(); child; child = children?.pop()) {
+    while (children?.length) {
+      const child = children.pop() as DomainTree;
       child.refresh();
       if (child.crowding.length === 0) continue;
-      children?.push(child);
-      if (children?.peek() === child) return child;
+      children.push(child);
+      if (children.peek() === child) return child;
     }
     return undefined;
   }
 
   private refresh(): void {
-    const last = this.members.at(-1);
-    const below = this.children ? this.front()?.crowding : last && [...this.levels.map(() => 0), last.replica];
+    const below = this.children ? this.mostCrowdedChild()?.crowding : this.leafCrowding();
     const level = this.depth > 0 ? this.levels[this.depth - 1] : undefined;
-    this.crowding = (level ? below?.with(level.rank, level.countAt(this.slot)) : below) ?? [];
+    if (!below) this.crowding = [];
+    else this.crowding = level ? below.with(level.rank, level.countAt(this.slot)) : below;
+  }
+
+  private leafCrowding(): Crowding | undefined {
+    const last = this.replicas.at(-1);
+    return last && [...this.levels.map(() => 0), last.replica];
   }
 }
 
-function groupBy(members: readonly Member[], { domainAt }: Level): Member[][] {
-  const groups = new Map<string | undefined, Member[]>();
-  for (const member of members) {
-    const domain = domainAt(member.slot);
+function groupByDomain(replicas: readonly PlacedReplica[], { domainAt }: SpreadLevel): PlacedReplica[][] {
+  const groups = new Map<string | undefined, PlacedReplica[]>();
+  for (const replica of replicas) {
+    const domain = domainAt(replica.slot);
     const group = groups.get(domain);
-    if (group) group.push(member);
-    else groups.set(domain, [member]);
+    if (group) group.push(replica);
+    else groups.set(domain, [replica]);
   }
   return [...groups.values()];
 }
 
-/** Hard spreads outrank soft ones, and those `resilience`. */
-function levelsOf({ evaluation, inventory }: PlanBuilder, definition: Definition): Level[] {
+/** Hard spreads rank first, then soft spreads, then `resilience`. */
+function levelsOf(evaluation: EvaluationContext, definition: Definition): SpreadLevel[] {
   const { spread = [], resilience = [] } = definition.relations ?? {};
   const subject = new Request(evaluation, definition, 0, definition.parts[0]);
   const tallies = [
@@ -104,18 +110,29 @@ function levelsOf({ evaluation, inventory }: PlanBuilder, definition: Definition
   ];
   return tallies.map(({ topology, tally }, rank) => ({
     rank,
-    domainAt: (slot) => inventory.nodes.label(slot, topology),
+    domainAt: (slot) => subject.inventory.nodes.label(slot, topology),
     countAt: (slot) => tally().countAt(slot),
   }));
 }
 
-/** Evicts `count` replicas: each time one from the most crowded domain, and among equals the highest number. */
-export function scaleDown(builder: PlanBuilder, active: ActiveWorkload, definition: Definition, count: number): void {
-  const members = active.replicas().map((replica) => ({ replica, slot: active.bindingsOf(replica)[0].slot }));
-  const widestFirst = levelsOf(builder, definition)
-    .map((level) => ({ level, domains: groupBy(members, level).length }))
+/**
+ * Picks `count` running replicas: each time one from the most crowded domain, and among equals the highest number.
+ * It unbinds them as it goes, so that the counts follow. The caller rolls that back.
+ */
+export function pickSurplus(evaluation: EvaluationContext, definition: Definition, count: number): number[] {
+  const { inventory } = evaluation.solver;
+  const active = inventory.running.get(definition.id) as ActiveWorkload;
+  const replicas = active.replicas().map((replica) => ({ replica, slot: active.bindingsOf(replica)[0].slot }));
+  const widestFirst = levelsOf(evaluation, definition)
+    .map((level) => ({ level, domains: groupByDomain(replicas, level).length }))
     .sort((a, b) => a.domains - b.domains)
     .map(({ level }) => level);
-  const all = new Group(widestFirst, 0, members);
-  for (let left = count; left > 0; left--) builder.evict(active.bindingsOf(all.take()), "scaled-down");
+  const tree = new DomainTree(widestFirst, 0, replicas);
+  const picked: number[] = [];
+  while (picked.length < count) {
+    const replica = tree.take();
+    for (const binding of active.bindingsOf(replica)) inventory.unbind(binding);
+    picked.push(replica);
+  }
+  return picked;
 }
