@@ -7,16 +7,20 @@ import { changeInPlace } from "../planner/declare/change-in-place.js";
 import { EvaluationContext } from "../planner/evaluation-context.js";
 import { PlanBuilder } from "../planner/plan-builder.js";
 import type { SolverState } from "../planner/solver-state.js";
+import type { FailureDomain } from "./failure-domains.js";
+import { FleetView } from "./fleet-view.js";
 import { type Footprint, largestFree } from "./footprint.js";
+import { loseDomains, type Recovery } from "./outage.js";
 import { Placer, type PlacerOptions } from "./placer.js";
 import { findReservation, type ReservationQuery, ReservedCapacity } from "./reservation.js";
 
-/** A fleet inside a transaction: its nodes, what runs on them, and the operations that change that. */
-export class FleetState {
+/** A fleet inside a transaction. It adds to the view the operations that change the fleet, or that need the planner. */
+export class FleetState extends FleetView {
   readonly #solver: SolverState;
   readonly #inventory: Inventory;
 
   constructor(solver: SolverState) {
+    super(solver.inventory);
     this.#solver = solver;
     this.#inventory = solver.inventory;
   }
@@ -24,10 +28,6 @@ export class FleetState {
   /** Only this folder can call this, because its index exports the class as a type. */
   static solverOf(state: FleetState): SolverState {
     return state.#solver;
-  }
-
-  get nodeCount(): number {
-    return this.#inventory.nodes.count;
   }
 
   /** Returns the ids of the last `count` nodes, in listed order. */
@@ -38,18 +38,6 @@ export class FleetState {
       if (nodes.shapes[slot]) ids.push(nodes.ids[slot]);
     }
     return ids.reverse();
-  }
-
-  /** Returns undefined if the node lacks the label, or if there is no such node. */
-  nodeLabel(node: string, key: string): string | undefined {
-    const { nodes } = this.#inventory;
-    const slot = nodes.slotOf(node);
-    return slot === undefined ? undefined : nodes.label(slot, key);
-  }
-
-  /** Returns the allocated fraction of each resource, over the whole fleet. */
-  utilization(): Record<string, number> {
-    return this.#inventory.totals.utilization();
   }
 
   /**
@@ -64,19 +52,6 @@ export class FleetState {
   longestLeadMs(definition: Definition): number {
     const tiers = new EvaluationContext(this.#solver).tiersOf(definition);
     return tiers.reduce((longest, { leadMs }) => Math.max(longest, leadMs), 0);
-  }
-
-  /** This is the number of running tasks in the whole fleet. */
-  get taskCount(): number {
-    return this.#inventory.running.bindingCount;
-  }
-
-  isRunning(workload: string): boolean {
-    return this.#inventory.running.get(workload) !== undefined;
-  }
-
-  replicaCount(workload: string): number {
-    return this.#inventory.running.get(workload)?.replicaCount ?? 0;
   }
 
   /** Returns one entry for each task on the node, by workload id and replica. Throws if there is no such node. */
@@ -110,6 +85,11 @@ export class FleetState {
     const active = this.#inventory.running.get(definition.id);
     if (!active) return [];
     return changeInPlace(new PlanBuilder(new EvaluationContext(this.#solver)), active, definition);
+  }
+
+  /** Removes the domains' nodes, and places what ran there again. */
+  loseDomains(domains: readonly FailureDomain[]): Recovery {
+    return loseDomains(new PlanBuilder(new EvaluationContext(this.#solver)), domains);
   }
 
   /** Finds where replicas would go once some running work has ended; the list is empty if nowhere. Changes nothing. */

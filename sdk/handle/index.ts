@@ -1,9 +1,22 @@
 // This is the one interface through which the scheduler, the simulator, the workers and the playground reach below
 // `Fleet`. It takes validated `Definition`s and node ids, and hides slots, masks, columns and the engine. It is not a
 // public export, and the linter keeps those folders from importing around it.
+
+export { resolveEngine } from "../engine/choose-kernel.js";
+export type { ShardScans } from "../engine/shards/encoder.js";
+export { ShardEncoder } from "../engine/shards/encoder.js";
+export type { ShardRequest } from "../engine/shards/protocol.js";
+export { ShardScanner } from "../engine/shards/scanner.js";
+export type { Settings } from "../planner/solver-state.js";
 export { EmptyFleet } from "./empty-fleet.js";
+export type { FailureDomain } from "./failure-domains.js";
+export type { Filler, MeasuredResource, WeightedPart } from "./filler.js";
 export { type Fleet, FleetHandle } from "./fleet-handle.js";
 export type { FleetState } from "./fleet-state.js";
+export { FleetTemplate } from "./fleet-template.js";
+export type { FleetView } from "./fleet-view.js";
 export { type Footprint, footprintOf } from "./footprint.js";
+export type { OutageTester, Recovery } from "./outage.js";
 export type { Blockers, Locality, Placed, Placer, PlacerOptions } from "./placer.js";
 export type { ReservedCapacity } from "./reservation.js";
+export { type Shard, ShardedPlanner } from "./sharded-planner.js";

@@ -1,7 +1,6 @@
-import type { Inventory } from "../inventory/inventory.js";
+import type { FleetTemplate, FleetView, Settings } from "../handle/index.js";
 import { Definition } from "../model/definition.js";
 import type { EngineName } from "../model/options.js";
-import type { Settings } from "../planner/solver-state.js";
 import type { SimulationKind } from "./options.js";
 import type { Findings } from "./results.js";
 import type { Scenario, Study } from "./study.js";
@@ -11,7 +10,7 @@ import type { WorkloadSet } from "./workload-set.js";
 export interface Subject {
   readonly study: Study;
   readonly engine: EngineName;
-  readonly inventory: Inventory;
+  readonly fleet: FleetTemplate;
   readonly workloads: WorkloadSet;
 }
 
@@ -29,8 +28,8 @@ export function settingsFor({ engine, workloads }: Subject, { policy }: Scenario
 }
 
 /** What arrives is a new workload, also where one of its id is running. */
-export function asNew(definition: Definition, { running }: Inventory): Definition {
-  return running.get(definition.id) ? new Definition(definition.spec, `\0new ${definition.id}`) : definition;
+export function asNew(definition: Definition, fleet: FleetView): Definition {
+  return fleet.isRunning(definition.id) ? new Definition(definition.spec, `\0new ${definition.id}`) : definition;
 }
 
 /** Shares are given to a hundredth of a percent. */

@@ -1,10 +1,7 @@
 // Step 2 of 3: a scenario becomes a run. Every thread and queue worker does it with this class.
-import { resolveEngine } from "../engine/choose-kernel.js";
-import type { Inventory } from "../inventory/inventory.js";
+import { FleetTemplate, resolveEngine } from "../handle/index.js";
 import { FleetfitError, relocate, type WarningHandler } from "../model/errors.js";
 import { SHIPPED } from "../model/intent/profiles.js";
-import { loadInventory } from "../planner/fleet/create-fleet.js";
-import { uncheckedWarnings } from "../planner/fleet/warnings.js";
 import type { Experiment, Steps } from "./experiment.js";
 import { failures } from "./failures/failures.js";
 import { fill } from "./fill/fill.js";
@@ -36,7 +33,7 @@ export function namesOf({ workloadSets, fleets }: Study, scenario: Scenario): Na
 export class Runner<Kind extends SimulationKind = SimulationKind> {
   private readonly study: Study<Kind>;
   private readonly onWarning: WarningHandler | undefined;
-  private readonly inventories: Inventory[] = [];
+  private readonly fleets: FleetTemplate[] = [];
   private readonly sets: WorkloadSet[] = [];
   private readonly starts = new Map<string, ReturnType<Experiment<Kind>>>();
 
@@ -73,11 +70,11 @@ export class Runner<Kind extends SimulationKind = SimulationKind> {
     const [variant, set] = [study.fleets[fleetIndex], study.workloadSets[setIndex]];
     const setName = study.workloadSets.length > 1 ? set.name : undefined;
     const profiles = SHIPPED.with(study.profiles);
-    this.inventories[fleetIndex] ??= within(variant.name, () => loadInventory(variant.fleet, onWarning, profiles));
+    this.fleets[fleetIndex] ??= within(variant.name, () => new FleetTemplate(variant.fleet, { onWarning, profiles }));
     this.sets[setIndex] ??= within(setName, () => new WorkloadSet(set.workloads, study.kind !== "replay", profiles));
-    const [inventory, workloads] = [this.inventories[fleetIndex], this.sets[setIndex]];
-    if (onWarning) for (const warning of uncheckedWarnings(inventory, workloads.mix)) onWarning(warning);
-    const subject = { study, engine: resolveEngine(study.engine), inventory, workloads };
+    const [fleet, workloads] = [this.fleets[fleetIndex], this.sets[setIndex]];
+    if (onWarning) for (const warning of fleet.warningsFor(workloads.mix)) onWarning(warning);
+    const subject = { study, engine: resolveEngine(study.engine), fleet, workloads };
     const both = [setName, variant.name].filter((name) => name !== undefined).join(" on ") || undefined;
     const start = within(both, () => EXPERIMENTS[study.kind](subject));
     this.starts.set(key, start);

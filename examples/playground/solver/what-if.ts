@@ -1,12 +1,9 @@
 // Outages, one after another, on a fork of the planned fleet.
+
 import { concernsReplica, describeReason, mainReason } from "../../../cli/output/reason-words.js";
 import { count } from "../../../cli/output/words.js";
+import { FleetHandle } from "../../../sdk/handle/index.js";
 import type { Fleet, Move, Plan, ReasonCount } from "../../../sdk/index.js";
-import { EvaluationContext } from "../../../sdk/planner/evaluation-context.js";
-import { LiveFleet } from "../../../sdk/planner/fleet/live-fleet.js";
-import { PlanBuilder } from "../../../sdk/planner/plan-builder.js";
-import { domainsOf } from "../../../sdk/simulate/failures/domains.js";
-import { loseDomains } from "../../../sdk/simulate/failures/outage.js";
 import { countUnplaced } from "./overview.js";
 import { type Picture, pictureOf, type Sketch, STATES, sketchOf } from "./picture.js";
 
@@ -57,12 +54,9 @@ function drain(fleet: Fleet, { label, name }: Domain): Step {
 /** By the rules of `simulate failures`, which only counts: here the new places are kept. */
 function fail(fleet: Fleet, { label, name }: Domain): Step {
   const before = fleet.fork();
-  const { plan, lost } = LiveFleet.timelineOf(fleet).change((solver) => {
-    const domains = domainsOf(solver.inventory, label).filter((domain) => domain.name === name);
-    const lost = domains.flatMap(({ slots }) => slots.map((slot) => solver.inventory.nodes.ids[slot]));
-    const builder = new PlanBuilder(new EvaluationContext(solver));
-    loseDomains(builder, domains);
-    return { plan: builder.toPlan(""), lost };
+  const { plan, lost } = new FleetHandle(fleet).update((state) => {
+    const domains = state.failureDomains(label).filter((domain) => domain.name === name);
+    return { plan: state.loseDomains(domains).plan, lost: domains.flatMap(({ nodes }) => nodes) };
   });
   const stopped = [...plan.placements, ...plan.unplaced];
   const locations = new Map(

@@ -1,16 +1,11 @@
+import type { FailureDomain, Recovery } from "../../handle/index.js";
 import { mapValues } from "../../model/dictionary.js";
 import { seededRandom } from "../../model/hash.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
-import { declare } from "../../planner/declare/declare.js";
-import { placingOrder } from "../../planner/declare/order.js";
-import { EvaluationContext } from "../../planner/evaluation-context.js";
-import { PlanBuilder } from "../../planner/plan-builder.js";
-import { createSolverState } from "../../planner/solver-state.js";
 import { type Experiment, roundShare, type Steps, type Subject, settingsFor } from "../experiment.js";
 import type { FailureCase, Findings } from "../results.js";
 import type { Scenario } from "../study.js";
-import { casesOf, checkDomains, type Domain, domainsOf } from "./domains.js";
-import { sufferOutage } from "./outage.js";
+import { casesOf, checkDomains } from "./cases.js";
 
 /** The worst cases are run again to give their reasons. */
 const EXPLAINED_CASES = 10;
@@ -19,41 +14,50 @@ function worstFirst(a: FailureCase, b: FailureCase): number {
   return b.unplaced - a.unplaced || b.preempted - a.preempted || b.displaced - a.displaced;
 }
 
+function caseOf(lost: readonly FailureDomain[], { displaced, plan, stranded }: Recovery): FailureCase {
+  const { unplaced, costPerHour, leadMs } = plan.summary;
+  return {
+    lost: lost.map(({ name }) => name),
+    nodes: lost.reduce((sum, { nodes }) => sum + nodes.length, 0),
+    displaced,
+    unplaced,
+    preempted: new Set(plan.evictions.map(({ workload, replica }) => `${replica} ${workload}`)).size,
+    provisioned: plan.provisions.length,
+    costPerHour,
+    leadMs,
+    workloads: stranded,
+  };
+}
+
 function* run(subject: Subject, scenario: Scenario): Steps<Findings["failures"]> {
   const { study } = subject;
   const { definitions } = subject.workloads;
   const { policy, seed } = scenario;
-  const inventory = subject.inventory.clone();
-  // As in `place`, policies expect what is running as well as the workloads.
-  const solver = createSolverState(inventory, { ...settingsFor(subject, scenario), mix: undefined });
-  const evaluation = new EvaluationContext(solver, {
-    options: { policy, seed, preempt: study.preempt },
-    batch: definitions,
-  });
-  inventory.begin();
-  const start = new PlanBuilder(evaluation, true);
-  for (const definition of placingOrder(definitions)) declare(start, definition);
-  const utilization = mapValues(inventory.totals.utilization(), roundShare);
+  // As in `place`, policies expect more of what is running, as well as of the workloads.
+  const settings = { ...settingsFor(subject, scenario), mix: undefined };
+  const options = { policy, seed, preempt: study.preempt };
+  const { view, tester } = subject.fleet.copyForOutages(settings, { options, batch: definitions });
+  const utilization = mapValues(view.utilization(), roundShare);
 
-  const domains = domainsOf(inventory, study.by);
+  const domains = view.failureDomains(study.by);
   checkDomains(domains.length, study);
   const chosen = casesOf(domains.length, study, seededRandom(seed));
-  const tried: { lost: Domain[]; found: FailureCase }[] = [];
+  const tried: { lost: FailureDomain[]; found: FailureCase }[] = [];
   for (const positions of chosen) {
     yield tried.length / chosen.length;
     const lost = positions.map((position) => domains[position]);
-    tried.push({ lost, found: sufferOutage(new PlanBuilder(evaluation, true), lost) });
+    tried.push({ lost, found: caseOf(lost, tester.test(lost, { withReasons: false })) });
   }
   const cases = tried
     .sort((a, b) => worstFirst(a.found, b.found))
     .map(({ lost, found }, rank) =>
-      rank < EXPLAINED_CASES && found.unplaced > 0 ? sufferOutage(new PlanBuilder(evaluation), lost) : found,
+      rank < EXPLAINED_CASES && found.unplaced > 0 ? caseOf(lost, tester.test(lost, { withReasons: true })) : found,
     );
 
   const curve = cases.map(({ unplaced }) => unplaced);
   const summary = {
     utilization,
-    unplacedBefore: start.unplaced.length,
+    unplacedBefore: tester.unplacedBefore,
     cases: cases.length,
     survived: curve.filter((unplaced) => unplaced === 0).length,
     worstUnplaced: curve[0],
@@ -63,9 +67,9 @@ function* run(subject: Subject, scenario: Scenario): Steps<Findings["failures"]>
 }
 
 export const failures: Experiment<"failures"> = (subject) => {
-  const { study, inventory } = subject;
+  const { study, fleet } = subject;
   checkLimit(study.lose * (study.samples ?? 1), LIMITS.nodes, "domains lost in one run", ["samples"]);
   // Where the workloads may add nodes, only a run can tell what there is to lose.
-  if (inventory.offerings.length === 0) checkDomains(domainsOf(inventory, study.by).length, study);
+  if (fleet.offerings.length === 0) checkDomains(fleet.failureDomains(study.by).length, study);
   return (scenario) => run(subject, scenario);
 };

@@ -1,49 +1,45 @@
-import type { Inventory } from "../../inventory/inventory.js";
+import type { FleetView, MeasuredResource } from "../../handle/index.js";
 import type { Definition } from "../../model/definition.js";
 import { type Demand, totalShare } from "../../model/demand.js";
 import { FleetfitError } from "../../model/errors.js";
 import { WHOLE_CARD } from "../../model/quantity.js";
 import type { Shape } from "../../model/shape.js";
-import type { FillSummary } from "../results.js";
 
-/** The one resource that load and allocation are counted in, in exact units. */
+/** Counts load and allocation in one resource, in exact units. */
 export interface Measure {
-  readonly name: FillSummary["measure"];
+  readonly name: MeasuredResource;
   of(demand: Demand): number;
-  capacity(inventory: Inventory): number;
-  taken(inventory: Inventory): number;
+  capacity(fleet: FleetView): number;
+  allocated(fleet: FleetView): number;
   sizeOf(shape: Shape): number;
-  freeAt(inventory: Inventory, slot: number): number;
 }
 
 const GPU: Measure = {
   name: "gpu",
   of: totalShare,
-  capacity: ({ totals }) => totals.cards * WHOLE_CARD,
-  taken: ({ totals }) => totals.sharesTaken,
+  capacity: (fleet) => fleet.totalGpuShares,
+  allocated: (fleet) => fleet.allocatedGpuShares,
   sizeOf: ({ cards }) => cards.length * WHOLE_CARD,
-  freeAt: ({ columns }, slot) => columns.cards.shares.freeAt(slot),
 };
 
 const CPU: Measure = {
   name: "cpu",
   of: ({ amounts }) => amounts.find(({ resource }) => resource === "cpu")?.units ?? 0,
-  capacity: ({ totals }) => totals.size("cpu"),
-  taken: ({ totals }) => totals.used("cpu"),
+  capacity: (fleet) => fleet.total("cpu"),
+  allocated: (fleet) => fleet.allocated("cpu"),
   sizeOf: ({ sizes }) => sizes.cpu ?? 0,
-  freeAt: ({ columns }, slot) => columns.resource("cpu").freeAt(slot),
 };
 
-/** Of one replica. */
+/** Returns the load of one replica. */
 export function loadOf(measure: Measure, { tasks }: Definition): number {
   let load = 0;
   for (const { demand } of tasks) load += measure.of(demand);
   return load;
 }
 
-/** GPU shares, or `cpu` where the fleet or the arriving workloads have none. */
-export function chooseMeasure(inventory: Inventory, arriving: readonly Definition[]): Measure {
-  const offered = [GPU, CPU].filter((measure) => measure.capacity(inventory) > 0);
+/** Chooses GPU shares, or `cpu` if the fleet or the arriving workloads have none. */
+export function chooseMeasure(fleet: FleetView, arriving: readonly Definition[]): Measure {
+  const offered = [GPU, CPU].filter((measure) => measure.capacity(fleet) > 0);
   const measure = offered.find((each) => arriving.some((definition) => loadOf(each, definition) > 0));
   if (measure) return measure;
   if (offered.length === 0) {

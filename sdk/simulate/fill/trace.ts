@@ -1,5 +1,5 @@
 // A workload set as the rows that arrive: each replica is one, except that a gang is one as a whole.
-import type { Inventory } from "../../inventory/inventory.js";
+import type { FleetView } from "../../handle/index.js";
 import type { Definition } from "../../model/definition.js";
 import { shuffle } from "../../model/hash.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
@@ -54,13 +54,13 @@ export class Trace {
   /** The position in `sources` of each row. */
   private readonly rows: Int32Array;
 
-  constructor(inventory: Inventory, workloads: readonly Definition[], load: number) {
+  constructor(fleet: FleetView, workloads: readonly Definition[], load: number) {
     this.everywhere = workloads.filter(({ spec }) => spec.replicas === "all");
     const arriving = workloads.filter(({ spec }) => spec.replicas !== "all" && spec.replicas !== 0);
-    this.measure = chooseMeasure(inventory, arriving);
-    const sources = arriving.map((definition) => sourceOf(asNew(definition, inventory), this.measure));
+    this.measure = chooseMeasure(fleet, arriving);
+    const sources = arriving.map((definition) => sourceOf(asNew(definition, fleet), this.measure));
     // Only relations can tell apart workloads that ask for the same.
-    const isRelated = !inventory.running.byApart.isEmpty || workloads.some(({ relations }) => relations);
+    const isRelated = fleet.hasAntiAffinity || workloads.some(({ relations }) => relations);
     this.sources = isRelated ? sources : mergeAlike(sources);
     this.rows = new Int32Array(this.sources.reduce((sum, { rows }) => sum + rows, 0));
     let [row, total, tasks] = [0, 0, 0];
@@ -70,12 +70,12 @@ export class Trace {
       total += source.rows * source.load;
       tasks += source.rows * source.size * source.definition.tasks.length;
     });
-    const expected = Math.ceil((tasks * load * this.measure.capacity(inventory)) / total);
+    const expected = Math.ceil((tasks * load * this.measure.capacity(fleet)) / total);
     checkLimit(expected, LIMITS.arrivals, "tasks to reach this load (make the workloads larger, or the load lower)");
   }
 
   /** Positions in `sources`: every row once in random order, then random copies, until the load adds up to `target`. */
-  arrivals(target: number, random: () => number): number[] {
+  arrivalOrder(target: number, random: () => number): number[] {
     const { rows, sources } = this;
     const arrivals: number[] = [];
     let left = target;

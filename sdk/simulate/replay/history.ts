@@ -1,8 +1,7 @@
 // The fleet over time, in a fixed amount of memory: when the intervals run out, each two become one.
-import type { Inventory } from "../../inventory/inventory.js";
+import type { FleetView } from "../../handle/index.js";
 import { compareResources } from "../../model/demand.js";
 import { put } from "../../model/dictionary.js";
-import { WHOLE_CARD } from "../../model/quantity.js";
 import { roundShare } from "../experiment.js";
 import type { ReplayPoint } from "../results.js";
 
@@ -23,24 +22,27 @@ export class History {
   private readonly areas: Float64Array;
   private intervalMs = 1;
 
-  constructor({ totals, offerings }: Inventory) {
-    const names = new Set([...totals.names(), ...offerings.flatMap(({ shape }) => Object.keys(shape.sizes))]);
+  constructor(fleet: FleetView) {
+    const names = new Set([
+      ...fleet.resourceNames(),
+      ...fleet.offerings.flatMap(({ shape }) => Object.keys(shape.sizes)),
+    ]);
     this.resources = [...names].sort(compareResources);
     this.gauges = new Float64Array(RESOURCES + 2 * names.size);
     this.areas = new Float64Array(MAX_INTERVALS * this.gauges.length);
   }
 
   /** How things stand from now on. */
-  read({ totals, nodes }: Inventory, waiting: number, costPerHour: number): void {
+  read(fleet: FleetView, waiting: number, costPerHour: number): void {
     const { gauges, resources } = this;
     gauges[WAITING] = waiting;
-    gauges[NODES] = nodes.count;
+    gauges[NODES] = fleet.nodeCount;
     gauges[COST] = costPerHour;
-    gauges[SHARES] = totals.sharesTaken;
-    gauges[CARDS] = totals.cards * WHOLE_CARD;
+    gauges[SHARES] = fleet.allocatedGpuShares;
+    gauges[CARDS] = fleet.totalGpuShares;
     for (let index = 0; index < resources.length; index++) {
-      gauges[RESOURCES + 2 * index] = totals.used(resources[index]);
-      gauges[RESOURCES + 2 * index + 1] = totals.size(resources[index]);
+      gauges[RESOURCES + 2 * index] = fleet.allocated(resources[index]);
+      gauges[RESOURCES + 2 * index + 1] = fleet.total(resources[index]);
     }
   }
 

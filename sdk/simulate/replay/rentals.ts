@@ -1,5 +1,5 @@
 // The nodes of elastic tiers: when each is up, what they all cost, and when an idle one is given back.
-import type { Inventory } from "../../inventory/inventory.js";
+import type { FleetView } from "../../handle/index.js";
 import type { Provision } from "../../model/results.js";
 import type { Agenda } from "./agenda.js";
 
@@ -10,13 +10,6 @@ interface Rental {
   readonly isKept: boolean;
   /** The appointment to give it back, while it is idle. */
   due: number | undefined;
-}
-
-/** What runs on every node is no reason to keep one. */
-function isIdle({ nodes }: Inventory, id: string): boolean {
-  let binding = nodes.firstBinding(nodes.slotOf(id) as number);
-  while (binding?.definition.perNode) binding = binding.next;
-  return binding === undefined;
 }
 
 export class Rentals {
@@ -32,14 +25,12 @@ export class Rentals {
   private readonly idleMs: number;
   private readonly remove: (id: string) => void;
 
-  constructor(inventory: Inventory, agenda: Agenda, idleMs: number, remove: (id: string) => void) {
+  constructor(fleet: FleetView, agenda: Agenda, idleMs: number, remove: (id: string) => void) {
     this.agenda = agenda;
     this.idleMs = idleMs;
     this.remove = remove;
-    inventory.forEachNode((slot) => {
-      const { costPerHour, tier, hotSpare } = inventory.nodes.shape(slot);
-      if (tier.elastic)
-        this.rent(inventory.nodes.ids[slot], 0, costPerHour, hotSpare || tier.launchMode === "reserved");
+    fleet.forEachNode((id, { costPerHour, tier, hotSpare }) => {
+      if (tier.elastic) this.rent(id, 0, costPerHour, hotSpare || tier.launchMode === "reserved");
       else this.costPerHour += costPerHour;
     });
   }
@@ -64,12 +55,12 @@ export class Rentals {
   }
 
   /** Starts the clock of each node that has fallen idle, and stops that of each that is busy again. */
-  review(inventory: Inventory, now: number): void {
+  review(fleet: FleetView, now: number): void {
     if (this.touched.size === 0) return;
     for (const node of this.touched) {
       const rental = this.byNode.get(node);
       if (!rental || rental.isKept) continue;
-      if (isIdle(inventory, node)) {
+      if (fleet.isIdle(node)) {
         rental.due ??= this.agenda.add(Math.max(now, rental.upAt) + this.idleMs, () => this.giveBack(node, rental));
       } else if (rental.due !== undefined) {
         this.agenda.callOff(rental.due);

@@ -1,6 +1,5 @@
 // Workloads arrive at their `start` and leave after their `duration`, through the queue of the live scheduler.
-import { liveFleet } from "../../planner/fleet/create-fleet.js";
-import { LiveFleet } from "../../planner/fleet/live-fleet.js";
+import { FleetHandle } from "../../handle/index.js";
 import { Queue } from "../../scheduler/queue/queue.js";
 import { asNew, type Experiment, type Steps, type Subject, settingsFor } from "../experiment.js";
 import type { Findings } from "../results.js";
@@ -12,25 +11,25 @@ import { type Visit, World } from "./world.js";
 const MOMENTS_PER_STEP = 64;
 
 function* run(subject: Subject, { times, order }: Schedule, scenario: Scenario): Steps<Findings["replay"]> {
-  const { study, inventory, workloads } = subject;
+  const { study, fleet: template, workloads } = subject;
   const { policy, seed } = scenario;
-  const fleet = liveFleet(inventory.clone(), settingsFor(subject, scenario));
-  const timeline = LiveFleet.timelineOf(fleet);
+  const fleet = template.copy(settingsFor(subject, scenario));
+  const handle = new FleetHandle(fleet);
   const queue = new Queue<Visit>(fleet, { policy, seed, preempt: study.preempt, provisions: true });
-  const world = new World(queue, inventory, study.scaleInMs);
+  const world = new World(queue, template, study.scaleInMs);
   const { rentals, waits } = world;
-  const history = new History(inventory);
+  const history = new History(template);
 
   let arrived = 0;
   const nextArrival = (): number => (arrived < order.length ? times[order[arrived]] : Number.POSITIVE_INFINITY);
   const live = (now: number): void => {
     history.advanceTo(now);
     world.advanceTo(now);
-    while (nextArrival() <= now) world.arrive(asNew(workloads.at(order[arrived++]), inventory));
+    while (nextArrival() <= now) world.arrive(asNew(workloads.at(order[arrived++]), template));
     world.match();
-    timeline.peek((solver) => {
-      rentals.review(solver.inventory, now);
-      history.read(solver.inventory, world.queued + world.booting, rentals.costPerHour);
+    handle.read((state) => {
+      rentals.review(state, now);
+      history.read(state, world.queued + world.booting, rentals.costPerHour);
     });
   };
   for (let now = 0, moment = 0; now < Number.POSITIVE_INFINITY; now = Math.min(nextArrival(), world.nextTime)) {

@@ -1,5 +1,5 @@
 // What the live scheduler's executor and clock would do with the queue's decisions, in simulated time.
-import type { Inventory } from "../../inventory/inventory.js";
+import type { FleetView } from "../../handle/index.js";
 import type { Definition } from "../../model/definition.js";
 import { toMilliseconds } from "../../model/duration.js";
 import type { Placement } from "../../model/results.js";
@@ -44,9 +44,9 @@ export class World {
   private readonly lasting = new Set<Job<Visit>>();
   private now = 0;
 
-  constructor(queue: Queue<Visit>, inventory: Inventory, idleMs: number) {
+  constructor(queue: Queue<Visit>, fleet: FleetView, idleMs: number) {
     this.queue = queue;
-    this.rentals = new Rentals(inventory, this.agenda, idleMs, (node) => {
+    this.rentals = new Rentals(fleet, this.agenda, idleMs, (node) => {
       for (const { job, replicas } of queue.removeNode(node))
         for (const replica of replicas) this.complete(job, replica);
     });
