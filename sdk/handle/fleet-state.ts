@@ -3,7 +3,7 @@ import { slotOfNode } from "../inventory/find-node.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { Definition } from "../model/definition.js";
 import type { Placement, ReplicaRef } from "../model/results.js";
-import { changeInPlace } from "../planner/declare/change-in-place.js";
+import { findMisplaced, redefine } from "../planner/declare/change-in-place.js";
 import { EvaluationContext } from "../planner/evaluation-context.js";
 import { PlanBuilder } from "../planner/plan-builder.js";
 import type { SolverState } from "../planner/solver-state.js";
@@ -82,9 +82,10 @@ export class FleetState extends FleetView {
 
   /** Gives a workload a new definition with the same needs. Returns the replicas that then break a hard rule. */
   redefine(definition: Definition): number[] {
-    const active = this.#inventory.running.get(definition.id);
-    if (!active) return [];
-    return changeInPlace(new PlanBuilder(new EvaluationContext(this.#solver)), active, definition);
+    if (!this.isRunning(definition.id)) return [];
+    const misplaced = findMisplaced(new EvaluationContext(this.#solver), definition);
+    redefine(this.#inventory, definition);
+    return misplaced;
   }
 
   /** Removes the domains' nodes, and places what ran there again. */

@@ -7,6 +7,7 @@ export type { ShardScans } from "../engine/shards/encoder.js";
 export { ShardEncoder } from "../engine/shards/encoder.js";
 export type { ShardRequest } from "../engine/shards/protocol.js";
 export { ShardScanner } from "../engine/shards/scanner.js";
+export { classifyUpdate, diffWorkload } from "../planner/declare/diff.js";
 export type { Settings } from "../planner/solver-state.js";
 export { EmptyFleet } from "./empty-fleet.js";
 export type { FailureDomain } from "./failure-domains.js";
