@@ -4,24 +4,25 @@
 // than. `survey` makes the bounds, `replay` keeps them true as nodes change, and `pick` finds the exact winner.
 import { fits } from "./fit";
 import { costOrInfinity, forgetIdleCosts } from "./idle-costs";
-import { cost, isPacking, RANDOM } from "./policies";
-import { drawLots } from "./policies/random";
-import { f32At, i32At, inMask, Query } from "./query";
+import { MAX_STALE_BOUNDS, Policy, Query, Random } from "./layout";
+import { f32At, i32At, inMask } from "./memory";
+import { cost, isPacking } from "./policies";
+import { drawCosts } from "./policies/random";
 import { COSTS, lowestLane, positionOf, screen, STEP } from "./screen";
 
-/** The slot that `settle` last found. */
+/** `scanBlock` leaves the slot that it found here. */
 let winner: i32 = -1;
 
-/** The exact lowest cost in a block, or infinity. Ties go to the first slot. */
-function settle(query: Query, mask: usize, block: i32): f32 {
+/** Returns the exact lowest cost in a block, or infinity. Ties go to the first slot. */
+function scanBlock(query: Query, mask: usize, block: i32): f32 {
   const start = block << query.blockShift;
   const end = start + (1 << query.blockShift);
   const screened = end - start >= STEP;
   if (screened) {
     let lowest = screen(query, mask, start, end, true);
     if (lowest == Infinity) return lowest;
-    if (query.policy == RANDOM) lowest = lowestLane(drawLots(query, COSTS, start, end));
-    if (isPacking(query) || query.policy == RANDOM) {
+    if (query.policy == Policy.Random) lowest = lowestLane(drawCosts(query, COSTS, start, end));
+    if (isPacking(query) || query.policy == Policy.Random) {
       winner = start + positionOf(COSTS, lowest);
       if (fits(query, winner)) return lowest;
     }
@@ -50,7 +51,7 @@ export function survey(query: Query, mask: usize, bounds: usize, blocks: i32): v
   const shift = query.blockShift;
   for (let block = 0; block < blocks; block++) {
     const start = block << shift;
-    setBound(bounds, block, isPacking(query) ? screen(query, mask, start, start + (1 << shift), false) : settle(query, mask, block));
+    setBound(bounds, block, isPacking(query) ? screen(query, mask, start, start + (1 << shift), false) : scanBlock(query, mask, block));
   }
 }
 
@@ -79,16 +80,13 @@ function lowestBound(bounds: usize, blocks: i32): f32 {
   return lowestLane(f32x4.pmin(even, odd));
 }
 
-/** After this many bounds have proved too low, one pass over all blocks is cheaper than finding the next lowest. */
-const MAX_MISSES = 16;
-
 export function pick(query: Query, mask: usize, bounds: usize, blocks: i32): i32 {
   forgetIdleCosts(query);
-  for (let miss = 0; miss < MAX_MISSES; miss++) {
+  for (let miss = 0; miss < MAX_STALE_BOUNDS; miss++) {
     const bound = lowestBound(bounds, blocks);
     if (bound == Infinity) return -1;
     const block = positionOf(bounds, bound);
-    const exact = settle(query, mask, block);
+    const exact = scanBlock(query, mask, block);
     if (exact == bound) return winner;
     setBound(bounds, block, exact);
   }
@@ -96,7 +94,7 @@ export function pick(query: Query, mask: usize, bounds: usize, blocks: i32): i32
   let bestSlot = -1;
   for (let block = 0; block < blocks; block++) {
     if (f32At(bounds, block) >= best) continue;
-    const exact = settle(query, mask, block);
+    const exact = scanBlock(query, mask, block);
     setBound(bounds, block, exact);
     if (exact < best) {
       best = exact;

@@ -2,17 +2,16 @@
 //
 // Rounding to f32 keeps order, so a node that fits always passes. One that passes may still lack a few bytes, or
 // a suitable card. What comes out is therefore a lower bound on the cost, which `index.ts` then makes exact.
-import { SPREAD } from "./policies";
-import { Query, Term } from "./query";
+import { Policy, Query, Term, TERM_BYTES } from "./layout";
 
-/** Slots that one step handles: four vectors of four lanes, a cache line of each column. */
+/** One step handles this many slots: four vectors of four lanes, which is a cache line of each column. */
 export const STEP = 16;
 
-/** For each four bits of a mask, a vector that is 0 where the bit is set and NaN where it is not. */
+/** For each four bits of a mask, this holds a vector that is 0 where the bit is set and NaN where it is not. */
 const LANES = memory.data(16 * 16, 16);
 for (let lane = 0; lane < 64; lane++) store<i32>(LANES + <usize>lane * 4, ((lane >> 2) >> (lane & 3)) & 1 ? 0 : -1);
 
-/** The costs of the slots that `screen` last looked at; NaN for those that it ruled out. */
+/** This holds the costs of the slots that `screen` last looked at, with NaN for those that it ruled out. */
 export const COSTS = memory.data(256 * 4, 16);
 
 // @ts-ignore: decorator
@@ -22,14 +21,14 @@ function finish(sum: v128, short: v128, sign: v128): v128 {
 }
 
 /**
- * The lowest screened cost among the masked slots from `start` up to `end`, both multiples of STEP; or infinity.
+ * Returns the lowest screened cost, or infinity, among the masked slots from `start` up to `end` (multiples of STEP).
  * With `keep`, each slot's cost goes into COSTS. Other policies than the packing ones get only the filter: their
  * COSTS say which slots passed.
  */
 // @ts-ignore: decorator
 @inline
 export function screen(query: Query, mask: usize, start: i32, end: i32, keep: bool): f32 {
-  const sign = i32x4.splat(query.policy == SPREAD ? i32.MIN_VALUE : 0);
+  const sign = i32x4.splat(query.policy == Policy.Spread ? i32.MIN_VALUE : 0);
   const terms = query.terms;
   const termsEnd = query.termsEnd;
   let lowest = f32x4.splat(Infinity);
@@ -47,7 +46,7 @@ export function screen(query: Query, mask: usize, start: i32, end: i32, keep: bo
     let short2 = short0;
     let short3 = short0;
     const offset = slot << 2;
-    for (let at = terms; at < termsEnd; at += offsetof<Term>()) {
+    for (let at = terms; at < termsEnd; at += TERM_BYTES) {
       const term = changetype<Term>(at);
       const amount = v128.load32_splat(at, offsetof<Term>("amount"));
       const free = term.free + offset;
@@ -93,13 +92,16 @@ export function lowestLane(lanes: v128): f32 {
   return f32x4.extract_lane(f32x4.pmin(halves, v128.shuffle<i32>(halves, halves, 1, 0, 3, 2)), 0);
 }
 
-/** The first position in an f32 array that holds `value`, which must be there. */
+/** Returns the first position in an f32 array that holds `value`, which must be there. */
 // @ts-ignore: decorator
 @inline
 export function positionOf(array: usize, value: f32): i32 {
   const wanted = f32x4.splat(value);
   let at = array;
-  let hits = 0;
-  while ((hits = i32x4.bitmask(f32x4.eq(v128.load(at), wanted))) == 0) at += 16;
+  let hits = i32x4.bitmask(f32x4.eq(v128.load(at), wanted));
+  while (hits == 0) {
+    at += 16;
+    hits = i32x4.bitmask(f32x4.eq(v128.load(at), wanted));
+  }
   return <i32>((at - array) >>> 2) + ctz(hits);
 }

@@ -3,6 +3,7 @@ import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "no
 import { resolve } from "node:path";
 import asc from "assemblyscript/asc";
 import { bundle } from "./build/bundle.js";
+import { writeKernelLayout } from "./build/kernel-layout.js";
 import { writeLicences } from "./build/licences.js";
 import { writeSchemas } from "./build/schemas.js";
 import { writeTypes } from "./build/types.js";
@@ -29,6 +30,7 @@ function embed(name, text) {
 }
 
 async function buildKernel() {
+  await writeKernelLayout("build/kernel-layout.ts");
   const streams = { stdout: process.stdout, stderr: process.stderr };
   const { error } = await asc.main(["--target", debug ? "debug" : "release"], streams);
   if (error) throw error;

@@ -1,5 +1,5 @@
-import { f64At } from "../query";
-import { Scaled } from "./graded";
+import { Scaled } from "../layout";
+import { f64At } from "../memory";
 
 // @ts-ignore: decorator
 @inline

@@ -1,34 +1,14 @@
 // The tables are described in `sdk/policies/fgd-tables.ts`. Every sum is of whole numbers, and so exact in any order.
-import { cardFits } from "../fit";
-import { f64At, i32At, Query } from "../query";
-import { freeShare, Graded, WHOLE_CARD } from "./graded";
+import { cardFits } from "../card-fit";
+import { Fgd, GRADE_BUCKET_WIDTH, GRADE_BUCKETS, Query, WHOLE_CARD } from "../layout";
+import { f64At, i32At } from "../memory";
+import { freeShare } from "./free-share";
 import { takeTightest } from "./tightest-cards";
 
-@unmanaged
-export class Fgd extends Graded {
-  totalWeight: f64;
-  cpuLevels: usize;
-  cpuLevelCount: i32;
-  kindOf: usize;
-  kinds: i32;
-  columnOf: usize;
-  columns: i32;
-  singles: usize;
-  groups: usize;
-  groupCount: i32;
-  groupWeights: usize;
-  thresholds: usize;
-  leastGrades: usize;
-  /** Room for the free share of each card of the node in hand. */
-  free: usize;
-}
+/** The grade buckets cover the drops from minus this to this. */
+const BUCKET_REACH: f64 = <f64>(GRADE_BUCKET_WIDTH * GRADE_BUCKETS) / 2;
 
-// As in `sdk/policies/fgd-grades.ts`.
-const STRETCH: f64 = 32;
-const STRETCHES = 290;
-const REACH: f64 = (STRETCH * STRETCHES) / 2;
-
-/** How many of the ascending levels are at most `value`. No branch depends on the value. */
+/** Counts how many of the ascending levels are at most `value`. No branch depends on the value. */
 // @ts-ignore: decorator
 @inline
 function rankAmong(levels: usize, count: i32, value: f64): i32 {
@@ -45,14 +25,14 @@ function kindOf(view: Fgd, card: i32): i32 {
   return i32At(view.kindOf, i32At(view.cardModel, card));
 }
 
-/** What one-card tasks could use of a card with this much free. */
+/** Returns what one-card tasks could use of a card with this much free. */
 // @ts-ignore: decorator
 @inline
 function usableAlone(view: Fgd, row: i32, kind: i32, free: i32): f64 {
   return <f64>free * f64At(view.singles, (row * view.kinds + kind) * view.columns + i32At(view.columnOf, free));
 }
 
-/** What tasks of several cards could use of those in `view.free`. */
+/** Returns what tasks of several cards could use of the shares in `view.free`. */
 function usableTogether(view: Fgd, row: i32, first: i32, count: i32): f64 {
   let sum: f64 = 0;
   for (let index = 0; index < view.groupCount; index++) {
@@ -76,27 +56,27 @@ function usableTogether(view: Fgd, row: i32, first: i32, count: i32): f64 {
 // @ts-ignore: decorator
 @inline
 function gradeOf(view: Fgd, drop: f64): i32 {
-  const stretch = <i32>((drop + REACH) * (1 / STRETCH));
-  const grade = i32At(view.leastGrades, max(0, min(STRETCHES - 1, stretch)));
+  const bucket = <i32>((drop + BUCKET_REACH) * (1 / <f64>GRADE_BUCKET_WIDTH));
+  const grade = i32At(view.leastGrades, max(0, min(GRADE_BUCKETS - 1, bucket)));
   return grade + i32(drop >= f64At(view.thresholds, grade));
 }
 
-/** The usual case, in one pass: at most one card is wanted, and no typical task wants more. */
+/** Returns the loss of usable shares in one pass, in the usual case: no request or typical task wants several cards. */
 // @ts-ignore: decorator
 @inline
 function lostAlone(query: Query, view: Fgd, first: i32, end: i32, rowBefore: i32, row: i32): f64 {
-  const share = min(query.roomWanted, WHOLE_CARD);
-  const room = query.cardsWanted > 0 ? query.roomWanted : i32.MAX_VALUE;
+  const share = min(query.minAvailability, WHOLE_CARD);
+  const minAvailability = query.cardsWanted > 0 ? query.minAvailability : i32.MAX_VALUE;
   let lost: f64 = 0;
   let least: f64 = Infinity;
   for (let card = first; card < end; card++) {
-    const suffices = i32At(view.cardRoom, card) >= room;
+    const suffices = i32At(view.cardAvailability, card) >= minAvailability;
     if (!suffices && row == rowBefore) continue;
-    const free = freeShare(view.cardRoom, card);
+    const free = freeShare(view.cardAvailability, card);
     const kind = kindOf(view, card);
     const usable = usableAlone(view, row, kind, free);
     lost += usableAlone(view, rowBefore, kind, free) - usable;
-    // A whole card is the first that fits.
+    // A request for a whole card takes the first that fits.
     if (!suffices || (share == WHOLE_CARD && least < Infinity) || !inline.always(cardFits(query, card))) continue;
     const taken = usable - usableAlone(view, row, kind, free - share);
     least = taken < least ? taken : least;
@@ -105,11 +85,11 @@ function lostAlone(query: Query, view: Fgd, first: i32, end: i32, rowBefore: i32
 }
 
 function lostInGeneral(query: Query, view: Fgd, first: i32, count: i32, rowBefore: i32, row: i32): f64 {
-  const share = query.roomWanted;
+  const share = query.minAvailability;
   const choosesCard = query.cardsWanted == 1 && share < WHOLE_CARD;
   let lost: f64 = 0;
   for (let number = 0; number < count; number++) {
-    const free = freeShare(view.cardRoom, first + number);
+    const free = freeShare(view.cardAvailability, first + number);
     store<i32>(view.free + ((<usize>number) << 2), free);
     lost += usableAlone(view, rowBefore, kindOf(view, first + number), free);
   }
@@ -146,5 +126,5 @@ export function fgd(query: Query, view: Fgd, slot: i32): f64 {
     view.groupCount == 0 && query.cardsWanted <= 1
       ? lostAlone(query, view, first, first + count, rowBefore, row)
       : lostInGeneral(query, view, first, count, rowBefore, row);
-  return gradeOf(view, <f64>(query.cardsWanted * min(query.roomWanted, WHOLE_CARD)) - lost / view.totalWeight);
+  return gradeOf(view, <f64>(query.cardsWanted * min(query.minAvailability, WHOLE_CARD)) - lost / view.totalWeight);
 }

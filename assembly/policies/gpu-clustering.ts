@@ -1,5 +1,5 @@
-import { f64At, i32At, Query } from "../query";
-import { Scaled, UNTOUCHED } from "./graded";
+import { IDLE_CARD, Query, Scaled } from "../layout";
+import { f64At, i32At } from "../memory";
 
 const SHARING = 0;
 
@@ -7,13 +7,13 @@ const SHARING = 0;
 @inline
 export function gpuClustering(query: Query, view: Scaled, slot: i32): f64 {
   if (query.cardsWanted == 0) return 0;
-  const ownClass = query.roomWanted == UNTOUCHED ? query.cardsWanted : SHARING;
+  const ownClass = query.minAvailability == IDLE_CARD ? query.cardsWanted : SHARING;
   let hasOwn = 0;
   let hasOther = 0;
   let card = i32At(view.firstCard, slot);
   for (const end = card + i32At(view.cardCount, slot); card < end; card++) {
-    const inUse = i32(i32At(view.cardRoom, card) != UNTOUCHED);
-    const isOwn = i32(i32At(view.cardHeldWith, card) == ownClass);
+    const inUse = i32(i32At(view.cardAvailability, card) != IDLE_CARD);
+    const isOwn = i32(i32At(view.holderCardCount, card) == ownClass);
     hasOwn |= inUse & isOwn;
     hasOther |= inUse & ~isOwn;
   }

@@ -1,6 +1,7 @@
-import { cardFits } from "../fit";
-import { f64At, i32At, Query } from "../query";
-import { freeShare, Scaled, UNTOUCHED, WHOLE_CARD } from "./graded";
+import { cardFits } from "../card-fit";
+import { IDLE_CARD, Query, Scaled, WHOLE_CARD } from "../layout";
+import { f64At, i32At } from "../memory";
+import { freeShare } from "./free-share";
 
 // @ts-ignore: decorator
 @inline
@@ -9,11 +10,11 @@ export function gpuPacking(query: Query, view: Scaled, slot: i32): f64 {
   if (opened == 0) return 0;
   const count = i32At(view.cardCount, slot);
   if (f64At(view.shares, slot) == count * WHOLE_CARD) return 33 - count;
-  if (query.roomWanted == UNTOUCHED) return 50 - opened;
+  if (query.minAvailability == IDLE_CARD) return 50 - opened;
   let tightest = WHOLE_CARD;
   let card = i32At(view.firstCard, slot);
   for (const end = card + count; card < end; card++) {
-    const free = freeShare(view.cardRoom, card);
+    const free = freeShare(view.cardAvailability, card);
     if (free == WHOLE_CARD || !inline.always(cardFits(query, card))) continue;
     opened--;
     tightest = min(tightest, free);

@@ -1,57 +1,50 @@
-// The list of policies. The numbers are those of `sdk/policies/`.
-import { Query } from "../query";
+// This sends a node to the scoring function of the query's policy.
+import { Fgd, Policy, Query, Random, Scaled, Stranding } from "../layout";
 import { bestFit } from "./best-fit";
 import { dotProduct } from "./dot-product";
-import { Fgd, fgd } from "./fgd";
+import { fgd } from "./fgd";
 import { gpuClustering } from "./gpu-clustering";
 import { gpuPacking } from "./gpu-packing";
-import { Scaled } from "./graded";
-import { Stranding, strandingCost } from "./least-stranding";
-import { left } from "./packing";
+import { strandingCost } from "./least-stranding";
+import { fractionsLeft } from "./packing";
 import { randomCost } from "./random";
 
-export const BINPACK = 0;
-export const SPREAD = 1;
-export const RANDOM = 2;
-const BEST_FIT = 3;
-const DOT_PRODUCT = 4;
-const GPU_PACKING = 5;
-const GPU_CLUSTERING = 6;
-const FGD = 7;
-
-/** Whether `screen.ts` can work out the policy's cost in SIMD lanes. */
+/** Tells whether `screen.ts` can work out the policy's cost in SIMD lanes. */
 // @ts-ignore: decorator
 @inline
 export function isPacking(query: Query): bool {
-  return query.policy <= SPREAD;
+  return query.policy <= Policy.Spread;
 }
 
-/** Under a policy that is not packing. The highest wins. */
+/** Scores a node under a policy that is not packing. The highest wins. */
 function score(query: Query, slot: i32): f64 {
   const scaled = changetype<Scaled>(query.parameters);
   switch (query.policy) {
-    case RANDOM:
+    case Policy.Random:
       return -randomCost(query, slot);
-    case BEST_FIT:
+    case Policy.BestFit:
       return bestFit(scaled, slot);
-    case DOT_PRODUCT:
+    case Policy.DotProduct:
       return dotProduct(scaled, slot);
-    case GPU_PACKING:
+    case Policy.GpuPacking:
       return gpuPacking(query, scaled, slot);
-    case GPU_CLUSTERING:
+    case Policy.GpuClustering:
       return gpuClustering(query, scaled, slot);
-    case FGD:
+    case Policy.Fgd:
       return fgd(query, changetype<Fgd>(query.parameters), slot);
-    default:
+    case Policy.LeastStranding:
       return -strandingCost(query, changetype<Stranding>(query.parameters), slot);
+    default:
+      // A policy that has a number but no case here traps, so that it cannot run as another.
+      return unreachable();
   }
 }
 
-/** Of a node that fits. The lowest wins. */
+/** Returns the cost of a node that fits. The lowest wins. */
 // @ts-ignore: decorator
 @inline
 export function cost(query: Query, slot: i32): f32 {
   if (!isPacking(query)) return <f32>-score(query, slot);
-  const sum = left(query, slot);
-  return query.policy == SPREAD ? -sum : sum;
+  const sum = fractionsLeft(query, slot);
+  return query.policy == Policy.Spread ? -sum : sum;
 }

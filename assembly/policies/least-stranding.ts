@@ -1,56 +1,23 @@
-// The worth that a node would lose. `sdk/policies/stranding/scorer.ts` is the twin, and `tables.ts` there the layout.
-import { cardFits } from "../fit";
-import { f32At, f64At, i32At, Query } from "../query";
-import { UNTOUCHED, WHOLE_CARD } from "./graded";
-
-const CARD_LEVELS = WHOLE_CARD + 1;
-
-/** A `Resource` for each of `resourceCount` follows it. */
-@unmanaged
-export class Stranding {
-  intact: f64;
-  /** What the request takes of the per-card resource, whose f64 columns are 0 if the tables follow none. */
-  cardUnits: f64;
-  cardShare: f64;
-  cardFree: usize;
-  cardSize: usize;
-  firstCard: usize;
-  cardCount: usize;
-  cardRoom: usize;
-  cardModel: usize;
-  kindOf: usize;
-  share: i32;
-  fillsCards: i32;
-  plainKind: i32;
-  cards: usize;
-  surfaces: usize;
-  cells: usize;
-  resourceCount: i32;
-}
-
-@unmanaged
-class Resource {
-  units: f64;
-  /** f64 by slot. */
-  free: usize;
-}
-
-const RESOURCE_BYTES = 16;
-
-@unmanaged
-class Surface {
-  firstCell: f32;
-  width: f32;
-  rowScale: f32;
-  columnScale: f32;
-  lastRow: f32;
-  lastColumn: f32;
-}
+// A node's cost is the value that its free capacity would lose. The twin and the tables are in `sdk/policies/stranding/`.
+import { cardFits } from "../card-fit";
+import {
+  CARD_LEVELS,
+  IDLE_CARD,
+  Query,
+  Stranding,
+  STRANDING_BYTES,
+  STRANDING_RESOURCE_BYTES,
+  StrandingResource,
+  Surface,
+  SURFACE_BYTES,
+  WHOLE_CARD,
+} from "../layout";
+import { f32At, f64At, i32At } from "../memory";
 
 // @ts-ignore: decorator
 @inline
-function resourceAt(view: Stranding, index: i32): Resource {
-  return changetype<Resource>(changetype<usize>(view) + offsetof<Stranding>() + <usize>index * RESOURCE_BYTES);
+function resourceAt(view: Stranding, index: i32): StrandingResource {
+  return changetype<StrandingResource>(changetype<usize>(view) + STRANDING_BYTES + <usize>index * STRANDING_RESOURCE_BYTES);
 }
 
 // @ts-ignore: decorator
@@ -65,17 +32,17 @@ function clamp(value: f64, high: f64): f64 {
   return value > high ? high : value > 0 ? value : 0;
 }
 
-/** Where in `view.cards` the card is, with the request on it (1) or without (0). */
+/** Returns the card's position in `view.cards`, with the request on it (1) or without (0). */
 // @ts-ignore: decorator
 @inline
 function entryOf(view: Stranding, card: i32, taken: i32): i32 {
-  const room = i32At(view.cardRoom, card);
-  let level = min(room, WHOLE_CARD) - taken * view.share;
+  const availability = i32At(view.cardAvailability, card);
+  let level = min(availability, WHOLE_CARD) - taken * view.share;
   if (view.cardSize && f64At(view.cardSize, card) > 0) {
     const free = f64At(view.cardFree, card) - taken * view.cardUnits;
     level = <i32>clamp(ceil((WHOLE_CARD * free) / f64At(view.cardSize, card)) - taken * view.cardShare, level);
   }
-  const most = WHOLE_CARD - i32(room != UNTOUCHED || taken != 0);
+  const most = WHOLE_CARD - i32(availability != IDLE_CARD || taken != 0);
   return 2 * (kindAt(view, card) * CARD_LEVELS + max(0, min(most, level)));
 }
 
@@ -95,12 +62,12 @@ function lookUp(view: Stranding, surface: Surface, toFill: f64, free: f64): f64 
   return upper + (y - row) * (lower - upper);
 }
 
-/** Of the node's resources, with the request on it (1) or without (0). */
+/** Returns the value of the node's free resources, with the request on it (1) or without (0). */
 function worth(view: Stranding, slot: i32, surfaces: usize, toFill: f64, taken: f64): f64 {
   let sum: f64 = 0;
   for (let index = 0; index < view.resourceCount; index++) {
     const resource = resourceAt(view, index);
-    const surface = changetype<Surface>(surfaces + <usize>index * offsetof<Surface>());
+    const surface = changetype<Surface>(surfaces + <usize>index * SURFACE_BYTES);
     sum += lookUp(view, surface, toFill, f64At(resource.free, slot) - taken * resource.units);
   }
   return sum;
@@ -111,11 +78,11 @@ export function strandingCost(query: Query, view: Stranding, slot: i32): f64 {
   const end = first + i32At(view.cardCount, slot);
   const wanted = query.cardsWanted;
   const isCarded = view.fillsCards != 0 && end > first;
-  let untouched = 0;
+  let idleCards = 0;
   let before: f64 = 0;
   for (let card = first; card < end; card++) {
     before += f32At(view.cards, entryOf(view, card, 0) + 1);
-    untouched += i32(i32At(view.cardRoom, card) == UNTOUCHED);
+    idleCards += i32(i32At(view.cardAvailability, card) == IDLE_CARD);
   }
   let after = before;
   if (!isCarded && view.resourceCount > 0) {
@@ -123,8 +90,8 @@ export function strandingCost(query: Query, view: Stranding, slot: i32): f64 {
     after = before - resourceAt(view, 0).units;
   }
   const kind = isCarded ? kindAt(view, first) : view.plainKind;
-  const surfaces = view.surfaces + <usize>(kind * view.resourceCount) * offsetof<Surface>();
-  const intactLost = wanted > 0 && untouched == end - first ? view.intact : 0;
+  const surfaces = view.surfaces + <usize>(kind * view.resourceCount) * SURFACE_BYTES;
+  const intactLost = wanted > 0 && idleCards == end - first ? view.intact : 0;
 
   let cardsLost: f64 = 0;
   let worthAfter: f64 = 0;

@@ -1,13 +1,13 @@
-// `random`, in SIMD lanes, since nothing about it can be cached. Its one parameter is the column of the ids' hashes.
-import { Query } from "../query";
+// `random` is scored in SIMD lanes, since its costs differ for every replica and so cannot be cached.
+import { Query, Random } from "../layout";
 
 // @ts-ignore: decorator
 @inline
 function hashAt(query: Query, slot: i32): usize {
-  return load<usize>(query.parameters) + ((<usize>slot) << 2);
+  return changetype<Random>(query.parameters).idHashes + ((<usize>slot) << 2);
 }
 
-/** Of four ids. The hash is `scramble` of `sdk/model/hash.ts`, and its top 24 bits are the draw. */
+/** Returns the costs of four nodes. The hash is `scramble` of `sdk/model/hash.ts`, and its top 24 bits are the draw. */
 // @ts-ignore: decorator
 @inline
 function costsOf(query: Query, hashes: v128): v128 {
@@ -21,7 +21,7 @@ function costsOf(query: Query, hashes: v128): v128 {
 /** Gives the slots that `screen` passed their costs, and returns the lowest in each lane. */
 // @ts-ignore: decorator
 @inline
-export function drawLots(query: Query, costs: usize, start: i32, end: i32): v128 {
+export function drawCosts(query: Query, costs: usize, start: i32, end: i32): v128 {
   let lowest = f32x4.splat(Infinity);
   for (let slot = start, at = costs; slot < end; slot += 4, at += 16) {
     const screened = v128.load(at);

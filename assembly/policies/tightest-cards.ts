@@ -1,10 +1,13 @@
-import { cardFits } from "../fit";
-import { Query } from "../query";
-import { freeShare, UNTOUCHED, WHOLE_CARD } from "./graded";
+import { cardFits } from "../card-fit";
+import { IDLE_CARD, Query, WHOLE_CARD } from "../layout";
+import { freeShare } from "./free-share";
 
-/** Takes the request's share off the tightest cards that fit, in `free`, which holds an i32 for each of the node's. */
+/**
+ * Subtracts the request's share from the tightest cards that fit, in `free`, which holds an i32 for each of the node's
+ * cards. These are the cards that `sdk/engine/card-allocator.ts` takes when a policy states no preference.
+ */
 export function takeTightest(query: Query, first: i32, count: i32, free: usize): void {
-  if (query.roomWanted == UNTOUCHED) {
+  if (query.minAvailability == IDLE_CARD) {
     for (let number = 0, missing = query.cardsWanted; missing > 0; number++) {
       if (!inline.always(cardFits(query, first + number))) continue;
       store<i32>(free + ((<usize>number) << 2), 0);
@@ -12,14 +15,14 @@ export function takeTightest(query: Query, first: i32, count: i32, free: usize):
     }
     return;
   }
-  // A card's place in the order: its free share, then its number.
+  // A card's sort key is its free share, followed by its number.
   for (let missing = query.cardsWanted, last = -1; missing > 0; missing--) {
     let next = (WHOLE_CARD + 1) << 16;
     for (let number = 0; number < count; number++) {
-      const place = (freeShare(query.cardRoom, first + number) << 16) | number;
-      if (place > last && place < next && cardFits(query, first + number)) next = place;
+      const key = (freeShare(query.cardAvailability, first + number) << 16) | number;
+      if (key > last && key < next && cardFits(query, first + number)) next = key;
     }
-    store<i32>(free + ((<usize>(next & 0xffff)) << 2), (next >> 16) - query.roomWanted);
+    store<i32>(free + ((<usize>(next & 0xffff)) << 2), (next >> 16) - query.minAvailability);
     last = next;
   }
 }

@@ -1,19 +1,19 @@
 // The twin of `assembly/index.ts`, for runtimes without Wasm SIMD.
-import { IDLE_SHAPES } from "../inventory/idle-shapes.js";
+import { MAX_IDLE_SHAPES } from "../inventory/idle-shapes.js";
 import { lowestBit } from "../inventory/mask.js";
 import { fits } from "./fit.js";
 import type { Kernel } from "./kernel.js";
+import { KERNEL_POLICY, MAX_STALE_BOUNDS } from "./layout.js";
 import type { Query } from "./query.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
-const SPREAD = 1;
-const MAX_MISSES = 16;
+const SPREAD = KERNEL_POLICY.spread;
 
 /** The slot that `settle` last found. */
 let winner = -1;
 
 /** By the number of an idle node's shape; NaN until this call of the kernel has scored one. */
-const idleCosts = new Float32Array(IDLE_SHAPES);
+const idleCosts = new Float32Array(MAX_IDLE_SHAPES);
 
 function costOrInfinity(query: Query, slot: number): number {
   const shape = query.idleShapes && query.arena.i32[(query.idleShapes >>> 2) + slot];
@@ -149,7 +149,7 @@ export const jsKernel: Kernel = {
     if (query.idleShapes) idleCosts.fill(Number.NaN);
     const { f32 } = query.arena;
     const first = bounds >>> 2;
-    for (let miss = 0; miss < MAX_MISSES; miss++) {
+    for (let miss = 0; miss < MAX_STALE_BOUNDS; miss++) {
       let [bound, lowest] = [INFINITY, -1];
       for (let block = 0; block < blocks; block++) {
         if (f32[first + block] >= bound) continue;

@@ -1,48 +1,70 @@
-// A policy's own data, laid out in the arena as the classes in `assembly/policies/` declare it.
-import { type Arena, alignUp } from "../inventory/arena.js";
+// A policy hands its own data to its Wasm twin as records, which `layout.ts` describes.
+import type { Arena } from "../inventory/arena.js";
+import type { FieldTypes, RecordLayout } from "./layout.js";
 
-export type Table = Int32Array | Float32Array | Float64Array;
+export type LookupTable = Int32Array | Float32Array | Float64Array;
 
-/** A number is an i32 or an address. A table stands for the address of its copy, which all records share. */
-export type Field = number | Table | { readonly f64: number };
+/** An address field may be given a table. The table is then copied into the arena, once for all records. */
+export type FieldValues<Fields extends FieldTypes> = {
+  readonly [Name in keyof Fields]: Fields[Name] extends "address" ? number | LookupTable : number;
+};
 
-/** Writes records, and holds the memory that they take until `clear`. */
+export interface ParameterRecord {
+  readonly layout: RecordLayout;
+  readonly values: Readonly<Record<string, number | LookupTable>>;
+}
+
+/** Pairs a layout with its values. The call does not compile if a field is missing. */
+export function parameterRecord<Fields extends FieldTypes>(
+  layout: RecordLayout<Fields>,
+  values: NoInfer<FieldValues<Fields>>,
+): ParameterRecord {
+  return { layout, values };
+}
+
+/** Writes records into the arena, and holds the memory that they take until `clear`. */
 export class ParameterStore {
   bytes = 0;
   private readonly arena: Arena;
-  private readonly tables = new Map<Table, number>();
-  private blocks: { address: number; bytes: number }[] = [];
+  private readonly tables = new Map<LookupTable, number>();
+  private allocations: { address: number; bytes: number }[] = [];
 
   constructor(arena: Arena) {
     this.arena = arena;
   }
 
-  /** The address of a new record. */
-  write(fields: readonly Field[]): number {
-    const record = this.allocate(8 * fields.length);
-    let at = record;
-    for (const field of fields) {
-      if (typeof field === "object" && "f64" in field) {
-        at = alignUp(at, 8);
-        this.arena.f64[at >>> 3] = field.f64;
-        at += 8;
-      } else {
-        const word = typeof field === "number" ? field : this.addressOf(field);
-        this.arena.i32[at >>> 2] = word;
-        at += 4;
-      }
+  /** Writes the records one after another, and returns the address of the first. */
+  write(records: readonly ParameterRecord[]): number {
+    const start = this.allocate(records.reduce((sum, { layout }) => sum + layout.bytes, 0));
+    let address = start;
+    for (const record of records) {
+      this.writeAt(address, record);
+      address += record.layout.bytes;
     }
-    return record;
+    return start;
   }
 
   clear(): void {
-    for (const { address, bytes } of this.blocks) this.arena.release(address, bytes);
-    this.blocks = [];
+    for (const { address, bytes } of this.allocations) this.arena.release(address, bytes);
+    this.allocations = [];
     this.tables.clear();
     this.bytes = 0;
   }
 
-  private addressOf(table: Table): number {
+  private writeAt(address: number, { layout, values }: ParameterRecord): void {
+    for (const name in layout.fields) {
+      const type = layout.fields[name];
+      const given = values[name];
+      // Copying a table may grow the arena, so its views are read only afterwards.
+      const value = typeof given === "number" ? given : this.addressOf(given);
+      const viewName = type === "address" ? "i32" : type;
+      const view = this.arena[viewName];
+      const indexes: Readonly<Record<string, number>> = layout[viewName];
+      view[address / view.BYTES_PER_ELEMENT + indexes[name]] = value;
+    }
+  }
+
+  private addressOf(table: LookupTable): number {
     let address = this.tables.get(table);
     if (address === undefined) {
       address = this.allocate(table.byteLength);
@@ -52,11 +74,11 @@ export class ParameterStore {
     return address;
   }
 
-  /** The arena reuses a block only for its own size, so tables that vary from call to call come in few sizes. */
-  private allocate(least: number): number {
-    const bytes = 2 ** (32 - Math.clz32(Math.max(least, 64) - 1));
+  /** The arena reuses a released block only for the same size, so sizes are rounded up to a power of two. */
+  private allocate(minBytes: number): number {
+    const bytes = 2 ** (32 - Math.clz32(Math.max(minBytes, 64) - 1));
     const address = this.arena.allocate(bytes);
-    this.blocks.push({ address, bytes });
+    this.allocations.push({ address, bytes });
     this.bytes += bytes;
     return address;
   }

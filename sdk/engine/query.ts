@@ -1,36 +1,44 @@
+// A query is a demand and a policy, bound to a fleet's columns. It is also packed into the arena, for the Wasm kernel.
 import { type Arena, alignUp } from "../inventory/arena.js";
-import { type CardResource, roomFor, takesMemoryByShare } from "../inventory/card-columns.js";
+import { minAvailabilityFor, takesMemoryByShare } from "../inventory/card-columns.js";
+import type { CardResourceColumn } from "../inventory/card-resource-column.js";
 import type { Column } from "../inventory/column.js";
 import type { Columns } from "../inventory/columns.js";
 import { type CardDemand, type Demand, LEADING_RESOURCES, totalShare } from "../model/demand.js";
 import { WHOLE_CARD } from "../model/quantity.js";
+import { CARD_TERM, QUERY, TERM } from "./layout.js";
 import type { Scorer } from "./scorer.js";
 
-/** One column that a request is checked against. Addresses are in bytes, and 0 is none. */
+/** A term checks the request against one column. */
 export interface Term {
-  /** Undefined for the terms that stand for cards. */
+  /** The terms that summarize a node's cards have no resource. */
   readonly resource: string | undefined;
-  /** Checked against `exact`, unless it is 0. */
+  /** The exact test needs this many units to be free. With 0 it always passes. */
   readonly units: number;
-  /** The 32-bit float that is checked against `free`, and scored if there is an `inverse`. */
+  /** The SIMD screen checks this 32-bit float, and the packing policies score it. */
   readonly amount: number;
+  // These are the addresses of the column's arrays. A term that only screens has 0 for `exact` and `inverse`.
   readonly exact: number;
   readonly free: number;
   readonly inverse: number;
 }
 
-export interface CardTerm extends CardResource {
+/** A card term checks the request against one per-card resource. */
+export interface CardTerm {
   readonly resource: string;
+  readonly column: CardResourceColumn;
   readonly units: number;
-  /** If not 0, the term asks for this many thousandths of the card's size. */
+  /** If this is not 0, the term asks for this many thousandths of the card's size, in place of `units`. */
   readonly share: number;
 }
 
-/** What each of the cards that one task wants must have. */
+/** One task wants `count` cards, each of which must meet the other conditions. */
 export interface CardQuery {
   readonly count: number;
-  readonly room: number;
-  /** Numbers in the vocabulary; undefined for any model. */
+  /** The task takes this many thousandths of each card. */
+  readonly share: number;
+  readonly minAvailability: number;
+  /** These are model numbers, as `CardColumns.modelOf` gives them. Without a list, any model fits. */
   readonly models: readonly number[] | undefined;
   readonly terms: readonly CardTerm[];
 }
@@ -39,62 +47,65 @@ function termOf(resource: string | undefined, units: number, { exact, free, inve
   return { resource, units, amount: Math.fround(units), exact, free, inverse };
 }
 
+/** The screen skips a term whose amount is 0. So a share of 0 asks for this, which only an exclusive card lacks. */
+const ZERO_SHARE_AMOUNT = -0.5;
+
+/** Makes the term that rules out, in SIMD lanes, most of the nodes on which no cards fit. */
+function cardScreenOf({ cards }: Columns, { count, share }: CardDemand): Term {
+  const isWhole = share === WHOLE_CARD;
+  const free = isWhole ? cards.idleCounts : cards.bestAvailability;
+  const amount = isWhole ? count : share || ZERO_SHARE_AMOUNT;
+  return { resource: undefined, units: 0, amount, exact: 0, free, inverse: 0 };
+}
+
 function termsOf(columns: Columns, demand: Demand): Term[] {
   columns.expect(demand.amounts);
   const terms = demand.amounts
     .filter(({ resource, optional }) => !optional || columns.vocabulary.resources.has(resource))
     .map(({ resource, units, optional }) => termOf(resource, units, columns.resource(resource, optional)));
   if (demand.cards.length === 0) return terms;
-  const { shares, untouched, largestRoom } = columns.cards;
   const leading = terms.filter(({ resource }) => LEADING_RESOURCES.includes(resource as string)).length;
-  terms.splice(leading, 0, termOf(undefined, totalShare(demand), shares));
-  const [{ count, share }] = demand.cards;
-  const [free, amount] = share === WHOLE_CARD ? [untouched, count] : [largestRoom, share];
-  // A lane does not screen on 0, so a share of 0 asks for -0.5: more than a held card's room, less than any other.
-  terms.push({ resource: undefined, units: 0, amount: amount || -0.5, exact: 0, free, inverse: 0 });
+  terms.splice(leading, 0, termOf(undefined, totalShare(demand), columns.cards.shares));
+  terms.push(cardScreenOf(columns, demand.cards[0]));
   return terms;
 }
 
-export function cardQueryOf(columns: Columns, demand: CardDemand): CardQuery {
-  const { cards, vocabulary } = columns;
+export function cardQueryOf({ cards, vocabulary }: Columns, demand: CardDemand): CardQuery {
+  const { count, share } = demand;
   const terms = demand.amounts.map(({ resource, units }) => ({
     resource,
+    column: cards.resource(resource),
     units,
     share: 0,
-    ...cards.resource(resource),
   }));
   if (takesMemoryByShare(demand) && vocabulary.cardResources.has("memory")) {
-    terms.push({ resource: "memory", units: 0, share: demand.share, ...cards.resource("memory") });
+    terms.push({ resource: "memory", column: cards.resource("memory"), units: 0, share });
   }
   const models = demand.models?.flatMap((model) => vocabulary.models.get(model) ?? []);
-  return { count: demand.count, room: roomFor(demand.share), models, terms };
+  return { count, share, minAvailability: minAvailabilityFor(share), models, terms };
 }
 
-// The sizes of the classes in `assembly/query.ts`.
-const HEADER_BYTES = 72;
-const TERM_BYTES = 24;
-const SALT_OFFSET = 60;
-const IDLE_SHAPES_OFFSET = 64;
-
-const MAX_BOUNDS = 2048;
-
-/** Whether it scores one node at a time, and not in SIMD lanes. */
-function isDear({ parameters, salt }: Scorer): boolean {
+/** The packing policies and `random` are scored in SIMD lanes. All others score one node at a time. */
+function scoresNodeByNode({ parameters, salt }: Scorer): boolean {
   return parameters !== undefined && salt === undefined;
 }
 
+/** A search under a policy that scores one node at a time keeps about this many bounds at most. */
+const MAX_BOUNDS = 2048;
+
 function blockShiftOf(capacity: number, scorer: Scorer): number {
-  // A pick reads every bound and then one block, so the best block size is near the root of the fleet's.
-  if (!isDear(scorer)) return capacity <= 2 ** 14 ? 6 : 8;
+  // A pick reads every bound and then one block, so the best block size is near the square root of the fleet's size.
+  if (!scoresNodeByNode(scorer)) return capacity <= 2 ** 14 ? 6 : 8;
   // Where scoring a node costs far more than reading a bound, blocks are as small as the cache can afford.
   return Math.min(8, 32 - Math.clz32(Math.ceil(capacity / MAX_BOUNDS) - 1));
 }
 
+/** Returns the size of a packed query that has this many terms and wants no cards. */
 export function screenBytes(terms: number): number {
-  return HEADER_BYTES + TERM_BYTES * terms;
+  return QUERY.bytes + TERM.bytes * terms;
 }
 
-/** Writes the part of a query that the SIMD screen reads: all but its cards. */
+/** Writes the part of a query that the SIMD screen reads, which is all but its cards. */
 export function packScreen(
   { i32, f32, f64 }: Arena,
   address: number,
@@ -103,38 +114,44 @@ export function packScreen(
   blockShift: number,
   terms: readonly Omit<Term, "resource">[],
 ): void {
-  let at = address + HEADER_BYTES;
+  let at = address + QUERY.bytes;
   for (const { units, exact, free, inverse, amount } of terms) {
-    f64[at >>> 3] = units;
-    i32[(at >>> 2) + 2] = exact;
-    i32[(at >>> 2) + 3] = free;
-    i32[(at >>> 2) + 4] = inverse;
-    f32[(at >>> 2) + 5] = amount;
-    at += TERM_BYTES;
+    f64[(at >>> 3) + TERM.f64.units] = units;
+    i32[(at >>> 2) + TERM.i32.exact] = exact;
+    i32[(at >>> 2) + TERM.i32.free] = free;
+    i32[(at >>> 2) + TERM.i32.inverse] = inverse;
+    f32[(at >>> 2) + TERM.f32.amount] = amount;
+    at += TERM.bytes;
   }
-  i32.set([kernelPolicy, parameters, blockShift, address + HEADER_BYTES, at], address >>> 2);
+  const header = address >>> 2;
+  i32[header + QUERY.i32.policy] = kernelPolicy;
+  i32[header + QUERY.i32.parameters] = parameters;
+  i32[header + QUERY.i32.blockShift] = blockShift;
+  i32[header + QUERY.i32.terms] = address + QUERY.bytes;
+  i32[header + QUERY.i32.termsEnd] = at;
 }
 
-/** A demand and a policy, bound to a fleet's columns, and packed into their memory for the Wasm kernel. */
 export class Query {
   readonly columns: Columns;
   readonly arena: Arena;
   readonly demand: Demand;
   scorer: Scorer;
-  /** In the order of the score. */
+  /** The terms are in the order in which a packing score sums them. */
   readonly terms: readonly Term[];
-  /** Those of the terms that count in a packing score, and whether any of them asks for nothing. */
+  /** These terms count in a packing score. */
   readonly scored: readonly Term[];
+  /** This tells whether any scored term asks for nothing. */
   readonly scoresZero: boolean;
-  /** Of the first task that wants cards. The planner checks those of any others. */
+  /** These are the cards of the first task that wants any. The planner checks those of further tasks. */
   readonly cards: CardQuery | undefined;
-  /** A block, which has one bound in a search, is 2 to this power slots. */
+  /** A search keeps one bound for each block, and a block has 2 to this power slots. */
   readonly blockShift: number;
-  /** The address of the column of idle shapes, or 0 for a policy that has no use for it. */
+  /** This is the address of the array of `IdleShapes`, or 0 for a policy that is scored in SIMD lanes. */
   readonly idleShapes: number;
   readonly address: number;
   readonly bytes: number;
 
+  /** `parameters` is the address of the scorer's records, if it has any. */
   constructor(columns: Columns, demand: Demand, scorer: Scorer, parameters = 0) {
     this.columns = columns;
     this.arena = columns.arena;
@@ -143,54 +160,65 @@ export class Query {
     this.terms = termsOf(columns, demand);
     this.scored = this.terms.filter(({ inverse }) => inverse !== 0);
     this.scoresZero = this.scored.some(({ units }) => units === 0);
-    this.cards = demand.cards.length > 0 ? cardQueryOf(columns, demand.cards[0]) : undefined;
+    const cards = demand.cards.length > 0 ? cardQueryOf(columns, demand.cards[0]) : undefined;
+    this.cards = cards;
     this.blockShift = blockShiftOf(columns.capacity, scorer);
-    this.idleShapes = isDear(scorer) ? columns.idleShapes.address : 0;
-    const termCount = this.terms.length + (this.cards?.terms.length ?? 0);
-    this.bytes = screenBytes(termCount) + 4 * (this.cards?.models?.length ?? 0);
+    this.idleShapes = scoresNodeByNode(scorer) ? columns.idleShapes.address : 0;
+    const cardBytes = cards ? CARD_TERM.bytes * cards.terms.length + 4 * (cards.models?.length ?? 0) : 0;
+    this.bytes = screenBytes(this.terms.length) + cardBytes;
     this.address = this.arena.allocate(this.bytes);
-    this.pack(parameters);
-    this.arena.i32[(this.address + IDLE_SHAPES_OFFSET) >>> 2] = this.idleShapes;
+    packScreen(this.arena, this.address, scorer.kernelPolicy, parameters, this.blockShift, this.terms);
+    this.arena.i32[(this.address >>> 2) + QUERY.i32.idleShapes] = this.idleShapes;
+    if (cards) this.packCards(cards);
   }
 
-  /** Changes to a scorer that differs only in its salt. */
-  resalt(scorer: Scorer, salt: number): void {
-    this.scorer = scorer;
-    this.arena.i32[(this.address + SALT_OFFSET) >>> 2] = salt;
-  }
-
-  /** Rounded up to whole vectors of bounds. */
+  /** The size of one search's bounds is rounded up to whole SIMD vectors. */
   get boundsBytes(): number {
     return 4 * alignUp(this.columns.capacity >>> this.blockShift, 4);
   }
 
-  private pack(parameters: number): void {
+  /** Returns exactly how much of the term's resource is free. The term must not be one that only screens. */
+  freeAt({ exact }: Term, slot: number): number {
+    return this.arena.f64[(exact >>> 3) + slot];
+  }
+
+  /** Returns the fraction of a scored term's resource that the request would leave, rounded as SIMD lanes round it. */
+  fractionLeft({ free, amount, inverse }: Term, slot: number): number {
+    const { f32 } = this.arena;
+    return Math.fround(Math.fround(f32[(free >>> 2) + slot] - amount) * f32[(inverse >>> 2) + slot]);
+  }
+
+  /** Switches to a scorer that differs only in its salt. */
+  resalt(scorer: Scorer, salt: number): void {
+    this.scorer = scorer;
+    this.arena.i32[(this.address >>> 2) + QUERY.i32.salt] = salt;
+  }
+
+  private packCards({ count, minAvailability, models, terms }: CardQuery): void {
     const { i32, f64 } = this.arena;
-    packScreen(this.arena, this.address, this.scorer.kernelPolicy, parameters, this.blockShift, this.terms);
+    const header = this.address >>> 2;
+    const { addresses } = this.columns.cards;
+    i32[header + QUERY.i32.cardsWanted] = count;
+    i32[header + QUERY.i32.minAvailability] = minAvailability;
+    i32[header + QUERY.i32.firstCard] = addresses.firstCard;
+    i32[header + QUERY.i32.cardCount] = addresses.cardCount;
+    i32[header + QUERY.i32.cardAvailability] = addresses.cardAvailability;
+    i32[header + QUERY.i32.cardModel] = addresses.cardModel;
+
     let at = this.address + screenBytes(this.terms.length);
-    if (!this.cards) return;
-    const cardTerms = at;
-    for (const { units, free, size, share } of this.cards.terms) {
-      f64[at >>> 3] = units;
-      i32.set([free, size], (at >>> 2) + 2);
-      f64[(at >>> 3) + 2] = share;
-      at += TERM_BYTES;
+    i32[header + QUERY.i32.cardTerms] = at;
+    for (const { units, column, share } of terms) {
+      f64[(at >>> 3) + CARD_TERM.f64.units] = units;
+      i32[(at >>> 2) + CARD_TERM.i32.free] = column.free;
+      i32[(at >>> 2) + CARD_TERM.i32.size] = column.size;
+      f64[(at >>> 3) + CARD_TERM.f64.share] = share;
+      at += CARD_TERM.bytes;
     }
-    const { count, room, models } = this.cards;
-    i32.set(models ?? [], at >>> 2);
-    const columns = this.columns.cards;
-    const modelRange = models ? [at, at + 4 * models.length] : [0, 0];
-    const fields = [
-      count,
-      room,
-      columns.first,
-      columns.count,
-      columns.room,
-      columns.model,
-      ...modelRange,
-      cardTerms,
-      at,
-    ];
-    i32.set(fields, (this.address >>> 2) + 5);
+    i32[header + QUERY.i32.cardTermsEnd] = at;
+
+    if (!models) return;
+    i32.set(models, at >>> 2);
+    i32[header + QUERY.i32.models] = at;
+    i32[header + QUERY.i32.modelsEnd] = at + 4 * models.length;
   }
 }

@@ -1,24 +1,27 @@
 import type { Columns } from "../inventory/columns.js";
 import type { Demand } from "../model/demand.js";
-import type { Field } from "./parameters.js";
+import type { ParameterRecord } from "./parameters.js";
 import type { Query } from "./query.js";
 
-/** A policy as the engines see it, fixed for the length of a call. Its Wasm twin is in `assembly/policies/`. */
+/** A scorer is a policy as the engine sees it. It does not change. Its Wasm twin is in `assembly/policies/`. */
 export interface Scorer {
-  /** Equal for scorers that give the same costs, and so may share cached searches. */
+  /** Scorers with equal keys give the same costs, and so share cached searches. */
   readonly key: string;
-  /** Its number in `assembly/policies/index.ts`. */
+  /** This is its number in `KERNEL_POLICY`. */
   readonly kernelPolicy: number;
-  /** Whether a request without `gpu` gets a node without cards, if one fits. */
+  /** If true, a request without `gpu` gets a node without cards whenever one fits. */
   readonly prefersCardless: boolean;
-  /** Set where scorers of one key differ in this i32 alone. They share their queries, but nothing that was found. */
+  /** Scorers of one key may differ in this i32 alone. They then share their queries, but no search results. */
   readonly salt?: number;
-  /** The record that its twin reads. Only the packing policies, which are scored in SIMD lanes, have none. */
-  parameters?(columns: Columns, demand: Demand): Field[];
-  /** Of a node that fits, as a 32-bit float that depends on that node's state alone. The lowest wins. */
+  /** Gives the records that its twin reads. The packing policies need none. */
+  parameters?(columns: Columns, demand: Demand): ParameterRecord[];
+  /** Gives the cost of a node that fits, as a 32-bit float that depends on that node's state alone. The lowest wins. */
   cost(query: Query, slot: number): number;
-  /** What the cost is made of, signed as scores: higher is better. */
+  /** Breaks the cost down for an explanation. The signs are those of scores, so higher is better. */
   terms(query: Query, slot: number): Record<string, number>;
-  /** The numbers of the cards to take on a node that fits, ascending. */
-  pickCards(query: Query, slot: number): number[];
+  /**
+   * States the policy's preference among the cards of a node that fit, which are given by number. It returns a cost
+   * for each, and the allocator takes the cheapest. Where it is absent or returns nothing, the tightest are taken.
+   */
+  cardCosts?(query: Query, slot: number, fitting: readonly number[]): number[] | undefined;
 }

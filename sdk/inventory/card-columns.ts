@@ -1,23 +1,27 @@
+// The changing state of every card. What a card is, apart from its use, is its `Card` record in the node's shape.
+//
+// A card's availability says in one integer which requests it can still take: it is the free share in thousandths,
+// or one of the two constants below. A request fits if the availability is at least `minAvailabilityFor(share)`.
 import type { CardDemand } from "../model/demand.js";
 import { adjustCount, own } from "../model/dictionary.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import type { Arena } from "./arena.js";
 import type { Binding } from "./binding.js";
+import { CardResourceColumn } from "./card-resource-column.js";
 import { Column } from "./column.js";
 import type { NodeTable } from "./node-table.js";
 import type { Vocabulary } from "./vocabulary.js";
 
-/** The `room` of a card that nobody uses. It is more than any share, and only such a card can be taken whole. */
-export const UNTOUCHED = WHOLE_CARD + 1;
-/** The `room` of a card that is held whole. It is less than any share, even 0. */
-export const HELD = -1;
+/** No task uses the card. This is more than any share, and only such a card can be taken whole. */
+export const IDLE_CARD = WHOLE_CARD + 1;
+/** One task holds the card whole. This is less than any share, even 0. */
+const EXCLUSIVE_CARD = -1;
 
-/** The least `room` that a card must have for this share. */
-export function roomFor(share: number): number {
-  return share === WHOLE_CARD ? UNTOUCHED : share;
+export function minAvailabilityFor(share: number): number {
+  return share === WHOLE_CARD ? IDLE_CARD : share;
 }
 
-/** Rounded down, so that shares that fit a card together fit its memory too. */
+/** The result is rounded down, so that shares that fit on a card together fit in its memory too. */
 export function fractionOf(size: number, share: number): number {
   return Math.floor((size * share) / WHOLE_CARD);
 }
@@ -27,41 +31,40 @@ export function takesMemoryByShare({ share, amounts }: CardDemand): boolean {
   return share > 0 && !amounts.some(({ resource }) => resource === "memory");
 }
 
+/** Returns how much of a per-card resource the demand takes from a card that has `size` of it. */
 export function cardAmount(demand: CardDemand, resource: string, size: number): number {
   if (resource === "memory" && takesMemoryByShare(demand)) return fractionOf(size, demand.share);
   return demand.amounts.find((amount) => amount.resource === resource)?.units ?? 0;
 }
 
-/** One per-card resource: two f64 arrays over all cards. */
-export interface CardResource {
-  readonly free: number;
-  readonly size: number;
+/** The kernel reads these arrays of i32. The names are those of the fields in its records. */
+export interface CardAddresses {
+  // These two have an entry for each slot. A node's cards lie side by side in the other arrays.
+  readonly firstCard: number;
+  readonly cardCount: number;
+  // These have an entry for each card.
+  readonly cardAvailability: number;
+  readonly cardModel: number;
+  readonly holderCardCount: number;
 }
 
-/** The state of every card, and for each node three summaries of its cards that SIMD can screen on. */
+/** A `card` is an index into the arrays over all cards: card number `n` of a node is `firstOf(slot) + n`. */
 export class CardColumns {
-  /** i32 by slot: where the node's cards start in the arrays by card, and how many it has. */
-  readonly first: number;
-  readonly count: number;
-  /** i32 by card: the free share, or UNTOUCHED, or HELD. */
-  readonly room: number;
-  /** i32 by card: the model's number in the vocabulary. */
-  readonly model: number;
-  /** i32 by card: how many cards the task that holds it whole has, or 0. */
-  readonly heldWith: number;
-  /** By slot: all its cards' free shares as one resource. */
+  readonly addresses: CardAddresses;
+  /** This treats the shares of all of a node's cards as one resource. */
   readonly shares: Column;
-  /** f32 by slot: the largest `room`, and the number of untouched cards. */
-  readonly largestRoom: number;
-  readonly untouched: number;
+  // The SIMD screen reads these two summaries, which are the addresses of an f32 for each slot.
+  readonly bestAvailability: number;
+  readonly idleCounts: number;
   private readonly arena: Arena;
   private readonly nodes: NodeTable;
   private readonly vocabulary: Vocabulary;
-  private readonly resources = new Map<string, CardResource>();
+  private readonly resources = new Map<string, CardResourceColumn>();
+  private zeros: CardResourceColumn | undefined;
   private readonly capacity: number;
-  private readonly taken: Int32Array;
-  /** By card: its users that take no share. Few cards have any. */
-  private readonly guests = new Map<number, number>();
+  private readonly sharesTaken: Int32Array;
+  /** This counts, by card, the tasks that use it with a share of 0. Few cards have any. */
+  private readonly zeroShareUsers = new Map<number, number>();
   private length = 0;
 
   constructor(arena: Arena, nodes: NodeTable, vocabulary: Vocabulary, slots: number) {
@@ -71,15 +74,17 @@ export class CardColumns {
     const cards = nodes.shapes.reduce((sum, shape) => sum + (shape?.cards.length ?? 0), 0);
     this.capacity = cards + (cards >>> 4) + 256;
     arena.expect(32 * slots + 12 * this.capacity);
-    this.first = arena.allocate(4 * slots);
-    this.count = arena.allocate(4 * slots);
     this.shares = new Column(arena, slots);
-    this.largestRoom = arena.allocate(4 * slots);
-    this.untouched = arena.allocate(4 * slots);
-    this.room = arena.allocate(4 * this.capacity);
-    this.model = arena.allocate(4 * this.capacity);
-    this.heldWith = arena.allocate(4 * this.capacity);
-    this.taken = new Int32Array(this.capacity);
+    this.bestAvailability = arena.allocate(4 * slots);
+    this.idleCounts = arena.allocate(4 * slots);
+    this.addresses = {
+      firstCard: arena.allocate(4 * slots),
+      cardCount: arena.allocate(4 * slots),
+      cardAvailability: arena.allocate(4 * this.capacity),
+      cardModel: arena.allocate(4 * this.capacity),
+      holderCardCount: arena.allocate(4 * this.capacity),
+    };
+    this.sharesTaken = new Int32Array(this.capacity);
     for (let slot = 0; slot < nodes.length; slot++) {
       if (!nodes.shapes[slot]) continue;
       this.resetNode(slot);
@@ -88,122 +93,147 @@ export class CardColumns {
   }
 
   firstOf(slot: number): number {
-    return this.arena.i32[(this.first >>> 2) + slot];
+    return this.arena.i32[(this.addresses.firstCard >>> 2) + slot];
   }
 
   countOf(slot: number): number {
-    return this.arena.i32[(this.count >>> 2) + slot];
+    return this.arena.i32[(this.addresses.cardCount >>> 2) + slot];
   }
 
-  roomOf(card: number): number {
-    return this.arena.i32[(this.room >>> 2) + card];
+  availabilityOf(card: number): number {
+    return this.arena.i32[(this.addresses.cardAvailability >>> 2) + card];
   }
 
-  heldWithOf(card: number): number {
-    return this.arena.i32[(this.heldWith >>> 2) + card];
+  /** Returns the number that the fleet has given the card's model. A card without a model has 0. */
+  modelOf(card: number): number {
+    return this.arena.i32[(this.addresses.cardModel >>> 2) + card];
+  }
+
+  /** If a task holds the card whole, returns how many cards that task has. Returns 0 otherwise. */
+  holderCardCountOf(card: number): number {
+    return this.arena.i32[(this.addresses.holderCardCount >>> 2) + card];
   }
 
   freeShareOf(card: number): number {
-    return Math.max(0, Math.min(WHOLE_CARD, this.roomOf(card)));
+    return Math.max(0, Math.min(WHOLE_CARD, this.availabilityOf(card)));
+  }
+
+  isIdle(card: number): boolean {
+    return this.availabilityOf(card) === IDLE_CARD;
+  }
+
+  isExclusive(card: number): boolean {
+    return this.availabilityOf(card) === EXCLUSIVE_CARD;
   }
 
   isOvercommitted(card: number): boolean {
-    return this.taken[card] > WHOLE_CARD || (this.roomOf(card) === HELD && this.guests.has(card));
+    return this.sharesTaken[card] > WHOLE_CARD || (this.isExclusive(card) && this.zeroShareUsers.has(card));
   }
 
-  /** Built on first use. Names that no card has share one pair of arrays of zeros. */
-  resource(name: string): CardResource {
-    const key = this.vocabulary.cardResources.has(name) ? `+${name}` : "";
-    let resource = this.resources.get(key);
-    if (resource) return resource;
-    resource = { free: this.arena.allocate(8 * this.capacity), size: this.arena.allocate(8 * this.capacity) };
-    this.resources.set(key, resource);
-    for (let slot = 0; key && slot < this.nodes.length; slot++) {
+  /** Two cards have the same signature if no request can tell them apart. It must cover all that `cardFits` reads. */
+  signatureOf(card: number): string {
+    const amounts = [...this.vocabulary.cardResources]
+      .map((name) => this.resource(name))
+      .flatMap((column) => [column.freeAt(card), column.sizeAt(card)]);
+    return `${this.availabilityOf(card)} ${this.modelOf(card)} ${amounts}`;
+  }
+
+  /** A column is built on first use. All the names that no card has share one column of zeros. */
+  resource(name: string): CardResourceColumn {
+    const known = this.resources.get(name);
+    if (known) return known;
+    if (!this.vocabulary.cardResources.has(name)) {
+      this.zeros ??= new CardResourceColumn(this.arena, this.capacity);
+      return this.zeros;
+    }
+    const column = new CardResourceColumn(this.arena, this.capacity);
+    this.resources.set(name, column);
+    for (let slot = 0; slot < this.nodes.length; slot++) {
       if (!this.nodes.shapes[slot]) continue;
-      this.resetResource(slot, name, resource);
+      this.resetResource(slot, name, column);
       for (let binding = this.nodes.firstBinding(slot); binding; binding = binding.next) {
-        this.chargeResource(binding, 1, name, resource);
+        this.chargeResource(binding, 1, name, column);
       }
     }
-    return resource;
+    return column;
   }
 
-  /** Makes the slot an empty node of its shape. False if there is no room for its cards. */
+  /** Gives the slot the cards of its shape, all idle. Returns false if the arrays cannot hold them. */
   resetNode(slot: number): boolean {
     const { cards } = this.nodes.shape(slot);
     const { i32 } = this.arena;
+    const { firstCard, cardCount, cardAvailability, cardModel } = this.addresses;
     if (cards.length > this.countOf(slot)) {
       if (this.length + cards.length > this.capacity) return false;
-      i32[(this.first >>> 2) + slot] = this.length;
+      i32[(firstCard >>> 2) + slot] = this.length;
       this.length += cards.length;
     }
-    i32[(this.count >>> 2) + slot] = cards.length;
+    i32[(cardCount >>> 2) + slot] = cards.length;
     const first = this.firstOf(slot);
-    for (let index = 0; index < cards.length; index++) {
-      const { model } = cards[index];
-      i32[(this.room >>> 2) + first + index] = UNTOUCHED;
-      i32[(this.model >>> 2) + first + index] = model === undefined ? 0 : (this.vocabulary.models.get(model) ?? 0);
+    for (let number = 0; number < cards.length; number++) {
+      const { model } = cards[number];
+      i32[(cardAvailability >>> 2) + first + number] = IDLE_CARD;
+      i32[(cardModel >>> 2) + first + number] = model === undefined ? 0 : (this.vocabulary.models.get(model) ?? 0);
     }
-    for (const [key, resource] of this.resources) if (key) this.resetResource(slot, key.slice(1), resource);
+    for (const [name, column] of this.resources) this.resetResource(slot, name, column);
     this.shares.setSize(slot, cards.length * WHOLE_CARD);
     this.summarize(slot);
     return true;
   }
 
+  /** Takes what the binding uses of its cards (`sign` is 1), or gives it back (-1). */
   charge(binding: Binding, sign: number): void {
     if (binding.cards.length === 0) return;
     const { share } = binding.demand.cards[0];
+    const { i32 } = this.arena;
+    const { cardAvailability, holderCardCount } = this.addresses;
     const first = this.firstOf(binding.slot);
     for (const number of binding.cards) {
       const card = first + number;
-      this.taken[card] += sign * share;
-      if (share === 0) adjustCount(this.guests, card, sign);
-      if (share === WHOLE_CARD) {
-        this.arena.i32[(this.heldWith >>> 2) + card] += sign * binding.cards.length;
-      }
-      const isUsed = this.taken[card] > 0 || this.guests.has(card);
-      const shared = isUsed ? Math.max(0, WHOLE_CARD - this.taken[card]) : UNTOUCHED;
-      this.arena.i32[(this.room >>> 2) + card] = this.arena.i32[(this.heldWith >>> 2) + card] > 0 ? HELD : shared;
+      this.sharesTaken[card] += sign * share;
+      if (share === 0) adjustCount(this.zeroShareUsers, card, sign);
+      if (share === WHOLE_CARD) i32[(holderCardCount >>> 2) + card] += sign * binding.cards.length;
+      i32[(cardAvailability >>> 2) + card] = this.deriveAvailability(card);
     }
     if (this.resources.size > 0) {
-      for (const [key, resource] of this.resources) if (key) this.chargeResource(binding, sign, key.slice(1), resource);
+      for (const [name, column] of this.resources) this.chargeResource(binding, sign, name, column);
     }
     this.summarize(binding.slot);
   }
 
-  private resetResource(slot: number, name: string, { free, size }: CardResource): void {
-    const { f64 } = this.arena;
+  private deriveAvailability(card: number): number {
+    if (this.holderCardCountOf(card) > 0) return EXCLUSIVE_CARD;
+    const isUsed = this.sharesTaken[card] > 0 || this.zeroShareUsers.has(card);
+    return isUsed ? Math.max(0, WHOLE_CARD - this.sharesTaken[card]) : IDLE_CARD;
+  }
+
+  private resetResource(slot: number, name: string, column: CardResourceColumn): void {
     const first = this.firstOf(slot);
-    this.nodes.shape(slot).cards.forEach(({ sizes }, index) => {
-      f64[(size >>> 3) + first + index] = own(sizes, name) ?? 0;
-      f64[(free >>> 3) + first + index] = own(sizes, name) ?? 0;
+    this.nodes.shape(slot).cards.forEach(({ sizes }, number) => {
+      column.setSize(first + number, own(sizes, name) ?? 0);
     });
   }
 
-  private chargeResource(
-    { cards, demand, slot }: Binding,
-    sign: number,
-    name: string,
-    { free, size }: CardResource,
-  ): void {
-    const { f64 } = this.arena;
-    for (const number of cards) {
-      const card = this.firstOf(slot) + number;
-      f64[(free >>> 3) + card] -= sign * cardAmount(demand.cards[0], name, f64[(size >>> 3) + card]);
+  private chargeResource(binding: Binding, sign: number, name: string, column: CardResourceColumn): void {
+    for (const number of binding.cards) {
+      const card = this.firstOf(binding.slot) + number;
+      column.take(card, sign * cardAmount(binding.demand.cards[0], name, column.sizeAt(card)));
     }
   }
 
   private summarize(slot: number): void {
-    let [free, largest, untouched] = [0, HELD, 0];
+    let freeShares = 0;
+    let bestAvailability = EXCLUSIVE_CARD;
+    let idleCount = 0;
     const first = this.firstOf(slot);
     for (let card = first, end = first + this.countOf(slot); card < end; card++) {
-      const room = this.roomOf(card);
-      free += this.freeShareOf(card);
-      if (room > largest) largest = room;
-      if (room === UNTOUCHED) untouched++;
+      const availability = this.availabilityOf(card);
+      freeShares += this.freeShareOf(card);
+      if (availability > bestAvailability) bestAvailability = availability;
+      if (availability === IDLE_CARD) idleCount++;
     }
-    this.shares.setFree(slot, free);
-    this.arena.f32[(this.largestRoom >>> 2) + slot] = largest;
-    this.arena.f32[(this.untouched >>> 2) + slot] = untouched;
+    this.shares.setFree(slot, freeShares);
+    this.arena.f32[(this.bestAvailability >>> 2) + slot] = bestAvailability;
+    this.arena.f32[(this.idleCounts >>> 2) + slot] = idleCount;
   }
 }

@@ -68,6 +68,12 @@ export class Columns {
     return this.builtIdHashes;
   }
 
+  idHashAt(slot: number): number {
+    // The first use of the array may grow the arena, so its view is read only afterwards.
+    const address = this.idHashes;
+    return this.arena.i32[(address >>> 2) + slot];
+  }
+
   /** Before the columns of these resources are asked for. */
   expect(amounts: readonly Amount[]): void {
     const isNew = ({ resource }: Amount): boolean =>

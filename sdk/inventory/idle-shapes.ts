@@ -2,12 +2,12 @@ import type { Shape } from "../model/shape.js";
 import type { Arena } from "./arena.js";
 import type { NodeTable } from "./node-table.js";
 
-/** Numbers are below this. */
-export const IDLE_SHAPES = 64;
+/** Shape numbers are below this. */
+export const MAX_IDLE_SHAPES = 64;
 
-/** Tells which nodes are alike and run nothing, so that one score serves them all. */
+/** Idle nodes of one shape have the same cost. This numbers their shapes, so that the kernel scores only one of each. */
 export class IdleShapes {
-  /** i32 by slot: the number of an idle node's shape. It is 0 for a busy node, and for shapes past the last number. */
+  /** This points to an i32 for each slot: its shape's number, or 0 if the node is busy or the numbers have run out. */
   readonly address: number;
   private readonly arena: Arena;
   private readonly nodes: NodeTable;
@@ -22,7 +22,7 @@ export class IdleShapes {
 
   update(slot: number): void {
     const shape = this.nodes.firstBinding(slot) ? undefined : this.nodes.shapes[slot];
-    if (shape && this.numbers.size + 1 < IDLE_SHAPES && !this.numbers.has(shape)) {
+    if (shape && this.numbers.size + 1 < MAX_IDLE_SHAPES && !this.numbers.has(shape)) {
       this.numbers.set(shape, this.numbers.size + 1);
     }
     this.arena.i32[(this.address >>> 2) + slot] = (shape && this.numbers.get(shape)) ?? 0;

@@ -14,11 +14,10 @@ export class Vocabulary {
     this.known.add(shape);
     const before = this.size;
     for (const resource of Object.keys(shape.sizes)) this.resources.add(resource);
-    shape.cards.forEach((card, index) => {
-      if (index > 0 && card === shape.cards[index - 1]) return;
+    for (const card of shape.cards) {
       for (const resource of Object.keys(card.sizes)) this.cardResources.add(resource);
       if (card.model !== undefined && !this.models.has(card.model)) this.models.set(card.model, this.models.size + 1);
-    });
+    }
     return this.size > before;
   }
 

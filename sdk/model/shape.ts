@@ -1,21 +1,16 @@
-// All of a node but its id and labels, in exact units. Nodes that are alike share one shape.
+// A shape is all of a node but its id and labels, in exact units. Nodes that are alike share one shape.
+import { type Card, cardsOf, hashCards } from "./card.js";
 import type { Catalog, TierEntry } from "./catalog.js";
 import { checkHardware } from "./consistency.js";
 import { mapValues, own, put } from "./dictionary.js";
 import type { Segments } from "./errors.js";
-import { combine, hashData } from "./hash.js";
+import { hashData } from "./hash.js";
 import { scaleOf, toQuantity, toUnits } from "./quantity.js";
-import type { Labels, NodeChange, NodeState, Resources, TaintEffect } from "./types.js";
+import { type Sizes, sizesOf } from "./sizes.js";
+import type { Labels, NodeChange, NodeState, TaintEffect } from "./types.js";
 
-/** Exact amounts by resource. Read them with `own`. */
-export type Sizes = Readonly<Record<string, number>>;
 export type TextLabels = Readonly<Record<string, string>>;
 export type ShapeSpec = Omit<NodeChange, "labels">;
-
-export interface Card {
-  readonly model: string | undefined;
-  readonly sizes: Sizes;
-}
 
 export interface ShapeTaint {
   readonly key: string;
@@ -39,16 +34,12 @@ export interface Shape {
 export interface NodeRecord {
   readonly id: string;
   readonly shape: Shape;
-  /** Its own, without those that its tier or id imply. */
+  /** These are the node's own labels, without those that its tier or id imply. */
   readonly labels: TextLabels;
 }
 
 const NONE: readonly never[] = [];
 const NO_KEYS: Readonly<Record<string, never>> = {};
-
-function sizesOf(resources: Resources | undefined): Sizes {
-  return resources ? mapValues(resources, (quantity, name) => toUnits(quantity, scaleOf(name), "down")) : NO_KEYS;
-}
 
 export function textLabels(labels: Labels | undefined): TextLabels {
   if (!labels) return NO_KEYS;
@@ -64,22 +55,13 @@ export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape 
   const type = tier.spec.candidateInstanceTypes?.find((candidate) => candidate.instanceType === instanceType);
   const costPerHour = spec.costPerHour ?? type?.costPerHour ?? 0;
   const sizes = sizesOf(spec.resources);
-  const cards: Card[] = [];
-  let cardsHash = 0;
-  for (const { model, count = 1, resources } of spec.gpus ?? NONE) {
-    const card = { model, sizes: sizesOf(resources) };
-    const hash = hashData(card);
-    for (let copy = 0; copy < count; copy++) {
-      cards.push(card);
-      cardsHash = combine(cardsHash, hash);
-    }
-  }
+  const cards = cardsOf(spec.gpus);
   const capabilities = spec.capabilities ? [...new Set(spec.capabilities)].sort() : NONE;
   const taints =
     spec.taints?.map(({ key, value = "", effect = "NoSchedule" }) => ({ key, value: String(value), effect })) ?? NONE;
   const hash = hashData([
     sizes,
-    cardsHash,
+    hashCards(cards),
     capabilities,
     taints,
     tier.index,
@@ -91,7 +73,7 @@ export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape 
   return {
     spec,
     sizes,
-    cards: cards.length ? cards : NONE,
+    cards,
     capabilities,
     taints,
     tier,
@@ -102,15 +84,15 @@ export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape 
   };
 }
 
-/** A node that an elastic tier could provision. */
+/** An offering is a node that an elastic tier could provision. */
 export interface Offering extends NodeRecord {
   readonly instanceType: string;
-  /** The position of its type in the tier's list. */
+  /** This is the position of its type in the tier's list. */
   readonly typeIndex: number;
   readonly zone: string | undefined;
 }
 
-/** Every combination of tier, instance type and zone, in listed order. */
+/** Returns every combination of tier, instance type and zone, in listed order. */
 export function offeringsOf(catalog: Catalog): Offering[] {
   const offerings: Offering[] = [];
   for (const tier of catalog.tiers.filter(({ elastic }) => elastic)) {

@@ -1,6 +1,8 @@
-// Adding, changing and removing nodes.
+// These functions add, change and remove nodes.
+import { allocateForRunningTask } from "../engine/card-allocator.js";
 import { Binding, compareBindings } from "../inventory/binding.js";
 import type { Inventory } from "../inventory/inventory.js";
+import { type Card, describeCards, isSameCard } from "../model/card.js";
 import { duplicateError } from "../model/consistency.js";
 import { own } from "../model/dictionary.js";
 import { show, type Warning } from "../model/errors.js";
@@ -11,13 +13,15 @@ import { nodeSchema, SHAPE_FIELDS } from "../model/schemas.js";
 import { type Shape, shapeOf, type TextLabels, textLabels } from "../model/shape.js";
 import type { Labels, LabelValue, NodeChange, NodeSpec } from "../model/types.js";
 import { parse } from "../model/validate.js";
-import { cardsToHold } from "./held-cards.js";
 
 const MAX_SHAPES = 16_384;
 
 const MAX_SHARED_VALUES = 4096;
 
-/** Turns checked labels into text, in place. A parser makes a string for each mention of a value; this keeps one. */
+/**
+ * Returns a function that turns checked labels into text, in place. A parser makes a new string for each mention of a
+ * value, and the function replaces those with one shared string.
+ */
 function labelSharer(): (labels: Labels | undefined, id: string) => TextLabels {
   const values = new Map<LabelValue, string>();
   return (labels, id) => {
@@ -37,7 +41,7 @@ function labelSharer(): (labels: Labels | undefined, id: string) => TextLabels {
   };
 }
 
-/** Checks each node as it comes to it: checked copies of a million at once would keep the collector busy. */
+/** Checks and adds one node at a time, since a million checked copies at once would keep the garbage collector busy. */
 export function addNodes(inventory: Inventory, given: readonly NodeSpec[]): Warning[] {
   let nodes = 0;
   for (const node of given) {
@@ -79,8 +83,40 @@ export function addNodes(inventory: Inventory, given: readonly NodeSpec[]): Warn
   ];
 }
 
-/** `change` must be well-formed. What runs on the node stays, on other cards if its own are gone. */
-export function updateNode(inventory: Inventory, slot: number, { labels, ...change }: NodeChange): void {
+/** Returns a warning if the task's cards are not the ones that it had before its node changed. */
+function cardChangeWarning(node: string, binding: Binding, had: readonly Card[], has: readonly Card[]): Warning[] {
+  if (had.length === has.length && had.every((card, index) => isSameCard(card, has[index]))) return [];
+  const { definition, replica, taskName } = binding;
+  const task = definition.tasks.length > 1 ? `the task ${show(taskName)} of ` : "";
+  const [before, after] = [describeCards(had), describeCards(has)];
+  const change = before === after ? `runs on ${after}, whose resources changed` : `had ${before}, and now has ${after}`;
+  const message = `on the node ${show(node)}, ${task}replica ${replica} of ${show(definition.id)} ${change}`;
+  return [{ code: "cards-changed", message }];
+}
+
+/** Binds a node's tasks again after it changed, and returns their bindings in the same order. */
+function rebind(inventory: Inventory, slot: number, bindings: readonly Binding[]): Binding[] {
+  const cardCount = inventory.nodes.shape(slot).cards.length;
+  const keepsCards = ({ cards, demand }: Binding): boolean =>
+    cards.length === (demand.cards.at(0)?.count ?? 0) && cards.every((number) => number < cardCount);
+  // The tasks that keep their cards go first, so that the others are given cards that are really free.
+  for (const binding of bindings) if (keepsCards(binding)) inventory.bind(binding);
+  return bindings.map((binding) => {
+    if (keepsCards(binding)) return binding;
+    const remaining = binding.cards.filter((number) => number < cardCount);
+    const cards = allocateForRunningTask(inventory.columns, binding.demand.cards[0], slot, remaining);
+    const replacement = new Binding(binding.definition, binding.replica, binding.task, slot, cards);
+    inventory.bind(replacement);
+    return replacement;
+  });
+}
+
+/**
+ * Changes a node, and evicts nothing. `change` must be well-formed. A task whose cards are gone is booked on others,
+ * since it still runs and a saved fleet may name only cards that exist. There is a warning for each task whose cards
+ * are now others, or have changed under it.
+ */
+export function updateNode(inventory: Inventory, slot: number, { labels, ...change }: NodeChange): Warning[] {
   const before = inventory.nodes.record(slot);
   // A tier belongs to its pool, so a node that changes pool gets that pool's default tier.
   const { tier: _, ...untiered } = before.shape.spec;
@@ -90,16 +126,14 @@ export function updateNode(inventory: Inventory, slot: number, { labels, ...chan
   for (const binding of bindings) inventory.unbind(binding);
   inventory.removeNode(slot);
   inventory.addNode({ id: before.id, shape, labels: labels ? textLabels(labels) : before.labels }, slot);
-  const keepsCards = ({ cards, demand }: Binding): boolean =>
-    cards.length === (demand.cards.at(0)?.count ?? 0) && cards.every((card) => card < shape.cards.length);
-  for (const binding of bindings) if (keepsCards(binding)) inventory.bind(binding);
-  for (const { definition, replica, task, demand, cards } of bindings.filter((binding) => !keepsCards(binding))) {
-    const remaining = cards.filter((card) => card < shape.cards.length);
-    inventory.bind(new Binding(definition, replica, task, slot, cardsToHold(inventory, demand, slot, remaining)));
-  }
+  return rebind(inventory, slot, bindings).flatMap((binding, index) => {
+    const had = bindings[index].cards.map((number) => before.shape.cards[number]);
+    const has = binding.cards.map((number) => shape.cards[number]);
+    return cardChangeWarning(before.id, binding, had, has);
+  });
 }
 
-/** Stops all of a workload's replicas, or one. True if any was running. */
+/** Stops all of a workload's replicas, or one. Returns true if any was running. */
 export function release(inventory: Inventory, id: string, replica?: number): boolean {
   const active = inventory.running.get(id);
   const bindings = (replica === undefined ? active?.bindings() : active?.bindingsOf(replica)) ?? [];
@@ -107,13 +141,13 @@ export function release(inventory: Inventory, id: string, replica?: number): boo
   return bindings.length > 0;
 }
 
-/** A replica with any task on the node is lost whole. */
+/** Removes a node, and returns the replicas that are lost. A replica with any task on the node is lost whole. */
 export function removeNode(inventory: Inventory, slot: number): ReplicaRef[] {
-  const lost = inventory.nodes
-    .bindings(slot)
-    .sort(compareBindings)
-    .map(({ definition, replica }) => ({ workload: definition.id, replica }))
-    .filter(({ workload, replica }) => release(inventory, workload, replica));
+  const lost: ReplicaRef[] = [];
+  for (const { definition, replica } of inventory.nodes.bindings(slot).sort(compareBindings)) {
+    const wasRunning = release(inventory, definition.id, replica);
+    if (wasRunning) lost.push({ workload: definition.id, replica });
+  }
   inventory.removeNode(slot);
   return lost;
 }

@@ -1,16 +1,16 @@
 // `fgd` grades a drop in fragmentation as `floor(100 / (1 + exp(-drop / 1000)))`. Runtimes differ in `exp`; tables do not.
+import { GRADE_BUCKET_WIDTH, GRADE_BUCKETS } from "../engine/layout.js";
 import { rankAmong } from "./levels.js";
 
 export interface GradeTables {
   /** The least drop that earns each grade from 1 to 100. A drop's grade is the number of these that it reaches. */
   readonly thresholds: Float64Array;
-  /** A shortcut for the kernel: the drops around 0 are cut into stretches, each with this grade or the next. */
+  /**
+   * This is a shortcut for the kernel: every drop in a bucket has this grade or the next. That holds because thresholds
+   * are at least 40 apart, and those of the grades 1 to 99 lie within 4,600 of 0.
+   */
   readonly leastGrades: Int32Array;
 }
-
-/** Thresholds are at least 40 apart, and those of 1 to 99 within 4,600 of 0. */
-const STRETCH = 32;
-const STRETCHES = 290;
 
 /** 2000 artanh(grade / 50 - 1), summed as a series. */
 function threshold(grade: number): number {
@@ -26,9 +26,9 @@ let built: GradeTables | undefined;
 export function gradeTables(): GradeTables {
   if (built) return built;
   const thresholds = new Float64Array(100).map((_, index) => threshold(index + 1));
-  // One less than the start of the stretch, in case rounding puts a drop just past it.
-  const leastGrades = new Int32Array(STRETCHES).map((_, at) =>
-    rankAmong(thresholds, (at - STRETCHES / 2) * STRETCH - 1),
+  // One less than the start of the bucket, in case rounding puts a drop just past it.
+  const leastGrades = new Int32Array(GRADE_BUCKETS).map((_, at) =>
+    rankAmong(thresholds, (at - GRADE_BUCKETS / 2) * GRADE_BUCKET_WIDTH - 1),
   );
   built = { thresholds, leastGrades };
   return built;

@@ -1,5 +1,5 @@
 // Keeps each class of request to nodes of its own. All sharing is one class, and each number of whole cards another.
-import { UNTOUCHED } from "../inventory/card-columns.js";
+import { WHOLE_CARD } from "../model/quantity.js";
 import { graded } from "./graded.js";
 
 const SHARING = 0;
@@ -7,12 +7,12 @@ const SHARING = 0;
 export const gpuClustering = graded("gpu-clustering", ({ columns, cards: wanted }, slot, largest) => {
   if (!wanted) return 0;
   const { cards } = columns;
-  const ownClass = wanted.room === UNTOUCHED ? wanted.count : SHARING;
+  const ownClass = wanted.share === WHOLE_CARD ? wanted.count : SHARING;
   let hasOwn = false;
   let hasOther = false;
   for (let card = cards.firstOf(slot), end = card + cards.countOf(slot); card < end; card++) {
-    if (cards.roomOf(card) === UNTOUCHED) continue;
-    if (cards.heldWithOf(card) === ownClass) hasOwn = true;
+    if (cards.isIdle(card)) continue;
+    if (cards.holderCardCountOf(card) === ownClass) hasOwn = true;
     else hasOther = true;
   }
   const base = (hasOwn ? 50 : 0) + (hasOther ? 0 : 25);

@@ -1,5 +1,5 @@
 // A card that is in use before an idle card, and an idle card of a busy node before an idle node.
-import { cardFits } from "../engine/fit.js";
+import { cardFits } from "../engine/card-fit.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import { graded } from "./graded.js";
 

@@ -1,12 +1,13 @@
 // What the FGD paper's policies share: a whole-number grade, from a node's CPU and cards alone.
-import type { Field } from "../engine/parameters.js";
+import { KERNEL_POLICY, SCALED } from "../engine/layout.js";
+import { type ParameterRecord, parameterRecord } from "../engine/parameters.js";
 import type { Query } from "../engine/query.js";
+import type { CardAddresses } from "../inventory/card-columns.js";
 import type { Columns } from "../inventory/columns.js";
 import { type Demand, totalShare, unitsOf } from "../model/demand.js";
 import { own } from "../model/dictionary.js";
 import { WHOLE_CARD } from "../model/quantity.js";
-import { type Hardware, KERNEL_POLICY, memoize, type Policy, type PolicyContext } from "./policy.js";
-import { pickTightest } from "./tightest-cards.js";
+import { type Hardware, memoize, type Policy, type PolicyContext } from "./policy.js";
 
 /** The most CPU, and the most card shares, that any node or offer has. Never 0, since grades divide by them. */
 export interface Largest {
@@ -23,10 +24,17 @@ const largestOf = memoize((hardware: Hardware): Largest => {
   return { cpu, shares };
 });
 
-/** The class `Graded` of `assembly/policies/graded.ts`. */
-export function gradedFields({ cpu, cards }: Columns, demand: Demand): Field[] {
-  const wanted = [{ f64: unitsOf(demand, "cpu") }, { f64: totalShare(demand) }];
-  return [...wanted, cpu.exact, cards.shares.exact, cards.first, cards.count, cards.room, cards.model, cards.heldWith];
+type GradedFields = CardAddresses & Record<"cpuWanted" | "sharesWanted" | "cpu" | "shares", number>;
+
+/** Returns the fields that the kernel's records for all of these policies have in common. */
+export function gradedFields({ cpu, cards }: Columns, demand: Demand): GradedFields {
+  return {
+    cpuWanted: unitsOf(demand, "cpu"),
+    sharesWanted: totalShare(demand),
+    cpu: cpu.exact,
+    shares: cards.shares.exact,
+    ...cards.addresses,
+  };
 }
 
 /** A policy under which the highest grade wins, and a request takes the tightest cards. */
@@ -39,14 +47,15 @@ export function graded(
       key: `${name} ${largest.cpu} ${largest.shares}`,
       kernelPolicy: KERNEL_POLICY[name],
       prefersCardless: false,
-      parameters: (columns: Columns, demand: Demand): Field[] => [
-        ...gradedFields(columns, demand),
-        { f64: largest.cpu },
-        { f64: largest.shares },
+      parameters: (columns: Columns, demand: Demand): ParameterRecord[] => [
+        parameterRecord(SCALED, {
+          ...gradedFields(columns, demand),
+          largestCpu: largest.cpu,
+          largestShares: largest.shares,
+        }),
       ],
       cost: (query: Query, slot: number): number => Math.fround(0 - grade(query, slot, largest)),
       terms: (query: Query, slot: number): Record<string, number> => ({ [name]: grade(query, slot, largest) }),
-      pickCards: pickTightest,
     };
     return () => scorer;
   });

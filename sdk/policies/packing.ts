@@ -1,15 +1,8 @@
 // `binpack` takes the node that would have least left, and `spread` the one that would have most.
-import type { Query, Term } from "../engine/query.js";
+import { KERNEL_POLICY } from "../engine/layout.js";
+import type { Query } from "../engine/query.js";
 import type { Scorer } from "../engine/scorer.js";
 import { put } from "../model/dictionary.js";
-import { KERNEL_POLICY } from "./policy.js";
-import { pickTightest } from "./tightest-cards.js";
-
-const { fround } = Math;
-
-function fractionLeft(f32: Float32Array, { free, amount, inverse }: Term, slot: number): number {
-  return fround(fround(f32[(free >>> 2) + slot] - amount) * f32[(inverse >>> 2) + slot]);
-}
 
 function packing(key: "binpack" | "spread", sign: number): Scorer {
   return {
@@ -17,23 +10,21 @@ function packing(key: "binpack" | "spread", sign: number): Scorer {
     kernelPolicy: KERNEL_POLICY[key],
     prefersCardless: true,
 
-    cost({ arena, terms }: Query, slot: number): number {
+    cost(query: Query, slot: number): number {
       let left = 0;
-      for (const term of terms) if (term.inverse !== 0) left = fround(left + fractionLeft(arena.f32, term, slot));
+      for (const term of query.scored) left = Math.fround(left + query.fractionLeft(term, slot));
       return sign * left;
     },
 
-    terms({ arena, terms }: Query, slot: number): Record<string, number> {
+    terms(query: Query, slot: number): Record<string, number> {
       const scores: Record<string, number> = {};
-      for (const term of terms) {
-        // An optional resource is endless on a node that does not list it, and no term there.
-        const counts = term.inverse !== 0 && Number.isFinite(arena.f64[(term.exact >>> 3) + slot]);
-        if (counts) put(scores, term.resource ?? "gpu", 0 - sign * fractionLeft(arena.f32, term, slot));
+      for (const term of query.scored) {
+        // An optional resource is unlimited on a node that does not list it, and is not scored there.
+        if (!Number.isFinite(query.freeAt(term, slot))) continue;
+        put(scores, term.resource ?? "gpu", 0 - sign * query.fractionLeft(term, slot));
       }
       return scores;
     },
-
-    pickCards: pickTightest,
   };
 }
 

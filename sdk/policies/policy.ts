@@ -22,19 +22,6 @@ export interface PolicyContext {
 /** Gives the scorer for one replica. It is made once for a call. */
 export type Policy = (definition: Definition, replica: number) => Scorer;
 
-/** The numbers of `assembly/policies/index.ts`. */
-export const KERNEL_POLICY = {
-  binpack: 0,
-  spread: 1,
-  random: 2,
-  "best-fit": 3,
-  "dot-product": 4,
-  "gpu-packing": 5,
-  "gpu-clustering": 6,
-  fgd: 7,
-  "least-stranding": 8,
-} as const;
-
 /** `compute`, remembered for as long as its argument lives. */
 export function memoize<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new WeakMap<Key, Value>();

@@ -1,12 +1,12 @@
 // The node with the highest hash of seed, workload, replica and node id: uniform, and the same in any order of nodes.
-import { fittingCards } from "../engine/fit.js";
-import type { Field } from "../engine/parameters.js";
+import { KERNEL_POLICY, RANDOM } from "../engine/layout.js";
+import { type ParameterRecord, parameterRecord } from "../engine/parameters.js";
 import type { Query } from "../engine/query.js";
 import type { Scorer } from "../engine/scorer.js";
-import { UNTOUCHED } from "../inventory/card-columns.js";
 import type { Columns } from "../inventory/columns.js";
 import { combine, hashSeed, hashText, scramble } from "../model/hash.js";
-import { KERNEL_POLICY, type Policy, type PolicyContext } from "./policy.js";
+import { WHOLE_CARD } from "../model/quantity.js";
+import type { Policy, PolicyContext } from "./policy.js";
 
 class Lottery implements Scorer {
   readonly key = "random";
@@ -18,8 +18,8 @@ class Lottery implements Scorer {
     this.salt = salt;
   }
 
-  parameters({ idHashes }: Columns): Field[] {
-    return [idHashes];
+  parameters({ idHashes }: Columns): ParameterRecord[] {
+    return [parameterRecord(RANDOM, { idHashes })];
   }
 
   /** The top 24 bits of the draw, which a 32-bit float holds exactly. */
@@ -31,22 +31,21 @@ class Lottery implements Scorer {
     return { random: 0 - this.cost(query, slot) };
   }
 
-  /** Whole cards are the lowest-numbered; a share goes to any that has room. */
-  pickCards(query: Query, slot: number): number[] {
-    const { columns, cards: wanted } = query;
-    if (!wanted) return [];
-    const numbers = fittingCards(columns, wanted, slot);
-    if (wanted.room === UNTOUCHED) return numbers.slice(0, wanted.count);
+  /** Whole cards all cost the same. For a share, cards are drawn one by one, and those that were drawn cost less. */
+  cardCosts(query: Query, slot: number, fitting: readonly number[]): number[] {
+    const costs = fitting.map(() => 1);
+    if (!query.cards || query.cards.share === WHOLE_CARD) return costs;
     const draw = this.draw(query, slot);
-    const picked: number[] = [];
-    while (picked.length < wanted.count && numbers.length > 0) {
-      picked.push(numbers.splice((combine(draw, picked.length) >>> 0) % numbers.length, 1)[0]);
+    const undrawn = [...fitting.keys()];
+    for (let round = 0; round < query.cards.count; round++) {
+      const [position] = undrawn.splice((combine(draw, round) >>> 0) % undrawn.length, 1);
+      costs[position] = 0;
     }
-    return picked.sort((a, b) => a - b);
+    return costs;
   }
 
-  private draw({ arena, columns }: Query, slot: number): number {
-    return scramble(arena.i32[(columns.idHashes >>> 2) + slot] ^ this.salt);
+  private draw({ columns }: Query, slot: number): number {
+    return scramble(columns.idHashAt(slot) ^ this.salt);
   }
 }
 

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { createFleet } from "../../sdk/index.js";
 import { planFor, pluck, reasonsOf } from "../support/builders.js";
 
 const sized = { resources: { memory: "16Gi", sessions: 4 } };
@@ -88,4 +89,36 @@ test("so does a gang whose replicas have several tasks on one node", () => {
   expect(planFor(fleet, { id: "w", replicas: 3, gang: true, tasks }).summary.placed).toBe(3);
   const tooMany = planFor(fleet, { id: "w", replicas: 4, gang: true, tasks });
   expect(reasonsOf(tooMany)).toEqual(["no-fitting-gpu: 1", "gang-incomplete: 0"]);
+});
+
+describe("a change to the cards of a node", () => {
+  const [t4, a10] = ["T4", "A10"].map((model) => ({ model, resources: { memory: "16Gi" } }));
+
+  /** Runs `w` on card 1 of a T4 and an A10, and then gives the node other cards. */
+  function changed(...lists) {
+    const warnings = [];
+    const running = [{ id: "w", gpu: { share: 0.5 }, at: [{ node: "n", gpus: [1] }] }];
+    const onWarning = ({ code, message }) => code === "cards-changed" && warnings.push(message);
+    const fleet = createFleet({ nodes: [{ id: "n", gpus: [t4, a10] }], running }, { onWarning });
+    for (const gpus of lists) fleet.updateNode("n", { gpus });
+    expect(createFleet(fleet.toJSON()).toJSON()).toEqual(fleet.toJSON());
+    return { cards: fleet.running("w").at[0].gpus, warnings };
+  }
+
+  test.each([
+    ["removes its card", [t4], [0], 'had card 1 ("A10"), and now has card 0 ("T4")'],
+    ["removes all cards", [], undefined, 'had card 1 ("A10"), and now has no card'],
+    ["puts another model in its place", [a10, t4], [1], 'had card 1 ("A10"), and now has card 1 ("T4")'],
+    ["resizes its card", [t4, { model: "A10" }], [1], 'runs on card 1 ("A10"), whose resources changed'],
+  ])("names the task where it %s", (_, gpus, cards, change) => {
+    expect(changed(gpus)).toEqual({ cards, warnings: [`on the node "n", replica 0 of "w" ${change}`] });
+  });
+
+  test("names a task that gets a card back", () => {
+    expect(changed([], [t4]).warnings[1]).toMatch(/had no card, and now has card 0/);
+  });
+
+  test("says nothing of a task whose own card is as it was", () => {
+    expect(changed([a10, { ...a10, resources: { memory: "16384Mi" } }, t4])).toEqual({ cards: [1], warnings: [] });
+  });
 });

@@ -105,8 +105,8 @@ export class LiveFleet implements Fleet {
     const checked = parse(nodeChangeSchema, change);
     const warnings = this.#timeline.change(({ inventory }) => {
       const slot = slotOfNode(inventory, id, ["id"]);
-      updateNode(inventory, slot, checked);
-      return checked.resources || checked.gpus ? overcommitWarnings(inventory, [slot]) : [];
+      const cardChanges = updateNode(inventory, slot, checked);
+      return checked.resources || checked.gpus ? [...cardChanges, ...overcommitWarnings(inventory, [slot])] : [];
     });
     this.#warn(warnings);
   }

@@ -1,4 +1,5 @@
 // A document's `running` list becomes bindings. It is taken as fact, even where it does not fit.
+import { allocateForRunningTask } from "../../engine/card-allocator.js";
 import { Binding, NO_CARDS } from "../../inventory/binding.js";
 import { slotOfNode } from "../../inventory/find-node.js";
 import type { Inventory } from "../../inventory/inventory.js";
@@ -7,7 +8,6 @@ import { Definition } from "../../model/definition.js";
 import { type ErrorCode, FleetfitError, type Segments, show } from "../../model/errors.js";
 import { suggest } from "../../model/suggest.js";
 import type { Location, RunningWorkload } from "../../model/types.js";
-import { cardsToHold } from "../held-cards.js";
 
 /** A binding whose cards may be still to choose. */
 interface Entry {
@@ -99,6 +99,8 @@ export function loadRunning(inventory: Inventory, running: readonly RunningWorkl
       else unnamed.push(entry);
     }
   });
-  for (const entry of unnamed)
-    bind(entry, cardsToHold(inventory, entry.definition.tasks[entry.task].demand, entry.slot));
+  for (const entry of unnamed) {
+    const [wanted] = entry.definition.tasks[entry.task].demand.cards;
+    bind(entry, allocateForRunningTask(inventory.columns, wanted, entry.slot));
+  }
 }

@@ -5,7 +5,7 @@ import type { ActiveWorkload } from "../../inventory/running.js";
 import { compareText, mapValues, own, put } from "../../model/dictionary.js";
 import { fromUnits, WHOLE_CARD } from "../../model/quantity.js";
 import type { CardView, NodeView } from "../../model/results.js";
-import type { Sizes } from "../../model/shape.js";
+import type { Sizes } from "../../model/sizes.js";
 import type { FleetDocument, Location, NodeSpec, RunningWorkload } from "../../model/types.js";
 
 /** Exact amounts that are free on a node; negative where it is over-committed. It builds no column. */
@@ -22,13 +22,10 @@ export function freeUnits({ nodes }: Inventory, slot: number): Sizes {
 }
 
 function cardViews(inventory: Inventory, slot: number): CardView[] {
-  return inventory.nodes.shape(slot).cards.map(({ model, sizes }, number) => {
-    const { cards, arena } = inventory.columns;
+  return inventory.nodes.shape(slot).cards.map(({ number, model, sizes }) => {
+    const { cards } = inventory.columns;
     const card = cards.firstOf(slot) + number;
-    const free = mapValues(sizes, (_, name) => {
-      const { free: address } = cards.resource(name);
-      return fromUnits(arena.f64[(address >>> 3) + card], name);
-    });
+    const free = mapValues(sizes, (_, name) => fromUnits(cards.resource(name).freeAt(card), name));
     const share = cards.freeShareOf(card) / WHOLE_CARD;
     return { ...(model !== undefined && { model }), share, resources: mapValues(sizes, fromUnits), free };
   });

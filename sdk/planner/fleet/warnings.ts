@@ -11,11 +11,11 @@ function overcommitted(inventory: Inventory, slot: number): string | undefined {
   const resource = Object.keys(free).find((name) => free[name] < 0);
   if (resource !== undefined) return show(resource);
   for (const { demand, cards: numbers } of bindings.filter(({ demand }) => demand.cards.length > 0)) {
-    const { cards, arena } = inventory.columns;
+    const { cards } = inventory.columns;
     const [{ count, amounts }] = demand.cards;
     const resources = amounts.filter(({ units }) => units > 0).map(({ resource }) => cards.resource(resource));
     const isOver = (card: number): boolean =>
-      cards.isOvercommitted(card) || resources.some(({ free }) => arena.f64[(free >>> 3) + card] < 0);
+      cards.isOvercommitted(card) || resources.some((column) => column.freeAt(card) < 0);
     if (numbers.length < count || numbers.some((number) => isOver(cards.firstOf(slot) + number))) return "its cards";
   }
   return undefined;

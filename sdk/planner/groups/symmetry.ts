@@ -2,7 +2,6 @@
 // Invariant: if the search fails with one node of a class, it fails with every other.
 import { forEachSlot, intersect, type Mask, setBit } from "../../inventory/mask.js";
 import { inTiers } from "../../rules/traits.js";
-import { cardSignature } from "../decision/card-search.js";
 import type { Request } from "../decision/request.js";
 
 /** Returns a function that gives the same key to the nodes of one class. */
@@ -19,7 +18,7 @@ function classifier(request: Request): (slot: number) => string {
   return (slot) => {
     const shape = nodes.shape(slot);
     const cards = wantsCards
-      ? shape.cards.map((_, number) => cardSignature(columns, columns.cards.firstOf(slot) + number))
+      ? shape.cards.map((_, number) => columns.cards.signatureOf(columns.cards.firstOf(slot) + number))
       : [];
     const isOffering = slot < offerings.length;
     // A relation tells busy nodes apart by what runs there. Empty nodes are interchangeable even to a relation on `node`.

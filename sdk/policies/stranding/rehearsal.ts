@@ -1,4 +1,5 @@
 // A small likeness of the fleet, to be filled with tasks drawn from the mix.
+import { allocateCards } from "../../engine/card-allocator.js";
 import { createKernel } from "../../engine/choose-kernel.js";
 import { Engine } from "../../engine/engine.js";
 import type { Scorer } from "../../engine/scorer.js";
@@ -142,7 +143,7 @@ export class Rehearsal {
         shutOut[task] = 1;
         continue;
       }
-      inventory.bind(new Binding(definitions[task], 0, 0, slot, scorer.pickCards(query, slot), true));
+      inventory.bind(new Binding(definitions[task], 0, 0, slot, allocateCards(query, slot), true));
       filled += loads[task];
       if (arrived <= 1) atFullLoad = filled;
     }

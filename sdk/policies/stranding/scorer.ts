@@ -1,33 +1,36 @@
 // A node's cost is the worth that it would lose. `assembly/policies/least-stranding.ts` is the twin, step for step.
-import { cardFits } from "../../engine/fit.js";
-import type { Field } from "../../engine/parameters.js";
+import { cardFits } from "../../engine/card-fit.js";
+import { CARD_LEVELS, KERNEL_POLICY, STRANDING, STRANDING_RESOURCE, SURFACE } from "../../engine/layout.js";
+import { type ParameterRecord, parameterRecord } from "../../engine/parameters.js";
 import type { Query } from "../../engine/query.js";
 import type { Scorer } from "../../engine/scorer.js";
-import { type CardResource, takesMemoryByShare, UNTOUCHED } from "../../inventory/card-columns.js";
+import { takesMemoryByShare } from "../../inventory/card-columns.js";
+import type { CardResourceColumn } from "../../inventory/card-resource-column.js";
+import type { Column } from "../../inventory/column.js";
 import type { Columns } from "../../inventory/columns.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { type Demand, unitsOf } from "../../model/demand.js";
 import { put } from "../../model/dictionary.js";
 import { WHOLE_CARD } from "../../model/quantity.js";
-import { KERNEL_POLICY, memoize } from "../policy.js";
+import { memoize } from "../policy.js";
 import { kindsByModel } from "../scorer-cache.js";
 import { clamp } from "./math.js";
 import { cardUnitsOf } from "./sketch.js";
-import { CARD_LEVELS, SURFACE_FIELDS, type Tables } from "./tables.js";
+import { SURFACE_LENGTH, type Tables } from "./tables.js";
 
-/** What a demand takes of the resources in the tables, and the addresses of their columns. */
+/** What a demand takes of the resources in the tables, and their columns. */
 interface Wish {
-  readonly resources: readonly { readonly units: number; readonly exact: number }[];
+  readonly resources: readonly { readonly units: number; readonly column: Column }[];
   readonly share: number;
-  readonly cardColumn: CardResource | undefined;
+  readonly cardColumn: CardResourceColumn | undefined;
   /** Of the per-card resource: units, and thousandths of the card's size. */
   readonly cardUnits: number;
   readonly cardShare: number;
 }
 
-/** The cards that a request would take of one node, and what that does to it. */
+/** What a request would do to one node. */
 class Outcome {
-  readonly numbers: number[] = [];
+  isCarded = false;
   /** The first of the node's surfaces. */
   surface = 0;
   /** How much is left to fill. */
@@ -52,22 +55,35 @@ export class StrandingScorer implements Scorer {
     this.kindOf = kindsByModel(inventory, (model) => tables.models.indexOf(model) + 1);
   }
 
-  parameters(columns: Columns, demand: Demand): Field[] {
+  parameters(columns: Columns, demand: Demand): ParameterRecord[] {
     const { tables } = this;
-    const { first, count, room, model } = columns.cards;
     const { resources, share, cardColumn, cardUnits, cardShare } = this.wish(columns, demand);
+    const values = {
+      ...columns.cards.addresses,
+      intact: tables.intact,
+      cardUnits,
+      cardShare,
+      cardFree: cardColumn?.free ?? 0,
+      cardSize: cardColumn?.size ?? 0,
+      kindOf: this.kindOf,
+      share,
+      fillsCards: Number(tables.fillsCards),
+      plainKind: tables.models.length + 1,
+      cards: tables.cards,
+      surfaces: tables.surfaces,
+      cells: tables.cells,
+      resourceCount: resources.length,
+    };
     return [
-      ...[{ f64: tables.intact }, { f64: cardUnits }, { f64: cardShare }, cardColumn?.free ?? 0, cardColumn?.size ?? 0],
-      ...[first, count, room, model, this.kindOf, share, +tables.fillsCards, tables.models.length + 1],
-      ...[tables.cards, tables.surfaces, tables.cells, resources.length],
-      ...resources.flatMap(({ units, exact }) => [{ f64: units }, exact]),
+      parameterRecord(STRANDING, values),
+      ...resources.map(({ units, column }) => parameterRecord(STRANDING_RESOURCE, { units, free: column.exact })),
     ];
   }
 
   cost(query: Query, slot: number): number {
     const wish = this.wishOf(query);
     const { surface, before, after, cardsLost, intactLost } = this.decide(query, wish, slot);
-    const lost = this.worth(query, wish, slot, surface, before, 0) - this.worth(query, wish, slot, surface, after, 1);
+    const lost = this.worth(wish, slot, surface, before, 0) - this.worth(wish, slot, surface, after, 1);
     return Math.fround(cardsLost + intactLost + lost);
   }
 
@@ -75,24 +91,37 @@ export class StrandingScorer implements Scorer {
     const { resources } = this.wishOf(query);
     const { surface, before, after, cardsLost, intactLost } = this.decide(query, this.wishOf(query), slot);
     const terms: Record<string, number> = query.cards ? { gpu: 0 - cardsLost, intactNode: 0 - intactLost } : {};
-    resources.forEach(({ units, exact }, index) => {
-      const free = query.arena.f64[(exact >>> 3) + slot];
+    resources.forEach(({ units, column }, index) => {
+      const free = column.freeAt(slot);
       const gained = this.lookUp(surface + index, after, free - units) - this.lookUp(surface + index, before, free);
       put(terms, this.tables.resources[index], gained);
     });
     return terms;
   }
 
-  pickCards(query: Query, slot: number): number[] {
-    const { numbers } = this.decide(query, this.wishOf(query), slot);
-    return numbers.slice(0, query.cards?.count ?? 0).sort((a, b) => a - b);
+  cardCosts(query: Query, slot: number, fitting: readonly number[]): number[] {
+    const wish = this.wishOf(query);
+    const first = query.columns.cards.firstOf(slot);
+    this.measureNode(query, wish, slot);
+    const costs: number[] = [];
+    let previousFrom = -1;
+    let previousTo = -1;
+    for (const number of fitting) {
+      const from = this.entryOf(query, wish, first + number, 0);
+      const to = this.entryOf(query, wish, first + number, 1);
+      const isLikePrevious = from === previousFrom && to === previousTo;
+      costs.push(isLikePrevious ? costs[costs.length - 1] : this.cardLoss(query, wish, slot, from, to));
+      previousFrom = from;
+      previousTo = to;
+    }
+    return costs;
   }
 
   private wish(columns: Columns, demand: Demand): Wish {
     const { resources, cardResource } = this.tables;
     const wanted = demand.cards.at(0);
     return {
-      resources: resources.map((name) => ({ units: unitsOf(demand, name), exact: columns.resource(name).exact })),
+      resources: resources.map((name) => ({ units: unitsOf(demand, name), column: columns.resource(name) })),
       share: wanted?.share ?? 0,
       cardColumn: cardResource === undefined ? undefined : columns.cards.resource(cardResource),
       cardUnits: cardUnitsOf(demand, cardResource),
@@ -100,29 +129,52 @@ export class StrandingScorer implements Scorer {
     };
   }
 
-  /** Takes the cards one at a time, each where the node then loses least. The outcome is good until the next call. */
-  private decide(query: Query, wish: Wish, slot: number): Outcome {
+  /** Starts the outcome with all that does not depend on which cards are taken. */
+  private measureNode(query: Query, wish: Wish, slot: number): void {
     const { columns, cards: wanted } = query;
     const { outcome, tables } = this;
     const first = columns.cards.firstOf(slot);
     const count = columns.cards.countOf(slot);
     const isCarded = tables.fillsCards && count > 0;
-    let untouched = 0;
+    outcome.isCarded = isCarded;
+    let idleCards = 0;
     outcome.before = 0;
     for (let card = first; card < first + count; card++) {
       outcome.before += tables.cards[this.entryOf(query, wish, card, 0) + 1];
-      untouched += +(columns.cards.roomOf(card) === UNTOUCHED);
+      if (columns.cards.isIdle(card)) idleCards++;
     }
     outcome.after = outcome.before;
     if (!isCarded && wish.resources.length > 0) {
-      const [{ units, exact }] = wish.resources;
-      outcome.before = query.arena.f64[(exact >>> 3) + slot];
+      const [{ units, column }] = wish.resources;
+      outcome.before = column.freeAt(slot);
       outcome.after = outcome.before - units;
     }
     outcome.surface = wish.resources.length * (isCarded ? this.kindAt(query, first) : tables.models.length + 1);
-    outcome.intactLost = wanted && untouched === count ? tables.intact : 0;
+    outcome.intactLost = wanted && idleCards === count ? tables.intact : 0;
     outcome.cardsLost = 0;
+  }
+
+  /** Returns how much less is left to fill once a card goes from one entry of `tables.cards` to another. */
+  private rowsLost(from: number, to: number): number {
+    return this.outcome.isCarded ? this.tables.cards[from + 1] - this.tables.cards[to + 1] : 0;
+  }
+
+  /** Returns the cost of taking a card. Where only one is wanted, the effect on the node's resources counts too. */
+  private cardLoss(query: Query, wish: Wish, slot: number, from: number, to: number): number {
+    const { outcome, tables } = this;
+    const own = tables.cards[from] - tables.cards[to];
+    if (query.cards?.count !== 1) return own;
+    return own - this.worth(wish, slot, outcome.surface, outcome.after - this.rowsLost(from, to), 1);
+  }
+
+  /** Adds up the losses on the cards that the allocator will take. The outcome is valid until the next call. */
+  private decide(query: Query, wish: Wish, slot: number): Outcome {
+    const { columns, cards: wanted } = query;
+    const { outcome, tables } = this;
+    this.measureNode(query, wish, slot);
     if (!wanted) return outcome;
+    const first = columns.cards.firstOf(slot);
+    const count = columns.cards.countOf(slot);
 
     // One card may be any. Several are the first in the order of what each alone would lose, and then of number.
     let lastLoss = Number.NEGATIVE_INFINITY;
@@ -139,53 +191,49 @@ export class StrandingScorer implements Scorer {
         if (wanted.count === 1 && from === triedFrom && to === triedTo) continue;
         triedFrom = from;
         triedTo = to;
-        const own = tables.cards[from] - tables.cards[to];
-        const rows = isCarded ? tables.cards[from + 1] - tables.cards[to + 1] : 0;
-        const loss =
-          wanted.count > 1 ? own : own - this.worth(query, wish, slot, outcome.surface, outcome.after - rows, 1);
+        const loss = this.cardLoss(query, wish, slot, from, to);
         if (loss < lastLoss || (loss === lastLoss && card <= last) || loss >= least) continue;
         least = loss;
         chosen = card;
-        cardLost = own;
-        rowsLost = rows;
+        cardLost = tables.cards[from] - tables.cards[to];
+        rowsLost = this.rowsLost(from, to);
       }
       lastLoss = least;
       last = chosen;
-      outcome.numbers[taken] = chosen - first;
       outcome.cardsLost += cardLost;
       outcome.after -= rowsLost;
     }
     return outcome;
   }
 
-  private kindAt({ arena, columns }: Query, card: number): number {
-    return this.kindOf[arena.i32[(columns.cards.model >>> 2) + card]];
+  private kindAt({ columns }: Query, card: number): number {
+    return this.kindOf[columns.cards.modelOf(card)];
   }
 
-  /** Where in `tables.cards` the card is, with the request on it (1) or without (0). Only an untouched card is whole. */
+  /** Where in `tables.cards` the card is, with the request on it (1) or without (0). Only an idle card is whole. */
   private entryOf(
     query: Query,
     { share, cardColumn, cardUnits, cardShare }: Wish,
     card: number,
     taken: number,
   ): number {
-    const room = query.columns.cards.roomOf(card);
-    let level = Math.min(room, WHOLE_CARD) - taken * share;
-    const size = cardColumn ? query.arena.f64[(cardColumn.size >>> 3) + card] : 0;
+    const { cards } = query.columns;
+    let level = cards.freeShareOf(card) - taken * share;
+    const size = cardColumn ? cardColumn.sizeAt(card) : 0;
     if (cardColumn && size > 0) {
-      const free = query.arena.f64[(cardColumn.free >>> 3) + card] - taken * cardUnits;
+      const free = cardColumn.freeAt(card) - taken * cardUnits;
       level = Math.min(level, Math.ceil((WHOLE_CARD * free) / size) - taken * cardShare);
     }
-    const most = room === UNTOUCHED && !taken ? WHOLE_CARD : WHOLE_CARD - 1;
+    const most = cards.isIdle(card) && !taken ? WHOLE_CARD : WHOLE_CARD - 1;
     return 2 * (this.kindAt(query, card) * CARD_LEVELS + clamp(level, 0, most));
   }
 
   /** Of the node's resources, with the request on it (1) or without (0). */
-  private worth({ arena }: Query, wish: Wish, slot: number, surface: number, toFill: number, taken: number): number {
+  private worth(wish: Wish, slot: number, surface: number, toFill: number, taken: number): number {
     let sum = 0;
     for (let index = 0; index < wish.resources.length; index++) {
-      const { units, exact } = wish.resources[index];
-      sum += this.lookUp(surface + index, toFill, arena.f64[(exact >>> 3) + slot] - taken * units);
+      const { units, column } = wish.resources[index];
+      sum += this.lookUp(surface + index, toFill, column.freeAt(slot) - taken * units);
     }
     return sum;
   }
@@ -193,13 +241,15 @@ export class StrandingScorer implements Scorer {
   /** Between cells it interpolates, and beyond the edge it stays level. */
   private lookUp(surface: number, toFill: number, free: number): number {
     const { surfaces, cells } = this.tables;
-    const at = surface * SURFACE_FIELDS;
-    const width = surfaces[at + 1];
-    const y = clamp(toFill * surfaces[at + 2], 0, surfaces[at + 4]);
-    const x = clamp(free * surfaces[at + 3], 0, surfaces[at + 5]);
-    const row = Math.min(Math.floor(y), surfaces[at + 4] - 1);
-    const column = Math.min(Math.floor(x), surfaces[at + 5] - 1);
-    const cell = surfaces[at] + row * width + column;
+    const at = surface * SURFACE_LENGTH;
+    const width = surfaces[at + SURFACE.f32.width];
+    const lastRow = surfaces[at + SURFACE.f32.lastRow];
+    const lastColumn = surfaces[at + SURFACE.f32.lastColumn];
+    const y = clamp(toFill * surfaces[at + SURFACE.f32.rowScale], 0, lastRow);
+    const x = clamp(free * surfaces[at + SURFACE.f32.columnScale], 0, lastColumn);
+    const row = Math.min(Math.floor(y), lastRow - 1);
+    const column = Math.min(Math.floor(x), lastColumn - 1);
+    const cell = surfaces[at + SURFACE.f32.firstCell] + row * width + column;
     const upper = cells[cell] + (x - column) * (cells[cell + 1] - cells[cell]);
     const lower = cells[cell + width] + (x - column) * (cells[cell + width + 1] - cells[cell + width]);
     return upper + (y - row) * (lower - upper);

@@ -1,4 +1,5 @@
 // The fitted worths, mixed into the tables that a scorer reads.
+import { CARD_LEVELS, SURFACE } from "../../engine/layout.js";
 import { WHOLE_CARD } from "../../model/quantity.js";
 import { type CardWorth, fitCards } from "./card-worth.js";
 import { sumOf } from "./math.js";
@@ -25,14 +26,14 @@ export interface Tables {
   readonly cards: Float32Array;
   /** Whether nodes with cards have surfaces by kind. All other nodes have those of the kind after the last. */
   readonly fillsCards: boolean;
-  /** By kind and resource, the class `Surface` of `assembly/policies/least-stranding.ts`. */
+  /** This holds a `SURFACE` record for each kind and resource. */
   readonly surfaces: Float32Array;
   readonly cells: Float32Array;
   readonly intact: number;
 }
 
-export const CARD_LEVELS = WHOLE_CARD + 1;
-export const SURFACE_FIELDS = 6;
+/** A surface takes this many entries of `Tables.surfaces`. */
+export const SURFACE_LENGTH = SURFACE.bytes / Float32Array.BYTES_PER_ELEMENT;
 /** Among cards that the mix finds equal, this much favours the tightest. */
 const TIGHTNESS = 1e-4;
 
@@ -102,7 +103,14 @@ export class Fit {
     for (const layer of this.layers) {
       layer.surfaces.forEach((surface, resource) => {
         const { rows, columns, rowScale, columnScale } = surface;
-        surfaces.push(cells.length, columns, rowScale, columnScale, rows - 1, columns - 1);
+        const at = surfaces.length;
+        surfaces.length += SURFACE_LENGTH;
+        surfaces[at + SURFACE.f32.firstCell] = cells.length;
+        surfaces[at + SURFACE.f32.width] = columns;
+        surfaces[at + SURFACE.f32.rowScale] = rowScale;
+        surfaces[at + SURFACE.f32.columnScale] = columnScale;
+        surfaces[at + SURFACE.f32.lastRow] = rows - 1;
+        surfaces[at + SURFACE.f32.lastColumn] = columns - 1;
         const evenness = resource === layer.scarcest ? temper.evenness : 0;
         // Without cards, the first resource is on the rows of the others' surfaces. Its own serves only if it is alone.
         const isSpare = layer === this.layers.at(-1) && resource === 0 && resources.length > 1;
