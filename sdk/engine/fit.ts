@@ -1,6 +1,6 @@
 // The exact test of whether a request fits on one node. `assembly/fit.ts` is the twin of `fits`.
-import { hasFittingCards } from "./card-fit.js";
-import type { Query, Term } from "./query.js";
+import { hasFittingCards, missingUnits } from "./card-fit.js";
+import type { CardTerm, Query, Term } from "./query.js";
 
 /** Returns how many more units the node would need, which is 0 or less if it has enough. */
 export function shortfall(query: Query, term: Term, slot: number): number {
@@ -20,3 +20,6 @@ export function fits(query: Query, slot: number): boolean {
   for (const { units, exact } of query.terms) if (units > 0 && f64[(exact >>> 3) + slot] < units) return false;
   return !query.cards || hasFittingCards(query.columns, query.cards, slot);
 }
+
+export { cardFits, hasModel } from "./card-fit.js";
+export const cardShortfall = (_: unknown, term: CardTerm, card: number): number => missingUnits(term, card);
