@@ -1,30 +1,27 @@
 // Why a node or a replica was refused, in words. Nothing here needs Node: the playground says the same.
 import { describeAmount } from "../../sdk/model/quantity.js";
-import type { FilteredNode, Reason, ReasonCount } from "../../sdk/model/results.js";
+import type { FilteredNode, Reason, ReasonCount, ReplicaReason } from "../../sdk/model/results.js";
+import { RULES } from "../../sdk/rules/index.js";
 
-const WORDING: Record<Reason, string> = {
+/** The reasons that no rule gives. Each rule words its own. */
+const OTHER_WORDING = {
   "wrong-pool": "in another pool",
-  excluded: "excluded",
-  unreachable: "unreachable",
-  cordoned: "cordoned",
-  "untolerated-taint": "taint not tolerated",
-  "selector-mismatch": "labels do not match",
-  "missing-capability": "capability missing",
   "insufficient-resource": "not enough",
   "no-fitting-gpu": "no GPU fits",
-  "port-in-use": "port in use",
-  "fails-together": "its tasks cannot stay together",
-  "fails-affinity": "not with its partner",
-  "fails-anti-affinity": "must stay apart",
-  "fails-spread": "would skew the spread",
   "gang-incomplete": "the gang does not fit whole",
   pinned: "pinned where it runs",
   "search-limit": "the search gave up; it may fit",
+} satisfies Partial<Record<Reason, string>> & Record<ReplicaReason, string>;
+
+const WORDING: Partial<Record<Reason, string>> = {
+  ...OTHER_WORDING,
+  ...Object.fromEntries(RULES.map(({ reason, wording }) => [reason, wording])),
 };
 
 /** Plain text, which may hold a user's name for a resource. */
 export function describeReason({ reason, resource }: Pick<ReasonCount, "reason" | "resource">): string {
-  return reason === "insufficient-resource" ? `${WORDING[reason]} ${resource}` : WORDING[reason];
+  const wording = WORDING[reason] ?? reason;
+  return reason === "insufficient-resource" ? `${wording} ${resource}` : wording;
 }
 
 /** What stops a replica on the most nodes. Nodes of other pools were never candidates, so they say little. */

@@ -1,50 +1,61 @@
-// Where a workload may go, compiled: by the node alone (constraints), and by what else runs (relations).
+// Where a workload may go: by the node alone (its constraints), and by what else runs (its relations).
+import type { ProfileRule } from "./intent/profile.js";
 import { resolutionOf } from "./intent/profiles.js";
 import { Interner } from "./interner.js";
-import { both, compileSelector, type Matcher } from "./selector.js";
-import type { Locality, Relation, Toleration, Workload } from "./types.js";
+import { compileSelector, type Matcher } from "./selector.js";
+import type { Relation, Workload } from "./types.js";
+import { FieldSet, type FieldWith } from "./workload-fields.js";
 
-export interface Constraints {
-  /** Equal for workloads that the same nodes suit, in the same order. */
+export type ConstraintField = FieldWith<"node" | "replica">;
+
+/** All that node rules may know of a workload. The key covers all of it, so their results can be cached by the key. */
+export interface Constraints<Field extends ConstraintField = ConstraintField> {
   readonly key: string;
-  readonly require: Matcher | undefined;
-  readonly avoid: Matcher | undefined;
-  readonly tolerations: readonly Toleration[];
-  readonly prefer: readonly { readonly where: Matcher; readonly weight: number }[];
-  readonly locality: readonly Locality[];
+  readonly fields: Pick<Workload, Field>;
+  /** The selectors that the workload's intent adds. */
+  readonly fromIntent: Pick<ProfileRule, "require" | "prefer">;
+  /** Whether replicas with different numbers may suit different nodes, and so cannot stand in for each other. */
+  readonly variesByReplica: boolean;
+  readonly locality: NonNullable<Workload["locality"]>;
+  readonly prefer: readonly unknown[];
 }
 
+const CONSTRAINT_FIELDS = new FieldSet("node", "replica");
+const REPLICA_FIELDS = new FieldSet("replica");
 const UNCONSTRAINED: Constraints = {
   key: "",
-  require: undefined,
-  avoid: undefined,
-  tolerations: [],
-  prefer: [],
+  fields: {},
+  fromIntent: {},
+  variesByReplica: false,
   locality: [],
+  prefer: [],
 };
 
-const interned = new Interner<Constraints>(4096);
+const interned = new Interner<Constraints>(8192);
 
+/** Workloads that spell their constraints alike share one object. */
 export function constraintsOf(spec: Workload): Constraints {
-  const { require, avoid, tolerations, prefer, locality } = spec;
-  const traits = resolutionOf(spec)?.rule;
-  if (!require && !avoid && !tolerations && !prefer && !locality && !traits) return UNCONSTRAINED;
-  const fields = [require, avoid, tolerations, prefer, locality];
-  if (traits) fields.push(traits.require, traits.prefer);
-  return interned.get(fields, () => ({
-    key: JSON.stringify(fields),
-    require: both(require && compileSelector(require), traits?.require && compileSelector(traits.require)),
-    avoid: avoid && compileSelector(avoid),
-    tolerations: tolerations ?? [],
-    prefer: [...(prefer ?? []), ...(traits?.prefer ?? [])].map(({ where, weight = 1 }) => ({
-      where: compileSelector(where),
-      weight,
-    })),
-    locality: locality ?? [],
-  }));
+  const stated = CONSTRAINT_FIELDS.statedIn(spec);
+  const profileRule = resolutionOf(spec)?.rule;
+  if (!stated && !profileRule) return UNCONSTRAINED;
+  return interned.get([stated, profileRule?.require, profileRule?.prefer], () => {
+    const fields = CONSTRAINT_FIELDS.pick(spec);
+    const fromIntent = { require: profileRule?.require, prefer: profileRule?.prefer };
+    const variesByReplica = REPLICA_FIELDS.statedIn(spec) !== undefined;
+    return {
+      key: JSON.stringify([fields, fromIntent]),
+      fields,
+      fromIntent,
+      variesByReplica,
+      locality: spec.locality ?? [],
+      prefer: [...(spec.prefer ?? []), ...(fromIntent.prefer ?? [])],
+    };
+  });
 }
 
+/** One entry of `with` or `apart`. */
 export interface RelationTerm {
+  /** Terms that say the same have the same key, whichever workload states them. */
   readonly key: string;
   readonly workloads: Matcher;
   readonly topology: string;
@@ -52,7 +63,7 @@ export interface RelationTerm {
 }
 
 export interface SpreadTerm {
-  /** Undefined for the workload's own replicas. */
+  /** The workloads that are counted. If it is undefined, the workload's own replicas are. */
   readonly workloads: Matcher | undefined;
   readonly topology: string;
   readonly hard: boolean;
@@ -63,13 +74,14 @@ export interface SpreadTerm {
 }
 
 export interface PortClaim {
-  /** The number and the protocol. */
+  /** The number and the protocol, such as `80/TCP`. */
   readonly port: string;
-  /** Undefined for every address. */
+  /** If it is undefined, the port is claimed on every address. */
   readonly address: string | undefined;
 }
 
-export interface Relations {
+/** The compiled relation fields. They are compiled here because the inventory indexes running workloads by them. */
+export interface Relations extends Record<FieldWith<"relation" | "soft-relation">, readonly unknown[]> {
   readonly with: readonly RelationTerm[];
   readonly apart: readonly RelationTerm[];
   readonly spread: readonly SpreadTerm[];
@@ -82,9 +94,12 @@ function relationTermOf({ workloads, topology = "node", hard = true }: Relation)
   return { key: `${hard}${matcher.key}${topology}`, workloads: matcher, topology, hard };
 }
 
+export const RELATION_FIELDS = new FieldSet("relation", "soft-relation");
+
+/** Returns undefined if the workload has no relations. */
 export function relationsOf(spec: Workload): Relations | undefined {
+  if (!RELATION_FIELDS.statedIn(spec)?.some((value) => Array.isArray(value) && value.length > 0)) return undefined;
   const { with: partners, apart, spread, ports, resilience } = spec;
-  if (!(partners?.length || apart?.length || spread?.length || ports?.length || resilience?.length)) return undefined;
   return {
     with: (partners ?? []).map(relationTermOf),
     apart: (apart ?? []).map(relationTermOf),

@@ -1,7 +1,7 @@
-// A workload as the solver holds it: checked, with exact amounts and compiled selectors. Never changed once made.
+// A workload as the solver holds it: validated, with exact amounts and compiled selectors. It is immutable.
 
 import { checkUnique, checkWorkload } from "./consistency.js";
-import { type Constraints, constraintsOf, type Relations, relationsOf } from "./constraints.js";
+import { type Constraints, constraintsOf, RELATION_FIELDS, type Relations, relationsOf } from "./constraints.js";
 import { type Demand, demandOf, sumDemands, takenKey } from "./demand.js";
 import { own } from "./dictionary.js";
 import type { Segments } from "./errors.js";
@@ -10,16 +10,18 @@ import { type Profiles, SHIPPED } from "./intent/profiles.js";
 import { Interner } from "./interner.js";
 import { checkLimit, LIMITS } from "./limits.js";
 import { workloadSchema } from "./schemas.js";
+import { matches } from "./selector.js";
 import type { Needs, Workload } from "./types.js";
 import { parse } from "./validate.js";
+import { FieldSet } from "./workload-fields.js";
 
 /** The tasks of a replica that go on one node, and what they need of it together. */
 export interface Part {
-  /** Positions in `Definition.tasks`. */
+  /** The tasks are given by their positions in `Definition.tasks`. */
   readonly tasks: readonly number[];
   readonly demand: Demand;
   readonly capabilities: readonly string[];
-  /** Equal for parts that the same nodes are equipped for: their capabilities, and their cards' models. */
+  /** Parts that need the same capabilities and card models have the same key. */
   readonly equipmentKey: string;
 }
 
@@ -51,30 +53,32 @@ function partsOf(tasks: readonly Task[], together: string): Part[] {
 }
 
 /** A workload's needs, compiled. The pods of a batch share a few of these. */
-interface Compiled {
+interface CompiledNeeds {
   readonly tasks: readonly Task[];
   readonly parts: readonly Part[];
   hash: number | undefined;
 }
 
-const interned = new Interner<Compiled>(4096);
+const interned = new Interner<CompiledNeeds>(8192);
 
-function compile(spec: Workload): Compiled {
-  const { resources, optionalResources, capabilities, gpu, tasks: listed, together = "node" } = spec;
-  return interned.get([resources, optionalResources, capabilities, gpu, listed, together], () => {
+const NEEDS_FIELDS = new FieldSet("needs");
+const POOL_FIELDS = new FieldSet("pools");
+const ADMISSION_FIELDS = new FieldSet("admission");
+
+function compileNeeds(spec: Workload): CompiledNeeds {
+  return interned.get(NEEDS_FIELDS.statedIn(spec) ?? NONE, () => {
+    const { tasks: listed, together = "node" } = spec;
     const tasks = listed ? listed.map((task) => taskOf(task.name, task)) : [taskOf("main", spec)];
     return { tasks, parts: partsOf(tasks, together), hash: undefined };
   });
 }
-
-const NEEDS = new Set(["resources", "optionalResources", "capabilities", "gpu", "tasks", "together"]);
 
 export class Definition {
   readonly spec: Workload;
   /** The key under which its replicas run. It is `spec.id`, except in a what-if copy of a workload. */
   readonly id: string;
   readonly tasks: readonly Task[];
-  /** One, unless a replica's tasks may be on different nodes. */
+  /** There is one part, unless a replica's tasks may be on different nodes. */
   readonly parts: readonly Part[];
   /** Whether it declares `replicas: all`, which runs one replica on each node. */
   readonly perNode: boolean;
@@ -84,14 +88,14 @@ export class Definition {
   readonly priority: number;
   readonly constraints: Constraints;
   readonly relations: Relations | undefined;
-  private readonly compiled: Compiled;
+  private readonly compiled: CompiledNeeds;
   private knownHash: number | undefined;
 
-  /** `spec` must be checked already, and no longer in the user's hands. */
+  /** `spec` must be a validated copy, which the user can no longer change. */
   constructor(spec: Workload, id: string = spec.id) {
     this.spec = spec;
     this.id = id;
-    this.compiled = compile(spec);
+    this.compiled = compileNeeds(spec);
     this.tasks = this.compiled.tasks;
     this.parts = this.compiled.parts;
     this.perNode = spec.replicas === "all";
@@ -106,7 +110,7 @@ export class Definition {
     return this.spec.migrate === "never";
   }
 
-  /** The fewest replicas with which it may run: 0 unless it is a gang. */
+  /** The fewest replicas with which a gang may run. It is 0 for any other workload. */
   get gangSize(): number {
     const { gang } = this.spec;
     if (!gang) return 0;
@@ -123,7 +127,29 @@ export class Definition {
     return value === undefined ? undefined : String(value);
   }
 
-  /** Whether a replica of the one could stand in for a replica of the other. */
+  /**
+   * Workloads have the same key if they agree in all but their needs, constraints and pools, which a request's own key
+   * covers. Of a workload's id and labels, the key holds only whether its own relations select it. The relations of
+   * other workloads may still tell two apart, so a caller must check `Request.repelledBy`.
+   */
+  get admissionKey(): string {
+    const { spec, relations } = this;
+    const key = `${ADMISSION_FIELDS.keyOf(spec)}${this.perNode}${this.parts.length > 1 ? JSON.stringify(this.together) : ""}`;
+    if (!relations) return key;
+    const selectsItself = [...relations.with, ...relations.apart, ...relations.spread].map(
+      ({ workloads }) => workloads !== undefined && matches(workloads, (label) => this.label(label)),
+    );
+    return `${key}${RELATION_FIELDS.keyOf(spec)}${selectsItself}`;
+  }
+
+  /** If two workloads have this key and neither is running or repelled, the same replicas of each fit the same nodes. */
+  get fitKey(): string {
+    let key = `${this.admissionKey}\0${POOL_FIELDS.keyOf(this.spec)}${this.constraints.key}`;
+    for (const { demand, equipmentKey } of this.parts) key += `\0${demand.key}${equipmentKey}`;
+    return key;
+  }
+
+  /** Whether a replica of this workload takes exactly what a replica of the other does. */
   hasSameNeeds(other: Definition): boolean {
     const describe = ({ tasks, together }: Definition): string =>
       JSON.stringify([
@@ -133,7 +159,7 @@ export class Definition {
     return this.compiled === other.compiled || describe(this) === describe(other);
   }
 
-  /** Of all that it says, with its needs by value. */
+  /** The hash covers every field, and the needs by value. It enters a plan's `basis`, so it must never change. */
   get hash(): number {
     if (this.knownHash !== undefined) return this.knownHash;
     this.compiled.hash ??= hashData([
@@ -142,7 +168,7 @@ export class Definition {
     ]);
     let hash = combine(hashText(this.id), this.compiled.hash);
     for (const key of Object.keys(this.spec) as (keyof Workload)[]) {
-      if (key === "id" || NEEDS.has(key) || (key === "replicas" && this.spec.replicas === 1)) continue;
+      if (key === "id" || NEEDS_FIELDS.has(key) || (key === "replicas" && this.spec.replicas === 1)) continue;
       hash = (hash + combine(hashText(key), hashData(this.spec[key]))) | 0;
     }
     this.knownHash = hash;
@@ -156,7 +182,7 @@ export function define(workload: unknown, at: Segments = [], profiles: Profiles 
   return new Definition(profiles.resolve(spec, at));
 }
 
-/** Checks one workload, or a list of them, as the input of one call. */
+/** Validates one workload, or a list of them, as the input of one call. */
 export function defineAll(workloads: unknown, profiles?: Profiles): Definition[] {
   const definitions = Array.isArray(workloads)
     ? Array.from(workloads, (workload, index) => define(workload, ["workloads", index], profiles))

@@ -1,59 +1,65 @@
-/** One step along a value's keys and scalars. Most steps have one way on, which needs no Map. */
-class Step<T> {
-  value: T | undefined = undefined;
-  private onlyToken: unknown = undefined;
-  private only: Step<T> | undefined = undefined;
-  private others: Map<unknown, Step<T>> | undefined = undefined;
+import { BoundedCache } from "./bounded-cache.js";
 
-  follow(token: unknown): Step<T> {
-    if (!this.only) {
-      this.onlyToken = token;
-      this.only = new Step();
-    }
-    if (token === this.onlyToken) return this.only;
-    this.others ??= new Map();
-    let step = this.others.get(token);
-    if (!step) {
-      step = new Step();
-      this.others.set(token, step);
-    }
-    return step;
-  }
+/** A node of the trie. Most have a single child, which is stored without a Map. */
+class TrieNode<T> {
+  value: T | undefined = undefined;
+  firstToken: unknown = undefined;
+  firstChild: TrieNode<T> | undefined = undefined;
+  otherChildren: Map<unknown, TrieNode<T>> | undefined = undefined;
 }
 
 const [LIST, MAP, END] = [Symbol(), Symbol(), Symbol()];
 
-function walk<T>(from: Step<T>, data: unknown): Step<T> {
-  if (typeof data !== "object" || data === null) return from.follow(data);
-  let step = from.follow(Array.isArray(data) ? LIST : MAP);
-  if (Array.isArray(data)) for (const item of data) step = walk(step, item);
-  else for (const key in data) step = walk(step.follow(key), (data as Record<string, unknown>)[key]);
-  return step.follow(END);
-}
+/** These estimate the memory of a trie node, and of a value with the keys and lists that it holds. */
+const NODE_BYTES = 96;
+const VALUE_BYTES = 512;
 
 /**
- * Works something out once for checked data that is spelt alike. Fleets and batches repeat a few spellings very many
- * times, and following one through a trie costs a tenth of making a key of it.
+ * Computes a value once for validated data that is spelt alike (hash consing). Fleets and batches repeat a few
+ * spellings very many times, and following one through a trie costs a tenth of turning it into a string key.
  */
 export class Interner<T> {
-  private readonly most: number;
-  private root = new Step<T>();
-  private size = 0;
+  /** There is one trie for each number of parts. */
+  private readonly tries: BoundedCache<number, TrieNode<T>>;
 
-  /** Past `most` values it starts afresh. */
-  constructor(most: number) {
-    this.most = most;
+  constructor(maxKibibytes: number) {
+    this.tries = new BoundedCache({ limit: 1024 * maxKibibytes });
   }
 
-  get(parts: readonly unknown[], make: () => T): T {
-    let step = this.root;
-    for (const part of parts) step = walk(step, part);
-    if (step.value !== undefined) return step.value;
-    if (++this.size > this.most) {
-      this.root = new Step();
-      this.size = 0;
+  get(parts: readonly unknown[], compute: () => T): T {
+    let node = this.tries.get(parts.length) ?? this.tries.set(parts.length, new TrieNode(), NODE_BYTES);
+    for (const part of parts) node = this.walk(node, part);
+    if (node.value !== undefined) return node.value;
+    this.tries.addWeight(VALUE_BYTES);
+    this.tries.dropIfFull();
+    node.value = compute();
+    return node.value;
+  }
+
+  private walk(from: TrieNode<T>, data: unknown): TrieNode<T> {
+    if (typeof data !== "object" || data === null) return this.follow(from, data);
+    let node = this.follow(from, Array.isArray(data) ? LIST : MAP);
+    if (Array.isArray(data)) for (const item of data) node = this.walk(node, item);
+    else for (const key in data) node = this.walk(this.follow(node, key), (data as Record<string, unknown>)[key]);
+    return this.follow(node, END);
+  }
+
+  private follow(node: TrieNode<T>, token: unknown): TrieNode<T> {
+    if (node.firstChild && token === node.firstToken) return node.firstChild;
+    return node.otherChildren?.get(token) ?? this.addChild(node, token);
+  }
+
+  private addChild(node: TrieNode<T>, token: unknown): TrieNode<T> {
+    const child = new TrieNode<T>();
+    if (node.firstChild) {
+      node.otherChildren ??= new Map();
+      node.otherChildren.set(token, child);
+    } else {
+      node.firstToken = token;
+      node.firstChild = child;
     }
-    step.value = make();
-    return step.value;
+    // Text is held twice: as the token, and in the key that the value makes of it.
+    this.tries.addWeight(NODE_BYTES + (typeof token === "string" ? 2 * token.length : 0));
+    return child;
   }
 }

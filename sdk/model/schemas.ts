@@ -230,7 +230,7 @@ export const workloadEntries = {
   duration: optional(durationSchema),
   account: optional(name),
   command: optional(v.array(text, "a list of arguments, such as [python, train.py]; no shell splits a line")),
-};
+} satisfies Record<keyof Workload, v.GenericSchema>;
 
 export const workloadSchema: v.GenericSchema<Workload> = fields(workloadEntries);
 

@@ -29,7 +29,7 @@ function needsNothing(): FleetfitError {
   return new FleetfitError("invalid-value", problem, { segments: ["workloads"] });
 }
 
-/** One task that takes as much as this many of the demand. */
+/** Makes one task that takes `times` as much as the demand. */
 function multiple({ amounts }: Demand, times: number): Definition {
   const scaled = (optional: boolean): Record<string, number | string> =>
     Object.fromEntries(
@@ -58,16 +58,17 @@ function countByDivision(request: Request, replicas: number): Capacity {
   return { copies: Math.floor(total / replicas), limitedBy: countReasons(request.renewed()) };
 }
 
-/** Fills the inventory; the caller's transaction undoes that. */
+/** Counts how many copies of the set of workloads fit. It fills the inventory, and the caller's transaction undoes that. */
 export function measureCapacity(solver: SolverState, definitions: readonly Definition[]): Capacity {
-  const set = placingOrder(definitions.filter(({ spec }) => spec.replicas !== 0));
+  const set = placingOrder(definitions.filter(({ replicas }) => replicas > 0));
   if (!set.some(({ tasks }) => tasks.some(({ demand }) => takesSomething(demand)))) throw needsNothing();
   const evaluation = new EvaluationContext(solver, { batch: set, provisions: false });
-  const [{ spec, parts }] = set;
-  const request = new Request(evaluation, set[0], 0, parts[0]);
+  const [first] = set;
+  const { spec, parts } = first;
+  const request = new Request(evaluation, first, 0, parts[0]);
   const isSimple =
     set.length === 1 && parts.length === 1 && !spec.gang && request.isPlain && parts[0].demand.cards.length === 0;
-  if (isSimple && spec.replicas !== "all") return countByDivision(request, spec.replicas ?? 1);
+  if (isSimple && !first.perNode && !first.constraints.variesByReplica) return countByDivision(request, first.replicas);
 
   for (let copies = 0, tasks = 0; ; copies++) {
     const builder = new PlanBuilder(evaluation);

@@ -1,38 +1,61 @@
 import { selects } from "../inventory/label-index.js";
 import { intersect, type Mask, subtract, unite } from "../inventory/mask.js";
 import type { RelationTerm } from "../model/constraints.js";
+import type { Definition } from "../model/definition.js";
 import { matching } from "./population.js";
-import type { Bonus, Rule, Subject } from "./rule.js";
+import { softenEntries } from "./remedy.js";
+import type { RelationRule, RuleContext } from "./rule.js";
 
-function termsOf({ definition }: Subject, hard: boolean): RelationTerm[] {
-  return definition.relations?.with.filter((term) => term.hard === hard) ?? [];
+function termsOf({ relations }: Definition): readonly RelationTerm[] {
+  return relations?.with ?? [];
 }
 
-function satisfying(subject: Subject, { workloads, topology, hard }: RelationTerm): Mask {
-  const { inventory, cache, definition } = subject;
-  const partners = matching(workloads);
-  // The first of a group that keeps together has nobody to follow. Terms about one group agree on who is first.
+function nodesSatisfying({ inventory, cache, definition }: RuleContext, term: RelationTerm): Mask {
+  const partners = matching(term.workloads);
+  // The first replica of a group that keeps together has nobody to join, so it may go to any domain. It is the first
+  // only if all of its terms about that group find no partner.
+  const isAboutSameGroup = (other: RelationTerm): boolean =>
+    other.hard === term.hard && other.workloads.key === term.workloads.key;
   const isFirst =
-    selects(workloads, definition) &&
-    termsOf(subject, hard).every(
-      (term) => term.workloads.key !== workloads.key || cache.tally(partners, term.topology).occupied === 0,
+    selects(term.workloads, definition) &&
+    termsOf(definition).every(
+      (other) => !isAboutSameGroup(other) || cache.domainCounts(partners, other.topology).occupied === 0,
     );
-  return isFirst ? inventory.index.byLabel(topology).covered : cache.tally(partners, topology).above(0);
+  if (isFirst) return inventory.index.byLabel(term.topology).covered;
+  return cache.domainCounts(partners, term.topology).above(0);
 }
 
-/** `with`: share a domain with a matching replica. */
-export const affinity: Rule = {
+function needsPartner(definition: Definition, other: Definition): boolean {
+  return termsOf(definition).some(({ hard, workloads }) => hard && selects(workloads, other));
+}
+
+/** `with`: a replica must share a domain with a replica that the term selects. */
+export const affinity: RelationRule<"with" | "labels"> = {
+  scope: "relation",
   reason: "fails-affinity",
+  wording: "not with its partner",
   fields: ["with", "labels"],
 
-  narrow(subject, candidates): void {
-    for (const term of termsOf(subject, true)) intersect(candidates, satisfying(subject, term));
+  narrow(context, candidates) {
+    for (const term of termsOf(context.definition)) {
+      if (term.hard) intersect(candidates, nodesSatisfying(context, term));
+    }
   },
 
-  preferences(subject): Bonus[] {
-    return termsOf(subject, false).map((term) => ({
-      weight: -1,
-      setBits: (mask) => subtract(unite(mask, subject.inventory.index.inUse), satisfying(subject, term)),
-    }));
-  },
+  preferences: (context) =>
+    termsOf(context.definition)
+      .filter(({ hard }) => !hard)
+      .map((term) => ({
+        weight: -1,
+        setBits: (mask) => subtract(unite(mask, context.inventory.index.inUse), nodesSatisfying(context, term)),
+      })),
+
+  // The workload's own replicas can go only to domains that are open already.
+  curedByPlacing: "others",
+  // Once the last partner is gone, a workload that selects itself is the first of its group again.
+  curedByEvicting: ({ definition }, other) => termsOf(definition).some(({ workloads }) => selects(workloads, other)),
+  needsPartner,
+  affectsOwnReplicas: (definition) => needsPartner(definition, definition),
+  topologies: ({ definition }) => termsOf(definition).map(({ topology }) => topology),
+  obstacles: (context) => softenEntries(affinity, context, { field: "with", hardByDefault: true }),
 };

@@ -1,11 +1,32 @@
 import { intersect } from "../inventory/mask.js";
-import type { Rule } from "./rule.js";
+import type { Needs } from "../model/types.js";
+import { blockedOutside, editWorkload, type Remedy } from "./remedy.js";
+import type { NodeRule } from "./rule.js";
 import { capabilityTrait } from "./traits.js";
 
-export const capabilities: Rule = {
+function doWithout(name: string): Remedy {
+  const without = <T extends Needs>(needs: T): T => ({
+    ...needs,
+    capabilities: needs.capabilities?.filter((each) => each !== name),
+  });
+  return editWorkload({ topic: `capability ${name}`, cost: 1, text: `do without the capability ${name}` }, (spec) =>
+    spec.tasks ? { tasks: spec.tasks.map(without) } : without(spec),
+  );
+}
+
+/** A node must have every capability that its tasks need. Those are needs, so a change to them replaces the replica. */
+export const capabilities: NodeRule = {
+  scope: "node",
   reason: "missing-capability",
+  wording: "capability missing",
   fields: [],
-  narrow({ inventory, part }, candidates): void {
+
+  narrow({ inventory, part }, candidates) {
     for (const name of part.capabilities) intersect(candidates, inventory.index.byTrait(capabilityTrait(name)).covered);
   },
+
+  obstacles: ({ inventory, part }) =>
+    part.capabilities.map((name) =>
+      blockedOutside(inventory.index.byTrait(capabilityTrait(name)).covered, "node-property", doWithout(name)),
+    ),
 };

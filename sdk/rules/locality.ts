@@ -1,7 +1,9 @@
 import type { Inventory } from "../inventory/inventory.js";
 import { intersect, type Mask } from "../inventory/mask.js";
+import type { Constraints } from "../model/constraints.js";
 import type { Locality, LocalityLevel } from "../model/types.js";
-import type { Bonus, Rule, Subject } from "./rule.js";
+import { softenEntries } from "./remedy.js";
+import type { NodeContext, NodeRule, RankTerm } from "./rule.js";
 
 /** The label that names a place. The nearest that a placement can come to a core is its node. */
 const LABEL_OF: Record<Exclude<LocalityLevel, "cluster">, string> = {
@@ -11,6 +13,10 @@ const LABEL_OF: Record<Exclude<LocalityLevel, "cluster">, string> = {
   rack: "rack",
 };
 
+function entriesOf({ fields }: Constraints<"locality">): readonly Locality[] {
+  return fields.locality ?? [];
+}
+
 function setPlaceBits({ index }: Inventory, { places }: Locality, mask: Mask): void {
   for (const { level, name = "" } of places) {
     if (level === "cluster") mask.set(index.inUse);
@@ -18,7 +24,7 @@ function setPlaceBits({ index }: Inventory, { places }: Locality, mask: Mask): v
   }
 }
 
-/** The racks that an entry's places are in. */
+/** Returns the racks that an entry's places are in. */
 export function racksOf({ index, nodes }: Inventory, { places }: Locality): Set<string> {
   const racks = new Set<string>();
   for (const { level, name = "" } of places) {
@@ -32,9 +38,9 @@ export function racksOf({ index, nodes }: Inventory, { places }: Locality): Set<
   return racks;
 }
 
-/** An entry gives its weight once for the rack, and once more for the place itself. */
-export function localityBonuses({ inventory, definition }: Subject): Bonus[] {
-  return definition.constraints.locality.flatMap((entry) => {
+/** Each entry gives two terms, in this order: its weight for the rack, and its weight again for the place itself. */
+export function localityBonuses({ inventory, constraints }: NodeContext<"locality">): RankTerm[] {
+  return entriesOf(constraints).flatMap((entry) => {
     const weight = entry.weight ?? 1;
     const setRackBits = (mask: Mask): void => {
       setPlaceBits(inventory, entry, mask);
@@ -47,14 +53,23 @@ export function localityBonuses({ inventory, definition }: Subject): Bonus[] {
   });
 }
 
-export const locality: Rule = {
+/** `locality`: a node must be one of the places of each hard entry. Every entry also counts in a rank of its own. */
+export const locality: NodeRule<"locality"> = {
+  scope: "node",
   reason: "selector-mismatch",
+  wording: "labels do not match",
   fields: ["locality"],
-  narrow({ inventory, definition }, candidates): void {
-    for (const entry of definition.constraints.locality.filter(({ hard }) => hard)) {
+
+  narrow({ inventory, constraints }, candidates) {
+    for (const entry of entriesOf(constraints).filter(({ hard }) => hard)) {
       const places = inventory.emptyMask();
       setPlaceBits(inventory, entry, places);
       intersect(candidates, places);
     }
   },
+
+  statesPreference: (constraints) => entriesOf(constraints).length > 0,
+  // A node ranks higher for being in the rack of a place, and that place may be another node.
+  ranksByOtherNodes: (constraints) => entriesOf(constraints).length > 0,
+  obstacles: (context) => softenEntries(locality, context, { field: "locality", hardByDefault: false }),
 };

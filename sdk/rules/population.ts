@@ -5,9 +5,10 @@ import type { Matcher } from "../model/selector.js";
 
 /** The running workloads that a relation is about. */
 export interface Population {
+  /** Populations with the same key have the same members. */
   readonly key: string;
   includes(definition: Definition): boolean;
-  /** Every member, and perhaps more. */
+  /** Returns every member, and perhaps some workloads that `includes` rejects. */
   candidates(running: Running): Iterable<ActiveWorkload>;
 }
 

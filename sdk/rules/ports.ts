@@ -1,7 +1,13 @@
 import { subtract } from "../inventory/mask.js";
 import type { PortClaim } from "../model/constraints.js";
+import type { Definition } from "../model/definition.js";
 import type { Population } from "./population.js";
-import type { Rule } from "./rule.js";
+import { editWorkload, statingOnly, waivable } from "./remedy.js";
+import type { RelationRule } from "./rule.js";
+
+function claimsPorts({ relations }: Definition): boolean {
+  return relations !== undefined && relations.ports.length > 0;
+}
 
 function clashingWith({ port, address }: PortClaim): Population {
   const clashes = (other: PortClaim): boolean =>
@@ -13,12 +19,31 @@ function clashingWith({ port, address }: PortClaim): Population {
   };
 }
 
-export const ports: Rule = {
+/** `ports`: two replicas on one node cannot claim the same host port on the same address. */
+export const ports: RelationRule<"ports"> = {
+  scope: "relation",
   reason: "port-in-use",
+  wording: "port in use",
   fields: ["ports"],
-  narrow({ cache, definition }, candidates): void {
+
+  narrow({ cache, definition }, candidates) {
     for (const claim of definition.relations?.ports ?? []) {
-      subtract(candidates, cache.tally(clashingWith(claim), "node").above(0));
+      subtract(candidates, cache.domainCounts(clashingWith(claim), "node").above(0));
     }
   },
+
+  curedByPlacing: "none",
+  curedByEvicting: ({ definition }, other) => claimsPorts(definition) && claimsPorts(other),
+  affectsOwnReplicas: () => false,
+  exclusiveTopologies: (definition) => (claimsPorts(definition) ? ["node"] : []),
+  topologies: () => [],
+
+  obstacles: (context) =>
+    (context.definition.spec.ports ?? []).map((claim) => {
+      const text = `do without the host port ${claim.port}`;
+      const doWithout = editWorkload({ topic: `port ${claim.port}`, cost: 0.9, text }, (spec) => ({
+        ports: spec.ports?.filter(({ port }) => port !== claim.port),
+      }));
+      return waivable(ports, statingOnly(context, { ports: [claim] }), "claim", doWithout);
+    }),
 };

@@ -1,69 +1,73 @@
 import type { Inventory } from "../inventory/inventory.js";
 import type { Mask } from "../inventory/mask.js";
+import { BoundedCache } from "../model/bounded-cache.js";
+import { DomainCounts } from "./domain-counts.js";
 import type { Population } from "./population.js";
-import { Tally } from "./tally.js";
 
+/** Each of the two caches may take this much for each slot of the fleet, and at least `MIN_BYTES`. */
 const BYTES_PER_SLOT = 52;
-const MIN_BYTES = 4 * 2 ** 20;
-const MIN_TALLIES = 64;
-/** A rough size of the objects that go with a mask. */
-const BOOKKEEPING_BYTES = 512;
+const MIN_BYTES = 6 * 2 ** 20;
+/** These estimate the small objects that go with an entry, and with a mask. */
+const ENTRY_BYTES = 256;
+const MASK_BYTES = 256;
 
-/** Only the replicas on these nodes count. Whether a real node is among them depends on that node alone. */
-export interface Eligible {
+/** Only replicas on these nodes are counted. Whether an existing node is in the mask must depend on that node alone. */
+export interface CountedNodes {
   readonly key: string;
   readonly mask: Mask;
 }
 
-/** What rules work out about one inventory and may use again. Anything in it can be dropped at any time. */
+/** What the rules have computed about one inventory and may use again. Any of it can be dropped at any time. */
 export class RuleCache {
   private readonly inventory: Inventory;
-  private readonly byNodes = new Map<string, unknown>();
-  private readonly tallies = new Map<string, Tally>();
+  private readonly byNodes: BoundedCache<string, unknown>;
+  private readonly counts: BoundedCache<string, DomainCounts>;
   private nodesVersion = -1;
-  private masks = 0;
 
   constructor(inventory: Inventory) {
     this.inventory = inventory;
+    const limit = (): number => Math.max(MIN_BYTES, BYTES_PER_SLOT * inventory.capacity);
+    this.byNodes = new BoundedCache({ limit });
+    this.counts = new BoundedCache({ limit });
   }
 
-  /** Something that depends on the nodes, but not on what runs there. */
+  /** Returns a value that depends on the nodes but not on what runs there, unless a node has changed since. */
   recall<T>(key: string): T | undefined {
-    if (this.nodesVersion !== this.inventory.nodesVersion || this.masks > this.maskBudget) {
+    if (this.nodesVersion !== this.inventory.nodesVersion) {
       this.nodesVersion = this.inventory.nodesVersion;
-      this.masks = 0;
       this.byNodes.clear();
     }
     return this.byNodes.get(key) as T | undefined;
   }
 
-  /** After a `recall` that found nothing. */
+  /** Stores the value that `recall` did not find, and returns it. */
   keep<T>(key: string, value: T): T {
-    this.byNodes.set(key, value);
+    this.byNodes.set(key, value, ENTRY_BYTES + key.length);
     return value;
   }
 
-  /** Counts a mask that a kept value holds on to. */
+  /** Counts a mask that a kept value holds towards the limit, and returns it. */
   charge(mask: Mask): Mask {
-    this.masks++;
+    this.byNodes.addWeight(MASK_BYTES + mask.byteLength);
+    this.byNodes.dropIfFull();
     return mask;
   }
 
-  /** How many of the population's replicas are in each domain, up to date. */
-  tally(population: Population, topology: string, eligible?: Eligible): Tally {
-    const key = `${population.key}\0${topology}\0${eligible?.key ?? ""}`;
-    let tally = this.tallies.get(key);
-    if (!tally) {
-      if (this.tallies.size >= Math.max(MIN_TALLIES, this.maskBudget / 2)) this.tallies.clear();
-      tally = new Tally(this.inventory, population, topology);
-      this.tallies.set(key, tally);
-    }
-    tally.catchUp(eligible?.mask);
-    return tally;
+  tally(population: Population, topology: string): DomainCounts {
+    return this.domainCounts(population, topology);
   }
 
-  private get maskBudget(): number {
-    const { capacity } = this.inventory;
-    return Math.max(MIN_BYTES, BYTES_PER_SLOT * capacity) / (capacity / 8 + BOOKKEEPING_BYTES);
+  /** Returns how many of the population's replicas are in each domain now. */
+  domainCounts(population: Population, topology: string, counted?: CountedNodes): DomainCounts {
+    const { inventory } = this;
+    const key = `${population.key}\0${topology}\0${counted?.key ?? ""}`;
+    let counts = this.counts.get(key);
+    if (!counts) {
+      // It holds four maps and up to two masks.
+      const bytes = 4 * ENTRY_BYTES + 2 * (MASK_BYTES + inventory.capacity / 8) + key.length;
+      counts = this.counts.set(key, new DomainCounts(inventory, population, topology), bytes);
+    }
+    counts.catchUp(counted?.mask);
+    return counts;
   }
 }

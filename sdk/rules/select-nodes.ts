@@ -27,7 +27,7 @@ function narrowByCapability(inventory: Inventory, test: Test, mask: Mask): void 
   if (test.exists !== undefined) (test.exists ? intersect : subtract)(mask, index.byTrait(ANY_CAPABILITY).covered);
 }
 
-/** The nodes and offers that a selector matches, as a new mask. */
+/** Returns the nodes and offerings that a selector matches, as a new mask. */
 export function selectNodes(inventory: Inventory, matcher: Matcher): Mask {
   const { index } = inventory;
   let selected: Mask | undefined;

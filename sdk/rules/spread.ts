@@ -1,79 +1,108 @@
+import { selects } from "../inventory/label-index.js";
 import { countSlots, intersect, type Mask, setBit, subtract, unite } from "../inventory/mask.js";
 import type { SpreadTerm } from "../model/constraints.js";
+import type { Definition } from "../model/definition.js";
+import type { DomainCounts } from "./domain-counts.js";
 import { matching, ownReplicas, type Population } from "./population.js";
-import type { Bonus, Rule, Subject } from "./rule.js";
-import type { Eligible } from "./rule-cache.js";
+import { softenEntries } from "./remedy.js";
+import type { RelationRule, RuleContext } from "./rule.js";
+import type { CountedNodes } from "./rule-cache.js";
 import { selectors } from "./selectors.js";
 import { taints } from "./taints.js";
-import type { Tally } from "./tally.js";
 import { inTiers } from "./traits.js";
 
-interface Field extends Eligible {
-  readonly domains: number;
+/** The nodes that a term spreads over, which Kubernetes calls eligible, and the number of domains that they form. */
+interface EligibleNodes extends CountedNodes {
+  readonly domainCount: number;
 }
 
-function termsOf({ definition }: Subject, hard: boolean): SpreadTerm[] {
-  return definition.relations?.spread.filter((term) => term.hard === hard) ?? [];
+function termsOf({ relations }: Definition): readonly SpreadTerm[] {
+  return relations?.spread ?? [];
 }
 
-/** The nodes whose domains the term spreads over. Full, cordoned and, by default, tainted ones are among them. */
-function fieldOf(subject: Subject, term: SpreadTerm): Field {
-  const { inventory, cache, definition, tiers } = subject;
+/** Full and cordoned nodes are eligible, and by default so are tainted ones. */
+function eligibleNodes(context: RuleContext, term: SpreadTerm): EligibleNodes {
+  const { inventory, cache, definition, constraints, tiers } = context;
   const { topology, honorsSelectors, honorsTaints } = term;
-  const labels = (term.hard ? termsOf(subject, true) : [term]).map((each) => each.topology);
+  // For a hard term, a node must have the labels of all the hard terms.
+  const labels = (term.hard ? termsOf(definition).filter(({ hard }) => hard) : [term]).map((each) => each.topology);
   const options = [topology, labels, honorsSelectors, honorsTaints, tiers.map(({ index }) => index)];
-  const key = `spread${JSON.stringify(options)}${definition.constraints.key}`;
-  const known = cache.recall<Field>(key);
+  const key = `spread${JSON.stringify(options)}${constraints.key}`;
+  const known = cache.recall<EligibleNodes>(key);
   if (known) return known;
 
   const mask = inTiers(inventory, tiers);
   for (const label of labels) intersect(mask, inventory.index.byLabel(label).covered);
-  if (honorsSelectors) selectors.narrow(subject, mask);
-  if (honorsTaints) taints.narrow(subject, mask);
+  if (honorsSelectors) selectors.narrow(context, mask);
+  if (honorsTaints) taints.narrow(context, mask);
   // A zone that could be provisioned is an empty domain. A host that could be is not: there would be no end of those.
-  const perMachine = topology === "node" || topology === "host";
+  const isPerMachine = topology === "node" || topology === "host";
   inventory.offerings.forEach(({ shape }, slot) => {
-    if (perMachine || inventory.nodeAllowance(shape.tier) === 0) setBit(mask, slot, false);
+    if (isPerMachine || inventory.nodeAllowance(shape.tier) === 0) setBit(mask, slot, false);
   });
-  const partition = inventory.index.byLabel(topology);
-  let domains = topology === "node" ? countSlots(mask) : 0;
-  if (topology !== "node") for (const value of partition.values()) if (partition.overlaps(value, mask)) domains++;
-  return cache.keep(key, { key, mask: cache.charge(mask), domains });
+  const domains = inventory.index.byLabel(topology);
+  const domainCount =
+    topology === "node"
+      ? countSlots(mask)
+      : [...domains.values()].filter((value) => domains.overlaps(value, mask)).length;
+  return cache.keep(key, { key, mask: cache.charge(mask), domainCount });
 }
 
-function populationOf({ definition }: Subject, { workloads }: SpreadTerm): Population {
+function populationOf({ definition }: RuleContext, { workloads }: SpreadTerm): Population {
   return workloads ? matching(workloads) : ownReplicas(definition);
 }
 
-export function spreadTally(subject: Subject, term: SpreadTerm, field: Field = fieldOf(subject, term)): Tally {
-  return subject.cache.tally(populationOf(subject, term), term.topology, field);
+export function spreadTally(
+  context: RuleContext,
+  term: SpreadTerm,
+  eligible: EligibleNodes = eligibleNodes(context, term),
+): DomainCounts {
+  return context.cache.domainCounts(populationOf(context, term), term.topology, eligible);
 }
 
-/** The nodes in domains that are already as far ahead as the skew allows. */
-function crowded(subject: Subject, term: SpreadTerm): Mask {
-  const field = fieldOf(subject, term);
-  const tally = spreadTally(subject, term, field);
-  const least = tally.occupied < Math.max(field.domains, term.minDomains) ? 0 : tally.least;
-  const itself = populationOf(subject, term).includes(subject.definition) ? 1 : 0;
-  return tally.above(least + term.maxSkew - itself);
+/** Returns the nodes of the domains in which one more replica would exceed `maxSkew`. */
+function nodesAtMaxSkew(context: RuleContext, term: SpreadTerm): Mask {
+  const eligible = eligibleNodes(context, term);
+  const counts = spreadTally(context, term, eligible);
+  const hasEmptyDomain = counts.occupied < Math.max(eligible.domainCount, term.minDomains);
+  const globalMinimum = hasEmptyDomain ? 0 : counts.least;
+  const itself = populationOf(context, term).includes(context.definition) ? 1 : 0;
+  return counts.above(globalMinimum + term.maxSkew - itself);
 }
 
-export const spread: Rule = {
+/** `spread`: no domain may get more than `maxSkew` replicas ahead of the emptiest (topology spread constraints). */
+export const spread: RelationRule<"spread"> = {
+  scope: "relation",
   reason: "fails-spread",
+  wording: "would skew the spread",
   fields: ["spread"],
 
-  narrow(subject, candidates): void {
-    for (const term of termsOf(subject, true)) {
-      subtract(intersect(candidates, subject.inventory.index.byLabel(term.topology).covered), crowded(subject, term));
+  narrow(context, candidates) {
+    for (const term of termsOf(context.definition)) {
+      if (!term.hard) continue;
+      intersect(candidates, context.inventory.index.byLabel(term.topology).covered);
+      subtract(candidates, nodesAtMaxSkew(context, term));
     }
   },
 
-  preferences(subject): Bonus[] {
-    const { index } = subject.inventory;
-    return termsOf(subject, false).map((term) => ({
-      weight: -1,
-      setBits: (mask) =>
-        unite(subtract(unite(mask, index.inUse), index.byLabel(term.topology).covered), crowded(subject, term)),
-    }));
+  preferences(context) {
+    const { index } = context.inventory;
+    return termsOf(context.definition)
+      .filter(({ hard }) => !hard)
+      .map((term) => ({
+        weight: -1,
+        setBits(mask) {
+          const unlabelled = subtract(unite(mask, index.inUse), index.byLabel(term.topology).covered);
+          unite(unlabelled, nodesAtMaxSkew(context, term));
+        },
+      }));
   },
+
+  // Filling the emptiest domain raises the minimum, which opens the others again.
+  curedByPlacing: "any",
+  curedByEvicting: ({ definition }, other) =>
+    termsOf(definition).some(({ workloads }) => workloads !== undefined && selects(workloads, other)),
+  affectsOwnReplicas: (definition) => termsOf(definition).some(({ hard }) => hard),
+  topologies: ({ definition }) => termsOf(definition).map(({ topology }) => topology),
+  obstacles: (context) => softenEntries(spread, context, { field: "spread", hardByDefault: true }),
 };

@@ -1,13 +1,30 @@
-import type { Rule } from "./rule.js";
+import { blockedOutside, nameNodes, type Remedy } from "./remedy.js";
+import { type NodeRule, nodesPassing } from "./rule.js";
 import { STATE } from "./traits.js";
 
-function refusing(state: "unreachable" | "cordoned"): Rule {
-  return {
-    reason: state,
-    fields: [],
-    narrow: ({ inventory }, candidates): void => inventory.index.byTrait(STATE).setBits(state, candidates, false),
-  };
-}
+export const unreachable: NodeRule = {
+  scope: "node",
+  reason: "unreachable",
+  wording: "unreachable",
+  fields: [],
+  narrow: ({ inventory }, candidates) => inventory.index.byTrait(STATE).setBits("unreachable", candidates, false),
+  obstacles: (context) => [blockedOutside(nodesPassing(unreachable, context))],
+};
 
-export const unreachable = refusing("unreachable");
-export const cordoned = refusing("cordoned");
+export const cordoned: NodeRule = {
+  scope: "node",
+  reason: "cordoned",
+  wording: "cordoned",
+  fields: [],
+  narrow: ({ inventory }, candidates) => inventory.index.byTrait(STATE).setBits("cordoned", candidates, false),
+
+  obstacles(context) {
+    const uncordon: Remedy = {
+      topic: "cordon",
+      cost: 0.7,
+      text: (slots) => `uncordon ${nameNodes(context.inventory, slots)}`,
+      apply: (whatIf, slots) => ({ ...whatIf, uncordoned: [...(whatIf.uncordoned ?? []), ...slots] }),
+    };
+    return [blockedOutside(nodesPassing(cordoned, context), "node-property", uncordon)];
+  },
+};

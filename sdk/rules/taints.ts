@@ -1,48 +1,70 @@
-import type { ShapeTaint } from "../model/shape.js";
+import { memoize } from "../model/bounded-cache.js";
+import type { Shape, ShapeTaint } from "../model/shape.js";
 import type { Toleration } from "../model/types.js";
-import type { Bonus, Rule, Subject } from "./rule.js";
+import { editWorkload, type Remedy } from "./remedy.js";
+import type { NodeContext, NodeRule } from "./rule.js";
 import { TAINTS } from "./traits.js";
+
+type Context = NodeContext<"tolerations">;
+type TaintFilter = (taint: ShapeTaint) => boolean;
+
+const isHard: TaintFilter = ({ effect }) => effect !== "PreferNoSchedule";
+const isSoft: TaintFilter = (taint) => !isHard(taint);
 
 function tolerates({ key, operator, value = "", effect }: Toleration, taint: ShapeTaint): boolean {
   if ((effect && effect !== taint.effect) || (key && key !== taint.key)) return false;
   return operator === "Exists" || String(value) === taint.value;
 }
 
-/** The taints among these that the tolerations leave standing: the hard ones, or the soft. */
-export function untolerated(
-  taints: readonly ShapeTaint[],
-  tolerations: readonly Toleration[],
-  hard: boolean,
-): ShapeTaint[] {
-  return taints.filter(
-    (taint) => (taint.effect !== "PreferNoSchedule") === hard && !tolerations.some((each) => tolerates(each, taint)),
-  );
+function untolerated({ constraints }: Context, shape: Shape, counts: TaintFilter): ShapeTaint[] {
+  const { tolerations = [] } = constraints.fields;
+  return shape.taints.filter((taint) => counts(taint) && !tolerations.some((each) => tolerates(each, taint)));
 }
 
-/** Each set of taints in the fleet that has untolerated ones, weighted by their number. */
-function groups({ inventory, definition }: Subject, hard: boolean): { value: string; count: number }[] {
-  const domains = inventory.index.byTrait(TAINTS);
+/** Nodes with the same taints form one domain. Returns the domains that have untolerated taints, and how many. */
+function taintedDomains(context: Context, counts: TaintFilter): { value: string; count: number }[] {
+  const { index, nodes } = context.inventory;
+  const domains = index.byTrait(TAINTS);
   return [...domains.values()]
-    .map((value) => {
-      const { taints } = inventory.nodes.shape(domains.first(value));
-      return { value, count: untolerated(taints, definition.constraints.tolerations, hard).length };
-    })
+    .map((value) => ({ value, count: untolerated(context, nodes.shape(domains.first(value)), counts).length }))
     .filter(({ count }) => count > 0);
 }
 
-export const taints: Rule = {
+function tolerate({ key, value }: ShapeTaint): Remedy {
+  const text = `tolerate ${key}${value && `=${value}`}`;
+  return editWorkload({ topic: JSON.stringify({ key, value }), cost: 0.6, text }, ({ tolerations = [] }) => ({
+    tolerations: [...tolerations, { key, value }],
+  }));
+}
+
+/** A workload must tolerate a node's taints. Each `PreferNoSchedule` taint that it does not only lowers the rank. */
+export const taints: NodeRule<"tolerations"> = {
+  scope: "node",
   reason: "untolerated-taint",
+  wording: "taint not tolerated",
   fields: ["tolerations"],
 
-  narrow(subject, candidates): void {
-    for (const { value } of groups(subject, true))
-      subject.inventory.index.byTrait(TAINTS).setBits(value, candidates, false);
+  narrow(context, candidates) {
+    const domains = context.inventory.index.byTrait(TAINTS);
+    for (const { value } of taintedDomains(context, isHard)) domains.setBits(value, candidates, false);
   },
 
-  preferences(subject): Bonus[] {
-    return groups(subject, false).map(({ value, count }) => ({
+  preferences: (context) =>
+    taintedDomains(context, isSoft).map(({ value, count }) => ({
       weight: -count,
-      setBits: (mask) => subject.inventory.index.byTrait(TAINTS).setBits(value, mask),
-    }));
+      setBits: (mask) => context.inventory.index.byTrait(TAINTS).setBits(value, mask),
+    })),
+
+  admissionOnly: true,
+  // Tolerations only ever open more nodes.
+  isSelective: () => false,
+
+  obstacles(context) {
+    const remediesFor = memoize((shape: Shape) => {
+      // One toleration covers a key and value that the node lists with several effects.
+      const remedies = untolerated(context, shape, isHard).map(tolerate);
+      return [...new Map(remedies.map((remedy) => [remedy.topic, remedy])).values()];
+    });
+    return [{ kind: "node-property", remediesAt: (slot) => remediesFor(context.inventory.nodes.shape(slot)) }];
   },
 };

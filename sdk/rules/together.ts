@@ -2,19 +2,23 @@ import type { Binding } from "../inventory/binding.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { intersect } from "../inventory/mask.js";
 import type { Definition } from "../model/definition.js";
-import type { Rule } from "./rule.js";
+import { blockedOutside } from "./remedy.js";
+import { nodesPassing, type RelationRule } from "./rule.js";
 
-/** The running task whose domain the rest of a gang must join. A node may have lost its label since it was chosen. */
+/** Returns a running task whose domain the rest of the gang must join. It skips nodes that have lost the label. */
 export function gangAnchor({ running, nodes }: Inventory, { id, gangTopology }: Definition): Binding | undefined {
   if (gangTopology === undefined) return undefined;
   return running.get(id)?.find(({ slot }) => nodes.label(slot, gangTopology) !== undefined);
 }
 
-/** Keeps a replica's tasks, or a gang's replicas, in one domain. */
-export const together: Rule = {
+/** A replica's tasks, or a gang's replicas, stay in the one domain that the search has confined them to. */
+export const together: RelationRule<"gang"> = {
+  scope: "relation",
   reason: "fails-together",
+  wording: "its tasks cannot stay together",
   fields: ["gang"],
-  narrow({ inventory, confinements }, candidates): void {
+
+  narrow({ inventory, confinements }, candidates) {
     for (const { topology, value } of confinements) {
       const domains = inventory.index.byLabel(topology);
       const allowed = value === undefined ? domains.covered : inventory.emptyMask();
@@ -22,4 +26,10 @@ export const together: Rule = {
       intersect(candidates, allowed);
     }
   },
+
+  curedByPlacing: "none",
+  affectsOwnReplicas: () => false,
+  topologies: ({ confinements }) => confinements.map(({ topology }) => topology),
+  // What lifts a confinement concerns the whole group, so no single node proposes it.
+  obstacles: (context) => [blockedOutside(nodesPassing(together, context))],
 };

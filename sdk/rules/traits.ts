@@ -6,7 +6,7 @@ import type { TierEntry } from "../model/catalog.js";
 import { own } from "../model/dictionary.js";
 import type { Shape } from "../model/shape.js";
 
-/** A trait that a node has or lacks: the partition's `covered` is those that have it. */
+/** Makes a trait that a node either has or lacks. Its partition's `covered` mask holds the nodes that have it. */
 function flagTrait(name: string, test: (shape: Shape) => boolean): Trait {
   return { name, read: (shape) => (test(shape) ? "" : undefined) };
 }
@@ -34,7 +34,7 @@ export function sizeTrait(resource: string): Trait {
   return { name: `size ${resource}`, read: ({ sizes }) => own(sizes, resource)?.toString() };
 }
 
-/** The nodes and offers of these tiers, as a new mask. */
+/** Returns the nodes and offerings of these tiers, as a new mask. */
 export function inTiers(inventory: Inventory, tiers: readonly TierEntry[]): Mask {
   if (tiers.length === 1 && inventory.catalog.tiers.length === 1) return inventory.index.inUse.slice();
   const mask = inventory.emptyMask();
@@ -42,7 +42,7 @@ export function inTiers(inventory: Inventory, tiers: readonly TierEntry[]): Mask
   return mask;
 }
 
-/** The same without the offers. */
+/** Returns the existing nodes of these tiers, as a new mask. */
 export function existingInTiers(inventory: Inventory, tiers: readonly TierEntry[]): Mask {
   return intersect(inTiers(inventory, tiers), inventory.index.real);
 }

@@ -4,13 +4,13 @@ import { forEachSlot, intersect, isEmpty, type Mask, setBit, subtract } from "..
 import { NODE_RULES, RELATION_RULES } from "../../rules/index.js";
 import { localityBonuses } from "../../rules/locality.js";
 import { resilienceBonuses } from "../../rules/resilience.js";
-import type { Bonus, Rule, Subject } from "../../rules/rule.js";
+import type { RankTerm, Rule, RuleContext } from "../../rules/rule.js";
 import { HAS_CARDS, HOT_SPARE } from "../../rules/traits.js";
 
 /** A node's value in a rank is the sum of the bonuses that it has. The highest wins. */
 export interface Rank {
   readonly name: string;
-  readonly bonuses: readonly Bonus[];
+  readonly bonuses: readonly RankTerm[];
 }
 
 export interface RankOptions {
@@ -18,26 +18,26 @@ export interface RankOptions {
   readonly preferCardless: boolean;
 }
 
-export function preferencesOf(subject: Subject, rules: readonly Rule[]): Bonus[] {
-  return rules.flatMap((rule) => rule.preferences?.(subject) ?? []);
+export function preferencesOf(context: RuleContext, rules: readonly Rule[]): RankTerm[] {
+  return rules.flatMap((rule) => rule.preferences?.(context) ?? []);
 }
 
 /** Each outranks the next. */
-export function ranksOf(subject: Subject, { preferHotSpares, preferCardless }: RankOptions): Rank[] {
-  const { index } = subject.inventory;
-  const ifAny = (weight: number, nodes: Mask): Bonus[] =>
+export function ranksOf(context: RuleContext, { preferHotSpares, preferCardless }: RankOptions): Rank[] {
+  const { index } = context.inventory;
+  const ifAny = (weight: number, nodes: Mask): RankTerm[] =>
     isEmpty(nodes) ? [] : [{ weight, setBits: (mask) => mask.set(nodes) }];
   return [
-    { name: "resilience", bonuses: resilienceBonuses(subject) },
+    { name: "resilience", bonuses: resilienceBonuses(context) },
     { name: "hotSpare", bonuses: ifAny(preferHotSpares ? 1 : -1, index.byTrait(HOT_SPARE).covered) },
-    { name: "preference", bonuses: [...preferencesOf(subject, NODE_RULES), ...preferencesOf(subject, RELATION_RULES)] },
-    { name: "locality", bonuses: localityBonuses(subject) },
+    { name: "preference", bonuses: [...preferencesOf(context, NODE_RULES), ...preferencesOf(context, RELATION_RULES)] },
+    { name: "locality", bonuses: localityBonuses(context) },
     { name: "unneededCards", bonuses: preferCardless ? ifAny(-1, index.byTrait(HAS_CARDS).covered) : [] },
   ];
 }
 
 /** The value of each of the candidates, by slot. */
-export function valuesOf(inventory: Inventory, bonuses: readonly Bonus[], candidates: Mask): Float64Array {
+export function valuesOf(inventory: Inventory, bonuses: readonly RankTerm[], candidates: Mask): Float64Array {
   const values = new Float64Array(inventory.nodes.length);
   const painted = inventory.emptyMask();
   for (const { weight, setBits } of bonuses) {
@@ -53,7 +53,7 @@ export function valuesOf(inventory: Inventory, bonuses: readonly Bonus[], candid
  * Usually some candidates have every good that any has, and no ill that any avoids. Then masks find them, with no
  * look at single nodes. Returns their value, or undefined if there are none, leaving `candidates` as it was.
  */
-function keepIdeal(inventory: Inventory, bonuses: readonly Bonus[], candidates: Mask): number | undefined {
+function keepIdeal(inventory: Inventory, bonuses: readonly RankTerm[], candidates: Mask): number | undefined {
   const ideal = candidates.slice();
   const painted = inventory.emptyMask();
   let value = 0;
@@ -72,7 +72,7 @@ function keepIdeal(inventory: Inventory, bonuses: readonly Bonus[], candidates: 
   return value;
 }
 
-function keepHighest(inventory: Inventory, bonuses: readonly Bonus[], candidates: Mask): number {
+function keepHighest(inventory: Inventory, bonuses: readonly RankTerm[], candidates: Mask): number {
   const values = valuesOf(inventory, bonuses, candidates);
   let highest = Number.NEGATIVE_INFINITY;
   forEachSlot(candidates, (slot) => {

@@ -3,10 +3,10 @@ import { NO_CARDS } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { forEachSlot, type Mask, setBit } from "../../inventory/mask.js";
 import type { TierEntry } from "../../model/catalog.js";
-import type { RelationTerm } from "../../model/constraints.js";
+import type { Constraints, RelationTerm } from "../../model/constraints.js";
 import type { Definition, Part } from "../../model/definition.js";
 import { RELATION_RULES } from "../../rules/index.js";
-import type { Confinement, Subject } from "../../rules/rule.js";
+import type { Confinement, RuleContext } from "../../rules/rule.js";
 import type { RuleCache } from "../../rules/rule-cache.js";
 import type { EvaluationContext } from "../evaluation-context.js";
 import { searchCards } from "./card-search.js";
@@ -28,11 +28,12 @@ const NONE: readonly never[] = [];
 export const ANYWHERE: Scope = {};
 
 /** One part of one replica, looking for a node in the fleet as it is now. Make a new one after any change. */
-export class Request implements Subject {
+export class Request implements RuleContext {
   readonly evaluation: EvaluationContext;
   readonly inventory: Inventory;
   readonly cache: RuleCache;
   readonly definition: Definition;
+  readonly constraints: Constraints;
   readonly replica: number;
   readonly part: Part;
   readonly scope: Scope;
@@ -56,6 +57,7 @@ export class Request implements Subject {
     this.inventory = inventory;
     this.cache = cache;
     this.definition = definition;
+    this.constraints = definition.constraints;
     this.replica = replica;
     this.part = part;
     this.scope = scope;
@@ -97,7 +99,8 @@ export class Request implements Subject {
 
   /** Equal for requests that the same nodes suit, in the same order. */
   get suitabilityKey(): string {
-    return this.definition.constraints.key + this.part.equipmentKey + this.evaluation.key;
+    const { key, variesByReplica } = this.constraints;
+    return (variesByReplica ? `${this.replica}${key}` : key) + this.part.equipmentKey + this.evaluation.key;
   }
 
   query(tier: TierEntry | undefined = this.tiers.at(0)): Query {

@@ -2,15 +2,15 @@ import type { Candidates } from "../../engine/engine.js";
 import { intersect, isEmpty, type Mask, subtract, unite } from "../../inventory/mask.js";
 import type { TierEntry } from "../../model/catalog.js";
 import { NODE_RULES } from "../../rules/index.js";
-import type { Subject } from "../../rules/rule.js";
+import type { RuleContext } from "../../rules/rule.js";
 import { existingInTiers, modelTrait } from "../../rules/traits.js";
 import { keepBestRanked, type RankOptions, ranksOf } from "./ranking.js";
 
 /** The nodes and offers that pass every rule that reads only the node, as a new mask. */
-export function suitableNodes(subject: Subject): Mask {
-  const { inventory, part } = subject;
+export function suitableNodes(context: RuleContext): Mask {
+  const { inventory, part } = context;
   const mask = inventory.index.inUse.slice();
-  for (const rule of NODE_RULES) rule.narrow(subject, mask);
+  for (const rule of NODE_RULES) rule.narrow(context, mask);
   // The kernel checks models card by card. This only spares it the nodes that have no such card.
   const models = part.demand.cards.at(0)?.models?.filter((model) => inventory.columns.vocabulary.models.has(model));
   const having = models?.map((model) => inventory.index.byTrait(modelTrait(model)).covered);
@@ -42,24 +42,24 @@ export class Strata {
     this.options = options;
   }
 
-  at(position: number, subject: Subject): Stratum | undefined {
-    if (position === this.strata.length && !this.complete) this.cut(subject);
+  at(position: number, context: RuleContext): Stratum | undefined {
+    if (position === this.strata.length && !this.complete) this.cut(context);
     return this.strata.at(position);
   }
 
-  private cut(subject: Subject): void {
-    const { inventory, cache, definition } = subject;
-    const mask = intersect(suitableNodes(subject), existingInTiers(inventory, [this.tier]));
+  private cut(context: RuleContext): void {
+    const { inventory, cache, constraints } = context;
+    const mask = intersect(suitableNodes(context), existingInTiers(inventory, [this.tier]));
     for (const stratum of this.strata) subtract(mask, stratum.mask);
     this.complete = isEmpty(mask);
     if (this.complete) return;
     const uniform = this.strata.length < MAX_STRATA;
     // A stratum is named by its values, and the rest by those above it, so that one name always means one set.
     const values = uniform
-      ? keepBestRanked(inventory, ranksOf(subject, this.options), mask)
+      ? keepBestRanked(inventory, ranksOf(context, this.options), mask)
       : `below ${this.strata.at(-1)?.key}`;
-    // Locality reads the racks of other nodes, so its sets may change anywhere when any node does.
-    const version = definition.constraints.locality.length > 0 ? inventory.nodesVersion : "";
+    // A rank that reads other nodes can move any node between strata when one node changes.
+    const version = NODE_RULES.some((rule) => rule.ranksByOtherNodes?.(constraints)) ? inventory.nodesVersion : "";
     this.strata.push({
       key: `${this.key}\0${this.tier.index} ${values} ${version}`,
       mask: cache.charge(mask),

@@ -1,4 +1,4 @@
-// What each node of one tier says to a request.
+// One tier's part of an explanation: why each node is refused, or how it scores.
 import { cardShortfall, hasModel, shortfall } from "../../engine/fit.js";
 import type { Query, Term } from "../../engine/query.js";
 import { countSlots, forEachSlot, has, type Mask, slotsOf } from "../../inventory/mask.js";
@@ -13,7 +13,7 @@ import type { Request } from "../decision/request.js";
 
 type Shortage = Pick<FilteredNode, "resource" | "short">;
 
-/** What the card that comes nearest lacks. Nothing is said where the node has too few cards of the right model. */
+/** Returns what the card that comes nearest lacks, or nothing if the node has too few cards of the right model. */
 function cardShortage({ columns, cards: wanted, demand }: Query, slot: number): Shortage {
   if (!wanted) return {};
   const { cards } = columns;

@@ -10,9 +10,9 @@ import { EvaluationContext } from "../evaluation-context.js";
 import type { SolverState } from "../solver-state.js";
 import { attemptIn } from "./attempt.js";
 import { fixesFor } from "./fixes/fixes.js";
-import { adopt, requestToShow, type Trial, tryNextReplica } from "./trial.js";
+import { adopt, type NextReplica, requestToShow, tryNextReplica } from "./next-replica.js";
 
-function outcomeOf({ placement, provision }: Trial, request: Request, tier: TierEntry): Outcome {
+function outcomeOf({ placement, provision }: NextReplica, request: Request, tier: TierEntry): Outcome {
   if (placement?.pool === tier.pool && placement.tier === tier.name) {
     if (!provision) return { kind: "placed", node: placement.node, gpus: placement.gpus };
     const { node, instanceType, zone, costPerHour } = provision;
@@ -31,10 +31,10 @@ export function explain(
 ): Explanation {
   const evaluation = new EvaluationContext(solver, { options, batch: [definition], provisions: !definition.perNode });
   adopt(evaluation, definition);
-  const trial = tryNextReplica(evaluation, definition);
-  const request = requestToShow(evaluation, definition, trial);
+  const next = tryNextReplica(evaluation, definition);
+  const request = requestToShow(evaluation, definition, next);
   // The cascade stops at the first tier that takes it, unless that breaks its resilience or evicts.
-  const triedAll = trial.evicts || trial.placement?.degraded?.violated !== undefined;
+  const triedAll = next.evicts || next.placement?.degraded?.violated !== undefined;
   const attempts: Attempt[] = [];
   let stopped = false;
   for (const pool of evaluation.poolsOf(definition)) {
@@ -50,20 +50,20 @@ export function explain(
       });
     for (const tier of tiers ?? []) {
       if (stopped) break;
-      const outcome = outcomeOf(trial, request, tier);
+      const outcome = outcomeOf(next, request, tier);
       attempts.push(attemptIn(request, tier, outcome, limit ?? Number.POSITIVE_INFINITY));
       stopped = "node" in outcome && !triedAll;
     }
   }
   const applied = resolutionOf(definition.spec)?.applied;
-  const subject = { workload: definition.id, ...(applied && { intent: { ...applied } }) };
-  if (trial.reasons)
+  const heading = { workload: definition.id, ...(applied && { intent: { ...applied } }) };
+  if (next.reasons)
     return {
-      ...subject,
+      ...heading,
       decision: "failure",
       attempts,
-      reasons: trial.reasons,
-      fixes: fixesFor(solver, definition, options),
+      reasons: next.reasons,
+      fixes: fixesFor(solver, definition, next.replica, options),
     };
-  return { ...subject, decision: trial.provision ? "provision" : "place", attempts, fixes: [] };
+  return { ...heading, decision: next.provision ? "provision" : "place", attempts, fixes: [] };
 }

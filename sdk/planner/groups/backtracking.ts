@@ -6,6 +6,7 @@ import { Binding } from "../../inventory/binding.js";
 import { intersect, type Mask } from "../../inventory/mask.js";
 import type { Definition, Part } from "../../model/definition.js";
 import type { ReasonCount } from "../../model/results.js";
+import { isOrderSensitive } from "../../rules/index.js";
 import type { Confinement } from "../../rules/rule.js";
 import { gangAnchor } from "../../rules/together.js";
 import { cardChoiceMatters, searchCards } from "../decision/card-search.js";
@@ -163,11 +164,11 @@ export class Backtracking {
 
   /**
    * Symmetry breaking between steps: if two steps can swap places, a node that failed for the first fails for the
-   * second. That does not hold under `spread`, which checks the skew at each placement, so that order matters.
+   * second. That does not hold where order matters, as under `spread`, which checks the skew at each placement.
    */
   private canSwapWithPrevious(number: number): boolean {
     const { parts } = this;
-    if (this.strategy !== "exhaustive" || number === 0 || this.definition.relations?.spread.length) return false;
+    if (this.strategy !== "exhaustive" || number === 0 || isOrderSensitive(this.definition)) return false;
     const partIndex = number % parts.length;
     return partIndex > 0 ? areAlike(parts[partIndex - 1], parts[partIndex]) : parts.length === 1;
   }

@@ -1,12 +1,9 @@
 // Bounds for the backtracking search: counting arguments that rule out a domain, or the whole fleet, without a search.
 // Invariant: every count overestimates what a domain can hold, so a domain that could hold the group is never ruled out.
-import { selects } from "../../inventory/label-index.js";
 import { forEachSlot, intersect, type Mask, setBit, unite } from "../../inventory/mask.js";
-import type { Definition, Part } from "../../model/definition.js";
+import type { Part } from "../../model/definition.js";
 import { sumDemands } from "../../model/demand.js";
-import { antiAffinity } from "../../rules/anti-affinity.js";
-import { ports } from "../../rules/ports.js";
-import { together } from "../../rules/together.js";
+import { exclusiveTopologies, MONOTONE_RULES } from "../../rules/index.js";
 import { inTiers } from "../../rules/traits.js";
 import { copiesAt } from "../decision/copies.js";
 import { Request } from "../decision/request.js";
@@ -19,17 +16,8 @@ export function areAlike(a: Part, b: Part): boolean {
 /** Returns where a part could go, now or later in the search. It applies only the rules that placing more cannot relax. */
 function reachable(request: Request): Mask {
   const mask = intersect(inTiers(request.inventory, request.tiers), request.suitable);
-  for (const rule of [ports, together, antiAffinity]) rule.narrow(request, mask);
+  for (const rule of MONOTONE_RULES) rule.narrow(request, mask);
   return request.evaluation.solver.engine.filter(request.query(), mask);
-}
-
-/** Returns the topologies whose domains can each hold only one of the workload's replicas. */
-export function exclusiveTopologies(definition: Definition): string[] {
-  const { apart = [], ports: claims = [] } = definition.relations ?? {};
-  const topologies = apart
-    .filter(({ hard, workloads }) => hard && selects(workloads, definition))
-    .map(({ topology }) => topology);
-  return claims.length > 0 ? [...topologies, "node"] : topologies;
 }
 
 /** Starts with every node and offering, and drops those in the domains that cannot supply some need. */
@@ -89,6 +77,8 @@ class DomainFilter {
 export function viableNodes(first: Request, replicas: number, topology: string | undefined): Mask {
   const { evaluation, definition, inventory, scope } = first;
   const domains = new DomainFilter(first, topology);
+  // The nodes that suit the first replica say nothing about the others then.
+  if (definition.constraints.variesByReplica) return domains.viable;
 
   // Each kind of part must fit often enough, and on enough different nodes, racks or zones.
   const reachableByAnyPart = inventory.emptyMask();
@@ -115,3 +105,4 @@ export function viableNodes(first: Request, replicas: number, topology: string |
   }
   return domains.viable;
 }
+export { exclusiveTopologies };

@@ -63,7 +63,9 @@ export function placeGroup(
 
 /** Equal replicas that no relation touches fill the existing nodes to the same count in any order. */
 function isGreedyExact({ definition, isRelated, part }: Request): boolean {
-  return definition.parts.length === 1 && !isRelated && !cardChoiceMatters(part);
+  return (
+    definition.parts.length === 1 && !isRelated && !definition.constraints.variesByReplica && !cardChoiceMatters(part)
+  );
 }
 
 function withSearchLimit(reasons: ReasonCount[]): ReasonCount[] {

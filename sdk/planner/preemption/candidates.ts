@@ -5,7 +5,7 @@
 // get a dry run.
 import TinyQueue from "tinyqueue";
 import { forEachSlot, has, intersect, type Mask } from "../../inventory/mask.js";
-import { together } from "../../rules/together.js";
+import { EVICTION_PROOF_RULES } from "../../rules/index.js";
 import { existingInTiers } from "../../rules/traits.js";
 import type { Request } from "../decision/request.js";
 import { type PreemptionCost, preemptionCostBound } from "./toll.js";
@@ -39,7 +39,7 @@ function candidateAt({ inventory, tiers }: Request, slot: number, cost: Preempti
 /** Returns the existing nodes that pass the rules which no eviction can cure, such as selectors and taints. */
 function eligibleNodes(preemptor: Request): Mask {
   const nodes = intersect(existingInTiers(preemptor.inventory, preemptor.tiers), preemptor.suitable);
-  together.narrow(preemptor, nodes);
+  for (const rule of EVICTION_PROOF_RULES) rule.narrow(preemptor, nodes);
   preemptor.scope.restrict?.(nodes);
   return nodes;
 }

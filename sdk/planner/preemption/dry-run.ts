@@ -3,10 +3,10 @@ import { fits, shortfall } from "../../engine/fit.js";
 import type { Term } from "../../engine/query.js";
 import { type Binding, compareBindings } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import { selects } from "../../inventory/label-index.js";
 import { has } from "../../inventory/mask.js";
 import type { ActiveWorkload } from "../../inventory/running.js";
 import type { Definition } from "../../model/definition.js";
+import { mayObstruct } from "../../rules/index.js";
 import type { Request } from "../decision/request.js";
 import { freedBy, isEvictable } from "./toll.js";
 
@@ -17,14 +17,6 @@ export interface PotentialVictim {
   readonly priority: number;
   /** For each resource that the node is short of, evicting the replica frees this much there. */
   readonly frees: number[];
-}
-
-/** Tells whether a replica of the other workload can be the reason why a relation or a port refuses the preemptor. */
-export function mayObstruct({ definition, repelledBy }: Request, other: Definition): boolean {
-  const { with: partners = [], apart = [], spread = [], ports = [] } = definition.relations ?? {};
-  if (repelledBy.length > 0 && other.relations?.apart.length) return true;
-  if (ports.length > 0 && other.relations?.ports.length) return true;
-  return [...partners, ...apart, ...spread].some(({ workloads }) => workloads && selects(workloads, other));
 }
 
 /** Lists them by rising priority. Within a workload, the highest replica number comes first, so it is evicted first. */

@@ -1,11 +1,12 @@
 // Preemption is the last resort for a request that fits nowhere: it evicts replicas of lower priority from one node.
 import type { Binding } from "../../inventory/binding.js";
+import { BoundedCache } from "../../model/bounded-cache.js";
 import type { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { CandidateQueue } from "./candidates.js";
 
 /** Equivalent preemptors in one plan share a queue, so a large batch scans the fleet once. */
-const queuesByBuilder = new WeakMap<PlanBuilder, Map<string, CandidateQueue>>();
+const queuesByBuilder = new WeakMap<PlanBuilder, BoundedCache<string, CandidateQueue>>();
 const MAX_CACHED_QUEUES = 64;
 
 /**
@@ -34,16 +35,12 @@ function findCandidates(builder: PlanBuilder, preemptor: Request): CandidateQueu
   const isCacheable = preemptor.confinements.length === 0 && !preemptor.scope.restrict;
   if (!isCacheable) return new CandidateQueue(preemptor, builder.touched);
 
-  const queues = queuesByBuilder.get(builder) ?? new Map<string, CandidateQueue>();
+  const queues = queuesByBuilder.get(builder) ?? new BoundedCache({ limit: MAX_CACHED_QUEUES });
   queuesByBuilder.set(builder, queues);
   const key = `${preemptor.definition.priority} ${builder.inventory.nodesVersion} ${preemptor.key}`;
   const cached = queues.get(key);
   if (cached?.follows(builder.touched)) return cached;
-
-  const queue = new CandidateQueue(preemptor, builder.touched);
-  if (queues.size >= MAX_CACHED_QUEUES) queues.clear();
-  queues.set(key, queue);
-  return queue;
+  return queues.set(key, new CandidateQueue(preemptor, builder.touched));
 }
 
 function shrankAGang({ inventory }: PlanBuilder, evicted: readonly Binding[]): boolean {

@@ -1,9 +1,9 @@
 // Selects the victims on one node: the lowest priorities that are enough, and among those the fewest replicas.
 import { type Binding, compareBindings } from "../../inventory/binding.js";
-import { selects } from "../../inventory/label-index.js";
 import { has } from "../../inventory/mask.js";
+import { mayObstruct, needsPartner } from "../../rules/index.js";
 import type { Request } from "../decision/request.js";
-import { mayObstruct, type PotentialVictim, PreemptionDryRun } from "./dry-run.js";
+import { type PotentialVictim, PreemptionDryRun } from "./dry-run.js";
 import { isEvictable, type PreemptionCost } from "./toll.js";
 
 export interface Victims extends PreemptionCost {
@@ -49,8 +49,7 @@ function selectAmong(
   if (dryRun.fitsWithout(allowed)) return isSmall ? smallestSubset(dryRun, allowed) : reprieve(dryRun, allowed);
 
   // Evicting fewer can help only by leaving a replica that the preemptor must be `with`.
-  const affinities = preemptor.definition.relations?.with.filter(({ hard }) => hard) ?? [];
-  const partner = allowed.find(({ definition }) => affinities.some(({ workloads }) => selects(workloads, definition)));
+  const partner = allowed.find(({ definition }) => needsPartner(preemptor.definition, definition));
   if (!partner) return undefined;
   if (isSmall) return smallestSubset(dryRun, allowed);
   const others = allowed.filter((victim) => victim !== partner);

@@ -5,7 +5,7 @@ import type { Job } from "./job.js";
 import type { Wait } from "./types.js";
 
 export function waitsForData({ constraints, perNode }: Definition): boolean {
-  return !perNode && constraints.locality.some(({ hard }) => !hard);
+  return !perNode && (constraints.fields.locality ?? []).some(({ hard }) => !hard);
 }
 
 /** Returns the job's next replica or, for a gang that is below its minimum, up to `limit` of its replicas. */

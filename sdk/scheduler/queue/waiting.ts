@@ -1,5 +1,4 @@
 // The jobs that wait, in groups that every fleet answers alike. Only a group's first job is ever tried.
-import { matches } from "../../model/selector.js";
 import type { Job } from "./job.js";
 import { type Amounts, type Entry, Line, precedes } from "./line.js";
 import { NEEDS_A_TRY, unableToReserve } from "./room.js";
@@ -11,18 +10,12 @@ export function dependsOnItself({ definition }: Job): boolean {
 
 function keyOf(job: Job): string {
   const { definition, isService, reach } = job;
-  const { spec, parts, priority, constraints, relations } = definition;
-  if (job.isRepelled || (job.held > 0 && dependsOnItself(job))) return `alone ${job.arrival}`;
-  let key = `${priority}${reach}${constraints.key}`;
-  for (const { demand, equipmentKey } of parts) key += `\0${demand.key}${equipmentKey}`;
-  const isPlain = !isService && parts.length === 1 && !dependsOnItself(job);
-  if (isPlain && !spec.pools && spec.account === undefined) return key;
-  const terms = relations ? [...relations.with, ...relations.apart, ...relations.spread] : [];
-  return `${key}\0${JSON.stringify([
-    [isService, spec.pools, spec.account, definition.perNode, definition.together],
-    [job.batchSize, spec.gang, spec.with, spec.apart, spec.spread, spec.ports],
-    terms.map(({ workloads }) => workloads && matches(workloads, (key) => definition.label(key))),
-  ])}`;
+  const { spec, parts, constraints } = definition;
+  const isUnique = job.isRepelled || constraints.variesByReplica || (job.held > 0 && dependsOnItself(job));
+  if (isUnique) return `alone ${job.arrival}`;
+  const key = `${reach} ${definition.fitKey}`;
+  const isPlain = !isService && parts.length === 1 && !dependsOnItself(job) && spec.account === undefined;
+  return isPlain ? key : `${key}\0${JSON.stringify([isService, spec.account, job.batchSize])}`;
 }
 
 export class Group<T> {

@@ -1,13 +1,13 @@
-// How much less a request would have to ask for to have room on a given node.
+// How much less a request would have to ask for to fit on a given node.
 import { cardShortfall, fits, hasModel, shortfall } from "../../../engine/fit.js";
 import { HELD, UNTOUCHED } from "../../../inventory/card-columns.js";
+import { memoize } from "../../../model/bounded-cache.js";
 import type { Definition } from "../../../model/definition.js";
 import { type Amount, LEADING_RESOURCES } from "../../../model/demand.js";
 import { isSize, MEBIBYTE, toQuantity, WHOLE_CARD } from "../../../model/quantity.js";
 import type { GpuRequest, Needs, Workload } from "../../../model/types.js";
+import { editWorkload, NO_REMEDIES, type Obstacle, type Remedy } from "../../../rules/remedy.js";
 import type { Request } from "../../decision/request.js";
-import { CLEAR, memoized, type Obstacle } from "./obstacles.js";
-import { type Change, edit } from "./variant.js";
 
 type NeedsEdit = (needs: Needs) => Partial<Needs>;
 
@@ -18,9 +18,9 @@ function editTask(
   cost: number,
   text: string,
   fields: NeedsEdit,
-): Change {
+): Remedy {
   const where = tasks.length > 1 ? ` for the task ${tasks[task].name}` : "";
-  return edit(topic + where, cost, text + where, (spec): Partial<Workload> => {
+  return editWorkload({ topic: topic + where, cost, text: text + where }, (spec): Partial<Workload> => {
     if (!spec.tasks) return fields(spec);
     return { tasks: spec.tasks.map((each, index) => (index === task ? { ...each, ...fields(each) } : each)) };
   });
@@ -44,7 +44,7 @@ export function askLess(
   task: number,
   { resource, units: asked, optional }: Amount,
   short: number,
-): Change {
+): Remedy {
   const units = readable(resource, short, asked);
   const field = optional ? "optionalResources" : "resources";
   return editTask(
@@ -59,8 +59,8 @@ export function askLess(
   );
 }
 
-/** What is missing comes off the task that asks for most, and then off the next. */
-function ofResource(request: Request, resource: string): Obstacle {
+/** The shortfall comes off the task that asks for most, and then off the next. */
+function resourceRemedies(request: Request, resource: string): Obstacle["remediesAt"] {
   const { definition, part, inventory } = request;
   const query = request.query();
   const term = query.terms.find((each) => each.resource === resource);
@@ -71,7 +71,7 @@ function ofResource(request: Request, resource: string): Obstacle {
         .map((amount) => ({ task, amount })),
     )
     .sort((a, b) => b.amount.units - a.amount.units);
-  const changesFor = memoized((short: number) => {
+  const remediesFor = memoize((short: number) => {
     let left = short;
     return askers.flatMap(({ task, amount }) => {
       const units = Math.min(left, amount.units);
@@ -81,12 +81,12 @@ function ofResource(request: Request, resource: string): Obstacle {
   });
   return (slot) => {
     const short = term?.units ? shortfall(query, term, slot) : 0;
-    if (!term || short <= 0) return CLEAR;
-    if (short < term.units) return changesFor(short);
+    if (!term || short <= 0) return NO_REMEDIES;
+    if (short < term.units) return remediesFor(short);
     // Asking for nothing is no advice where a node is merely full.
     const isAbsent =
       !LEADING_RESOURCES.includes(resource) && !Object.hasOwn(inventory.nodes.shape(slot).sizes, resource);
-    return isAbsent ? changesFor(term.units) : undefined;
+    return isAbsent ? remediesFor(term.units) : undefined;
   };
 }
 
@@ -97,35 +97,35 @@ function editGpu(
   cost: number,
   text: string,
   fields: GpuRequest,
-): Change {
+): Remedy {
   return editTask(definition, task, `gpu ${topic}`, cost, text, ({ gpu }) => ({ gpu: { ...gpu, ...fields } }));
 }
 
-export function fewerCards(definition: Definition, task: number, fewer: number): Change {
+export function fewerCards(definition: Definition, task: number, fewer: number): Remedy {
   const [{ count }] = definition.tasks[task].demand.cards;
   const text = fewer === count ? "no gpu" : `${fewer} fewer ${fewer === 1 ? "card" : "cards"}`;
   return editGpu(definition, task, "count", fewer / count, `ask for ${text}`, { count: count - fewer });
 }
 
-/** The cheapest way to have cards on the node: some of its cards, and what the last of those lacks. */
-function ofCards(request: Request, task: number): Obstacle {
+/** Finds the cheapest way to get cards on a node: it takes the best few, and gives up what the worst of them lacks. */
+function cardRemedies(request: Request, task: number): Obstacle["remediesAt"] {
   const { definition, inventory } = request;
   const query = request.query();
   const { columns, cards: wanted } = query;
   const [{ count, share, models = [], amounts }] = definition.tasks[task].demand.cards;
-  const fewer = memoized((by: number) => fewerCards(definition, task, by));
-  const allow = memoized((model: string | undefined) =>
+  const fewer = memoize((by: number) => fewerCards(definition, task, by));
+  const allow = memoize((model: string | undefined) =>
     model === undefined
       ? editGpu(definition, task, "models", 0.8, "allow any model", { models: undefined })
       : editGpu(definition, task, "models", 0.5, `allow the model ${model}`, { models: [...models, model] }),
   );
-  const smaller = memoized((room: number) =>
+  const smaller = memoize((room: number) =>
     editGpu(definition, task, "share", 1 - room / (share || 1), `ask for a share of ${room / WHOLE_CARD}`, {
       share: room / WHOLE_CARD,
     }),
   );
   const lessOf = amounts.map(({ resource, units: asked }) =>
-    memoized((short: number) => {
+    memoize((short: number) => {
       const units = readable(resource, short, asked);
       const text = `ask for ${less(resource, units, asked)} of each card`;
       return editTask(definition, task, `card ${resource}`, units / asked, text, ({ gpu }) => ({
@@ -133,11 +133,12 @@ function ofCards(request: Request, task: number): Obstacle {
       }));
     }),
   );
-  const areNone = inventory.totals.cards === 0 && inventory.offerings.every(({ shape }) => shape.cards.length === 0);
-  const changesAt = (card: number, model: string | undefined): Change[] | undefined => {
+  const fleetHasNoCards =
+    inventory.totals.cards === 0 && inventory.offerings.every(({ shape }) => shape.cards.length === 0);
+  const remediesForCard = (card: number, model: string | undefined): Remedy[] | undefined => {
     const room = columns.cards.roomOf(card);
     if (!wanted || room === HELD) return undefined;
-    const changes = hasModel(columns, wanted, card) ? [] : [allow(model)];
+    const remedies = hasModel(columns, wanted, card) ? [] : [allow(model)];
     let most = room === UNTOUCHED ? WHOLE_CARD : Math.min(room, WHOLE_CARD - 1);
     for (const [index, term] of wanted.terms.entries()) {
       const short = cardShortfall(columns, term, card);
@@ -145,31 +146,32 @@ function ofCards(request: Request, task: number): Obstacle {
       const [free, size] = [term.free, term.size].map((address) => columns.arena.f64[(address >>> 3) + card]);
       if (free <= 0 && size > 0) return undefined;
       if (term.share > 0) most = Math.min(most, Math.floor((WHOLE_CARD * free) / size));
-      else changes.push(lessOf[index](Math.min(short, term.units)));
+      else remedies.push(lessOf[index](Math.min(short, term.units)));
     }
-    return most >= share ? changes : most > 0 ? [...changes, smaller(most)] : undefined;
+    return most >= share ? remedies : most > 0 ? [...remedies, smaller(most)] : undefined;
   };
   return (slot) => {
-    if (fits(query, slot)) return CLEAR;
-    if (areNone) return [fewer(count)];
+    if (fits(query, slot)) return NO_REMEDIES;
+    if (fleetHasNoCards) return [fewer(count)];
     const options = inventory.nodes
       .shape(slot)
-      .cards.map(({ model }, number) => changesAt(columns.cards.firstOf(slot) + number, model))
-      .filter((changes) => changes !== undefined)
+      .cards.map(({ model }, number) => remediesForCard(columns.cards.firstOf(slot) + number, model))
+      .filter((remedies) => remedies !== undefined)
       .sort((a, b) => costOf(a) - costOf(b))
       .slice(0, count)
-      .map((changes, index) => (index + 1 < count ? [...changes, fewer(count - index - 1)] : changes));
+      .map((remedies, index) => (index + 1 < count ? [...remedies, fewer(count - index - 1)] : remedies));
     return options.sort((a, b) => a.length - b.length || costOf(a) - costOf(b)).at(0);
   };
 }
 
-export function costOf(changes: readonly Change[]): number {
-  return changes.reduce((sum, { cost }) => sum + cost, 0);
+export function costOf(remedies: readonly Remedy[]): number {
+  return remedies.reduce((sum, { cost }) => sum + cost, 0);
 }
 
 export function shortagesOf(request: Request): Obstacle[] {
   const { definition, part } = request;
   const task = part.tasks.find((each) => definition.tasks[each].demand.cards.length > 0);
-  const resources = part.demand.amounts.map(({ resource }) => ofResource(request, resource));
-  return task === undefined ? resources : [...resources, ofCards(request, task)];
+  const resources = part.demand.amounts.map(({ resource }) => resourceRemedies(request, resource));
+  const cards = task === undefined ? [] : [cardRemedies(request, task)];
+  return [...resources, ...cards].map((remediesAt) => ({ kind: "shortage", remediesAt }));
 }

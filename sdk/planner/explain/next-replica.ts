@@ -1,4 +1,4 @@
-// An explanation starts from what the planner really does.
+// An explanation starts from what the planner really does with the workload's next replica.
 import { intersect, isEmpty } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
 import type { Placement, Provision, ReasonCount } from "../../model/results.js";
@@ -11,15 +11,15 @@ import type { EvaluationContext } from "../evaluation-context.js";
 import { placeGroupGreedily } from "../groups/place-group.js";
 import { PlanBuilder } from "../plan-builder.js";
 
-export interface Trial {
+export interface NextReplica {
   readonly replica: number;
-  /** Of the replica's first task. */
+  /** This is the placement of the replica's first task. */
   readonly placement?: Placement;
   readonly provision?: Provision;
-  /** How many nodes it adds. */
+  /** The number of nodes that are provisioned. */
   readonly provisions: number;
   readonly evicts: boolean;
-  /** Only after a failure. */
+  /** There are reasons only after a failure. */
   readonly reasons?: ReasonCount[];
 }
 
@@ -33,9 +33,13 @@ export function adopt(evaluation: EvaluationContext, definition: Definition): vo
 
 /**
  * Places the workload's next replica, with the rest of its gang if that is not whole yet, and undoes it. A `quick`
- * trial neither backtracks nor evicts: what it places the planner would too, and after a failure it has no reasons.
+ * try neither backtracks nor evicts, and gives no reasons for a failure. Whatever it places, the planner would too.
  */
-export function tryNextReplica(evaluation: EvaluationContext, definition: Definition, quick = false): Trial {
+export function tryNextReplica(
+  evaluation: EvaluationContext,
+  definition: Definition,
+  { quick = false } = {},
+): NextReplica {
   const builder = new PlanBuilder(evaluation, quick);
   const mark = builder.mark();
   const taken = new Set(builder.inventory.running.get(definition.id)?.replicas());
@@ -43,7 +47,7 @@ export function tryNextReplica(evaluation: EvaluationContext, definition: Defini
   (quick ? placeGroupGreedily : addReplicas)(builder, definition, replicas, ANYWHERE);
   const placement = builder.placements.at(0);
   const provision = builder.provisions.find(({ node }) => node === placement?.node);
-  const trial = {
+  const next = {
     replica: replicas[0],
     placement,
     provision,
@@ -52,14 +56,14 @@ export function tryNextReplica(evaluation: EvaluationContext, definition: Defini
     reasons: builder.unplaced.at(-1)?.reasons,
   };
   builder.rollback(mark);
-  return trial;
+  return next;
 }
 
-/** The request whose nodes are listed: that of the first task, or after a failure, of one that fits nowhere. */
+/** Returns the request whose nodes are listed: that of the first task, or after a failure, of one that fits nowhere. */
 export function requestToShow(
   evaluation: EvaluationContext,
   definition: Definition,
-  { replica, reasons }: Pick<Trial, "replica" | "reasons">,
+  { replica, reasons }: Pick<NextReplica, "replica" | "reasons">,
 ): Request {
   const { inventory } = evaluation.solver;
   const { gangTopology, together, parts } = definition;
