@@ -1,4 +1,4 @@
-// What embedding costs: the main entry's size, a cold start in Node, and a scan in Chromium.
+// Measures what embedding costs: the main entry's size, a cold start in Node, and a scan in Chromium.
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
@@ -29,7 +29,7 @@ async function size(): Promise<void> {
 function coldStart(): void {
   writeFileSync("build/bench/first-placement.js", FIRST_PLACEMENT);
   writeFileSync("build/bench/empty.js", "");
-  // No environment: NODE_OPTIONS or NODE_EXTRA_CA_CERTS would add the same time to both sides, and flatter the ratio.
+  // The environment is empty: NODE_OPTIONS or NODE_EXTRA_CA_CERTS would slow both sides alike, and flatter the ratio.
   const node = (args: string[]) => (): unknown => execFileSync(process.execPath, args, { env: {} });
   const ms = medians(
     {

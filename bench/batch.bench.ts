@@ -1,4 +1,4 @@
-// Many decisions in one call of `place`, validation and the Plan included.
+// Measures many decisions in one call of `place`, validation and the Plan included.
 import { createFleet, type Fleet, type NodeSpec, type Workload } from "../sdk/index.js";
 import { seededRandom } from "../sdk/model/hash.js";
 import { busyFleet, freshRequests, picker, times, ZONES } from "./support/fleets.js";
@@ -6,7 +6,7 @@ import { medianOnFresh, retainedBytes, round, verdict } from "./support/measure.
 
 const pick = picker(seededRandom(4));
 
-// The sizes with which kube-scheduler was timed; docs/performance.md says how.
+// These are the sizes with which kube-scheduler was timed; docs/performance.md says how.
 const KUBE_SCHEDULER_MS_A_POD = Number(process.env.KUBE_SCHEDULER_MS ?? 20);
 const kubeNodes = times(5000, (index): NodeSpec => {
   const cores = pick([4, 8, 16, 32, 64, 96]);
@@ -41,12 +41,12 @@ verdict(
   3000,
 );
 
-// Small enough for all 100,000 to fit on 10,000 busy nodes.
+// The requests are small enough for all 100,000 to fit on 10,000 busy nodes.
 const shapes = times(500, freshRequests(0.25));
 const batch = times(100_000, (index): Workload => ({ ...pick(shapes), id: `job-${index}` }));
 const warmUp = freshRequests(0.25, 5);
 
-/** The columns that the batch names are built, but it has seen none of the batch's shapes. */
+/** Makes a fleet that has built the columns that the batch needs, but has seen none of its requests. */
 function ready(document: ReturnType<typeof busyFleet>): Fleet {
   const fleet = createFleet(document);
   fleet.plan(times(4, warmUp));

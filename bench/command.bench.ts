@@ -1,4 +1,4 @@
-// The whole process of `fleetfit place` against a Node that does nothing. It runs on the openb trace if OPENB_DIR
+// Times a whole `fleetfit place` process against a Node that does nothing. It runs on the openb trace if OPENB_DIR
 // names its folder, and otherwise on generated tables of the same size and columns.
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";

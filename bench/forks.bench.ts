@@ -1,4 +1,4 @@
-// 100,000 forks of a busy fleet in one synchronous loop, each placed on once and dropped.
+// Makes 100,000 forks of a busy fleet in one synchronous loop, places on each once, and drops it.
 import { createFleet } from "../sdk/index.js";
 import { busyFleet, freshRequests } from "./support/fleets.js";
 import { fullScan } from "./support/full-scan.js";

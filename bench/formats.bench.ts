@@ -1,4 +1,4 @@
-// Every reader at two sizes, ten times apart, and YAML against JSON.
+// Times every reader at two sizes, ten times apart, and YAML against JSON.
 import { Bench } from "tinybench";
 import { readFleet, readWorkloads, writeFleet, writeWorkloads } from "../sdk/formats/index.js";
 import type { NodeSpec, Workload } from "../sdk/model/types.js";
@@ -24,7 +24,7 @@ const metrics = (i: number): string =>
 
 interface Reader {
   read: (text: string) => unknown;
-  /** The smaller of its two sizes. */
+  /** The smaller of the two inputs has this many entries. */
   entries: number;
   text: (entries: number) => string;
 }
@@ -54,7 +54,7 @@ const READERS: Record<string, Reader> = {
   },
 };
 
-/** The median, in milliseconds. */
+/** Returns the median time, in milliseconds. */
 function measure(run: () => unknown): number {
   const bench = new Bench({ time: 500, iterations: 5, warmupTime: 200, warmupIterations: 1, throws: true });
   const [{ result }] = bench.add("read", run).runSync();

@@ -1,4 +1,4 @@
-// Reading a cluster dump, against JSON.parse of the same text.
+// Times the reading of a cluster dump against JSON.parse of the same text.
 import { Bench } from "tinybench";
 import { readFleet } from "../sdk/formats/index.js";
 import { writeYaml } from "../sdk/formats/text/yaml.js";
@@ -116,7 +116,7 @@ function dump(nodes: number): string {
   return `{"apiVersion":"v1","kind":"List","items":[${items.join(",")}]}`;
 }
 
-/** The fastest run of each task, in milliseconds. */
+/** Returns the time of each task's fastest run, in milliseconds. */
 function time(tasks: Record<string, () => unknown>, iterations: number): number[] {
   const bench = new Bench({ iterations, time: 0, warmup: false, throws: true });
   for (const [name, task] of Object.entries(tasks)) {

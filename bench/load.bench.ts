@@ -1,4 +1,4 @@
-// `createFleet` on nodes listed one by one, that share shapes and all labels but their own hostname.
+// Times `createFleet` on nodes that are listed one by one, and share their hardware and all labels but the hostname.
 import { createFleet, type Fleet, type NodeSpec } from "../sdk/index.js";
 import { freshRequests, mixedNodes, times } from "./support/fleets.js";
 import { medianOnFresh, retainedBytes, round, verdict } from "./support/measure.js";

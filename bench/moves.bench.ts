@@ -1,4 +1,4 @@
-// Draining a zone, rebalancing, applying and finding fixes, at 100,000 nodes against 10,000.
+// Times draining a zone, rebalancing, applying and finding fixes, at 100,000 nodes against 10,000.
 import { createFleet, type Fleet, type Location, type Plan, type RunningWorkload } from "../sdk/index.js";
 import { seededRandom } from "../sdk/model/hash.js";
 import { GIB, mixedNodes, picker, times } from "./support/fleets.js";
@@ -6,7 +6,9 @@ import { medianOnFresh, round, verdict } from "./support/measure.js";
 
 const SHAPES = 40;
 
-/** Up to three replicas on each node, of forty shapes; on a node with cards, the first takes a share of one. */
+/**
+ * Each node runs up to three replicas, of forty shapes. On a node with cards, the first replica takes a share of one.
+ */
 function scatteredFleet(count: number): Fleet {
   const random = seededRandom(4);
   const pick = picker(random);

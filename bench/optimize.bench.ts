@@ -1,4 +1,4 @@
-// The cost of provisioning with `optimize`, against the proven optimum, on seeded catalogues and batches.
+// Compares the cost of provisioning with `optimize` to the proven optimum, on seeded catalogues and batches.
 import { createFleet, type Resources } from "../sdk/index.js";
 import { seededRandom } from "../sdk/model/hash.js";
 import { picker, times } from "./support/fleets.js";

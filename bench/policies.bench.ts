@@ -1,4 +1,4 @@
-// How well the policies pack. The figures are points of allocation, which do not depend on the machine.
+// Measures how well the policies pack. The figures are points of allocation, which do not depend on the machine.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import Papa from "papaparse";
@@ -18,7 +18,7 @@ const PUBLISHED_NAMES: Record<string, PolicyName> = {
 };
 const PUBLISHED_SEEDS = Array.from({ length: 10 }, (_, index) => 42 + index);
 
-/** Percent allocated, as the mean over the seeds. */
+/** An allocation is in percent, and is the mean over the seeds. */
 interface Allocation {
   at100: number;
   at130: number;

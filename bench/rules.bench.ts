@@ -1,4 +1,4 @@
-// What relations and preemption add to a plain decision.
+// Measures what relations and preemption add to the time of a plain decision.
 import { createFleet, type Fleet, type NodeSpec, type RunningWorkload, type Workload } from "../sdk/index.js";
 import { freshRequests, GIB, mixedNodes, times } from "./support/fleets.js";
 import { medianOnFresh, medians, round, verdict } from "./support/measure.js";

@@ -1,4 +1,4 @@
-// One search of a busy fleet in which no two nodes are alike, in every way that there is to do it.
+// Times one search of a busy fleet in which no two nodes are alike, on each engine and on the baselines.
 import { createFleet } from "../sdk/index.js";
 import { bareSum } from "./support/bare-sum.js";
 import { busyFleet, freshRequests } from "./support/fleets.js";

@@ -1,4 +1,4 @@
-// What a whole job costs, from submit to exit, on 10,000 full nodes with a long queue and an executor that does nothing.
+// Times a whole job, from submit to exit, on 10,000 full nodes with a long queue and an executor that does nothing.
 import { createFleet, type Fleet, type Workload } from "../sdk/index.js";
 import { seededRandom } from "../sdk/model/hash.js";
 import { createScheduler, type Executor } from "../sdk/scheduler/index.js";
@@ -24,7 +24,7 @@ const newFleet = (): Fleet =>
 /** Returns how many jobs it did. */
 type Work = () => number | Promise<number>;
 
-/** Microseconds of processor time, which counts the collection of garbage. The better of two rounds. */
+/** Returns the better of two rounds, in microseconds of processor time a job. That counts garbage collection too. */
 async function perJob(work: Work): Promise<number> {
   let best = Number.POSITIVE_INFINITY;
   for (let round = 0; round < 2; round++) {
@@ -56,7 +56,7 @@ function takeAny<T>(list: T[], random: () => number): T {
   return taken;
 }
 
-/** On a fleet that is about as full as the scheduler's. */
+/** Places and releases each job directly, on a fleet that is about as full as the scheduler's. */
 function placeAndRelease(next: Jobs): Work {
   const [fleet, random] = [newFleet(), seededRandom(2)];
   const place = (job = next()): string => fleet.place(job).placements[0].workload;
@@ -72,7 +72,7 @@ function placeAndRelease(next: Jobs): Work {
 
 const LISTENING = { onEvent: (): void => {} };
 
-/** All are submitted at once, and each ends as soon as it is run. */
+/** All jobs are submitted at once, and each ends as soon as it starts. */
 function drain(next: Jobs, waiting: number): Work {
   const executor: Executor = {
     async run(_, { started }) {
@@ -89,7 +89,7 @@ function drain(next: Jobs, waiting: number): Work {
   };
 }
 
-/** The queue's worst case: jobs end one by one, so it is asked each time, and each is replaced, so it stays long. */
+/** This is the queue's worst case: jobs end one by one, and a new one arrives for each, so the queue stays long. */
 async function trickle(next: Jobs, waiting: number): Promise<Work> {
   const running: ((code: number) => void)[] = [];
   const executor: Executor = {

@@ -1,4 +1,4 @@
-// A fill against a loop that rescans every node, how a replay grows with its events, and failures with the fleet.
+// Times a fill against a loop that rescans every node, a replay by its events, and failures by the size of the fleet.
 import type { FleetDocument, PolicyName, Workload } from "../sdk/index.js";
 import { seededRandom } from "../sdk/model/hash.js";
 import type { SimulateOptions } from "../sdk/simulate/index.js";
@@ -10,7 +10,7 @@ import { type Machine, type Pod, Rescan } from "./support/rescan.js";
 
 const POLICIES: PolicyName[] = ["fgd", "best-fit", "dot-product", "gpu-packing", "gpu-clustering", "random"];
 
-/** Of the sizes of the paper's cluster: 1,200 machines, and pods of some 150 shapes, a few of which are most. */
+/** Invents a cluster of the paper's size: 1,200 machines, and pods of some 150 shapes, most of them of a few shapes. */
 function cluster(): { machines: Machine[]; pods: Pod[] } {
   const random = seededRandom(1);
   const pick = picker(random);
@@ -41,7 +41,7 @@ function workloadOf(pod: Pod, n: number): Workload {
   return { id: `p${n}`, resources: resourcesOf(pod), gpu: { count: pod.cards, share: pod.share / 1000 } };
 }
 
-/** The runner, with its documents compiled, and the sweep's first scenario. */
+/** Returns the runner, with its documents compiled, and the sweep's first scenario. */
 function prepared<Kind extends SimulateOptions["kind"]>(
   options: SimulateOptions<Kind>,
 ): [Runner<Kind>, ReturnType<typeof expand>["scenarios"][number]] {
@@ -83,7 +83,7 @@ function fills(): void {
   verdict("the six policies on one thread, against rescanning", total.theirs / total.ours, "at least", 10);
 }
 
-/** Jobs of up to two hours, in waves of eight hours whose peaks ask for more than the fleet has. */
+/** Makes jobs of up to two hours, in waves of eight hours whose peaks ask for more than the fleet has. */
 function jobsOf(pods: readonly Pod[], count: number): Workload[] {
   const random = seededRandom(3);
   let start = 0;

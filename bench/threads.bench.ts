@@ -1,4 +1,4 @@
-// What a second thread gains: on a sweep of whole scenarios, and on one very large fleet.
+// Measures what a second thread gains, on a sweep of whole scenarios and on one very large fleet.
 import assert from "node:assert/strict";
 import { createFleet, type Workload } from "../sdk/index.js";
 import { seededRandom } from "../sdk/model/hash.js";

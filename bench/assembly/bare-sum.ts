@@ -1,4 +1,4 @@
-// The floor under any scan: add up f32 values as fast as memory delivers them.
+// Adds up f32 values as fast as memory delivers them. No scan can be faster.
 export function sum(start: usize, end: usize): f32 {
   let a = f32x4.splat(0);
   let b = a;

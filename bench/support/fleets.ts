@@ -14,7 +14,7 @@ export function picker(random: () => number): <T>(choices: readonly T[]) => T {
   return (choices) => choices[Math.floor(random() * choices.length)];
 }
 
-/** Four resources, three labels, and cards on a third. With `unique`, no two nodes have the same sizes. */
+/** Nodes have four resources and three labels, and a third have cards. With `unique`, no two have the same sizes. */
 export function mixedNodes(count: number, unique: boolean, seed = 1): NodeSpec[] {
   const pick = picker(seededRandom(seed));
   return times(count, (index) => {
@@ -34,7 +34,7 @@ export function mixedNodes(count: number, unique: boolean, seed = 1): NodeSpec[]
   });
 }
 
-/** One replica on every node, of one of a few thousand sizes, that takes up to nine tenths of each resource. */
+/** Puts one replica on every node. It has one of a few thousand sizes, and takes up to nine tenths of each resource. */
 export function partFill(nodes: readonly NodeSpec[], seed = 2): RunningWorkload[] {
   const random = seededRandom(seed);
   const running = new Map<number, RunningWorkload & { at: Location[] }>();

@@ -4,7 +4,7 @@ import { LiveFleet } from "../../sdk/planner/fleet/live-fleet.js";
 import { binpack } from "../../sdk/policies/packing.js";
 import { GIB } from "./fleets.js";
 
-/** It names four columns, and about three nodes in four of a busy fleet have room for it. */
+/** This workload names four resources, and fits on about three in four nodes of a busy fleet. */
 export const SCANNED: Workload = {
   id: "scan",
   resources: { cpu: 4, memory: 16 * GIB, disk: 50 * GIB, "network-in": 2e8 },

@@ -1,8 +1,8 @@
 import { Bench } from "tinybench";
 
 /**
- * The median time of each task, in milliseconds. The tasks take turns in short rounds, and each keeps its best round,
- * so that a machine's changing mood does not fall on one side of a ratio.
+ * Returns each task's median time, in milliseconds. The tasks take turns in short rounds, and each keeps its best round,
+ * so that a change in the machine's load does not fall on one side of a ratio.
  */
 export function medians<Name extends string>(tasks: Record<Name, () => unknown>, rounds = 3): Record<Name, number> {
   const best = {} as Record<Name, number>;
@@ -17,7 +17,7 @@ export function medians<Name extends string>(tasks: Record<Name, () => unknown>,
   return best;
 }
 
-/** The median time of `run`, in milliseconds, each time on something fresh that is made outside the clock. */
+/** Returns the median time of `run`, in milliseconds. Each run gets a fresh input, whose making is not timed. */
 export function medianOnFresh<T>(make: () => T, run: (fresh: T) => unknown, iterations = 3): number {
   let fresh: T;
   const bench = new Bench({ time: 0, iterations, warmup: false, throws: true });
@@ -29,7 +29,7 @@ export function medianOnFresh<T>(make: () => T, run: (fresh: T) => unknown, iter
   return result.latency.p50;
 }
 
-/** Bytes that the process still holds: the heap, buffers and Wasm memory. */
+/** Returns the bytes that the process still holds: the heap, buffers and Wasm memory. */
 export async function retainedBytes(): Promise<number> {
   // Weak references and buffers are let go only between turns of the event loop.
   for (let turn = 0; turn < 3; turn++) {
@@ -40,7 +40,7 @@ export async function retainedBytes(): Promise<number> {
   return heapUsed + external;
 }
 
-/** Three significant digits. */
+/** Rounds to three significant digits. */
 export function round(value: number): number {
   return Number(value.toPrecision(3));
 }

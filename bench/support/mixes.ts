@@ -17,15 +17,15 @@ interface Task {
 }
 
 interface Recipe {
-  /** What the mix would ask of the fleet's CPU and memory at a load of 100%. */
+  /** At a load of 100%, the mix would ask for these fractions of the fleet's CPU and memory. */
   readonly cpu: number;
   readonly memory: number;
-  /** The parts of the shapes that share a card, want several, want none, and name a model. */
+  /** These fractions of the shapes share a card, want several, want none, and name a model. */
   readonly sharing?: number;
   readonly several?: number;
   readonly cardless?: number;
   readonly picky?: number;
-  /** The part of the node types that have no cards. */
+  /** This fraction of the node types has no cards. */
   readonly plainNodes?: number;
 }
 
@@ -125,7 +125,7 @@ function invent(name: string, recipe: Recipe, seed: number): Invented {
   return { name: `${name} ${seed}`, nodes, workloads };
 }
 
-/** `variants` of each recipe. Another `first` gives other fleets. */
+/** Invents `variants` fleets from each recipe. Another `first` gives other fleets. */
 export function inventedFleets(variants: number, first = 0): Invented[] {
   return Object.entries(RECIPES).flatMap(([name, recipe], index) =>
     Array.from({ length: variants }, (_, variant) => invent(name, recipe, 100 * index + first + variant)),

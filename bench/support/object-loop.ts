@@ -55,7 +55,7 @@ export function bestPlainNode(nodes: readonly PlainNode[], workload: Workload): 
       if (largest < share) continue;
       left += (total - share) / freeShares.length;
     } else if (freeShares.length > 0) {
-      // More than any sum of four fractions: a node without cards comes first.
+      // The penalty exceeds any sum of four fractions, so a node without cards comes first.
       left += 8;
     }
     if (left < least) {

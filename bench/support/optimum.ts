@@ -1,4 +1,4 @@
-// The proven cheapest way to buy nodes for a batch: an integer program over every maximal pattern, solved by HiGHS.
+// Proves the cheapest way to buy nodes for a batch: HiGHS solves an integer program over every maximal pattern.
 import loadHighs from "highs";
 
 export interface Purchase {
@@ -6,7 +6,9 @@ export interface Purchase {
   readonly types: readonly { readonly size: readonly number[]; readonly cost: number }[];
 }
 
-/** Each way to fill a node to which nothing more can be added; undefined if there are more than `most`. */
+/**
+ * Lists each way to fill a node so that nothing more can be added. The result is undefined if there are over `most`.
+ */
 function maximalPatterns({ shapes }: Purchase, capacity: readonly number[], most: number): number[][] | undefined {
   const patterns: number[][] = [];
   const copiesIn = (room: readonly number[], shape: number): number =>
@@ -34,7 +36,7 @@ const MAX_PATTERNS = 5000;
 const MAX_SECONDS = 10;
 const highs = await (loadHighs as unknown as typeof loadHighs.default)();
 
-/** Undefined if the model is too large, or the optimum is not proven in time. */
+/** Returns the lowest cost, or undefined if the model is too large or the optimum is not proven in time. */
 export function provenOptimum(purchase: Purchase): number | undefined {
   const columns: { cost: number; counts: number[] }[] = [];
   for (const { size, cost } of purchase.types) {

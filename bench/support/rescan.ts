@@ -2,7 +2,7 @@
 // It has the six policies of the FGD paper, for pods that name cpu, memory and cards of any model.
 import type { PolicyName } from "../../sdk/index.js";
 
-/** Thousandths of a core, MiB, and a number of cards. */
+/** CPU is in thousandths of a core, and memory is in MiB. */
 export interface Machine {
   cpu: number;
   memory: number;
@@ -10,14 +10,14 @@ export interface Machine {
 }
 
 export interface Pod extends Machine {
-  /** Thousandths of each card. */
+  /** The pod takes this many thousandths of each card. */
   share: number;
 }
 
 const WHOLE = 1000;
 const STRIDE = 8;
 
-/** The commonest shapes that cover 95% of the pods, with their weights. */
+/** Returns the commonest shapes that cover 95% of the pods, with their weights. */
 function typicalOf(pods: readonly Pod[]): (Pod & { weight: number })[] {
   const shapes = new Map<string, Pod & { weight: number }>();
   for (const { cpu, cards, share } of pods) {
@@ -33,14 +33,14 @@ function typicalOf(pods: readonly Pod[]): (Pod & { weight: number })[] {
 }
 
 export class Rescan {
-  /** Thousandths of a card. */
+  /** The allocation is counted in thousandths of a card. */
   allocated = 0;
   private readonly policy: PolicyName;
   private readonly random: () => number;
   private readonly typical: ReturnType<typeof typicalOf>;
   private readonly largestCpu: number;
-  // By node: what is free, its cards, how many of them are untouched, the most that any has free, and a bit for each
-  // class of pod that it holds. `free` is by card.
+  // These arrays have, for each node: what is free, its cards, how many are untouched, the most that any has free, and a
+  // bit for each class of pod that it holds. `free` has an entry for each card.
   private readonly cpu: Int32Array;
   private readonly memory: Int32Array;
   private readonly shares: Int32Array;
@@ -49,9 +49,9 @@ export class Rescan {
   private readonly largest: Int32Array;
   private readonly classes: Int32Array;
   private readonly free: Int32Array;
-  /** As of the node's last change. */
+  /** A node's fragmentation is worked out again when the node changes. */
   private readonly fragmentation: Float64Array;
-  /** The card that the last score was for, if the policy chose one. */
+  /** The last score was for this card, if the policy chose one. */
   private card = -1;
 
   constructor(machines: readonly Machine[], mix: readonly Pod[], policy: PolicyName, random: () => number) {

@@ -1,4 +1,4 @@
-// What anywhere.bench.ts runs in Chromium.
+// anywhere.bench.ts runs this script in Chromium.
 import { createFleet } from "../../sdk/index.js";
 import { busyFleet } from "./fleets.js";
 import { fullScan } from "./full-scan.js";

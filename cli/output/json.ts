@@ -1,12 +1,12 @@
 import { safe } from "./text.js";
 
-/** One line of JSON. `safe` escapes the few controls that JSON.stringify leaves as they are. */
+/** Returns one line of JSON. `safe` escapes the few control characters that JSON.stringify leaves as they are. */
 export function jsonLine(value: unknown): string {
   return safe(JSON.stringify(value));
 }
 
 /**
- * An object as JSON, with a line for each key and for each item of a list. A plan can be longer than the longest
+ * Writes an object as JSON, with a line for each key and for each item of a list. A plan can be longer than the longest
  * string, and this way `grep` and `diff` work on it.
  */
 export function* jsonLines(object: object): Generator<string> {

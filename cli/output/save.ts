@@ -7,7 +7,7 @@ import { FleetfitError } from "../../sdk/model/errors.js";
 import { fileError } from "../file-error.js";
 import { jsonText } from "./json.js";
 
-/** Where a chain of links ends, even if no file is there yet. */
+/** Follows a chain of symbolic links to its end, even if no file is there yet. */
 function targetOf(path: string): string {
   if (!lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return path;
   return targetOf(resolve(realpathSync(dirname(path)), readlinkSync(path)));
@@ -48,7 +48,7 @@ export function isNamedAsJson(path: string): boolean {
   return /\.json$/i.test(path);
 }
 
-/** In our own format. */
+/** Saves a fleet and its workloads in fleetfit's own format. */
 export async function saveContents(path: string, contents: Contents): Promise<void> {
   if (/\.[ct]sv$/i.test(path)) {
     throw new FleetfitError("unknown-format", "a table cannot hold what is running; save to .yaml or .json", {

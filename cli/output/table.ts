@@ -2,10 +2,10 @@ import { style } from "./streams.js";
 import { safe, widthOf } from "./text.js";
 import { count } from "./words.js";
 
-export interface Column<Row> {
+export interface TextColumn<Row> {
   /** A table whose columns have no titles has no header. */
   title?: string;
-  /** Plain text; the table makes it safe. A column whose cells are all empty is left out. */
+  /** Returns plain text, which the table escapes. A column whose cells are all empty is left out. */
   cell(row: Row): string;
   align?: "right";
   paint?(text: string, row: Row): string;
@@ -13,32 +13,32 @@ export interface Column<Row> {
 
 export interface TableOptions {
   /** Rows past this many are only counted. */
-  most?: number;
+  maxShown?: number;
   indent?: string;
 }
 
 const GAP = "  ";
 
-/** One very long cell pushes on only its own row. */
-const WIDEST_COLUMN = 60;
+/** No column is padded beyond this width, so one very long cell shifts only its own row. */
+const MAX_COLUMN_WIDTH = 60;
 
-/** How many entries a list shows: `usual`, or with `--all` every one. */
+/** Returns how many entries a list shows: `usual`, or with `--all` every one. */
 export function shown(usual: number, { all }: { all?: boolean }): number {
   return all ? Number.POSITIVE_INFINITY : usual;
 }
 
-/** The line that stands for the entries left out. */
+/** Yields the line that says how many entries were left out, if any were. */
 export function* more(left: number, indent: string, hint = "--all lists them"): Generator<string> {
   if (left > 0) yield indent + style.dim(`… and ${count(left)} more (${hint})`);
 }
 
-/** Aligned columns with no borders, so that `grep` and `awk` can read them. No cell is ever cut. */
+/** Lays out aligned columns with no borders, so that `grep` and `awk` can read them. No cell is ever cut. */
 export function* table<Row>(
   rows: readonly Row[],
-  columns: readonly Column<NoInfer<Row>>[],
-  { most = rows.length, indent = "  " }: TableOptions = {},
+  columns: readonly TextColumn<NoInfer<Row>>[],
+  { maxShown = rows.length, indent = "  " }: TableOptions = {},
 ): Generator<string> {
-  const visible = rows.slice(0, most);
+  const visible = rows.slice(0, maxShown);
   const laid = columns
     .map((column) => ({
       ...column,
@@ -48,7 +48,7 @@ export function* table<Row>(
     .map(({ width, title = "", ...rest }) => ({
       ...rest,
       title: safe(title),
-      width: Math.max(widthOf(safe(title)), Math.min(width, WIDEST_COLUMN)),
+      width: Math.max(widthOf(safe(title)), Math.min(width, MAX_COLUMN_WIDTH)),
     }));
   type Laid = (typeof laid)[number];
   const pad = (text: string, { width, align }: Laid, painted = text): string => {

@@ -1,16 +1,18 @@
 // Text for a terminal. Whatever a user wrote passes through `safe` before it is printed.
 import stringWidth from "fast-string-width";
 
-/** Controls, which a terminal obeys, and the marks that break a line or turn its direction. */
+/** This matches control characters, which a terminal obeys, and the marks that break a line or turn its direction. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what must not get through
 const UNSAFE = /[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 
-/** The text on one line, with what is unsafe spelt as JSON would: `\u001b`. */
+/** Returns the text on one line, with each unsafe character escaped as in JSON: `\u001b`. */
 export function safe(text: string): string {
   return text.replace(UNSAFE, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
-/** A mistyped flag may have a URL quoted back, as a file's name or as an unknown option. */
+/**
+ * Hides the password of any URL. After a mistyped flag, an error may quote a URL as a file name or an unknown option.
+ */
 export function withoutPasswords(text: string): string {
   return text.replace(/(rediss?:\/\/).*@/gi, "$1***@");
 }
@@ -19,7 +21,7 @@ export function safeLines(text: string): string {
   return text.split("\n").map(safe).join("\n");
 }
 
-/** Columns on the screen. */
+/** Returns how many columns the text takes on the screen. */
 export function widthOf(text: string): number {
   return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
 }

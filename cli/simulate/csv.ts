@@ -9,7 +9,9 @@ function* cellsOf(values: object, prefix = ""): Generator<[title: string, cell: 
   }
 }
 
-/** A row for each run, with a column for each value of its summary. A name that looks like a formula stays text. */
+/**
+ * Writes a row for each run, with a column for each value of its summary. A name that looks like a formula stays text.
+ */
 export function runsCsv(runs: readonly Run[]): string {
   const rows = runs.map(
     ({ workloads, fleet, policy, seed, summary }) => new Map(cellsOf({ workloads, fleet, policy, seed, ...summary })),

@@ -7,7 +7,7 @@ const QUIET_MS = 500;
 
 const showsBar = (): boolean => process.stderr.isTTY && process.env.TERM !== "dumb";
 
-/** A note that takes the bar's line, if there is one. */
+/** Prints a note in place of the progress bar, if one is showing. */
 export function printOverBar(message: string): void {
   if (showsBar()) {
     process.stderr.cursorTo(0);

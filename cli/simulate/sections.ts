@@ -12,8 +12,8 @@ import type { Figure } from "./report/figures.js";
 
 const PRESENTATIONS: { [Kind in SimulationKind]: Presentation<Kind> } = { fill, replay, failures };
 
-/** All that is shown of one workload set. */
-export interface Section {
+/** A section holds all that is shown of one workload set. */
+export interface ReportSection {
   comparison: Listing;
   listings: Listing[];
   figures(): Figure[];
@@ -28,7 +28,7 @@ export function introduction<Kind extends SimulationKind>(
   return PRESENTATIONS[study.kind].describe(study) + averaged;
 }
 
-export function sectionsOf<Kind extends SimulationKind>(study: Study<Kind>, result: Simulation<Kind>): Section[] {
+export function sectionsOf<Kind extends SimulationKind>(study: Study<Kind>, result: Simulation<Kind>): ReportSection[] {
   const presentation: Presentation<Kind> = PRESENTATIONS[study.kind];
   const all = groupRuns(result.runs).map((runs, index) => {
     const comparison = result.policies[index];

@@ -1,23 +1,23 @@
-// What the nodes of one tier say to a workload.
+// Shows one tier of an explanation: the nodes that fit, and why the others do not.
 import { isElastic } from "../../sdk/model/consistency.js";
 import { own } from "../../sdk/model/dictionary.js";
-import type { Attempt, FilteredNode, Outcome, ScoredNode } from "../../sdk/model/results.js";
+import type { Attempt, Explanation, FilteredNode, Outcome, ScoredNode } from "../../sdk/model/results.js";
 import type { Pool } from "../../sdk/model/types.js";
 import { describeReason, describeShort } from "../output/reason-words.js";
 import { style, WIDTH } from "../output/streams.js";
-import { type Column, shown, table } from "../output/table.js";
+import { shown, type TextColumn, table } from "../output/table.js";
 import { safe, wrap } from "../output/text.js";
 import { cost, firstFew, plural } from "../output/words.js";
 import { groupBy } from "./section.js";
 import { describeCards, describeTier } from "./steps.js";
 
-/** How far lists of nodes are cut. */
-export interface Cut {
+/** These flags limit how many nodes a list shows. */
+export interface ListLimits {
   all?: boolean;
   limit?: number;
 }
 
-/** Empty for an outcome that is no place. */
+/** Describes the chosen node. The text is empty if the tier had none. */
 export function describePlace(outcome: Outcome): string {
   if (outcome.kind === "provisioned") {
     const zone = outcome.zone === undefined ? "" : ` in ${outcome.zone}`;
@@ -28,15 +28,19 @@ export function describePlace(outcome: Outcome): string {
   return gpus.length > 0 ? `${node}, ${gpus.length > 1 ? "cards" : "card"} ${describeCards(gpus)}` : node;
 }
 
-export interface Detail extends Cut {
+export interface AttemptViewOptions extends ListLimits {
   pools: readonly Pool[];
+}
+
+interface AttemptContext extends AttemptViewOptions {
+  decision: Explanation["decision"];
 }
 
 function isElasticTier({ pool, tier }: Attempt, pools: readonly Pool[]): boolean {
   return pools.some(({ name, tiers }) => name === pool && tiers?.some((one) => one.name === tier && isElastic(one)));
 }
 
-function describeOutcome(attempt: Attempt, isFailure: boolean, pools: readonly Pool[]): string {
+function describeOutcome(attempt: Attempt, { decision, pools }: AttemptContext): string {
   const { outcome, initialCandidates, scored } = attempt;
   if (outcome.kind === "missing-pool") return "there is no such pool";
   const fit = scored.length > 0 ? plural(scored.length, "fits", "fit") : "none fits";
@@ -44,9 +48,9 @@ function describeOutcome(attempt: Attempt, isFailure: boolean, pools: readonly P
   if (outcome.kind === "provisioned") return `${existing}, so it adds ${outcome.node}`;
   if (outcome.kind === "no-instance-type") return `${existing}, and no instance type will do`;
   if (outcome.kind === "placed") return existing;
-  // Each takes one task, but not the rest of its replica or gang; or a later tier keeps its resilience.
+  // These nodes take one task but not the rest of its replica or gang, or else a later tier keeps its resilience.
   if (scored.length > 0)
-    return `${existing}, but ${isFailure ? "the rest finds no place" : "another tier suits it better"}`;
+    return `${existing}, but ${decision === "failure" ? "the rest finds no place" : "another tier suits it better"}`;
   return isElasticTier(attempt, pools) ? `${existing}, and none can be added` : existing;
 }
 
@@ -55,43 +59,43 @@ function figure(value: number | undefined): string {
   return Number.isInteger(value) ? String(value) : value.toFixed(3);
 }
 
-function scoresTable(scored: readonly ScoredNode[], most: number): Iterable<string> {
-  const names = new Set(scored.slice(0, most).flatMap(({ terms }) => Object.keys(terms)));
-  const termColumn = (name: string): Column<ScoredNode> => ({
+function scoresTable(scored: readonly ScoredNode[], maxShown: number): Iterable<string> {
+  const names = new Set(scored.slice(0, maxShown).flatMap(({ terms }) => Object.keys(terms)));
+  const termColumn = (name: string): TextColumn<ScoredNode> => ({
     title: name,
     cell: ({ terms }) => figure(own(terms, name)),
     align: "right",
   });
-  const columns: Column<ScoredNode>[] = [
+  const columns: TextColumn<ScoredNode>[] = [
     { title: "BEST FIRST", cell: ({ node }) => node },
     { title: "SCORE", cell: ({ score }) => score.toFixed(3), align: "right" },
     ...[...names].map(termColumn),
   ];
-  return table(scored, columns, { most, indent: "    " });
+  return table(scored, columns, { maxShown, indent: "    " });
 }
 
-/** With their shortfalls, the nearest first; nodes that have none share a line. */
-function refusedNodes(nodes: FilteredNode[], most: number): Iterable<string> {
+/** Lists nodes with the amount that each lacks, the smallest first. Nodes that lack no amount share a line. */
+function refusedNodes(nodes: FilteredNode[], maxShown: number): Iterable<string> {
   const indent = "      ";
   if (nodes.every(({ short }) => short === undefined)) {
     const ids = nodes.map(({ node }) => node);
-    return wrap(safe(firstFew(ids, most)), WIDTH, indent);
+    return wrap(safe(firstFew(ids, maxShown)), WIDTH, indent);
   }
   const shortOf = ({ short = Number.MAX_VALUE }: FilteredNode): number => short;
   nodes.sort((a, b) => shortOf(a) - shortOf(b));
-  return table(nodes, [{ cell: ({ node }) => node }, { cell: describeShort }], { most, indent });
+  return table(nodes, [{ cell: ({ node }) => node }, { cell: describeShort }], { maxShown, indent });
 }
 
-function* refusals(filtered: readonly FilteredNode[], most: number): Generator<string> {
+function* refusals(filtered: readonly FilteredNode[], maxShown: number): Generator<string> {
   for (const nodes of groupBy(filtered, describeReason).sort((a, b) => b.length - a.length)) {
     yield `    ${style.yellow(safe(describeReason(nodes[0])))} (${plural(nodes.length, "node")})`;
-    if (most > 0) yield* refusedNodes(nodes, most);
+    if (maxShown > 0) yield* refusedNodes(nodes, maxShown);
   }
 }
 
-export function* attemptSection(attempt: Attempt, isFailure: boolean, cut: Detail): Generator<string> {
-  const most = cut.limit ?? shown(3, cut);
-  yield `  ${style.bold(safe(describeTier(attempt)))}: ${safe(describeOutcome(attempt, isFailure, cut.pools))}`;
-  if (most > 0) yield* scoresTable(attempt.scored, most);
-  yield* refusals(attempt.filtered, most);
+export function* attemptSection(attempt: Attempt, context: AttemptContext): Generator<string> {
+  const maxShown = context.limit ?? shown(3, context);
+  yield `  ${style.bold(safe(describeTier(attempt)))}: ${safe(describeOutcome(attempt, context))}`;
+  if (maxShown > 0) yield* scoresTable(attempt.scored, maxShown);
+  yield* refusals(attempt.filtered, maxShown);
 }

@@ -1,11 +1,11 @@
-// Explanations for a person: an overview if there are several, then the first few in full, failures first.
+// Shows explanations to a person: an overview if there are several, then the first few in full, failures first.
 import type { Explanation } from "../../sdk/model/results.js";
 import { mainReason } from "../output/reason-words.js";
 import { style, WIDTH } from "../output/streams.js";
 import { more, shown, table } from "../output/table.js";
 import { safe, wrap } from "../output/text.js";
 import { count, plural } from "../output/words.js";
-import { attemptSection, type Cut, type Detail, describePlace } from "./attempt.js";
+import { type AttemptViewOptions, attemptSection, describePlace, type ListLimits } from "./attempt.js";
 
 const fails = ({ decision }: Explanation): boolean => decision === "failure";
 
@@ -20,14 +20,14 @@ function paintVerdict(text: string, explanation: Explanation): string {
   return (fails(explanation) ? style.red : style.green)(text);
 }
 
-function* overview(explanations: readonly Explanation[], cut: Cut): Generator<string> {
+function* overview(explanations: readonly Explanation[], limits: ListLimits): Generator<string> {
   const fitting = explanations.length - explanations.filter(fails).length;
   yield style.bold(`Each tried alone, ${count(fitting)} of ${plural(explanations.length, "workload")} would fit.`);
   const columns = [{ cell: ({ workload }: Explanation) => workload }, { cell: verdictOf, paint: paintVerdict }];
-  yield* table(explanations, columns, { most: shown(10, cut) });
+  yield* table(explanations, columns, { maxShown: shown(10, limits) });
 }
 
-function* inDetail(explanation: Explanation, cut: Detail): Generator<string> {
+function* inDetail(explanation: Explanation, limits: AttemptViewOptions): Generator<string> {
   const { workload, intent, attempts, fixes } = explanation;
   for (const line of wrap(safe(`${workload} ${verdictOf(explanation)}`), WIDTH)) {
     yield style.bold(paintVerdict(line, explanation));
@@ -40,7 +40,7 @@ function* inDetail(explanation: Explanation, cut: Detail): Generator<string> {
       "  ",
     );
   }
-  for (const attempt of attempts) yield* attemptSection(attempt, fails(explanation), cut);
+  for (const attempt of attempts) yield* attemptSection(attempt, { ...limits, decision: explanation.decision });
   if (fixes.length === 0) return;
   yield "";
   yield `  ${style.bold("What would fit")}`;
@@ -51,7 +51,7 @@ function* inDetail(explanation: Explanation, cut: Detail): Generator<string> {
 export function* explainReport(
   explanations: readonly Explanation[],
   inFull: (index: number) => Explanation,
-  cut: Detail,
+  limits: AttemptViewOptions,
 ): Generator<string> {
   const order = [...explanations.keys()].sort(
     (a, b) => Number(fails(explanations[b])) - Number(fails(explanations[a])),
@@ -60,13 +60,13 @@ export function* explainReport(
   if (!isOne)
     yield* overview(
       order.map((index) => explanations[index]),
-      cut,
+      limits,
     );
-  const most = shown(4, cut);
-  for (const index of order.slice(0, most)) {
+  const maxShown = shown(4, limits);
+  for (const index of order.slice(0, maxShown)) {
     if (!isOne) yield "";
-    yield* inDetail(inFull(index), cut);
+    yield* inDetail(inFull(index), limits);
   }
-  if (order.length > most) yield "";
-  yield* more(order.length - most, "", "--only ID explains one, --all every one");
+  if (order.length > maxShown) yield "";
+  yield* more(order.length - maxShown, "", "--only ID explains one, --all every one");
 }

@@ -1,4 +1,4 @@
-// A plan for a person: the verdict, then what needs attention, then the long lists.
+// Shows a plan to a person: the verdict, then what needs attention, then the long lists.
 import type { Plan } from "../../sdk/model/results.js";
 import type { OutputFlags } from "../flags.js";
 import { style, WIDTH } from "../output/streams.js";
@@ -56,7 +56,7 @@ export function* drainReport(plan: Plan, nodes: number, flags: OutputFlags): Gen
   yield* sections(plan, flags, "Cannot move");
 }
 
-/** What a rebalance leaves idle. */
+/** A rebalance leaves this capacity idle. */
 export interface Freed {
   nodes: readonly string[];
   cards: number;

@@ -1,12 +1,12 @@
 import { style } from "../output/streams.js";
 
-/** An empty line, and a title with an optional remark of our own wording. */
+/** Yields an empty line and a title. The remark is not escaped, so it must not hold a user's text. */
 export function* heading(title: string, remark?: string): Generator<string> {
   yield "";
   yield style.bold(title) + (remark ? `: ${remark}` : "");
 }
 
-/** The items that share each key, in order of first appearance. */
+/** Groups the items by key, in order of first appearance. */
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): T[][] {
   const groups = new Map<string, T[]>();
   for (const item of items) {

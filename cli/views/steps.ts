@@ -1,22 +1,22 @@
-// The lists of a plan, each as a table.
+// Shows each list of a plan as a table.
 import type { Degraded, Eviction, Move, Placement, Plan, TaskRef } from "../../sdk/model/results.js";
 import type { OutputFlags } from "../flags.js";
 import { style } from "../output/streams.js";
-import { type Column, shown, table } from "../output/table.js";
+import { shown, type TextColumn, table } from "../output/table.js";
 import { cost, count, duration, plural } from "../output/words.js";
 import { groupBy, heading } from "./section.js";
 
 const ROWS = 10;
 
-const TASK: Column<TaskRef>[] = [
+const TASK: TextColumn<TaskRef>[] = [
   { title: "WORKLOAD", cell: ({ workload }) => workload },
   { title: "REPLICA", cell: ({ replica }) => String(replica), align: "right" },
   { title: "TASK", cell: ({ task }) => (task === "main" ? "" : task) },
 ];
-const NODE: Column<{ node: string }> = { title: "NODE", cell: ({ node }) => node };
-const GPUS: Column<{ gpus: readonly number[] }> = { title: "GPUS", cell: ({ gpus }) => describeCards(gpus) };
+const NODE: TextColumn<{ node: string }> = { title: "NODE", cell: ({ node }) => node };
+const GPUS: TextColumn<{ gpus: readonly number[] }> = { title: "GPUS", cell: ({ gpus }) => describeCards(gpus) };
 
-/** Ascending card numbers as `0,1`, or `0-7` for an unbroken run. */
+/** Writes ascending card numbers as `0,1`, or as `0-7` for an unbroken run. */
 export function describeCards(gpus: readonly number[]): string {
   const isRun = gpus.length > 2 && gpus.every((card, index) => card === gpus[0] + index);
   return isRun ? `${gpus[0]}-${gpus.at(-1)}` : gpus.join(",");
@@ -26,7 +26,7 @@ export function describeTier({ pool, tier }: { pool: string; tier: string }): st
   return pool === tier || tier === "" ? pool : `${pool}/${tier}`;
 }
 
-/** One task of each replica. */
+/** Keeps one task of each replica. */
 export function replicasOf<T extends TaskRef>(tasks: readonly T[]): T[] {
   return groupBy(tasks, ({ workload, replica }) => `${replica} ${workload}`).map(([first]) => first);
 }
@@ -34,13 +34,13 @@ export function replicasOf<T extends TaskRef>(tasks: readonly T[]): T[] {
 function* list<Row>(
   title: string,
   rows: readonly Row[],
-  columns: readonly Column<NoInfer<Row>>[],
+  columns: readonly TextColumn<NoInfer<Row>>[],
   flags: OutputFlags,
   remark?: string,
 ): Generator<string> {
   if (rows.length === 0) return;
   yield* heading(title, remark);
-  yield* table(rows, columns, { most: shown(ROWS, flags) });
+  yield* table(rows, columns, { maxShown: shown(ROWS, flags) });
 }
 
 export function provisionsSection({ provisions, summary }: Plan, flags: OutputFlags): Iterable<string> {
@@ -72,7 +72,7 @@ export function evictionsSection(evictions: readonly Eviction[], flags: OutputFl
 }
 
 export function movesSection(moves: readonly Move[], flags: OutputFlags): Iterable<string> {
-  const ends: Column<Move>[] = [
+  const ends: TextColumn<Move>[] = [
     { title: "FROM", cell: ({ from }) => from },
     { title: "TO", cell: ({ to }) => to },
   ];
@@ -85,7 +85,11 @@ function describeDegraded({ violated, interruptiblePrimary }: Degraded = {}): st
 }
 
 export function degradedSection(placements: readonly Placement[], flags: OutputFlags): Iterable<string> {
-  const why: Column<Placement> = { title: "WHY", cell: (each) => describeDegraded(each.degraded), paint: style.yellow };
+  const why: TextColumn<Placement> = {
+    title: "WHY",
+    cell: (each) => describeDegraded(each.degraded),
+    paint: style.yellow,
+  };
   return list(
     "Degraded",
     replicasOf(placements.filter(({ degraded }) => degraded)),
@@ -96,6 +100,6 @@ export function degradedSection(placements: readonly Placement[], flags: OutputF
 
 export function placementsSection(placements: readonly Placement[], flags: OutputFlags): Iterable<string> {
   const hasPools = placements.some(({ pool, tier }) => pool !== "default" || tier !== placements[0].tier);
-  const tier: Column<Placement> = { title: "TIER", cell: (each) => (hasPools ? describeTier(each) : "") };
+  const tier: TextColumn<Placement> = { title: "TIER", cell: (each) => (hasPools ? describeTier(each) : "") };
   return list("Placements", placements, [...TASK, NODE, GPUS, tier], flags);
 }

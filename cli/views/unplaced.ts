@@ -18,44 +18,44 @@ function describeNodes({ code, reasons, triedPools }: Unplaced): string {
   return ofNodes.map((reason, index) => `${describeReason(reason)} (${nodes(reason.nodes, index)})`).join(", ");
 }
 
-/** The unplaced replicas of one workload, with what the nodes say to the first that they refused. */
-interface Case {
+/** This holds the unplaced replicas of one workload, and the reasons why nodes refused the first of them. */
+interface UnplacedWorkload {
   name: string;
   replicas: number;
   nodes: string;
 }
 
-function caseOf(own: readonly Unplaced[]): Case {
+function caseOf(own: readonly Unplaced[]): UnplacedWorkload {
   const refused = own.find(({ reasons }) => !reasons.every(concernsReplica)) ?? own[0];
   const name = refused.workload + (own.length > 1 ? ` ×${count(own.length)}` : "");
   return { name, replicas: own.length, nodes: describeNodes(refused) };
 }
 
-function replicasIn(cases: readonly Case[]): number {
+function replicasIn(cases: readonly UnplacedWorkload[]): number {
   return cases.reduce((sum, { replicas }) => sum + replicas, 0);
 }
 
-/** Workloads to which the nodes say the same share two lines. */
-function* workloadLines(group: readonly Unplaced[], most: number, flags: OutputFlags): Generator<string> {
+/** Workloads that were refused for the same reasons share two lines. */
+function* workloadLines(group: readonly Unplaced[], maxShown: number, flags: OutputFlags): Generator<string> {
   const cases = groupBy(group, ({ workload }) => workload).map(caseOf);
   const alike = groupBy(cases, ({ nodes }) => nodes).sort((a, b) => replicasIn(b) - replicasIn(a));
-  for (const same of alike.slice(0, most)) {
+  for (const same of alike.slice(0, maxShown)) {
     const names = same.map(({ name }) => name);
     yield* wrap(safe(firstFew(names, shown(3, flags))), WIDTH, "    ");
     if (same[0].nodes) for (const line of wrap(safe(same[0].nodes), WIDTH, "      ")) yield style.dim(line);
   }
-  yield* more(replicasIn(alike.slice(most).flat()), "    ");
+  yield* more(replicasIn(alike.slice(maxShown).flat()), "    ");
 }
 
-/** The replicas that found no place, by their main reason. */
+/** Lists the unplaced replicas, grouped by their main reason. */
 export function* unplacedSection(title: string, unplaced: readonly Unplaced[], flags: OutputFlags): Generator<string> {
   if (unplaced.length === 0) return;
   yield* heading(title);
   const groups = groupBy(unplaced, causeOf).sort((a, b) => b.length - a.length);
-  const most = shown(6, flags);
-  for (const group of groups.slice(0, most)) {
+  const maxShown = shown(6, flags);
+  for (const group of groups.slice(0, maxShown)) {
     yield `  ${style.red(`${plural(group.length, "replica")}: ${safe(causeOf(group[0]))}`)}`;
     yield* workloadLines(group, shown(groups.length > 2 ? 1 : 2, flags), flags);
   }
-  yield* more(groups.slice(most).flat().length, "  ");
+  yield* more(groups.slice(maxShown).flat().length, "  ");
 }

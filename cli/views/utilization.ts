@@ -19,7 +19,7 @@ function paintBar(text: string, [, fraction]: Use): string {
   return text.replace(/█+/, colour).replace(/░+/, style.dim);
 }
 
-/** A bar for each resource: the usual three, then the fullest. */
+/** Shows a bar for each resource: cpu, memory and gpu first, then the fullest of the others. */
 export function* utilizationSection(utilization: Record<string, number>, flags: OutputFlags): Generator<string> {
   const rank = ([resource]: Use): number => (FIRST.includes(resource) ? FIRST.indexOf(resource) : FIRST.length);
   const uses = Object.entries(utilization).sort((a, b) => rank(a) - rank(b) || b[1] - a[1]);
@@ -32,6 +32,6 @@ export function* utilizationSection(utilization: Record<string, number>, flags: 
       { cell: ([, fraction]) => bar(fraction), paint: paintBar },
       { cell: ([, fraction]) => percent(fraction), align: "right" },
     ],
-    { most: shown(8, flags) },
+    { maxShown: shown(8, flags) },
   );
 }

@@ -12,7 +12,7 @@ import { Editor } from "./views/editor.js";
 import { Header } from "./views/header.js";
 import { Results } from "./views/results.js";
 
-/** What was loaded. Edits change `files`; loading anew makes another `edition`, which resets the views. */
+/** A project is what was loaded. Edits change `files`; loading anew makes another `edition`, which resets the views. */
 interface Project {
   preset?: string;
   edition: number;

@@ -1,9 +1,11 @@
-// Files in and out of the page.
+// Opens files in the page, and downloads files from it.
 import { checkLimit, LIMITS } from "../../sdk/model/limits.js";
 import { solver } from "./solver/client.js";
 import type { TextFile } from "./solver/load.js";
 
-/** The files to hold after opening some: a new fleet replaces the old fleet, and new workloads the old workloads. */
+/**
+ * Adds the opened files to those held. A new fleet replaces the old fleet, and new workloads replace the old workloads.
+ */
 export async function withOpened(held: readonly TextFile[], opened: readonly File[]): Promise<TextFile[]> {
   for (const { name, size } of opened) checkLimit(size, LIMITS.fileBytes, `bytes in ${name}`);
   const read = await Promise.all(opened.map(async (file) => ({ name: file.name, text: await file.text() })));

@@ -22,7 +22,7 @@ function measureOf(contenders: Contenders): string {
   return [...new Set(contenders.map(({ comparison }) => comparison.measure))].join(" or ");
 }
 
-/** Curves differ little until the first of them levels off. This is a round percent of load a little before that. */
+/** Finds where the curves start to differ: a round percent of load just before the first of them levels off. */
 function partingOf(contenders: Contenders): number {
   const { min } = rangeOf(contenders.flatMap(({ runs }) => runs.map(({ curve }) => curve[curve.length - 1])));
   const last = contenders[0].runs[0].curve.length - 1;

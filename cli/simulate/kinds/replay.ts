@@ -1,6 +1,6 @@
 import { own } from "../../../sdk/model/dictionary.js";
 import type { Comparison, Range, ReplayPoint } from "../../../sdk/simulate/results.js";
-import type { Column } from "../../output/table.js";
+import type { TextColumn } from "../../output/table.js";
 import { cost, duration, longDuration } from "../../output/words.js";
 import {
   type Contender,
@@ -11,15 +11,15 @@ import {
   USUAL_RESOURCES,
   utilizationColumns,
 } from "../presentation.js";
-import { type Axis, type Figure, type Lines, seriesOver } from "../report/figures.js";
+import { type ChartAxis, type Figure, type Lines, seriesOver } from "../report/figures.js";
 
 type Contenders = readonly Contender<"replay">[];
 type Row = Comparison<"replay">;
 
 const time = ({ mean }: Range): string => longDuration(mean);
 
-/** Seeds may end at different times, so the lines are those of the first. */
-function overTime(contenders: Contenders, y: Axis, value: (point: ReplayPoint) => number | undefined): Lines[] {
+/** Charts a value over time. Seeds may end at different times, so only the first seed is drawn. */
+function overTime(contenders: Contenders, y: ChartAxis, value: (point: ReplayPoint) => number | undefined): Lines[] {
   if (!contenders.some(({ runs }) => runs[0].curve.some(value))) return [];
   const series = contenders.map(({ label, runs: [{ curve }] }) =>
     seriesOver(label, [curve.map((point) => value(point) ?? 0)], (index) => curve[index].timeMs),
@@ -74,7 +74,7 @@ export const replay: Presentation<"replay"> = {
 
   columns(_, contenders) {
     const rows = contenders.map(({ comparison }) => comparison);
-    const optional = (title: string, range: (row: Row) => Range, word = meanCount): Column<Row>[] =>
+    const optional = (title: string, range: (row: Row) => Range, word = meanCount): TextColumn<Row>[] =>
       ifAny(
         rows,
         (row) => range(row).max,

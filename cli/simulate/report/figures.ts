@@ -1,7 +1,7 @@
 // Charts as plain data. The command works them out, and the script in `page/` draws them.
 import { rangeOf } from "../../../sdk/simulate/summarize.js";
 
-export interface Axis {
+export interface ChartAxis {
   title: string;
   /** A `percent` is given as a share of 1, and a `time` in milliseconds. */
   unit: "percent" | "count" | "time" | "money";
@@ -9,21 +9,21 @@ export interface Axis {
 
 export interface Series {
   label: string;
-  /** Follows the label in the legend. */
+  /** The note follows the label in the legend. */
   note?: string;
   points: [x: number, mean: number, min: number, max: number][];
 }
 
 export interface Lines {
   type: "lines";
-  x: Axis;
-  y: Axis;
+  x: ChartAxis;
+  y: ChartAxis;
   series: Series[];
 }
 
 export interface Bars {
   type: "bars";
-  axis: Axis;
+  axis: ChartAxis;
   categories: string[];
   stacked: boolean;
   series: { label: string; values: (number | null)[]; muted?: boolean }[];
@@ -49,7 +49,7 @@ const MAX_CELLS = 2000;
 /** Four decimals are more than a screen shows, and keep the file small. */
 const short = (value: number): number => Number(value.toFixed(4));
 
-/** One line for several seeds' curves, which are equally long. */
+/** Makes one series, with a mean and a range, from the curves of several seeds. The curves must be equally long. */
 export function seriesOver(label: string, curves: readonly number[][], xAt: (index: number) => number): Series {
   const points = curves[0].map((_, index): Series["points"][number] => {
     const { mean, min, max } = rangeOf(curves.map((curve) => curve[index]));

@@ -4,7 +4,7 @@ import type { Simulation } from "../../../sdk/simulate/results.js";
 import type { Study } from "../../../sdk/simulate/study.js";
 import { count } from "../../output/words.js";
 import type { Listing } from "../presentation.js";
-import { introduction, type Section, sectionsOf } from "../sections.js";
+import { introduction, type ReportSection, sectionsOf } from "../sections.js";
 import type { ChartData, Figure } from "./figures.js";
 import { STYLE } from "./style.js";
 
@@ -15,7 +15,7 @@ function text(value: string): string {
   return value.replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 }
 
-/** JSON that cannot end the element that holds it. */
+/** Writes JSON that cannot close the script element that holds it. */
 function data(value: unknown): string {
   return JSON.stringify(value).replaceAll("<", "\\u003c");
 }
@@ -42,7 +42,7 @@ function figureHtml({ title, caption, charts }: Figure): string {
   return `<figure><h3>${text(title)}</h3><figcaption>${text(caption)}</figcaption>${scale}<div class="charts">${drawn}</div></figure>`;
 }
 
-function sectionHtml({ comparison, listings, figures }: Section, index: number): string {
+function sectionHtml({ comparison, listings, figures }: ReportSection, index: number): string {
   return [
     `<section id="set-${index}"><h2>${text(comparison.title)}</h2>`,
     tableHtml(comparison),

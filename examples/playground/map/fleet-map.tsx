@@ -1,4 +1,4 @@
-// A canvas the size of the view, inside a scroller the size of the fleet.
+// The map is a canvas the size of the view, inside a scroller the size of the fleet.
 import type { ComponentChildren, JSX } from "preact";
 import { useCallback, useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { plural } from "../../../cli/output/words.js";
@@ -22,7 +22,7 @@ import { useSize } from "./use-size.js";
 interface Props {
   scene: Scene;
   legend(scale: Scale): ComponentChildren;
-  /** A line for the target's tip. A rack or a zone without one cannot be picked. */
+  /** Returns a line for the target's tooltip. A rack or a zone without one cannot be picked. */
   noteOn(target: Target): string | undefined;
   onPick(target: Target): void;
 }
@@ -59,7 +59,7 @@ export function FleetMap({ scene, legend, noteOn, onPick }: Props): JSX.Element 
   );
   useLayoutEffect(() => reveal(verdicts?.indexOf(VERDICT.chosen) ?? -1), [reveal, verdicts]);
 
-  /** Keeps the same part of the fleet in the middle. */
+  /** Zooming keeps the same part of the fleet in the middle. */
   const zoomBy = (step: number): void => {
     const next = Math.max(0, Math.min(SCALES.length - 1, zoom - step));
     const middle = (top() + Math.min(height, layout.height) / 2) / layout.height;

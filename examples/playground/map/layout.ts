@@ -1,4 +1,4 @@
-// Where everything is on the map: nodes in a grid inside their rack, racks and zones flowing like words.
+// Lays out the map. Nodes form a grid inside their rack, and racks and zones wrap like words in a paragraph.
 import type { Picture, Rack } from "../solver/picture.js";
 import type { Domain } from "../solver/what-if.js";
 
@@ -16,11 +16,11 @@ export interface Scale {
   height: number;
   gap: number;
   rackGap: number;
-  /** The height of a rack's name, where there is room for one. */
+  /** A rack's name is this high, at scales that have room for one. */
   heading: number;
 }
 
-/** Largest first. */
+/** The largest scale comes first. */
 export const SCALES: readonly Scale[] = [
   { detail: "card", width: 120, widest: 176, height: 58, gap: 6, rackGap: 6, heading: 19 },
   { detail: "tile", width: 48, widest: 78, height: 30, gap: 3, rackGap: 10, heading: 19 },
@@ -52,7 +52,7 @@ export interface Layout {
   scale: Scale;
   height: number;
   zones: ZoneBox[];
-  /** In the order of their nodes. */
+  /** Racks are in the order of their nodes. */
   racks: RackBox[];
 }
 
@@ -104,7 +104,7 @@ export function layOut(picture: Picture, zoom: number, width: number): Layout {
   return { scale, height, zones, racks: racks.flat() };
 }
 
-/** The largest scale that shows the whole fleet, or nearly. */
+/** Finds the largest scale that shows the whole fleet, or nearly all of it. */
 export function fittingZoom(picture: Picture, width: number, height: number): number {
   const fits = ({ width: nodeWidth, height: nodeHeight }: Scale, zoom: number): boolean =>
     picture.ids.length * nodeWidth * nodeHeight <= 2 * width * height &&
@@ -129,7 +129,7 @@ function contains(box: Box, x: number, y: number): boolean {
 
 export interface Target extends Domain {
   box: Box;
-  /** For a node: its position in the picture. */
+  /** If the target is a node, this is its position in the picture. */
   node?: number;
 }
 
@@ -138,7 +138,7 @@ export function nodeTarget(layout: Layout, { ids }: Picture, node: number): Targ
   return box && { label: "node", name: ids[node], box, node };
 }
 
-/** A node, or the heading of a rack or a zone. */
+/** Finds the node, or the heading of a rack or a zone, that is at a point. */
 export function targetAt(layout: Layout, picture: Picture, x: number, y: number): Target | undefined {
   const { width, height, gap } = layout.scale;
   const rack = layout.racks.find((box) => contains(box, x, y));
@@ -152,7 +152,7 @@ export function targetAt(layout: Layout, picture: Picture, x: number, y: number)
   return offset < rack.count ? nodeTarget(layout, picture, rack.start + offset) : undefined;
 }
 
-/** The nearest node in the row above (-1) or below (1). */
+/** Finds the nearest node in the row above (-1) or below (1). */
 export function verticalNeighbour(layout: Layout, node: number, direction: number): number {
   const { width, height, gap } = layout.scale;
   const from = boxOf(layout, node) as Box;

@@ -1,4 +1,4 @@
-// One node, at the scales where it has parts.
+// Draws one node, at the scales that are large enough to show its parts.
 import { type Picture, STATES } from "../solver/picture.js";
 import { VERDICT } from "../solver/why.js";
 import type { Box } from "./layout.js";
@@ -9,7 +9,7 @@ export interface Brush {
   palette: Palette;
   picture: Picture;
   verdicts?: Uint8Array;
-  /** By verdict, with the colours looked up. */
+  /** Each verdict has a style here, with its colours already looked up. */
   styles: VerdictStyle[];
 }
 
@@ -37,23 +37,29 @@ export function panel({ context }: Brush, { x, y, width, height }: Box, fill: st
   context.stroke();
 }
 
-function gauge({ context, palette }: Brush, box: Box, share: number, colour: string, upright = false): void {
+function gauge(
+  { context, palette }: Brush,
+  box: Box,
+  share: number,
+  colour: string,
+  direction: "across" | "up" = "across",
+): void {
   const { x, y, width, height } = box;
   context.fillStyle = palette.track;
   context.fillRect(x, y, width, height);
   context.fillStyle = colour;
-  if (upright) context.fillRect(x, y + height * (1 - share), width, height * share);
+  if (direction === "up") context.fillRect(x, y + height * (1 - share), width, height * share);
   else context.fillRect(x, y, width * share, height);
 }
 
-/** One upright gauge for each GPU card. */
+/** Draws one upright gauge for each GPU card. */
 function paintCards(brush: Brush, node: number, { x, y, width, height }: Box, colour: string): void {
   const { firstCard, cards } = brush.picture;
   const count = firstCard[node + 1] - firstCard[node];
   const gap = Math.min(2, width / count / 4);
   const pitch = Math.min((width + gap) / count, 2 * height);
   for (let card = 0; card < count; card++)
-    gauge(brush, { x: x + card * pitch, y, width: pitch - gap, height }, cards[firstCard[node] + card], colour, true);
+    gauge(brush, { x: x + card * pitch, y, width: pitch - gap, height }, cards[firstCard[node] + card], colour, "up");
 }
 
 function paintMark(brush: Brush, box: Box, { colour, mark }: VerdictStyle, verdict: number): void {
@@ -81,7 +87,7 @@ function hatch({ context }: Brush, { x, y, width, height }: Box, colour: string)
   context.restore();
 }
 
-/** The frame: dashed for a new node, hatched for one that is out of service. Returns the word for either. */
+/** Draws the frame: dashed for a new node, hatched for one that is out of service. Returns the word for that state. */
 function paintFrame(brush: Brush, node: number, box: Box, tint?: string): string {
   const { context, palette, picture } = brush;
   const state = STATES[picture.states[node]];

@@ -8,7 +8,7 @@ import { colourOf, readPalette, styleOf } from "./palette.js";
 
 export interface Scene {
   picture: Picture;
-  /** Colours the nodes by what they said to a replica, in place of their fill. */
+  /** With verdicts, a node's colour shows whether it takes a replica and why not, in place of how full it is. */
   verdicts?: Uint8Array;
   arrows?: readonly [from: number, to: number][];
 }
@@ -25,7 +25,7 @@ function forEachInView(layout: Layout, view: Box, visit: (node: number, rack: Ra
   }
 }
 
-/** A colour, or a mix of two, as the 32 bits of an ImageData pixel. */
+/** Returns a colour, or a mix of two, as the 32 bits of an ImageData pixel. */
 function pixelOf(from: string, to = from, share = 0): number {
   const channel = (hex: string, at: number): number => Number.parseInt(hex.slice(at, at + 2), 16);
   const mixed = [1, 3, 5].map((at) => channel(from, at) * (1 - share) + channel(to, at) * share);
@@ -99,7 +99,7 @@ function paintArrow({ context, palette }: Brush, from: Box, to: Box): void {
   context.stroke();
 }
 
-/** A dot is too small to find by its colour. */
+/** Marks where a node is, since a dot is too small to find by its colour. */
 function paintLocator({ context, palette }: Brush, box: Box): void {
   context.beginPath();
   context.arc(...centreOf(box), 11, 0, 2 * Math.PI);

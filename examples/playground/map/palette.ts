@@ -1,4 +1,4 @@
-// The colours of theme.css, for what is drawn on a canvas.
+// Reads the colours of theme.css, for what is drawn on a canvas.
 import { VERDICT } from "../solver/why.js";
 
 const NAMES = ["surface", "sunken", "line", "track", "text", "muted", "accent", "danger"] as const;
@@ -14,9 +14,9 @@ export function readPalette(): Palette {
 }
 
 export interface VerdictStyle {
-  /** The name of a colour in theme.css. */
+  /** This is the name of a colour in theme.css. */
   colour: string;
-  /** Tells verdicts apart without colour. */
+  /** The mark tells verdicts apart without colour. */
   mark: string;
 }
 

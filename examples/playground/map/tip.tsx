@@ -8,9 +8,9 @@ const WIDTH = 220;
 interface Props {
   target: Target;
   picture: Picture;
-  /** One more line about the target. */
+  /** The note is one more line about the target. */
   note?: string;
-  /** Whether there is more room over the target than under it. */
+  /** The tooltip goes above the target if there is more room there than below. */
   above: boolean;
   mapWidth: number;
 }

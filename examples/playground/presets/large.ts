@@ -1,4 +1,4 @@
-// 100,000 nodes, as text that can be edited like any other fleet.
+// Generates 100,000 nodes, as text that can be edited like any other fleet.
 import { seededRandom } from "../../../sdk/model/hash.js";
 
 const ZONES = ["us-east", "us-west", "europe", "asia"];

@@ -1,4 +1,4 @@
-// CodeMirror, set up for fleet files.
+// Sets up CodeMirror for fleet files.
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { yaml } from "@codemirror/lang-yaml";
 import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";

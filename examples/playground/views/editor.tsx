@@ -9,7 +9,7 @@ import { Tabs } from "./tabs.js";
 const MAX_PROBLEMS = 50;
 
 interface Props {
-  /** Only the first are read: from then on, the editor has the newer text. */
+  /** The editor reads these files only once. From then on, it has the newer text itself. */
   files: readonly TextFile[];
   problems: readonly Problem[];
   onEdit(name: string, text: string): void;
@@ -94,7 +94,7 @@ export function Editor({ files, problems, onEdit, onClose }: Props): JSX.Element
   );
 }
 
-/** A warning's message already says where. */
+/** A warning needs no file and line here, since its message has them. */
 function headingOf({ severity, file, line }: Problem): string {
   if (severity === "warning") return "Warning";
   return [file ?? "Error", line && `line ${line}`].filter(Boolean).join(", ");

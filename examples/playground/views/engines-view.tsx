@@ -4,7 +4,7 @@ import { solver, useAnswer } from "../solver/client.js";
 import type { Heat } from "../solver/race.js";
 import { ENGINE_NAMES, Failure, Meter, milliseconds } from "./parts.js";
 
-/** Closer than this, the clock's noise decides. */
+/** A smaller lead than this may be the clock's noise. */
 const CLEAR_LEAD = { ratio: 1.2, ms: 1 };
 
 function describeLead({ wasm, js }: Heat["ms"]): string {

@@ -10,7 +10,7 @@ interface Props {
   onPreset(name: string): void;
   onPolicy(policy: PolicyName): void;
   onOpen(files: File[]): void;
-  /** Absent while there is no plan for the files as they are. */
+  /** This is absent while the current files have no plan. */
   onDownload?(): void;
   onToggleTheme(): void;
 }

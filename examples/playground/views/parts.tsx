@@ -1,4 +1,4 @@
-// Small things that several views show.
+// Several views share these small components.
 import type { JSX } from "preact";
 import { count } from "../../../cli/output/words.js";
 
@@ -10,7 +10,7 @@ export function milliseconds(ms: number): string {
   return `${ms < 10 ? ms.toFixed(1) : count(Math.round(ms))} ms`;
 }
 
-/** A bar beside a figure that says the same. */
+/** Draws a bar beside a number that gives the same value. */
 export function Meter({ share, muted }: { share: number; muted?: boolean }): JSX.Element {
   return (
     <span class={muted ? "meter muted" : "meter"} aria-hidden="true">

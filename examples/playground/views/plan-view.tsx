@@ -1,4 +1,4 @@
-// The planned fleet, beside its workloads. Picking one colours the map by what each node said to it.
+// Shows the planned fleet beside its workloads. Picking a workload colours each node by why it fits or does not.
 import type { JSX } from "preact";
 import { useCallback, useMemo, useState } from "preact/hooks";
 import { FleetMap } from "../map/fleet-map.js";

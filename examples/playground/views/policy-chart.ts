@@ -5,7 +5,7 @@ import type { Standings } from "../solver/compare.js";
 
 Chart.register(BarController, BarElement, CategoryScale, LinearScale, Tooltip);
 
-/** What each policy leaves unused: bars of what it uses would all look full. */
+/** Charts what each policy leaves unused, since bars of what it uses would all look full. */
 export function drawPolicyChart(canvas: HTMLCanvasElement, { policies }: Standings): Chart {
   const { accent, muted, text, line, font } = readPalette();
   const unused = policies.map(({ utilization, measure }) => 1 - utilization[measure].mean);

@@ -13,7 +13,7 @@ const VIEWS = ["Where and why", "What if", "Policies", "Wasm vs JS"] as const;
 
 export function Results({ overview }: { overview: Overview }): JSX.Element {
   const [view, setView] = useState<(typeof VIEWS)[number]>(VIEWS[0]);
-  // Kept here, so that they outlast a look at another view.
+  // This state is kept here, so that it survives a switch to another view.
   const [outages, setOutages] = useState<Outage[]>([]);
   return (
     <>

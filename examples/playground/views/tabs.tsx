@@ -10,7 +10,7 @@ interface Props<Name extends string> {
 
 const STEP_OF_KEY: Record<string, number | undefined> = { ArrowLeft: -1, ArrowRight: 1 };
 
-/** One stop for the Tab key; the arrows move inside it. */
+/** The tabs are one stop for the Tab key, and the arrow keys move among them. */
 export function Tabs<Name extends string>({ label, names, current, onSelect, badge }: Props<Name>): JSX.Element {
   const onKeyDown = ({ key, currentTarget }: KeyboardEvent, index: number): void => {
     const step = STEP_OF_KEY[key];

@@ -10,7 +10,7 @@ interface Props {
   rows: readonly WorkloadRow[];
   open?: WorkloadRow;
   onOpen(id: string | undefined): void;
-  /** Shown under the open row. */
+  /** The children are shown under the open row. */
   children: ComponentChildren;
 }
 

@@ -7,7 +7,7 @@ const OVERFLOW = 2 ** 128;
 
 const scaled = (value: number): bigint => BigInt(value * 2 ** SHIFT);
 
-/** The nearest 32-bit float, ties to even; undefined if the text is no number or is too large. */
+/** Parses the nearest 32-bit float, ties to even. The result is undefined if the text is no number or is too large. */
 export function parseFloat32(text: string): number | undefined {
   const match = DECIMAL.exec(text);
   if (!match) return undefined;
@@ -26,7 +26,7 @@ export function parseFloat32(text: string): number | undefined {
   return sign === "-" ? -nearest : nearest;
 }
 
-/** The fewest digits that read back as the same 32-bit float, with no exponent. */
+/** Writes the fewest digits that read back as the same 32-bit float, with no exponent. */
 export function formatFloat32(value: number): string {
   const size = Math.abs(Math.fround(value));
   if (!Number.isFinite(size)) return String(value);
@@ -41,7 +41,7 @@ export function formatFloat32(value: number): string {
   return `${sign}${digits.slice(0, point)}.${digits.slice(point)}`;
 }
 
-/** A positive 32-bit float to two decimals. Ties go to even, which `toFixed` does not do. */
+/** Writes a positive 32-bit float to two decimals. Ties go to even, which `toFixed` does not do. */
 export function formatHundredths(value: number): string {
   const exact = scaled(value) * 100n;
   const below = exact >> BigInt(SHIFT);

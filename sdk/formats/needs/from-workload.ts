@@ -17,18 +17,18 @@ import {
 
 export const ANNOTATION_PREFIX = "needs/";
 
-/** Annotations for the values of a token that its workload does not give back. */
+/** Makes an annotation for each value of the token that cannot be derived from the workload's fields. */
 export function annotationsFor(needs: NeedsRecord, workload: Workload): Record<string, string> {
-  const derived = deriveNeeds(workload, needs.ls);
+  const derived = deriveNeeds(workload, { isLockstep: needs.ls });
   const unsaid = NEEDS_KEYS.filter((key) => writeValue(needs, key) !== writeValue(derived, key));
   return Object.fromEntries(unsaid.map((key) => [ANNOTATION_PREFIX + key, writeValue(needs, key)]));
 }
 
-/** The token that comes nearest to a workload. */
+/** Returns the token that comes nearest to a workload. */
 export function fromWorkload(workload: Workload): NeedsRecord {
   const { annotations = {}, ...fields } = workload;
   const noted = (key: NeedsKey): string | undefined => annotations[ANNOTATION_PREFIX + key];
-  const derived = deriveNeeds(workload, noted("ls") === "1");
+  const derived = deriveNeeds(workload, { isLockstep: noted("ls") === "1" });
   const needs = { ...derived };
   const notedKeys = NEEDS_KEYS.filter((key) => noted(key) !== undefined);
   for (const key of notedKeys) trySet(needs, key, noted(key));
@@ -40,7 +40,7 @@ export function fromWorkload(workload: Workload): NeedsRecord {
   return needs;
 }
 
-function deriveNeeds(workload: Workload, isLockstep: boolean): NeedsRecord {
+function deriveNeeds(workload: Workload, { isLockstep }: { isLockstep: boolean }): NeedsRecord {
   const { replicas = 1, resources = {}, capabilities = [], prefer = [] } = workload;
   const required = onlyTerm(workload.require);
   const requiredOf = (label: string): Test | undefined => required.find(({ key }) => key === label);
@@ -90,7 +90,7 @@ function onlyValue(test: Test | undefined): string | undefined {
   return test?.in?.length === 1 ? test.in[0] : undefined;
 }
 
-/** The token's terms for those parts of a selector that test one label. */
+/** Returns the token's terms for those parts of a selector that test one label. */
 function termsFor(selector: Selector): string[] {
   return compileSelector(selector).terms.flatMap(([test, ...others]) => {
     if (!test?.in || others.length > 0) return [];

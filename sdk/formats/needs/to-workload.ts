@@ -5,9 +5,9 @@ import { compact } from "../compact.js";
 import { formatFloat32 } from "./float32.js";
 import type { NeedsRecord } from "./token.js";
 
-/** What a token's values mean for placement. */
+/** Translates a token's values into the workload that is placed as they ask. */
 export function toWorkload(needs: NeedsRecord, id: string): Workload {
-  // Every machine runs these two.
+  // Every machine can run the backends `wasm` and `native`.
   const runsAnywhere = needs.b.includes("wasm") || needs.b.includes("native");
   const hasOneBackend = !runsAnywhere && needs.b.length === 1 && needs.b[0] !== "";
   const leader = needs.ls ? null : needs.co;
@@ -42,12 +42,12 @@ function resourcesOf({ cpu, mem }: NeedsRecord): Resources {
   };
 }
 
-/** The label that a term tests, and the value that it looks for. */
+/** Returns the label that a term tests, and the value that it looks for. */
 function labelOf(term: string): [key: string, value: string] {
   const colon = term.indexOf(":");
   if (colon < 0) return ["capability", term];
   const [kind, value] = [term.slice(0, colon), term.slice(colon + 1)];
-  // A name with a dot can only be a whole host name. One without equals the whole only if it is the first part too.
+  // A name with a dot is a whole host name. A name without one is compared with the host's first part.
   return [kind === "host" && !value.includes(".") ? SHORT_HOST : kind, value];
 }
 
@@ -56,7 +56,9 @@ function selectorOf(term: string): SelectorTerm {
   return { [key]: value };
 }
 
-/** The machines outside a group. Avoiding them leaves `require` free to test the same labels. */
+/**
+ * Selects the machines outside a group. The workload avoids them, which leaves `require` free to test the same labels.
+ */
 function noneOf(terms: readonly string[]): SelectorTerm {
   const selector: Record<string, Condition & { not: string[] }> = {};
   for (const [key, value] of terms.map(labelOf)) {

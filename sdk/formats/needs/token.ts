@@ -4,55 +4,57 @@ import { FleetfitError } from "../../model/errors.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
 import { formatFloat32, formatHundredths, parseFloat32 } from "./float32.js";
 
-/** The values of a needs token, under its own keys. A term is a backend, `host:NAME`, `arch:A` or `system:K`. */
+/**
+ * A record has a token's values under the token's own keys. A term is a backend, `host:NAME`, `arch:A` or `system:K`.
+ */
 export interface NeedsRecord {
-  /** Backends that it can run on; one is enough. */
+  /** The program can run on any one of these backends. */
   b: readonly string[];
-  /** CPU architecture. */
+  /** The machine must have this CPU architecture. */
   ar: string | null;
-  /** The least memory that the machine has in total, in MiB. */
+  /** The machine must have at least this much memory in total, in MiB. */
   mm: number;
-  /** Terms for the machines that it prefers. */
+  /** The program prefers machines that match these terms. */
   pf: readonly string[];
-  /** Terms for the machines that it must stay off. */
+  /** The program must stay off machines that match these terms. */
   av: readonly string[];
-  /** Copies. */
+  /** The program runs this many copies. */
   r: number | "all";
   sp: "pack" | "spread";
-  /** The program whose machines it follows. */
+  /** A copy runs on each machine that runs the program of this name. */
   co: string | null;
-  /** Programs that it feeds. */
+  /** The program feeds these other programs. */
   fd: readonly string[];
-  /** Its lockstep group. */
+  /** The program belongs to this lockstep group. */
   g: string | null;
-  /** The group's size; 0 is every machine that qualifies. */
+  /** The group has this many members; 0 means every machine that qualifies. */
   gs: number;
-  /** Terms for the machines that may join the group. */
+  /** Machines that match these terms may join the group. */
   gm: readonly string[];
-  /** Priority. */
+  /** The program has this priority. */
   pr: number;
-  /** Cores for each copy. */
+  /** Each copy needs this many cores. */
   cpu: number;
-  /** MiB for each copy. */
+  /** Each copy needs this many MiB of memory. */
   mem: number;
-  /** How it may move. */
+  /** A copy moves with its state, by a restart, or never. */
   mg: "state" | "restart" | "never";
-  /** Whether it runs in lockstep. */
+  /** The copies run in lockstep if this is true. */
   ls: boolean;
-  /** Bytes of its view. */
+  /** The program's view has this many bytes. */
   vb: number;
-  /** Warps in a GPU block. */
+  /** A GPU block has this many warps. */
   w: number;
-  /** Bytes of shared memory in a GPU block. */
+  /** A GPU block has this many bytes of shared memory. */
   sh: number;
 }
 
 export type NeedsKey = keyof NeedsRecord;
 
 interface Codec<T> {
-  /** What would be right, for messages. */
+  /** Error messages use this to describe a valid value. */
   right: string;
-  /** Undefined for a bad value. */
+  /** Returns undefined for a bad value. */
   read(text: string): T | undefined;
   write(value: T): string;
 }
@@ -76,7 +78,7 @@ function whole(least: number, most: number): Codec<number> {
 export const BACKENDS = ["cuda", "metal", "wasm", "native"];
 const systemNumber = whole(0, 7);
 
-/** A term in its one spelling; undefined if the text is none. */
+/** Returns a term in its canonical spelling, or undefined if the text is no term. */
 export function readTerm(text: string): string | undefined {
   if (BACKENDS.includes(text) || /^(?:host|arch):./s.test(text)) return text;
   const system = text.startsWith("system:") ? systemNumber.read(text.slice("system:".length)) : undefined;
@@ -159,7 +161,7 @@ export function readValue(needs: NeedsRecord, key: string, text: string): void {
   Object.assign(needs, { [key]: value });
 }
 
-/** The 20 values of a token such as `b=cuda;r=2;cpu=0.5;mem=64`. */
+/** Reads the 20 values of a token such as `b=cuda;r=2;cpu=0.5;mem=64`. */
 export function decodeNeeds(token: string): NeedsRecord {
   if (typeof token !== "string") throw new FleetfitError("invalid-value", "needs: a token is text, such as r=2;cpu=1");
   checkLimit(token.length, LIMITS.tokenBytes, "bytes in one needs token");
@@ -172,7 +174,7 @@ export function decodeNeeds(token: string): NeedsRecord {
   return needs;
 }
 
-/** A record that a caller may have made by hand, as its token would read. */
+/** Checks a record that a caller may have made by hand, and fills in its defaults, as if it were read from a token. */
 function complete(given: Partial<NeedsRecord>): NeedsRecord {
   const needs = defaultNeeds();
   for (const [key, value] of Object.entries(given)) {
@@ -182,13 +184,13 @@ function complete(given: Partial<NeedsRecord>): NeedsRecord {
   return needs;
 }
 
-/** The canonical token: all 20 keys, in order. A value that is left out has its default. */
+/** Writes the canonical token, which has all 20 keys in order. A value that is left out has its default. */
 export function encodeNeeds(record: Partial<NeedsRecord>): string {
   const needs = complete(record);
   return NEEDS_KEYS.map((key) => `${key}=${writeValue(needs, key)}`).join(";");
 }
 
-/** One line for people, such as `replicas 2 backends cuda cpu 0.50 mem_mb 64 view 0 KiB migrate state`. */
+/** Writes one line for people, such as `replicas 2 backends cuda cpu 0.50 mem_mb 64 view 0 KiB migrate state`. */
 export function summarizeNeeds(record: Partial<NeedsRecord>): string {
   const { b, ar, mm, pf, av, r, sp, co, g, gs, gm, pr, cpu, mem, mg, vb, w, sh } = complete(record);
   const parts = [

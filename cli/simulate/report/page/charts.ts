@@ -15,7 +15,7 @@ const largestOf = (values: readonly (number | null)[]): number =>
   values.reduce((a: number, b) => Math.max(a, b ?? 0), 0);
 
 export function lines({ x, y, series }: Lines): Drawing {
-  // Three datasets for each series: its mean, and the two edges of its band, which have no label.
+  // Each series has three datasets: its mean, and the two edges of its band, which have no label.
   const datasets = series.flatMap(({ label, note, points }, index): ChartDataset<"line", Point[]>[] => {
     const colour = seriesColour(index);
     const column = (position: number): Point[] => points.map((point) => ({ x: point[0], y: point[position] }));
