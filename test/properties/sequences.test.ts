@@ -1,7 +1,19 @@
 // Model-based tests: random sequences of calls, each checked by the oracle.
 import { expect, test } from "vitest";
 import { Coverage, call, perform } from "../support/calls.js";
-import { anyWorkload, batchOf, checkProperty, fleetDocument, listOf, plainWorkload } from "../support/generators.js";
+import {
+  anyWorkload,
+  batchOf,
+  checkProperty,
+  fields,
+  fleetDocument,
+  gpuList,
+  listOf,
+  numbered,
+  oneOf,
+  plainWorkload,
+  upTo,
+} from "../support/generators.js";
 import { refusal } from "../support/rules.js";
 import { Trial } from "../support/trial.js";
 
@@ -42,6 +54,25 @@ test("however workloads are redeclared, what runs keeps the rules that last, as 
       }
     }
   });
+});
+
+test("when a node's cards change, its tasks keep the cards that remain, and later plans see the result", () => {
+  const gpu = fields({ count: upTo(3, 1), share: oneOf(0.25, 0.5, 0.7, 1) });
+  const batch = (prefix) => listOf(fields({ gpu, policy: oneOf("binpack", "spread") }), 5).map(numbered("id", prefix));
+  let reassigned = 0;
+  checkProperty(100, upTo(8, 4), batch("old"), listOf(gpuList, 3), batch("new"), (count, running, changes, next) => {
+    const trial = Trial.of({ nodes: [{ id: "n", gpus: [{ count }] }] });
+    trial.place(running);
+    trial.change("release", running[0].id);
+    for (const gpus of changes) {
+      const before = trial.world.bindings;
+      trial.change("updateNode", "n", { gpus });
+      reassigned += trial.world.bindings.filter((binding) => !before.includes(binding)).length;
+      trial.checkState();
+      trial.plan(next);
+    }
+  });
+  expect(reassigned).toBeGreaterThan(30);
 });
 
 test("placing what was just placed in full changes nothing", () => {

@@ -1,7 +1,7 @@
 // Replays a plan step by step, and throws at the first step that breaks a hard rule. It runs no code of the SDK.
 import assert from "node:assert/strict";
 import { fateOf, hasSameFields, hasSameNeeds } from "./declarations.js";
-import { cardFits, freeOn, freeShare, tasksOf } from "./fit.js";
+import { cardFits, freeOn, tasksOf, unusedShare } from "./fit.js";
 import { breaksWith, isHard, refusal } from "./rules.js";
 import { sum, WHOLE } from "./units.js";
 import { World } from "./world.js";
@@ -193,7 +193,7 @@ function checkSummary(world, { placements, unplaced, provisions, summary }) {
     checkUse(name, size, free);
   }
   const shares = total(({ cards }) => BigInt(cards.length) * WHOLE);
-  const freeShares = total((node) => sum(node.cards.map((_, card) => freeShare(world, node, card))));
+  const freeShares = total((node) => sum(node.cards.map((_, card) => unusedShare(world, node, card))));
   checkUse("gpu", shares, freeShares);
 }
 

@@ -45,7 +45,9 @@ const usersOf = (world, node, card) =>
     .filter(({ gpus }) => gpus.includes(card))
     .map(({ task }) => task.gpu);
 
-const unusedShare = (world, node, card): bigint => WHOLE - sum(usersOf(world, node, card).map(({ share }) => share));
+/** The unused share is negative on an over-committed card. */
+export const unusedShare = (world, node, card): bigint =>
+  WHOLE - sum(usersOf(world, node, card).map(({ share }) => share));
 
 /** An over-committed card has a free share of 0. */
 export function freeShare(world, node, card): bigint {
