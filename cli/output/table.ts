@@ -13,7 +13,7 @@ export interface TextColumn<Row> {
 
 export interface TableOptions {
   /** Rows past this many are only counted. */
-  maxShown?: number;
+  most?: number;
   indent?: string;
 }
 
@@ -36,9 +36,9 @@ export function* more(left: number, indent: string, hint = "--all lists them"): 
 export function* table<Row>(
   rows: readonly Row[],
   columns: readonly TextColumn<NoInfer<Row>>[],
-  { maxShown = rows.length, indent = "  " }: TableOptions = {},
+  { most = rows.length, indent = "  " }: TableOptions = {},
 ): Generator<string> {
-  const visible = rows.slice(0, maxShown);
+  const visible = rows.slice(0, most);
   const laid = columns
     .map((column) => ({
       ...column,

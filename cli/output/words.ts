@@ -37,7 +37,7 @@ export function longDuration(milliseconds: number): string {
 }
 
 /** Lists the first names and counts the rest: `a, b and 7 more`. */
-export function firstFew(names: readonly string[], maxShown: number): string {
-  const rest = names.length - maxShown;
-  return rest > 1 ? `${names.slice(0, maxShown).join(", ")} and ${count(rest)} more` : names.join(", ");
+export function firstFew(names: readonly string[], most: number): string {
+  const rest = names.length - most;
+  return rest > 1 ? `${names.slice(0, most).join(", ")} and ${count(rest)} more` : names.join(", ");
 }

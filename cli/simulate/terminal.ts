@@ -8,9 +8,9 @@ import { heading } from "../views/section.js";
 import type { Listing } from "./presentation.js";
 import { introduction, sectionsOf } from "./sections.js";
 
-function* listingLines({ title, columns, length }: Listing, maxShown?: number): Generator<string> {
+function* listingLines({ title, columns, length }: Listing, most?: number): Generator<string> {
   yield* heading(safe(title));
-  yield* table([...Array(length).keys()], columns, { maxShown });
+  yield* table([...Array(length).keys()], columns, { most });
 }
 
 export function* simulationReport(study: Study, result: Simulation, flags: OutputFlags): Generator<string> {

@@ -59,8 +59,8 @@ function figure(value: number | undefined): string {
   return Number.isInteger(value) ? String(value) : value.toFixed(3);
 }
 
-function scoresTable(scored: readonly ScoredNode[], maxShown: number): Iterable<string> {
-  const names = new Set(scored.slice(0, maxShown).flatMap(({ terms }) => Object.keys(terms)));
+function scoresTable(scored: readonly ScoredNode[], most: number): Iterable<string> {
+  const names = new Set(scored.slice(0, most).flatMap(({ terms }) => Object.keys(terms)));
   const termColumn = (name: string): TextColumn<ScoredNode> => ({
     title: name,
     cell: ({ terms }) => figure(own(terms, name)),
@@ -71,31 +71,31 @@ function scoresTable(scored: readonly ScoredNode[], maxShown: number): Iterable<
     { title: "SCORE", cell: ({ score }) => score.toFixed(3), align: "right" },
     ...[...names].map(termColumn),
   ];
-  return table(scored, columns, { maxShown, indent: "    " });
+  return table(scored, columns, { most, indent: "    " });
 }
 
 /** Lists nodes with the amount that each lacks, the smallest first. Nodes that lack no amount share a line. */
-function refusedNodes(nodes: FilteredNode[], maxShown: number): Iterable<string> {
+function refusedNodes(nodes: FilteredNode[], most: number): Iterable<string> {
   const indent = "      ";
   if (nodes.every(({ short }) => short === undefined)) {
     const ids = nodes.map(({ node }) => node);
-    return wrap(safe(firstFew(ids, maxShown)), WIDTH, indent);
+    return wrap(safe(firstFew(ids, most)), WIDTH, indent);
   }
   const shortOf = ({ short = Number.MAX_VALUE }: FilteredNode): number => short;
   nodes.sort((a, b) => shortOf(a) - shortOf(b));
-  return table(nodes, [{ cell: ({ node }) => node }, { cell: describeShort }], { maxShown, indent });
+  return table(nodes, [{ cell: ({ node }) => node }, { cell: describeShort }], { most, indent });
 }
 
-function* refusals(filtered: readonly FilteredNode[], maxShown: number): Generator<string> {
+function* refusals(filtered: readonly FilteredNode[], most: number): Generator<string> {
   for (const nodes of groupBy(filtered, describeReason).sort((a, b) => b.length - a.length)) {
     yield `    ${style.yellow(safe(describeReason(nodes[0])))} (${plural(nodes.length, "node")})`;
-    if (maxShown > 0) yield* refusedNodes(nodes, maxShown);
+    if (most > 0) yield* refusedNodes(nodes, most);
   }
 }
 
 export function* attemptSection(attempt: Attempt, context: AttemptContext): Generator<string> {
-  const maxShown = context.limit ?? shown(3, context);
+  const most = context.limit ?? shown(3, context);
   yield `  ${style.bold(safe(describeTier(attempt)))}: ${safe(describeOutcome(attempt, context))}`;
-  if (maxShown > 0) yield* scoresTable(attempt.scored, maxShown);
-  yield* refusals(attempt.filtered, maxShown);
+  if (most > 0) yield* scoresTable(attempt.scored, most);
+  yield* refusals(attempt.filtered, most);
 }

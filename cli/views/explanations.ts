@@ -24,7 +24,7 @@ function* overview(explanations: readonly Explanation[], limits: ListLimits): Ge
   const fitting = explanations.length - explanations.filter(fails).length;
   yield style.bold(`Each tried alone, ${count(fitting)} of ${plural(explanations.length, "workload")} would fit.`);
   const columns = [{ cell: ({ workload }: Explanation) => workload }, { cell: verdictOf, paint: paintVerdict }];
-  yield* table(explanations, columns, { maxShown: shown(10, limits) });
+  yield* table(explanations, columns, { most: shown(10, limits) });
 }
 
 function* inDetail(explanation: Explanation, limits: AttemptViewOptions): Generator<string> {
@@ -62,11 +62,11 @@ export function* explainReport(
       order.map((index) => explanations[index]),
       limits,
     );
-  const maxShown = shown(4, limits);
-  for (const index of order.slice(0, maxShown)) {
+  const most = shown(4, limits);
+  for (const index of order.slice(0, most)) {
     if (!isOne) yield "";
     yield* inDetail(inFull(index), limits);
   }
-  if (order.length > maxShown) yield "";
-  yield* more(order.length - maxShown, "", "--only ID explains one, --all every one");
+  if (order.length > most) yield "";
+  yield* more(order.length - most, "", "--only ID explains one, --all every one");
 }

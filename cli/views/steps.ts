@@ -40,7 +40,7 @@ function* list<Row>(
 ): Generator<string> {
   if (rows.length === 0) return;
   yield* heading(title, remark);
-  yield* table(rows, columns, { maxShown: shown(ROWS, flags) });
+  yield* table(rows, columns, { most: shown(ROWS, flags) });
 }
 
 export function provisionsSection({ provisions, summary }: Plan, flags: OutputFlags): Iterable<string> {

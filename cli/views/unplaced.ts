@@ -36,15 +36,15 @@ function replicasIn(cases: readonly UnplacedWorkload[]): number {
 }
 
 /** Workloads that were refused for the same reasons share two lines. */
-function* workloadLines(group: readonly Unplaced[], maxShown: number, flags: OutputFlags): Generator<string> {
+function* workloadLines(group: readonly Unplaced[], most: number, flags: OutputFlags): Generator<string> {
   const cases = groupBy(group, ({ workload }) => workload).map(caseOf);
   const alike = groupBy(cases, ({ nodes }) => nodes).sort((a, b) => replicasIn(b) - replicasIn(a));
-  for (const same of alike.slice(0, maxShown)) {
+  for (const same of alike.slice(0, most)) {
     const names = same.map(({ name }) => name);
     yield* wrap(safe(firstFew(names, shown(3, flags))), WIDTH, "    ");
     if (same[0].nodes) for (const line of wrap(safe(same[0].nodes), WIDTH, "      ")) yield style.dim(line);
   }
-  yield* more(replicasIn(alike.slice(maxShown).flat()), "    ");
+  yield* more(replicasIn(alike.slice(most).flat()), "    ");
 }
 
 /** Lists the unplaced replicas, grouped by their main reason. */
@@ -52,10 +52,10 @@ export function* unplacedSection(title: string, unplaced: readonly Unplaced[], f
   if (unplaced.length === 0) return;
   yield* heading(title);
   const groups = groupBy(unplaced, causeOf).sort((a, b) => b.length - a.length);
-  const maxShown = shown(6, flags);
-  for (const group of groups.slice(0, maxShown)) {
+  const most = shown(6, flags);
+  for (const group of groups.slice(0, most)) {
     yield `  ${style.red(`${plural(group.length, "replica")}: ${safe(causeOf(group[0]))}`)}`;
     yield* workloadLines(group, shown(groups.length > 2 ? 1 : 2, flags), flags);
   }
-  yield* more(groups.slice(maxShown).flat().length, "  ");
+  yield* more(groups.slice(most).flat().length, "  ");
 }

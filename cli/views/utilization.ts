@@ -32,6 +32,6 @@ export function* utilizationSection(utilization: Record<string, number>, flags: 
       { cell: ([, fraction]) => bar(fraction), paint: paintBar },
       { cell: ([, fraction]) => percent(fraction), align: "right" },
     ],
-    { maxShown: shown(8, flags) },
+    { most: shown(8, flags) },
   );
 }
