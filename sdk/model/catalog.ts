@@ -10,7 +10,7 @@ export const DEFAULT_POOL = "default";
 const CLOUD_LEAD_MS = 5 * 60_000;
 
 export interface TierEntry {
-  /** Its position among the tiers of all pools. */
+  /** The index is the tier's position among the tiers of all pools. */
   readonly index: number;
   readonly pool: string;
   readonly name: string;
@@ -20,7 +20,7 @@ export interface TierEntry {
   readonly interruptible: boolean;
   readonly maxNodes: number;
   readonly leadMs: number;
-  /** What its nodes carry, unless they say otherwise. */
+  /** The tier's nodes carry these labels, unless they state their own. */
   readonly labels: Readonly<Record<string, string>>;
 }
 
@@ -41,10 +41,10 @@ function entryOf(spec: Tier, pool: string, index: number): TierEntry {
 }
 
 export class Catalog {
-  /** As the user listed them. */
+  /** These are the pools as the user listed them. */
   readonly specs: readonly Pool[];
   readonly tiers: TierEntry[] = [];
-  /** `default` first, then as listed. */
+  /** The pool `default` comes first, and the others follow as listed. */
   readonly pools = new Map<string, TierEntry[]>();
   readonly hash: number;
   readonly hasInterruptible: boolean;

@@ -15,7 +15,8 @@ export function checkUnique(names: readonly string[], what: string, placeOf: (in
   if (names.length < 2) return;
   const seen = new Set<string>();
   names.forEach((name, index) => {
-    if (seen.add(name).size <= index) throw duplicateError(what, name, placeOf(index));
+    if (seen.has(name)) throw duplicateError(what, name, placeOf(index));
+    seen.add(name);
   });
 }
 

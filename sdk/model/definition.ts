@@ -25,7 +25,7 @@ export interface Part {
   readonly equipmentKey: string;
 }
 
-export interface Task {
+export interface TaskDefinition {
   readonly name: string;
   readonly demand: Demand;
   readonly capabilities: readonly string[];
@@ -34,18 +34,18 @@ export interface Task {
 const NONE: readonly string[] = [];
 const ONLY_TASK: readonly number[] = [0];
 
-function taskOf(name: string, needs: Needs): Task {
+function taskOf(name: string, needs: Needs): TaskDefinition {
   const capabilities = needs.capabilities?.length ? [...new Set(needs.capabilities)].sort() : NONE;
   return { name, demand: demandOf(needs), capabilities };
 }
 
-function partOf(tasks: readonly number[], { demand, capabilities }: Omit<Task, "name">): Part {
+function partOf(tasks: readonly number[], { demand, capabilities }: Omit<TaskDefinition, "name">): Part {
   const models = demand.cards.length > 0 ? demand.cards[0].models : undefined;
   const equipmentKey = capabilities.length > 0 || models ? JSON.stringify([capabilities, models]) : "";
   return { tasks, demand, capabilities, equipmentKey };
 }
 
-function partsOf(tasks: readonly Task[], together: string): Part[] {
+function partsOf(tasks: readonly TaskDefinition[], together: string): Part[] {
   if (tasks.length === 1) return [partOf(ONLY_TASK, tasks[0])];
   if (together !== "node") return tasks.map((task, index) => partOf([index], task));
   const capabilities = [...new Set(tasks.flatMap((task) => task.capabilities))].sort();
@@ -54,7 +54,7 @@ function partsOf(tasks: readonly Task[], together: string): Part[] {
 
 /** A workload's needs, compiled. The pods of a batch share a few of these. */
 interface CompiledNeeds {
-  readonly tasks: readonly Task[];
+  readonly tasks: readonly TaskDefinition[];
   readonly parts: readonly Part[];
   hash: number | undefined;
 }
@@ -77,7 +77,7 @@ export class Definition {
   readonly spec: Workload;
   /** The key under which its replicas run. It is `spec.id`, except in a what-if copy of a workload. */
   readonly id: string;
-  readonly tasks: readonly Task[];
+  readonly tasks: readonly TaskDefinition[];
   /** There is one part, unless a replica's tasks may be on different nodes. */
   readonly parts: readonly Part[];
   /** Whether it declares `replicas: all`, which runs one replica on each node. */

@@ -5,26 +5,26 @@ import type { GpuRequest, Needs, Resources } from "./types.js";
 
 export interface Amount {
   readonly resource: string;
-  /** Zero is scored, but always fits. */
+  /** An amount of zero always fits, but its resource still counts in the score. */
   readonly units: number;
-  /** Binds only on nodes that list the resource. */
+  /** An optional amount counts only on nodes that list the resource. */
   readonly optional: boolean;
 }
 
 export interface CardDemand {
   readonly count: number;
-  /** Thousandths of each card; `WHOLE_CARD` holds it alone. */
+  /** The share is in thousandths of each card. With `WHOLE_CARD`, nothing else may use the card. */
   readonly share: number;
   readonly models: readonly string[] | undefined;
   readonly amounts: readonly Amount[];
 }
 
 export interface Demand {
-  /** Equal for demands that are equal by value. */
+  /** Demands that are equal by value have the same key. */
   readonly key: string;
-  /** In the order of the score: cpu, memory, then the rest by name. */
+  /** The amounts are in the order of the score: cpu, memory, and then the rest by name. */
   readonly amounts: readonly Amount[];
-  /** One for each task that wants cards. */
+  /** There is one entry for each task that wants cards. */
   readonly cards: readonly CardDemand[];
 }
 
@@ -81,7 +81,7 @@ export function demandOf({ resources, optionalResources, gpu }: Needs): Demand {
   return makeDemand(amounts, gpu && gpu.count !== 0 ? [cardDemandOf(gpu)] : NO_CARDS);
 }
 
-/** What several tasks take from one node together. */
+/** Returns what several tasks take from one node together. */
 export function sumDemands(demands: readonly Demand[]): Demand {
   const sums = new Map<string, Amount>();
   for (const { resource, units, optional } of demands.flatMap((demand) => demand.amounts)) {
@@ -100,14 +100,14 @@ export function unitsOf({ amounts }: Demand, resource: string): number {
   return 0;
 }
 
-/** The shares of all its cards, as one amount. */
+/** Returns the sum of the shares of all the demand's cards. */
 export function totalShare({ cards }: Demand): number {
   let total = 0;
   for (const { count, share } of cards) total += count * share;
   return total;
 }
 
-/** Equal for demands that take the same: naming a resource with 0 takes as little as not naming it. */
+/** Demands that take the same have the same key here: naming a resource with 0 is like not naming it. */
 export function takenKey({ amounts, cards }: Demand): string {
   return makeDemand(
     amounts.filter(({ units }) => units > 0),

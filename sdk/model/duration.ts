@@ -4,7 +4,7 @@ export type Duration = number | string;
 const UNIT_MS: Record<string, number> = { us: 0.001, ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const DURATION = /^(?:\d{1,16}(?:\.\d{1,16})?(?:us|ms|s|m|h|d)){1,6}$/;
 
-/** NaN if the value is no duration. */
+/** Returns NaN if the value is not a duration. */
 export function toMilliseconds(duration: Duration): number {
   if (typeof duration === "number") return duration >= 0 && Number.isFinite(duration) ? duration : Number.NaN;
   if (!DURATION.test(duration)) return Number.NaN;
@@ -15,7 +15,7 @@ export function toMilliseconds(duration: Duration): number {
 
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)$/;
 
-/** Milliseconds since 1970, or NaN. The offset is required: without one, the time would depend on the machine. */
+/** Returns milliseconds since 1970, or NaN. The offset is required, or the time would depend on the machine. */
 export function toInstant(text: string): number {
   const day = ISO_TIME.exec(text)?.[1];
   // Date.parse would read 30 February as a day in March.

@@ -19,7 +19,7 @@ export function hashText(text: string, seed = 0): number {
   return scramble(hash);
 }
 
-/** Of JSON-like data, whatever the order of its keys. */
+/** Hashes JSON-like data. The order of an object's keys does not matter. */
 export function hashData(data: unknown): number {
   if (typeof data !== "object" || data === null) return hashText(String(data));
   if (Array.isArray(data)) return data.reduce((hash: number, item) => combine(hash, hashData(item)), 1);
@@ -31,12 +31,12 @@ export function hashData(data: unknown): number {
   return hash;
 }
 
-/** Of any safe integer. */
+/** Hashes any safe integer, including its bits above the 32nd. */
 export function hashSeed(seed: number): number {
   return combine(seed | 0, Math.floor(seed / 2 ** 32));
 }
 
-/** A seeded generator of numbers in [0, 1), the same in every runtime. */
+/** Returns a seeded generator of numbers in [0, 1), which is the same in every runtime. */
 export function seededRandom(seed: number): () => number {
   let state = hashSeed(seed);
   return () => {
@@ -45,7 +45,7 @@ export function seededRandom(seed: number): () => number {
   };
 }
 
-/** In place. */
+/** Shuffles the list in place (Fisher-Yates) and returns it. */
 export function shuffle<List extends { length: number; [index: number]: unknown }>(
   list: List,
   random: () => number,

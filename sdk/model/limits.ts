@@ -3,36 +3,36 @@ import { FleetfitError, type Segments } from "./errors.js";
 /** Input past one of these is refused at once. `docs/model.md` lists them for users. */
 export const LIMITS = {
   nodes: 4_000_000,
-  /** Tasks that one call may place, and so the replicas of one workload. */
+  /** One call may place this many tasks, which also limits the replicas of one workload. */
   replicas: 2_000_000,
   tasksPerReplica: 1024,
-  /** Resources that one node, card or request names. */
+  /** One node, card or request may name this many resources. */
   resources: 256,
   cardsPerNode: 1024,
   cards: 32_000_000,
-  /** Combinations of tier, instance type and zone. */
+  /** An offering is one combination of tier, instance type and zone. */
   offerings: 100_000,
-  /** Entries of one `prefer`, `with`, `apart`, `spread`, `ports` or `resilience` list. */
+  /** One `prefer`, `with`, `apart`, `spread`, `ports` or `resilience` list may have this many entries. */
   rules: 1024,
   columnBytes: 2 ** 31 - 2 ** 16,
   fileBytes: 500 * 2 ** 20,
   /** Parsing YAML takes many times its size in memory. */
   yamlBytes: 128 * 2 ** 20,
-  /** What the aliases of one YAML file may stand for, written out. */
+  /** The aliases of one YAML file may expand to this much. */
   aliasBytes: 64 * 2 ** 20,
   tokenBytes: 2 ** 16,
   tableLines: 5_000_000,
-  /** Of a table that is written, which has a column for every label of any row. */
+  /** This limits a table that is written, since it has a column for every label of any row. */
   tableCells: 50_000_000,
   nesting: 100,
-  /** Of one job in the scheduler. */
+  /** One job in the scheduler may set this many status keys. */
   statusKeys: 1024,
-  /** One line that a child process writes to the scheduler. */
+  /** This limits one line that a child process writes to the scheduler. */
   messageBytes: 2 ** 20,
   threads: 256,
-  /** Of one simulation. */
+  /** One simulation may have this many runs. */
   runs: 100_000,
-  /** Of a fill: its load, as a multiple of the fleet, and the tasks that arrive in one run. */
+  /** These two limit a fill: its load, as a multiple of the fleet, and the tasks that arrive in one run. */
   load: 100,
   arrivals: 10_000_000,
 } as const;

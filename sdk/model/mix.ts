@@ -13,7 +13,7 @@ export function taskCount(mix: Mix): number {
   return mix.reduce((sum, { count }) => sum + count, 0);
 }
 
-/** How many tasks there are of each demand. */
+/** Counts the tasks of each demand. */
 export class DemandTally {
   private readonly byKey = new Map<string, { demand: Demand; count: number }>();
 
@@ -27,12 +27,12 @@ export class DemandTally {
     }
   }
 
-  /** In an order that depends on history. */
+  /** The order of the entries depends on history, so no result may depend on it. */
   entries(): Iterable<MixEntry> {
     return this.byKey.values();
   }
 
-  /** Nothing may be added afterwards. */
+  /** The mix shares its entries with this object, so nothing may be added afterwards. */
   toMix(): Mix {
     return [...this.byKey.values()].sort((a, b) => compareText(a.demand.key, b.demand.key));
   }

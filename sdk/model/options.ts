@@ -24,7 +24,7 @@ export interface PlanOptions {
   optimize?: boolean;
   /** Evicts replicas of lower priority when nothing else helps. */
   preempt?: boolean;
-  /** Ids of nodes to stay off. */
+  /** Nothing is placed on the nodes with these ids. */
   exclude?: readonly string[];
   /** Without it, a spare is used only when nothing else in its tier fits. */
   preferHotSpares?: boolean;
@@ -35,7 +35,7 @@ export interface PlanOptions {
 }
 
 export interface ExplainOptions extends PlanOptions {
-  /** Cuts each attempt's `filtered` and `scored`. Default: no cut. */
+  /** Each attempt lists at most this many nodes in `filtered`, and in `scored`. Default: all. */
   limit?: number;
 }
 

@@ -1,3 +1,4 @@
+import { BoundedCache } from "./bounded-cache.js";
 import { show } from "./errors.js";
 
 /** A number, or a Kubernetes quantity such as `500m`, `1.5Gi`, `129M` or `1e3`. */
@@ -18,17 +19,17 @@ export function isSize(resource: string): boolean {
   return resource === "memory" || resource === "disk" || /^(memory|network|hugepages)-|storage$/.test(resource);
 }
 
-/** Units for each one of the model's: 1 for bytes, else 1000. */
+/** Returns how many exact units make one of the model's units: 1 for a byte, and 1000 for a core or a count. */
 export function scaleOf(resource: string): 1 | 1000 {
   return isSize(resource) ? 1 : 1000;
 }
 
-/** An exact amount as cores, bytes or a count. */
+/** Converts exact units to cores, bytes or a count. */
 export function fromUnits(units: number, resource: string): number {
   return units / scaleOf(resource);
 }
 
-/** The exact amount of a quantity: NaN if it is none or negative, Infinity if it is too large. */
+/** Converts a quantity to exact units. The result is NaN if it is malformed or negative, and Infinity if too large. */
 export function toUnits(quantity: Quantity, scale: 1 | 1000, rounding: Rounding): number {
   if (typeof quantity === "string") return textToUnits(quantity, scale, rounding);
   if (!(quantity >= 0)) return Number.NaN;
@@ -40,20 +41,13 @@ export function toUnits(quantity: Quantity, scale: 1 | 1000, rounding: Rounding)
   return parse(quantity.toPrecision(15), scale, rounding);
 }
 
-// Fleets and batches repeat a few spellings very many times.
-const MAX_REMEMBERED = 4096;
-const remembered: Map<string, number>[] = [new Map(), new Map(), new Map(), new Map()];
+/** Fleets and batches repeat a few spellings very many times. There is one cache for each scale and rounding. */
+const parsedTexts = Array.from({ length: 4 }, () => new BoundedCache<string, number>({ limit: 4096 }));
 
 function textToUnits(text: string, scale: 1 | 1000, rounding: Rounding): number {
-  const known = remembered[(scale === 1 ? 0 : 2) + (rounding === "up" ? 0 : 1)];
-  let units = known.get(text);
-  if (units === undefined) {
-    if (text.length > LONGEST_QUANTITY) return Number.NaN;
-    if (known.size >= MAX_REMEMBERED) known.clear();
-    units = parse(text, scale, rounding);
-    known.set(text, units);
-  }
-  return units;
+  if (text.length > LONGEST_QUANTITY) return Number.NaN;
+  const cache = parsedTexts[(scale === 1 ? 0 : 2) + (rounding === "up" ? 0 : 1)];
+  return cache.get(text) ?? cache.set(text, parse(text, scale, rounding));
 }
 
 const LONGEST_QUANTITY = 100;
@@ -75,7 +69,7 @@ function parse(text: string, scale: 1 | 1000, rounding: Rounding): number {
   return units > Number.MAX_SAFE_INTEGER ? Number.POSITIVE_INFINITY : Number(units);
 }
 
-/** Why a value is no quantity of this resource, with what would be right; undefined if it is one. */
+/** Says why a value is not a quantity of this resource and what would be right, or returns undefined if it is one. */
 export function quantityProblem(value: unknown, resource: string): string | undefined {
   const scale = scaleOf(resource);
   const units = typeof value === "number" || typeof value === "string" ? toUnits(value, scale, "up") : Number.NaN;
@@ -96,7 +90,7 @@ export function quantityProblem(value: unknown, resource: string): string | unde
 
 const BINARY_SUFFIXES = ["", "Ki", "Mi", "Gi", "Ti", "Pi"];
 
-/** An exact amount as the shortest quantity that reads back as the same amount. */
+/** Converts exact units to the shortest quantity that reads back as the same amount. */
 export function toQuantity(units: number, resource: string): Quantity {
   if (!isSize(resource)) return units < 1e15 ? units / 1000 : `${units}m`;
   let step = 0;
@@ -104,7 +98,7 @@ export function toQuantity(units: number, resource: string): Quantity {
   return step === 0 ? units : `${units / 1024 ** step}${BINARY_SUFFIXES[step]}`;
 }
 
-/** An amount in the model's units, rounded for reading: `1.5`, `3.25Gi`. */
+/** Rounds an amount in the model's units for reading, as in `1.5` or `3.25Gi`. */
 export function describeAmount(amount: number, resource: string): string {
   let step = 0;
   while (isSize(resource) && Math.abs(amount) >= 1024 ** (step + 1) && step < BINARY_SUFFIXES.length - 1) step++;

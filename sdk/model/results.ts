@@ -19,7 +19,7 @@ export type NodeReason =
   | "fails-anti-affinity"
   | "fails-spread";
 
-/** These concern the replica, not a node. After `search-limit`, it may yet fit. */
+/** These reasons concern the replica and not a node. After `search-limit`, the replica may still fit. */
 export type ReplicaReason = "gang-incomplete" | "pinned" | "search-limit";
 
 export type Reason = NodeReason | ReplicaReason;
@@ -83,17 +83,17 @@ export interface Move extends TaskRef {
 export interface Unplaced extends ReplicaRef {
   code: "no-capacity" | "no-such-pool";
   triedPools: string[];
-  /** Most nodes first. */
+  /** The reason that refuses most nodes comes first. */
   reasons: ReasonCount[];
 }
 
 export interface PlanSummary {
-  /** Replicas. */
+  /** `placed` and `unplaced` count replicas. */
   placed: number;
   unplaced: number;
-  /** Of the whole fleet after the plan, from 0 to 1, by resource and `gpu`. */
+  /** The whole fleet's utilization after the plan, from 0 to 1, for each resource and for `gpu`. */
   utilization: Record<string, number>;
-  /** Of the provisions. */
+  /** `costPerHour` and `leadMs` describe the nodes that the plan provisions. */
   costPerHour: number;
   leadMs: number;
   /** With `optimize`: no plan that places the same replicas costs less. */
@@ -137,7 +137,7 @@ export type Outcome =
 
 export interface Attempt {
   pool: string;
-  /** Empty for a pool that does not exist. */
+  /** The tier is empty for a pool that does not exist. */
   tier: string;
   initialCandidates: number;
   outcome: Outcome;
@@ -155,11 +155,11 @@ export interface Fix {
 export interface Explanation {
   workload: string;
   decision: "place" | "provision" | "failure";
-  /** Only for a workload that states an intent. */
+  /** This is present only for a workload that states an intent. */
   intent?: AppliedRule;
-  /** One for each tier tried. */
+  /** There is one attempt for each tier that was tried. */
   attempts: Attempt[];
-  /** Only after a failure: the counts that a plan would give, which `limit` does not cut. */
+  /** After a failure, these are the counts that a plan would give. `limit` does not shorten them. */
   reasons?: ReasonCount[];
   fixes: Fix[];
 }
@@ -185,7 +185,7 @@ export interface NodeView {
   labels: Record<string, string>;
   state: NodeState;
   resources: Record<string, number>;
-  /** Negative where the node is over-committed. */
+  /** An amount is negative where the node is over-committed. */
   free: Record<string, number>;
   gpus: CardView[];
   replicas: (TaskRef & { gpus: number[] })[];

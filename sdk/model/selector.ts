@@ -3,7 +3,7 @@ import { show } from "./errors.js";
 import { quantityProblem, scaleOf, toUnits } from "./quantity.js";
 import type { Condition, LabelValue, Selector, SelectorTerm } from "./types.js";
 
-/** One key's test in its single spelling. Values and bounds of `resources.NAME` are exact units. */
+/** The condition on one key, in a canonical form. For `resources.NAME`, values and bounds are in exact units. */
 export interface Test {
   readonly key: string;
   readonly in: readonly string[] | undefined;
@@ -14,9 +14,9 @@ export interface Test {
 }
 
 export interface Matcher {
-  /** It matches when every test of any one term passes. */
+  /** The selector matches when every test of any one term passes. */
   readonly terms: readonly (readonly Test[])[];
-  /** Equal for selectors that say the same. */
+  /** Selectors that say the same have the same key. */
   readonly key: string;
 }
 
@@ -25,7 +25,7 @@ export const SHORT_HOST = "host.short";
 
 const RESOURCE_PREFIX = "resources.";
 
-/** The NAME of a `resources.NAME` key. */
+/** Returns the NAME of a `resources.NAME` key, or undefined for any other key. */
 export function resourceOfKey(key: string): string | undefined {
   return key.startsWith(RESOURCE_PREFIX) ? key.slice(RESOURCE_PREFIX.length) : undefined;
 }
@@ -48,7 +48,7 @@ export function compileSelector(selector: Selector): Matcher {
   return { terms, key: JSON.stringify(terms) };
 }
 
-/** Matches what each of the two that is given does. */
+/** Returns the conjunction of two selectors, either of which may be absent. */
 export function both(first: Matcher | undefined, second: Matcher | undefined): Matcher | undefined {
   if (!first || !second) return first ?? second;
   const terms = first.terms.flatMap((tests) => second.terms.map((more) => [...tests, ...more]));
@@ -99,7 +99,7 @@ export function matches(matcher: Matcher, labelOf: (key: string) => string | und
   return matcher.terms.some((tests) => tests.every((test) => passes(test, labelOf(test.key))));
 }
 
-/** What the form alone cannot show: that bounds are numbers, and that `resources.NAME` is given quantities. */
+/** Checks what the schema cannot: that bounds are numbers, and that `resources.NAME` is given quantities. */
 export function conditionProblem(value: unknown, key: string): string | undefined {
   const condition: Record<string, unknown> = isDictionary(value) ? value : { in: value };
   const bounds = [condition.gt, condition.lt].filter((bound) => bound !== undefined && bound !== null);

@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import { show } from "./errors.js";
 
-/** The known name that `given` is most likely a slip for, if any is close. */
+/** Returns the known name that `given` is most likely a typo of, if any is close. */
 export function nearest(given: string, known: Iterable<string>): string | undefined {
   let best: string | undefined;
   let bestDistance = Math.max(2, Math.floor(given.length / 3)) + 1;
@@ -20,7 +20,7 @@ export function isOneSlipAway(given: string, name: string): boolean {
 
 const MAX_LISTED = 30;
 
-/** The end of a message about an unknown name: the nearest known one, or else the choices. */
+/** Returns the end of a message about an unknown name: the nearest known one, or else the choices. */
 export function suggest(given: string, known: readonly string[]): string {
   const close = nearest(given, known);
   if (close !== undefined) return `did you mean ${show(close)}?`;

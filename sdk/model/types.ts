@@ -25,10 +25,10 @@ export type Labels = Readonly<Record<string, LabelValue>>;
 
 export interface Condition {
   in?: readonly LabelValue[];
-  /** Also matches where the label is absent. */
+  /** `not` also matches a node that lacks the label. */
   not?: readonly LabelValue[];
   exists?: boolean;
-  /** Strict. A label passes only if it is an integer; `resources.NAME` compares quantities. */
+  /** `gt` and `lt` are strict. A label passes only if it is an integer, and `resources.NAME` compares quantities. */
   gt?: Quantity;
   lt?: Quantity;
 }
@@ -62,7 +62,7 @@ export interface Toleration {
 export interface GpuGroup {
   model?: string;
   count?: number;
-  /** Of each card. */
+  /** Each card has these resources. */
   resources?: Resources;
 }
 
@@ -113,10 +113,10 @@ export interface Tier<C extends string = string> {
   policy?: PolicyName;
   launchMode?: LaunchMode;
   reliability?: "durable" | "interruptible";
-  /** Existing and new nodes together. */
+  /** The limit counts existing and new nodes together. */
   maxNodes?: number;
   leadTime?: Duration;
-  /** Taken off each new node. */
+  /** These amounts are taken off each new node. */
   overhead?: Resources;
   candidateInstanceTypes?: readonly InstanceType<C>[];
 }
@@ -128,18 +128,18 @@ export interface Pool<C extends string = string> {
 }
 
 export interface GpuRequest {
-  /** Distinct cards (default 1). */
+  /** The number of distinct cards. Default: 1. */
   count?: number;
-  /** Of each card. Default: 1, the whole card alone, unless `resources` is given: then 0. */
+  /** The share of each card. Default: 1, the whole card for itself, or 0 if `resources` is given. */
   share?: Quantity;
   models?: readonly string[];
-  /** From each card. */
+  /** These amounts are taken from each card. */
   resources?: Resources;
 }
 
 export interface Needs<C extends string = string> {
   resources?: Resources;
-  /** Counted only on nodes that list them. */
+  /** These amounts count only on nodes that list the resource. */
   optionalResources?: Resources;
   capabilities?: readonly Capability<C>[];
   gpu?: GpuRequest;
@@ -211,9 +211,9 @@ export interface Workload<C extends string = string> extends Needs<C> {
   /** The topology that a replica's tasks share: `node` (default), any label, or `none`. */
   together?: string;
   labels?: Labels;
-  /** Ignored by placement, kept by conversions. */
+  /** Placement ignores annotations, and conversions keep them. */
   annotations?: Readonly<Record<string, string>>;
-  /** In order of preference; default: every pool. */
+  /** The pools to try, in order of preference. Default: every pool. */
   pools?: readonly string[];
   require?: Selector;
   avoid?: Selector;
@@ -242,7 +242,7 @@ export interface Workload<C extends string = string> extends Needs<C> {
 
 export interface Location {
   node: string;
-  /** Card numbers; default: those that `binpack` would take. */
+  /** The numbers of the cards. Default: those that `binpack` would take. */
   gpus?: readonly number[];
   /** Default: the entry's position among the entries of its task. */
   replica?: number;

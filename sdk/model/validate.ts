@@ -4,14 +4,14 @@ import type { WordedIssue } from "./schema-parts.js";
 
 const FIRST_ONLY = { abortEarly: true };
 
-/** A checked, deep copy of `value`. Throws its first problem, placed under `root`. */
+/** Returns a validated deep copy of `value`, or throws its first problem with a path that starts at `root`. */
 export function parse<S extends v.GenericSchema>(schema: S, value: unknown, root: Segments = []): v.InferOutput<S> {
   const result = v.safeParse(schema, value, FIRST_ONLY);
   if (!result.success) throw toError(result.issues[0], root);
   return result.output;
 }
 
-/** Every problem of form in `value`. */
+/** Returns every way in which `value` breaks the schema. */
 export function problems(schema: v.GenericSchema, value: unknown, root: Segments = []): FleetfitError[] {
   return v.safeParse(schema, value, { abortPipeEarly: true }).issues?.map((issue) => toError(issue, root)) ?? [];
 }

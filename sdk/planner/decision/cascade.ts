@@ -8,7 +8,7 @@ import { copiesAt } from "./copies.js";
 import { keepBestRanked, preferencesOf, ranksOf, valuesOf } from "./ranking.js";
 import type { Request } from "./request.js";
 
-/** The best of candidates that may rank differently. It uses up the mask. */
+/** Returns the best of candidates that may differ in rank, or -1 if none fits. It overwrites the mask. */
 function bestOf(request: Request, tier: TierEntry, candidates: Mask): number {
   const { inventory } = request;
   const { engine } = request.evaluation.solver;
@@ -19,14 +19,14 @@ function bestOf(request: Request, tier: TierEntry, candidates: Mask): number {
   keepBestRanked(inventory, ranks, top);
   const slot = engine.scan(query, top);
   if (slot >= 0 && (!request.sharesCards || request.cardsAt(slot))) return slot;
-  // The best ranked are full. Ranking only what fits takes one more pass, however many ranks there are.
+  // The best-ranked nodes are full. Ranking only what fits takes one more pass, however many ranks there are.
   if (slot < 0) subtract(candidates, top);
   if (isEmpty(candidates) || isEmpty(request.keepFitting(candidates))) return -1;
   keepBestRanked(inventory, ranks, candidates);
   return engine.scan(request.query(tier), candidates);
 }
 
-/** The best of the tier's own nodes, or -1. */
+/** Returns the slot of the best of the tier's existing nodes, or -1. */
 export function bestNode(request: Request, tier: TierEntry): number {
   const { inventory } = request;
   if (!inventory.totals.nodesByTier[tier.index]) return -1;
@@ -44,25 +44,27 @@ export function bestNode(request: Request, tier: TierEntry): number {
   }
 }
 
-/** The offers of a tier that the request fits, in listed order. */
+/** Returns the offerings of a tier that take the request. */
 export function fittingOfferings(request: Request, tier: TierEntry): Mask {
   const { inventory } = request;
   return request.keepFitting(intersect(subtract(inTiers(inventory, [tier]), inventory.index.real), request.allowed));
 }
 
-/** The slot of the offer that the tier would provision, or -1. */
+/** Returns the slot of the offering that the tier would provision, or -1. */
 function bestOffering(request: Request, tier: TierEntry): number {
   const { inventory, scope } = request;
   if (!request.mayProvision(tier)) return -1;
   const fitting = fittingOfferings(request, tier);
-  const softRules = preferencesOf(request, RELATION_RULES);
-  const kept = softRules.length > 0 ? valuesOf(inventory, softRules, fitting) : undefined;
+  const softTerms = preferencesOf(request, RELATION_RULES);
+  const preferences = softTerms.length > 0 ? valuesOf(inventory, softTerms, fitting) : undefined;
   const query = request.query(tier);
   let [best, bestOrder] = [-1, [Number.POSITIVE_INFINITY]];
   for (const slot of slotsOf(fitting)) {
     const { shape, typeIndex } = inventory.offerings[slot];
-    const room = scope.roomy ? -copiesAt(query, slot) : 0;
-    const order = [sharedLabels(request, slot).length, room, shape.costPerHour, typeIndex, -(kept?.[slot] ?? 0)];
+    const copies = scope.roomy ? copiesAt(query, slot) : 0;
+    const preference = preferences?.[slot] ?? 0;
+    // Offerings are compared by these in turn, and the lowest wins.
+    const order = [sharedLabels(request, slot).length, -copies, shape.costPerHour, typeIndex, -preference];
     const differs = order.findIndex((value, index) => value !== bestOrder[index]);
     if (differs >= 0 && order[differs] < bestOrder[differs]) [best, bestOrder] = [slot, order];
   }
@@ -70,8 +72,9 @@ function bestOffering(request: Request, tier: TierEntry): number {
 }
 
 /**
- * The slot of the node, or of the offer, that the cascade gives the request; or -1. The first place that shares no
- * `resilience` label wins, or else the first of those that share fewest.
+ * Returns the slot of the node or offering that the cascade gives the request, or -1. Each tier is asked for an existing
+ * node and then for a new one. The first answer that shares no `resilience` label with another replica wins, or else
+ * the first of those that share the fewest.
  */
 export function findPlace(request: Request): number {
   const guided = request.evaluation.guide?.(request);

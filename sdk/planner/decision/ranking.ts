@@ -1,4 +1,4 @@
-// What outranks the policy. The kernel knows none of it: it is given only the nodes that these ranks leave equal.
+// Ranks come before the policy's score. The kernel knows nothing of them: it gets only the nodes that tie in all.
 import type { Inventory } from "../../inventory/inventory.js";
 import { forEachSlot, intersect, isEmpty, type Mask, setBit, subtract } from "../../inventory/mask.js";
 import { NODE_RULES, RELATION_RULES } from "../../rules/index.js";
@@ -7,7 +7,7 @@ import { resilienceBonuses } from "../../rules/resilience.js";
 import type { RankTerm, Rule, RuleContext } from "../../rules/rule.js";
 import { HAS_CARDS, HOT_SPARE } from "../../rules/traits.js";
 
-/** A node's value in a rank is the sum of the bonuses that it has. The highest wins. */
+/** A node's value in a rank is the sum of the weights of the terms that it is in. The highest value wins. */
 export interface Rank {
   readonly name: string;
   readonly bonuses: readonly RankTerm[];
@@ -22,7 +22,7 @@ export function preferencesOf(context: RuleContext, rules: readonly Rule[]): Ran
   return rules.flatMap((rule) => rule.preferences?.(context) ?? []);
 }
 
-/** Each outranks the next. */
+/** Returns the ranks by falling importance: each only breaks the ties of those before it. */
 export function ranksOf(context: RuleContext, { preferHotSpares, preferCardless }: RankOptions): Rank[] {
   const { index } = context.inventory;
   const ifAny = (weight: number, nodes: Mask): RankTerm[] =>
@@ -36,13 +36,13 @@ export function ranksOf(context: RuleContext, { preferHotSpares, preferCardless 
   ];
 }
 
-/** The value of each of the candidates, by slot. */
+/** Returns each candidate's value in one rank, by slot. */
 export function valuesOf(inventory: Inventory, bonuses: readonly RankTerm[], candidates: Mask): Float64Array {
   const values = new Float64Array(inventory.nodes.length);
-  const painted = inventory.emptyMask();
+  const termNodes = inventory.emptyMask();
   for (const { weight, setBits } of bonuses) {
-    setBits(painted.fill(0));
-    forEachSlot(intersect(painted, candidates), (slot) => {
+    setBits(termNodes.fill(0));
+    forEachSlot(intersect(termNodes, candidates), (slot) => {
       values[slot] += weight;
     });
   }
@@ -50,22 +50,24 @@ export function valuesOf(inventory: Inventory, bonuses: readonly RankTerm[], can
 }
 
 /**
- * Usually some candidates have every good that any has, and no ill that any avoids. Then masks find them, with no
- * look at single nodes. Returns their value, or undefined if there are none, leaving `candidates` as it was.
+ * This is the fast path. Usually some candidates are ideal: they are in every positive term that any candidate is in,
+ * and avoid every negative term that any avoids. Mask operations find those without visiting single nodes. Returns
+ * their value, or undefined if none is ideal, in which case `candidates` is left as it was.
  */
 function keepIdeal(inventory: Inventory, bonuses: readonly RankTerm[], candidates: Mask): number | undefined {
   const ideal = candidates.slice();
-  const painted = inventory.emptyMask();
+  const termNodes = inventory.emptyMask();
   let value = 0;
   for (const { weight, setBits } of bonuses) {
     if (weight === 0) continue;
-    setBits(painted.fill(0));
-    const wanted = weight > 0 ? intersect(painted, candidates) : subtract(candidates.slice(), painted);
+    setBits(termNodes.fill(0));
+    const wanted = weight > 0 ? intersect(termNodes, candidates) : subtract(candidates.slice(), termNodes);
     if (isEmpty(wanted)) {
       if (weight < 0) value += weight;
       continue;
     }
-    if (isEmpty(intersect(ideal, wanted))) return undefined;
+    intersect(ideal, wanted);
+    if (isEmpty(ideal)) return undefined;
     if (weight > 0) value += weight;
   }
   candidates.set(ideal);

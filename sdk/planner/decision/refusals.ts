@@ -41,7 +41,7 @@ export function sift(request: Request, candidates: Mask): Refused[] {
   return refused.filter(({ nodes }) => !isEmpty(nodes));
 }
 
-/** Every node of the fleet once, most nodes first. Those from slot `end` on are left out. */
+/** Counts each existing node before slot `end` under its first reason. The commonest reason comes first. */
 export function countReasons(request: Request, end = request.inventory.nodes.length): ReasonCount[] {
   const counted = request.inventory.index.real.slice();
   for (let slot = end; slot < request.inventory.nodes.length; slot++) setBit(counted, slot, false);

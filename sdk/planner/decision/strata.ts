@@ -6,7 +6,7 @@ import type { RuleContext } from "../../rules/rule.js";
 import { existingInTiers, modelTrait } from "../../rules/traits.js";
 import { keepBestRanked, type RankOptions, ranksOf } from "./ranking.js";
 
-/** The nodes and offers that pass every rule that reads only the node, as a new mask. */
+/** Returns the nodes and offerings that pass every node rule, as a new mask. */
 export function suitableNodes(context: RuleContext): Mask {
   const { inventory, part } = context;
   const mask = inventory.index.inUse.slice();
@@ -18,15 +18,15 @@ export function suitableNodes(context: RuleContext): Mask {
 }
 
 export interface Stratum extends Candidates {
-  /** Whether its nodes rank alike. The last stratum may be all the rest. */
+  /** Whether all its nodes have the same rank. Past `MAX_STRATA`, one last stratum holds all the rest. */
   readonly uniform: boolean;
 }
 
-/** Walking a stratum that is full costs little but not nothing, so only this many are kept apart. */
+/** Every search passes through the strata that are full, at a small cost for each, so their number is limited. */
 const MAX_STRATA = 8;
 
 /**
- * A tier's suitable nodes, cut into sets of equal rank, best first, for subjects that no relation touches. The best
+ * A tier's suitable nodes, cut into sets of equal rank, best first, for requests that no relation touches. The best
  * node is then in the first stratum where anything fits. A stratum is cut when those before it have been found full.
  */
 export class Strata {
@@ -54,7 +54,8 @@ export class Strata {
     this.complete = isEmpty(mask);
     if (this.complete) return;
     const uniform = this.strata.length < MAX_STRATA;
-    // A stratum is named by its values, and the rest by those above it, so that one name always means one set.
+    // The engine caches searches by key, so one key must always mean one set. A uniform stratum's key holds its rank
+    // values, and the last stratum's key holds those of the stratum above it.
     const values = uniform
       ? keepBestRanked(inventory, ranksOf(context, this.options), mask)
       : `below ${this.strata.at(-1)?.key}`;
