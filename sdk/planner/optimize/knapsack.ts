@@ -1,109 +1,156 @@
-import type { Kind, Vessel } from "./packing.js";
+// Branch and bound for the bounded multidimensional knapsack problem: the most valuable way to fill one bin.
+//
+// The bound is a surrogate relaxation. A weighted sum of the dimensions makes one dimension, and the fractional
+// knapsack in that dimension is solved greedily. Invariant: under any weights, no real filling is worth more than that.
+import type { BinType, ItemClass } from "./packing.js";
 import { dot } from "./simplex.js";
 
-export interface Filling {
-  /** By kind. */
+export interface KnapsackOptions {
+  /** An item of each class has this value. */
+  readonly values: readonly number[];
+  /** Only a filling that is worth more than this is of interest. */
+  readonly minValue: number;
+  readonly maxSteps: number;
+}
+
+export interface KnapsackSolution {
+  /** The best filling that was found has this many items of each class. */
   readonly counts: number[];
+  /** Its value is 0 if it does not exceed `minValue`. */
   readonly value: number;
-  /** No filling is worth more. It is `value`, or the floor that was given, unless the search ran out of steps. */
-  readonly ceiling: number;
+  /** No filling is worth more than this, even if the search ran out of steps. */
+  readonly upperBound: number;
   readonly steps: number;
 }
 
-interface Entry {
-  readonly kind: Kind;
+interface KnapsackItem {
+  readonly itemClass: ItemClass;
   readonly value: number;
-  readonly most: number;
-  /** By axis, as fractions of the vessel. */
+  readonly maxCount: number;
+  /** The size in each dimension is a fraction of the bin. */
   readonly size: readonly number[];
-  /** Its size on one axis that blends them all, where the vessel measures 1. */
-  blended: number;
+  /** This is the weighted sum of the sizes. The weights add up to 1, so the bin measures 1 here too. */
+  surrogateSize: number;
 }
 
-/** Fractions are rounded, so a vessel is taken to be this much larger. The planner checks the exact amounts. */
-const SLACK = 1e-10;
-const BLENDS = 8;
+/** Fractions are rounded, so a bin is taken to be a little larger than 1. The planner checks the exact amounts. */
+const BIN_SIZE = 1 + 1e-10;
+const WEIGHT_ROUNDS = 8;
 
-/** The worth of filling `room` of the blended axis, best first and with a part of the last. It adds to `used` by axis. */
-function fractionalWorth(entries: readonly Entry[], from: number, room: number, used?: number[]): number {
-  let [worth, left] = [0, room];
-  for (let position = from; position < entries.length && left >= 0; position++) {
-    const { value, most, size, blended } = entries[position];
-    const count = most * blended <= left ? most : left / blended;
-    worth += count * value;
-    left -= most * blended;
-    for (let axis = 0; used && axis < used.length; axis++) used[axis] += count * size[axis];
+/**
+ * Solves the fractional knapsack for the items from position `from` on, which must be sorted by falling value density.
+ * If `usage` is given, it adds to it what the solution takes of each real dimension.
+ */
+function fractionalValue(items: readonly KnapsackItem[], from: number, capacity: number, usage?: number[]): number {
+  let total = 0;
+  let free = capacity;
+  for (let position = from; position < items.length && free >= 0; position++) {
+    const { value, maxCount, size, surrogateSize } = items[position];
+    const count = maxCount * surrogateSize <= free ? maxCount : free / surrogateSize;
+    total += count * value;
+    free -= maxCount * surrogateSize;
+    if (!usage) continue;
+    for (let dimension = 0; dimension < usage.length; dimension++) usage[dimension] += count * size[dimension];
   }
-  return worth;
+  return total;
 }
 
-/** Any blend of the axes gives a bound. Shifting it toward the axes that overflow makes the bound tight. */
-function blend(entries: Entry[], axes: number, floor: number): number {
-  const bound = (weights: readonly number[], used?: number[]): number => {
-    for (const entry of entries) entry.blended = dot(entry.size, weights);
-    entries.sort((a, b) => b.value * a.blended - a.value * b.blended);
-    return fractionalWorth(entries, 0, 1 + SLACK, used);
-  };
-  let weights: number[] = Array(axes).fill(1 / axes);
-  let [best, least] = [weights, Number.POSITIVE_INFINITY];
-  for (let round = 0; round < (axes > 1 ? BLENDS : 1) && least > floor; round++) {
-    const used = weights.map(() => 0);
-    const worth = bound(weights, used);
-    if (worth < least) [best, least] = [weights, worth];
-    const fullest = Math.max(...used);
-    const shifted = weights.map((weight, axis) =>
-      used[axis] === fullest ? weight * (1 + 4 / (1 + round * round)) : weight,
-    );
+/** Sets the items' surrogate sizes, and sorts them by falling value density. */
+function applyWeights(items: KnapsackItem[], weights: readonly number[]): void {
+  for (const item of items) item.surrogateSize = dot(item.size, weights);
+  items.sort((a, b) => b.value * a.surrogateSize - a.value * b.surrogateSize);
+}
+
+/**
+ * Looks for the weights that give the lowest bound, by shifting weight to the dimension that overflows most, and
+ * returns that bound. Unless the bound is at most `minValue`, it leaves the items under those weights.
+ */
+function tightenBound(items: KnapsackItem[], dimensions: number, minValue: number): number {
+  let weights: number[] = Array(dimensions).fill(1 / dimensions);
+  let bestWeights = weights;
+  let bestBound = Number.POSITIVE_INFINITY;
+  const rounds = dimensions > 1 ? WEIGHT_ROUNDS : 1;
+  for (let round = 0; round < rounds; round++) {
+    const usage = weights.map(() => 0);
+    applyWeights(items, weights);
+    const bound = fractionalValue(items, 0, BIN_SIZE, usage);
+    if (bound <= minValue) return bound;
+    if (bound < bestBound) {
+      bestWeights = weights;
+      bestBound = bound;
+    }
+    const fullest = Math.max(...usage);
+    const growth = 1 + 4 / (1 + round * round);
+    const shifted = weights.map((weight, dimension) => (usage[dimension] === fullest ? weight * growth : weight));
     const total = shifted.reduce((sum, weight) => sum + weight, 0);
     weights = shifted.map((weight) => weight / total);
   }
-  return least > floor ? bound(best) : least;
+  applyWeights(items, bestWeights);
+  return fractionalValue(items, 0, BIN_SIZE);
 }
 
-/** The most valuable way to fill a vessel that is worth more than `floor`, by branch and bound. `values` is by kind. */
-export function bestFilling(
-  vessel: Vessel,
-  kinds: readonly Kind[],
-  values: readonly number[],
-  floor: number,
-  mostSteps: number,
-): Filling {
-  const { capacity, most } = vessel;
-  const axes = [...capacity.keys()].filter((axis) => capacity[axis] > 0 && Number.isFinite(capacity[axis]));
-  const entries = kinds
-    .filter(({ index }) => values[index] > 0 && most[index] > 0)
-    .map((kind): Entry => {
-      const size = axes.map((axis) => kind.size[axis] / capacity[axis]);
-      return { kind, size, value: values[kind.index], most: most[kind.index], blended: 0 };
+export function solveKnapsack(
+  { capacity, maxItems }: BinType,
+  classes: readonly ItemClass[],
+  { values, minValue, maxSteps }: KnapsackOptions,
+): KnapsackSolution {
+  const dimensions = [...capacity.keys()].filter((each) => capacity[each] > 0 && Number.isFinite(capacity[each]));
+  const items = classes
+    .filter(({ index }) => values[index] > 0 && maxItems[index] > 0)
+    .map((itemClass): KnapsackItem => {
+      const size = dimensions.map((dimension) => itemClass.size[dimension] / capacity[dimension]);
+      return { itemClass, size, value: values[itemClass.index], maxCount: maxItems[itemClass.index], surrogateSize: 0 };
     });
-  const rootCeiling = blend(entries, axes.length, floor);
-  const room = axes.map(() => 1 + SLACK);
-  const taken = kinds.map(() => 0);
-  let [counts, best, ceiling, steps] = [[...taken], floor, floor, 0];
-  const search = (position: number, value: number, blendedRoom: number): void => {
-    if (value > best) [counts, best] = [[...taken], value];
-    if (position === entries.length) return;
-    const { kind, size, value: each, blended } = entries[position];
-    let count = entries[position].most;
-    for (let axis = 0; axis < room.length; axis++)
-      if (size[axis] > 0) count = Math.min(count, Math.floor(room[axis] / size[axis]));
-    for (const rival of kind.conflicts) if (taken[rival.index] > 0) count = 0;
-    for (count = Math.max(0, count); count >= 0; count--) {
-      const left = Math.max(0, blendedRoom - count * blended);
-      // Taking fewer of the best entry only lowers this.
-      const reachable = value + count * each + fractionalWorth(entries, position + 1, left);
-      if (reachable <= best) break;
-      if (++steps > mostSteps) {
-        ceiling = Math.max(ceiling, reachable);
+  const rootBound = tightenBound(items, dimensions.length, minValue);
+
+  const free = dimensions.map(() => BIN_SIZE);
+  const taken = classes.map(() => 0);
+  let bestCounts = [...taken];
+  let bestValue = minValue;
+  // This is the highest bound among the branches that were cut for lack of steps.
+  let unexploredBound = minValue;
+  let steps = 0;
+  const branch = (position: number, value: number, surrogateFree: number): void => {
+    if (value > bestValue) {
+      bestCounts = [...taken];
+      bestValue = value;
+    }
+    if (position === items.length) return;
+    const item = items[position];
+    const { itemClass, size } = item;
+    for (let count = countThatFits(item, free, taken); count >= 0; count--) {
+      const valueAfter = value + count * item.value;
+      const surrogateFreeAfter = Math.max(0, surrogateFree - count * item.surrogateSize);
+      const bound = valueAfter + fractionalValue(items, position + 1, surrogateFreeAfter);
+      // This item is the densest that remains, so taking fewer of it can only lower the bound.
+      if (bound <= bestValue) break;
+      steps++;
+      if (steps > maxSteps) {
+        unexploredBound = Math.max(unexploredBound, bound);
         break;
       }
-      for (let axis = 0; axis < room.length; axis++) room[axis] -= count * size[axis];
-      taken[kind.index] = count;
-      search(position + 1, value + count * each, left);
-      for (let axis = 0; axis < room.length; axis++) room[axis] += count * size[axis];
+      for (let dimension = 0; dimension < free.length; dimension++) free[dimension] -= count * size[dimension];
+      taken[itemClass.index] = count;
+      branch(position + 1, valueAfter, surrogateFreeAfter);
+      for (let dimension = 0; dimension < free.length; dimension++) free[dimension] += count * size[dimension];
     }
-    taken[kind.index] = 0;
+    taken[itemClass.index] = 0;
   };
-  if (rootCeiling > floor) search(0, 0, 1 + SLACK);
-  return { counts, value: best > floor ? best : 0, ceiling: Math.min(rootCeiling, Math.max(ceiling, best)), steps };
+  if (rootBound > minValue) branch(0, 0, BIN_SIZE);
+  return {
+    counts: bestCounts,
+    value: bestValue > minValue ? bestValue : 0,
+    upperBound: Math.min(rootBound, Math.max(unexploredBound, bestValue)),
+    steps,
+  };
+}
+
+function countThatFits(item: KnapsackItem, free: readonly number[], taken: readonly number[]): number {
+  const { itemClass, size } = item;
+  for (const other of itemClass.conflicts) if (taken[other.index] > 0) return 0;
+  let count = item.maxCount;
+  for (let dimension = 0; dimension < free.length; dimension++) {
+    if (size[dimension] > 0) count = Math.min(count, Math.floor(free[dimension] / size[dimension]));
+  }
+  return Math.max(0, count);
 }

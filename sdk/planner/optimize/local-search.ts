@@ -1,165 +1,211 @@
-// Ruin and recreate: empty a few bins, pack their items again in a random way, and keep the result if it is no worse.
+// Ruin and recreate: a local search that empties a few random bins and packs their items again.
+// Invariant: a step is kept only if the bins that it touched are no worse than before, so the packing never gets worse.
 import {
-  addTo,
+  addItem,
   type Bin,
   COST_TOLERANCE,
+  canAdd,
+  canHold,
   copyBin,
   emptyBin,
-  holds,
-  isNew,
-  type Kind,
-  nodeAllowanceBeside,
+  hasLockedItem,
+  type ItemClass,
+  nodeAllowanceAfter,
   type Packing,
-  type Problem,
-  takes,
+  type PackingProblem,
 } from "./packing.js";
 
-/** How full, from 0 to 1: the mean over the axes that the vessel has. */
-function fill({ vessel: { capacity }, load }: Bin, extra?: Kind): number {
-  let [sum, axes] = [0, 0];
-  for (let axis = 0; axis < load.length; axis++) {
-    if (capacity[axis] === 0) continue;
-    sum += (load[axis] + (extra?.size[axis] ?? 0)) / capacity[axis];
-    axes++;
+const MAX_RUINED_BINS = 4;
+/** In each step, this many more bins keep their items but may take others. */
+const RECEIVING_BINS = 6;
+/** In each step, up to this many left-out items get another chance. */
+const MAX_RETRIED_ITEMS = 3;
+/** A step costs this much of the budget, and one more for each item that it packs. */
+const STEP_COST = 8;
+
+/** Returns how full the bin is, or would be with one more item, from 0 to 1: the mean over the dimensions that it has. */
+function utilization({ type: { capacity }, load }: Bin, extra?: ItemClass): number {
+  let sum = 0;
+  let dimensions = 0;
+  for (let dimension = 0; dimension < load.length; dimension++) {
+    if (capacity[dimension] === 0) continue;
+    sum += (load[dimension] + (extra?.size[dimension] ?? 0)) / capacity[dimension];
+    dimensions++;
   }
-  return axes && sum / axes;
+  return dimensions === 0 ? 0 : sum / dimensions;
 }
 
-/** Negative if the first leaves out less: of the required items, then from the highest priority down. */
-function compareLeftOut(a: readonly Kind[], b: readonly Kind[]): number {
+/** The result is negative if the first leaves out less: first of the required items, then from the highest priority down. */
+function compareLeftOut(a: readonly ItemClass[], b: readonly ItemClass[]): number {
   if (a.length + b.length === 0) return 0;
-  const rank = ({ required, priority }: Kind): number => (required ? Number.MAX_VALUE : priority);
-  const [first, second] = [a, b].map((kinds) => kinds.map(rank).sort((x, y) => y - x));
+  const importance = ({ required, priority }: ItemClass): number => (required ? Number.MAX_VALUE : priority);
+  const [first, second] = [a, b].map((items) => items.map(importance).sort((x, y) => y - x));
   const differs = first.findIndex((value, index) => value !== second[index]);
   if (differs < 0) return first.length - second.length;
   return differs >= second.length || first[differs] > second[differs] ? 1 : -1;
 }
 
 /**
- * Negative if the first is better: by what is left out, then cost, then nodes. Among equals, the one that has packed
- * more and whose bins are less even is nearer to freeing one.
+ * The result is negative if the first packing is better: by what is left out, then by cost, then by nodes opened. The
+ * higher sum of squared utilizations breaks ties, since a full bin and a nearly empty one are closer to saving a node
+ * than two half-full ones. While items are left out, opening fewer nodes is no gain.
  */
 export function comparePackings(a: Packing, b: Packing): number {
   const leftOut = compareLeftOut(a.leftOut, b.leftOut);
   if (leftOut !== 0) return leftOut;
   const difference = (measure: (bin: Bin) => number): number =>
     a.bins.reduce((sum, bin) => sum + measure(bin), 0) - b.bins.reduce((sum, bin) => sum + measure(bin), 0);
-  const cost = difference(({ vessel }) => vessel.cost);
+  const cost = difference(({ type }) => type.cost);
   if (Math.abs(cost) > COST_TOLERANCE) return cost;
-  const unevenness = -difference((bin) => fill(bin) * fill(bin));
-  if (a.leftOut.length > 0) return unevenness;
-  return difference(({ vessel, kinds }) => Number(!vessel.occupied && kinds.length > 0)) || unevenness;
+  const tieBreak = -difference((bin) => utilization(bin) * utilization(bin));
+  if (a.leftOut.length > 0) return tieBreak;
+  const nodesOpened = difference(({ type, contents }) => Number(!type.occupied && contents.length > 0));
+  return nodesOpened || tieBreak;
 }
 
-const MAX_RUINED = 4;
-/** Bins that keep their items but may take more, and left-out items that get another chance, in one step. */
-const ONLOOKERS = 6;
-const MAX_REVIVED = 3;
+/** A node that is yet to be bought can change its type or be dropped, unless an item is locked to it. */
+function isReplaceable(bin: Bin): boolean {
+  return bin.type.isOffering && !hasLockedItem(bin);
+}
 
-class Search {
+/** A step works on copies of a few bins, so that it can be thrown away. */
+interface Neighborhood {
   readonly bins: Bin[];
-  readonly leftOut: Kind[];
-  private readonly problem: Problem;
+  /** These items need a bin. */
+  readonly loose: ItemClass[];
+  readonly nodeAllowance: number[];
+}
+
+class RuinAndRecreate implements Packing {
+  readonly bins: Bin[];
+  readonly leftOut: ItemClass[];
+  private readonly problem: PackingProblem;
   private readonly random: () => number;
   private nodeAllowance: number[];
 
-  constructor(problem: Problem, { bins, leftOut }: Packing, random: () => number) {
+  constructor(problem: PackingProblem, { bins, leftOut }: Packing, random: () => number) {
     this.problem = problem;
     this.random = random;
     this.bins = [...bins];
     this.leftOut = [...leftOut];
-    this.nodeAllowance = nodeAllowanceBeside(problem, bins);
+    this.nodeAllowance = nodeAllowanceAfter(problem, bins);
   }
 
-  /** Returns how much work it was. */
+  /** Makes one step, and returns how much of the budget it cost. */
   step(): number {
-    const ruined = this.draw(this.bins, 1 + this.below(MAX_RUINED));
-    const before = {
-      bins: [...ruined, ...this.draw(this.bins, ONLOOKERS)],
-      leftOut: this.draw(this.leftOut, 1 + this.below(MAX_REVIVED)),
-    };
-    const nodeAllowance = [...this.nodeAllowance];
-    const loose = [...before.leftOut];
-    const bins = before.bins.slice(ruined.length).map(copyBin);
-    for (const bin of ruined) {
-      const kept = emptyBin(bin.vessel);
-      // Keeping some of a bin, and its type, makes for small changes; emptying it, for large ones.
-      const keeps = this.random() < 0.5 ? 0 : this.random();
-      for (const kind of bin.kinds) {
-        if (kind.locked || this.random() < keeps) addTo(kept, kind);
-        else loose.push(kind);
-      }
-      if (isNew(kept) && kept.kinds.length === 0) nodeAllowance[bin.vessel.tier]++;
-      else bins.push(kept);
+    const ruined = this.removeRandom(this.bins, 1 + this.randomBelow(MAX_RUINED_BINS));
+    const receiving = this.removeRandom(this.bins, RECEIVING_BINS);
+    const retried = this.removeRandom(this.leftOut, 1 + this.randomBelow(MAX_RETRIED_ITEMS));
+    const before = { bins: [...ruined, ...receiving], leftOut: retried };
+
+    const neighborhood = { bins: receiving.map(copyBin), loose: [...retried], nodeAllowance: [...this.nodeAllowance] };
+    for (const bin of ruined) this.ruin(bin, neighborhood);
+    const after = this.recreate(neighborhood);
+
+    const isAccepted = comparePackings(after, before) <= 0;
+    const { bins, leftOut } = isAccepted ? after : before;
+    for (const bin of bins) this.bins.push(bin);
+    for (const item of leftOut) this.leftOut.push(item);
+    if (isAccepted) this.nodeAllowance = neighborhood.nodeAllowance;
+    return STEP_COST + neighborhood.loose.length;
+  }
+
+  /** Half the time it empties the bin, which makes a large change. Otherwise it keeps a random part of the contents. */
+  private ruin({ type, contents }: Bin, { bins, loose, nodeAllowance }: Neighborhood): void {
+    const remainder = emptyBin(type);
+    const keepChance = this.random() < 0.5 ? 0 : this.random();
+    for (const item of contents) {
+      const stays = item.locked || this.random() < keepChance;
+      if (stays) addItem(remainder, item);
+      else loose.push(item);
     }
-    const leftOut = this.shuffled(loose).filter((kind) => !this.insert(kind, bins, nodeAllowance));
-    for (const bin of bins) if (isNew(bin)) this.downsize(bin, nodeAllowance);
-    const improves = comparePackings({ bins, leftOut }, before) <= 0;
-    for (const bin of improves ? bins : before.bins) this.bins.push(bin);
-    for (const kind of improves ? leftOut : before.leftOut) this.leftOut.push(kind);
-    if (improves) this.nodeAllowance = nodeAllowance;
-    return 8 + loose.length;
+    if (type.isOffering && remainder.contents.length === 0) nodeAllowance[type.tier]++;
+    else bins.push(remainder);
   }
 
-  private below(count: number): number {
-    return Math.floor(this.random() * count);
-  }
-
-  /** Removes up to `count` at random. */
-  private draw<T>(pool: T[], count: number): T[] {
-    const drawn: T[] = [];
-    while (drawn.length < count && pool.length > 0) {
-      const index = this.below(pool.length);
-      drawn.push(pool[index]);
-      pool[index] = pool[pool.length - 1];
-      pool.pop();
+  /** Best-fit decreasing, with noise in the order. Each new node then becomes the cheapest type that holds its items. */
+  private recreate(neighborhood: Neighborhood): Packing {
+    const { bins, loose, nodeAllowance } = neighborhood;
+    const leftOut: ItemClass[] = [];
+    for (const item of this.inNoisyOrder(loose)) {
+      const bin = bestFit(bins, item) ?? this.openBin(item, neighborhood);
+      if (bin) addItem(bin, item);
+      else leftOut.push(item);
     }
-    return drawn;
+    for (const bin of bins) if (isReplaceable(bin)) this.downsize(bin, nodeAllowance);
+    return { bins, leftOut };
   }
 
-  /** By priority, then roughly the largest first; how roughly differs from step to step. */
-  private shuffled(kinds: readonly Kind[]): Kind[] {
+  /** Sorts by priority, and then roughly by falling volume. How roughly differs from step to step. */
+  private inNoisyOrder(items: readonly ItemClass[]): ItemClass[] {
     const noise = this.random();
-    return kinds
-      .map((kind) => ({ kind, weight: kind.bulk * (1 - noise * this.random()) }))
-      .sort((a, b) => b.kind.priority - a.kind.priority || b.weight - a.weight)
-      .map(({ kind }) => kind);
+    return items
+      .map((item) => ({ item, weight: item.volume * (1 - noise * this.random()) }))
+      .sort((a, b) => b.item.priority - a.item.priority || b.weight - a.weight)
+      .map(({ item }) => item);
   }
 
-  /** Into the bin that it fills best, or a new one of a random type, which `downsize` corrects if it stays too empty. */
-  private insert(kind: Kind, bins: Bin[], nodeAllowance: number[]): boolean {
-    let best: Bin | undefined;
-    let fullest = -1;
-    for (const bin of bins) {
-      const after = takes(bin, kind) ? fill(bin, kind) : -1;
-      if (after > fullest) [best, fullest] = [bin, after];
-    }
-    if (!best) {
-      const offerings = this.problem.offerings.filter(
-        ({ tier, most }) => nodeAllowance[tier] > 0 && most[kind.index] > 0,
-      );
-      if (offerings.length === 0) return false;
-      best = emptyBin(offerings[this.below(offerings.length)]);
-      nodeAllowance[best.vessel.tier]--;
-      bins.push(best);
-    }
-    addTo(best, kind);
-    return true;
+  /** Buys a node of a random type that can hold the item. If it stays too empty, `downsize` corrects the type. */
+  private openBin(item: ItemClass, { bins, nodeAllowance }: Neighborhood): Bin | undefined {
+    const offerings = this.problem.offerings.filter(
+      ({ tier, maxItems }) => nodeAllowance[tier] > 0 && maxItems[item.index] > 0,
+    );
+    if (offerings.length === 0) return undefined;
+    const bin = emptyBin(offerings[this.randomBelow(offerings.length)]);
+    nodeAllowance[bin.type.tier]--;
+    bins.push(bin);
+    return bin;
   }
 
   private downsize(bin: Bin, nodeAllowance: number[]): void {
-    nodeAllowance[bin.vessel.tier]++;
+    nodeAllowance[bin.type.tier]++;
     for (const offering of this.problem.offerings) {
-      if (offering.cost >= bin.vessel.cost) break;
-      if (nodeAllowance[offering.tier] > 0 && holds(offering, bin)) bin.vessel = offering;
+      if (offering.cost >= bin.type.cost) break;
+      if (nodeAllowance[offering.tier] > 0 && canHold(offering, bin)) bin.type = offering;
     }
-    nodeAllowance[bin.vessel.tier]--;
+    nodeAllowance[bin.type.tier]--;
+  }
+
+  private randomBelow(count: number): number {
+    return Math.floor(this.random() * count);
+  }
+
+  /** Removes up to `count` random elements from the list, and returns them. */
+  private removeRandom<T>(list: T[], count: number): T[] {
+    const removed: T[] = [];
+    while (removed.length < count && list.length > 0) {
+      const index = this.randomBelow(list.length);
+      removed.push(list[index]);
+      list[index] = list[list.length - 1];
+      list.pop();
+    }
+    return removed;
   }
 }
 
-/** The budget is counted in items repacked. */
-export function improve(problem: Problem, packing: Packing, random: () => number, budget: number): Packing {
-  const search = new Search(problem, packing, random);
-  for (let spent = 0; spent < budget; ) spent += search.step();
+/** Returns the bin that would be fullest with the item, or undefined if none can take it. */
+function bestFit(bins: readonly Bin[], item: ItemClass): Bin | undefined {
+  let best: Bin | undefined;
+  let bestUtilization = -1;
+  for (const bin of bins) {
+    if (!canAdd(bin, item)) continue;
+    const after = utilization(bin, item);
+    if (after > bestUtilization) {
+      best = bin;
+      bestUtilization = after;
+    }
+  }
+  return best;
+}
+
+/** Returns a packing that is no worse than the given one. The budget is roughly a number of items to repack. */
+export function improvePacking(
+  problem: PackingProblem,
+  packing: Packing,
+  { random, budget }: { random: () => number; budget: number },
+): Packing {
+  const search = new RuinAndRecreate(problem, packing, random);
+  let spent = 0;
+  while (spent < budget) spent += search.step();
   return { bins: search.bins, leftOut: search.leftOut };
 }

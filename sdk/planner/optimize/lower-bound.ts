@@ -1,157 +1,160 @@
-// What placing a draft's replicas must cost at least. Give each a price: no node can hold more than a certain worth,
-// so the nodes bought must cost in proportion to the worth that the existing ones cannot take. That holds for any
-// prices; those of the linear relaxation make it tight.
+// A lower bound, by weak duality (Farley's bound), on the cost of any plan that places the same replicas.
+//
+// Give each item a price. A knapsack bounds the value that one node can hold. The value that the existing nodes cannot
+// hold must go on new nodes, so it costs at least what the offering with the best value for money asks for it.
+// Invariant: that is true for any prices that are not negative. Those of the linear relaxation make it tight.
+import type { Inventory } from "../../inventory/inventory.js";
 import { intersect, slotsOf } from "../../inventory/mask.js";
 import { inTiers } from "../../rules/traits.js";
 import { copiesAt } from "../decision/copies.js";
 import { Request } from "../decision/request.js";
 import { exclusiveTopologies } from "../groups/bounds.js";
 import type { PlanBuilder } from "../plan-builder.js";
-import { axesOf } from "./axes.js";
-import { bestFilling } from "./knapsack.js";
-import type { Kind, Problem, Vessel } from "./packing.js";
-import { MAX_PRICED_KINDS, relax } from "./patterns.js";
-import { firstNewSlot, liftPlacements, nodeAllowanceBefore, type PlacedItem } from "./placed.js";
-import { distinctOfferings } from "./problem.js";
+import { MAX_RELAXED_CLASSES, solveRelaxation } from "./column-generation.js";
+import { binTypeAt, type Dimension, dimensionsOf } from "./dimensions.js";
+import { solveKnapsack } from "./knapsack.js";
+import { type BinType, distinctOfferings, type ItemClass, type PackingProblem } from "./packing.js";
+import { detachPlacements, firstNewSlot, nodeAllowanceBefore, type PlacedItem } from "./placed.js";
 import { dot } from "./simplex.js";
 
-const STEPS_FOR_AN_OFFER = 5000;
-const STEPS_FOR_ALL_NODES = 100_000;
+const STEPS_PER_KNAPSACK = 5000;
+const STEPS_FOR_EXISTING_NODES = 100_000;
+/** This keeps a rounding error from making a node seem worth more than it costs. */
+const COST_MARGIN = 1 + 1e-12;
 
-interface Group {
+/** These items make the same request. The only relation that the bound knows is "one replica on each node". */
+interface EqualItems {
   readonly request: Request;
   readonly items: PlacedItem[];
   readonly onePerNode: boolean;
+  /** The plan put this many of them on new nodes. */
+  onNewNodes: number;
 }
 
-function groupsOf(builder: PlanBuilder): Group[] {
-  const groups = new Map<string, Group>();
-  for (const item of liftPlacements(builder)) {
+/** Returns the bound for a finished plan. It changes the inventory; the caller must roll that back. */
+export function costLowerBound(builder: PlanBuilder): number {
+  const all = detachEqualItems(builder);
+  const demands = all.map(({ request }) => request.part.demand);
+  const dimensions = dimensionsOf(builder.inventory, demands);
+  // The relaxation prices only some of the items. Each dimension alone gives a weaker bound that covers them all.
+  const byDimension = dimensions.map((dimension) => boundByDimension(builder, all, dimension));
+  return Math.max(boundByRelaxation(builder, all, dimensions), ...byDimension);
+}
+
+function detachEqualItems(builder: PlanBuilder): EqualItems[] {
+  const firstNew = firstNewSlot(builder);
+  const byKey = new Map<string, EqualItems>();
+  for (const item of detachPlacements(builder)) {
     const { definition, replica, part } = item;
     const request = new Request(builder.evaluation, definition, replica, part);
     const onePerNode =
       definition.parts.length === 1 && exclusiveTopologies(definition).some((key) => key === "node" || key === "host");
     const key = onePerNode ? `=${definition.id}` : `:${request.key}`;
-    const group = groups.get(key) ?? { request, items: [], onePerNode };
-    groups.set(key, group);
-    group.items.push(item);
+    const equal = byKey.get(key) ?? { request, items: [], onePerNode, onNewNodes: 0 };
+    byKey.set(key, equal);
+    equal.items.push(item);
+    if (item.slot >= firstNew) equal.onNewNodes++;
   }
-  return [...groups.values()];
+  return [...byKey.values()];
 }
 
-/** The bound for one set of prices. Where a tier is capped, a node that is worth more than it costs counts only so often. */
-function boundAt(
-  prices: readonly number[],
-  { kinds, offerings, nodeAllowance }: Problem,
-  existing: readonly Vessel[],
-): number {
-  let [worth, steps] = [
-    dot(
-      prices,
-      kinds.map(({ items }) => items.length),
-    ),
-    STEPS_FOR_ALL_NODES,
-  ];
-  for (const vessel of existing) {
-    const filling = bestFilling(vessel, kinds, prices, 0, Math.min(steps, STEPS_FOR_AN_OFFER));
-    steps -= filling.steps;
-    worth -= filling.ceiling;
-    if (worth <= 0) return 0;
-  }
-  const ceilings = offerings.map((offering) => bestFilling(offering, kinds, prices, 0, STEPS_FOR_AN_OFFER).ceiling);
-  const scaledBy = (scale: number): number => {
-    const bargains = nodeAllowance.map(() => 0);
-    offerings.forEach(({ tier, cost }, position) => {
-      bargains[tier] = Math.max(bargains[tier], scale * ceilings[position] - cost * (1 + 1e-12));
-    });
-    return bargains.reduce(
-      (bound, bargain, tier) => (bargain > 0 ? bound - bargain * nodeAllowance[tier] : bound),
-      scale * worth,
-    );
-  };
-  return offerings.reduce(
-    (best, { cost }, at) => (ceilings[at] > 0 ? Math.max(best, scaledBy(cost / ceilings[at])) : best),
-    0,
-  );
-}
-
-/** It changes the inventory; the caller rolls that back. */
-export function costLowerBound(builder: PlanBuilder): number {
+/** What the existing nodes lack of the dimension must be bought, at best at the lowest price for a unit of it. */
+function boundByDimension(builder: PlanBuilder, all: readonly EqualItems[], dimension: Dimension): number {
   const { inventory } = builder;
-  const { nodes, offerings } = inventory;
   const firstNew = firstNewSlot(builder);
-  const nodeAllowance = nodeAllowanceBefore(builder);
-  const all = groupsOf(builder);
-  const axes = axesOf(
-    inventory,
-    all.map(({ request }) => request.part.demand),
-  );
-  const sizeOf = ({ request }: Group): number[] => axes.map((axis) => axis.size(request.part.demand));
-  const bought = ({ items }: Group): number => items.filter(({ slot }) => slot >= firstNew).length;
-  const vesselAt = (slot: number, most: number[]): Vessel => {
-    const { tier, costPerHour: cost } = nodes.shape(slot);
-    return {
-      slot,
-      isOffering: slot < offerings.length,
-      tier: tier.index,
-      cost,
-      occupied: false,
-      capacity: axes.map((axis) => axis.capacity(slot)),
-      most,
-    };
-  };
+  let missing = all.reduce((sum, { request, items }) => sum + items.length * dimension.size(request.part.demand), 0);
+  inventory.forEachNode((slot) => {
+    if (slot < firstNew) missing -= dimension.capacity(slot);
+  });
+  return missing > 0 ? missing * lowestUnitPrice(inventory, dimension) : 0;
+}
 
-  // Leaving replicas out keeps a bound true, so only the kinds that most of the new nodes were bought for are priced.
+function lowestUnitPrice({ offerings }: Inventory, dimension: Dimension): number {
+  let lowest = Number.POSITIVE_INFINITY;
+  for (const [slot, { shape }] of offerings.entries()) {
+    const capacity = dimension.capacity(slot);
+    if (capacity > 0) lowest = Math.min(lowest, shape.costPerHour / capacity);
+  }
+  return lowest;
+}
+
+function boundByRelaxation(builder: PlanBuilder, all: readonly EqualItems[], dimensions: readonly Dimension[]): number {
+  // Ignoring items keeps a lower bound true, so only the classes with most items on new nodes are priced.
   const priced = all
-    .filter(bought)
-    .sort((a, b) => bought(b) - bought(a))
-    .slice(0, MAX_PRICED_KINDS);
-  const mosts = new Map<number, number[]>();
-  const kinds = priced.map((group, index): Kind => {
-    const { request, items, onePerNode } = group;
+    .filter(({ onNewNodes }) => onNewNodes > 0)
+    .sort((a, b) => b.onNewNodes - a.onNewNodes)
+    .slice(0, MAX_RELAXED_CLASSES);
+  const classes = priced.map(({ request, items }, index): ItemClass => {
+    const size = dimensions.map((dimension) => dimension.size(request.part.demand));
+    return { index, items, size, volume: 0, priority: 0, conflicts: new Set(), locked: false, required: true };
+  });
+  const binTypes = binTypesFor(builder, priced, dimensions);
+  const existing = binTypes.filter(({ isOffering }) => !isOffering);
+  const forSale = binTypes.filter(({ isOffering }) => isOffering);
+  const nodeAllowance = nodeAllowanceBefore(builder);
+  const problem = { classes, offerings: distinctOfferings(forSale, nodeAllowance), nodeAllowance };
+  const wanted = priced.map(({ onNewNodes }) => onNewNodes);
+  const { prices } = solveRelaxation(problem, wanted);
+  const value = valueLeftOver(classes, prices, existing);
+  return value > 0 ? costOfHolding(value, problem, prices) : 0;
+}
+
+/** Returns the existing nodes and the offerings that can hold any of the items, in slot order. */
+function binTypesFor(builder: PlanBuilder, priced: readonly EqualItems[], dimensions: readonly Dimension[]): BinType[] {
+  const { inventory } = builder;
+  const firstNew = firstNewSlot(builder);
+  const maxItemsBySlot = new Map<number, number[]>();
+  for (const [index, { request, items, onePerNode }] of priced.entries()) {
     const fitting = request.keepFitting(intersect(inTiers(inventory, request.tiers), request.suitable));
     const query = request.query();
     for (const slot of slotsOf(fitting).filter((each) => each < firstNew)) {
-      const most = mosts.get(slot) ?? priced.map(() => 0);
-      mosts.set(slot, most);
-      most[index] = Math.min(copiesAt(query, slot), onePerNode ? 1 : items.length);
+      const maxItems = maxItemsBySlot.get(slot) ?? priced.map(() => 0);
+      maxItemsBySlot.set(slot, maxItems);
+      maxItems[index] = Math.min(copiesAt(query, slot), onePerNode ? 1 : items.length);
     }
-    return {
-      index,
-      items,
-      size: sizeOf(group),
-      bulk: 0,
-      priority: 0,
-      conflicts: new Set(),
-      locked: false,
-      required: true,
-    };
-  });
-  const vessels = [...mosts].sort(([a], [b]) => a - b).map(([slot, most]) => vesselAt(slot, most));
-  const problem = {
-    kinds,
-    offerings: distinctOfferings(
-      vessels.filter(({ isOffering }) => isOffering),
-      nodeAllowance,
-    ),
-    nodeAllowance,
-  };
-  const byPatterns = boundAt(
-    relax(problem, priced.map(bought)).prices,
-    problem,
-    vessels.filter(({ isOffering }) => !isOffering),
-  );
+  }
+  return [...maxItemsBySlot]
+    .sort(([a], [b]) => a - b)
+    .map(([slot, maxItems]) => binTypeAt(inventory, slot, dimensions, maxItems));
+}
 
-  // With more kinds than that, each single resource gives a bound over all of them.
-  const byAxis = axes.map((axis) => {
-    let missing = all.reduce((sum, { request, items }) => sum + items.length * axis.size(request.part.demand), 0);
-    inventory.forEachNode((slot) => {
-      if (slot < firstNew) missing -= axis.capacity(slot);
+/** Returns the value of all the items, less the most that the existing nodes could hold. */
+function valueLeftOver(classes: readonly ItemClass[], values: readonly number[], existing: readonly BinType[]): number {
+  const counts = classes.map(({ items }) => items.length);
+  let value = dot(values, counts);
+  let stepsLeft = STEPS_FOR_EXISTING_NODES;
+  for (const binType of existing) {
+    const maxSteps = Math.min(stepsLeft, STEPS_PER_KNAPSACK);
+    const { upperBound, steps } = solveKnapsack(binType, classes, { values, minValue: 0, maxSteps });
+    stepsLeft -= steps;
+    value -= upperBound;
+    if (value <= 0) break;
+  }
+  return value;
+}
+
+/**
+ * Returns the least that new nodes which hold this much value can cost. The prices are scaled so that some offering
+ * just pays for itself. An offering that then holds more than it costs lowers the bound by that surplus, once for each
+ * node that its tier may provision. Each offering gives one such scale, and the best bound wins.
+ */
+function costOfHolding(value: number, problem: PackingProblem, values: readonly number[]): number {
+  const { classes, offerings, nodeAllowance } = problem;
+  const maxValues = offerings.map(
+    (offering) => solveKnapsack(offering, classes, { values, minValue: 0, maxSteps: STEPS_PER_KNAPSACK }).upperBound,
+  );
+  const boundAt = (scale: number): number => {
+    const surpluses = nodeAllowance.map(() => 0);
+    offerings.forEach(({ tier, cost }, position) => {
+      surpluses[tier] = Math.max(surpluses[tier], scale * maxValues[position] - cost * COST_MARGIN);
     });
-    const rates = offerings.map(({ shape }, slot) =>
-      axis.capacity(slot) > 0 ? shape.costPerHour / axis.capacity(slot) : Number.POSITIVE_INFINITY,
-    );
-    return missing > 0 ? missing * rates.reduce((a, b) => Math.min(a, b)) : 0;
-  });
-  return Math.max(byPatterns, ...byAxis);
+    let bound = scale * value;
+    for (const [tier, surplus] of surpluses.entries()) if (surplus > 0) bound -= surplus * nodeAllowance[tier];
+    return bound;
+  };
+  let best = 0;
+  for (const [position, { cost }] of offerings.entries()) {
+    if (maxValues[position] > 0) best = Math.max(best, boundAt(cost / maxValues[position]));
+  }
+  return best;
 }

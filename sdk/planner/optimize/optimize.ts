@@ -1,154 +1,185 @@
-// Tries other orders and packings of a batch. Each is planned for real, so every rule holds, and the best is kept.
+// `optimize` plans a batch in several ways and keeps the best. Invariant: each proposal goes through the real planner,
+// so every rule holds, and the plain plan is the first proposal, so the result is never worse than it.
 import type { Definition } from "../../model/definition.js";
 import { seededRandom } from "../../model/hash.js";
 import type { Plan } from "../../model/results.js";
 import { declare } from "../declare/declare.js";
 import { placingOrder } from "../declare/order.js";
-import type { EvaluationContext, Guide } from "../evaluation-context.js";
+import type { EvaluationContext } from "../evaluation-context.js";
 import { PlanBuilder } from "../plan-builder.js";
-import { guideTo } from "./guide.js";
-import { comparePackings, improve } from "./local-search.js";
+import { MAX_RELAXED_CLASSES } from "./column-generation.js";
+import { followPacking } from "./follow-packing.js";
+import { comparePackings, improvePacking } from "./local-search.js";
 import { costLowerBound } from "./lower-bound.js";
-import { isBetter, type Outcome, outcomeOf } from "./outcome.js";
-import { MAX_PRICED_KINDS } from "./patterns.js";
+import type { Packing, PackingProblem } from "./packing.js";
+import { isBetter, type PlanQuality, qualityOf } from "./plan-quality.js";
 import { problemOf } from "./problem.js";
 import { roundRelaxation } from "./rounding.js";
 
-/** A way to plan the batch. The same recipe always gives the same draft. */
-interface Recipe {
+/** A proposal is one way to plan the batch. Planning it again gives the same plan. */
+interface Proposal {
   readonly order: readonly Definition[];
-  readonly guide?: () => Guide;
+  /** If there is a packing to follow, it chooses the nodes. Otherwise the cascade does. */
+  readonly follow?: { readonly problem: PackingProblem; readonly packing: Packing };
 }
 
-/** Budgets are counts of steps, never a clock, so that the answer is the same everywhere. */
-const DECISIONS_FOR_ORDERS = 4000;
-const MAX_RANDOM_ORDERS = 24;
-/** For each kind and item. */
-const ROUNDING_FOR_A_PAIR = 200;
-const REPACKING = { least: 6000, forAnItem: 500, most: 2_000_000 };
+/** The incumbent is the best proposal so far. */
+interface Incumbent {
+  readonly proposal: Proposal;
+  readonly quality: PlanQuality;
+  /** Its plan leaves replicas of these workloads unplaced. */
+  readonly unplaced: ReadonlySet<string>;
+}
+
+// Budgets count steps, never time, so that the answer is the same on every machine.
+const RANDOM_ORDERS = { totalDecisions: 4000, max: 24 };
+const ROUNDING_BUDGET = { perClassAndDecision: 200, maxDecisions: 200 };
+const LOCAL_SEARCH_BUDGET = { base: 6000, perDecision: 500, max: 2_000_000 };
+
+/** Returns the best plan that it finds, and leaves the inventory as that plan makes it. */
+export function optimize(evaluation: EvaluationContext, definitions: readonly Definition[], basis: string): Plan {
+  // 1. Plan the batch as usual.
+  const optimizer = new Optimizer(evaluation, definitions);
+
+  // 2. Plan it in other orders.
+  optimizer.tryOrders();
+
+  // 3. Treat the best plan as a bin packing, improve that, and plan the batch by it.
+  optimizer.tryPackings();
+
+  // 4. Make the best plan again, and say how much cheaper any plan could be.
+  const builder = optimizer.planBest();
+  const plan = builder.toPlan(basis);
+  plan.summary.costLowerBound = reportedBound(builder, plan.summary.costPerHour);
+  return plan;
+}
+
+/** Rounds the bound down to the digits that the arithmetic can vouch for. One that close to the cost is the cost. */
+function reportedBound(builder: PlanBuilder, cost: number): number {
+  if (cost === 0) return 0;
+  const mark = builder.inventory.mark();
+  const bound = Number((costLowerBound(builder) * (1 - 1e-6)).toPrecision(7));
+  builder.inventory.rollback(mark);
+  return bound > cost * (1 - 1e-5) ? cost : bound;
+}
+
+function usesSpreadPolicy({ evaluation, inventory, placements }: PlanBuilder): boolean {
+  return placements.some(({ workload, node }) => {
+    const { tier } = inventory.nodes.shape(inventory.nodes.slotOf(node) as number);
+    const definition = inventory.running.get(workload)?.definition;
+    return definition && evaluation.policyName(definition, tier) === "spread";
+  });
+}
 
 class Optimizer {
-  best: Recipe;
-  private outcome: Outcome;
   private readonly evaluation: EvaluationContext;
   private readonly definitions: readonly Definition[];
   private readonly random: () => number;
-  /** Under the policy `spread`, using fewer nodes is not what the user wants. */
-  private consolidates = true;
-  /** Of the best recipe. */
-  private unplaced = new Set<string>();
-  private decisions = 0;
+  /** A user who chose the policy `spread` does not want fewer nodes. */
+  private readonly wantsFewerNodes: boolean;
+  /** The plain plan took this many decisions. The budgets grow with it. */
+  private readonly decisions: number;
+  private best: Incumbent;
 
   constructor(evaluation: EvaluationContext, definitions: readonly Definition[]) {
     this.evaluation = evaluation;
     this.definitions = definitions;
     this.random = seededRandom(evaluation.options.seed ?? 0);
-    this.best = { order: placingOrder(definitions) };
-    this.outcome = this.withBuilder(this.best, (builder) => {
-      const { inventory } = builder;
-      this.decisions = builder.placements.length + builder.unplaced.length;
-      this.unplaced = new Set(builder.unplaced.map(({ workload }) => workload));
-      this.consolidates = !builder.placements.some(({ workload, node }) => {
-        const { tier } = inventory.nodes.shape(inventory.nodes.slotOf(node) as number);
-        const definition = inventory.running.get(workload)?.definition;
-        return definition && evaluation.policyName(definition, tier) === "spread";
-      });
-      return outcomeOf(builder, definitions);
-    });
+    const proposal = { order: placingOrder(definitions) };
+    const plain = this.dryRun(proposal, (builder) => ({
+      measured: this.measure(proposal, builder),
+      decisions: builder.placements.length + builder.unplaced.length,
+      spreads: usesSpreadPolicy(builder),
+    }));
+    this.best = plain.measured;
+    this.decisions = plain.decisions;
+    this.wantsFewerNodes = !plain.spreads;
   }
 
-  run({ order, guide }: Recipe): PlanBuilder {
-    const { evaluation } = this;
-    const builder = new PlanBuilder(evaluation);
-    evaluation.guide = guide?.();
-    for (const definition of order) declare(builder, definition);
-    evaluation.guide = undefined;
-    if (!guide) return builder;
-    // What the packing left out was held back, so as not to take others' room. Now it may have what remains.
-    const held = new Set(builder.unplaced.splice(0).map(({ workload }) => workload));
-    for (const definition of order) if (held.has(definition.id)) declare(builder, definition);
-    return builder;
+  tryOrders(): void {
+    const { definitions, random } = this;
+    if (definitions.length < 2) return;
+    const { totals } = this.evaluation.solver.inventory;
+    const sizeOf = ({ parts }: Definition): number => parts.reduce((sum, part) => sum + totals.bulkOf(part.demand), 0);
+    // The largest first packs best. When not all fit, the smallest first places most.
+    this.tryOrderBy(sizeOf);
+    if (this.best.unplaced.size > 0) this.tryOrderBy((definition) => -sizeOf(definition));
+
+    // Bin packing cannot see why a relation or a gang fails, so such a batch also gets random orders.
+    if (!definitions.some(({ relations, spec, parts }) => relations || spec.gang || parts.length > 1)) return;
+    const rounds = Math.min(RANDOM_ORDERS.max, Math.ceil(RANDOM_ORDERS.totalDecisions / this.decisions));
+    for (let round = 0; round < rounds && this.best.unplaced.size > 0; round++) {
+      const unplacedGoFirst = round % 2 === 0;
+      this.tryOrderBy(({ id }) => random() + (unplacedGoFirst && this.best.unplaced.has(id) ? 1 : 0));
+    }
   }
 
-  withBuilder<T>(recipe: Recipe, read: (builder: PlanBuilder) => T): T {
+  tryPackings(): void {
+    const { proposal, quality } = this.best;
+    // A packing knows nothing of victims, and a replica that it leaves out must not evict what the same plan placed.
+    if (quality.preempted > 0) return;
+    const model = this.dryRun(proposal, (builder) => problemOf(builder, this.definitions));
+    if (!model) return;
+    const { problem } = model;
+    const starts = this.startingPackings(problem, model.packing);
+    const { base, perDecision, max } = LOCAL_SEARCH_BUDGET;
+    const budget = Math.min(max, base + perDecision * this.decisions) / starts.length;
+    const packings = starts.map((start) => improvePacking(problem, start, { random: this.random, budget }));
+    for (const packing of packings.sort(comparePackings)) {
+      this.consider({ order: proposal.order, follow: { problem, packing } });
+    }
+  }
+
+  planBest(): PlanBuilder {
+    return this.plan(this.best.proposal);
+  }
+
+  /** The local search starts from the plan's own packing and, if the problem is small enough, from the relaxation. */
+  private startingPackings(problem: PackingProblem, planned: Packing): Packing[] {
+    const classCount = problem.classes.length;
+    if (classCount > MAX_RELAXED_CLASSES) return [planned];
+    const { perClassAndDecision, maxDecisions } = ROUNDING_BUDGET;
+    const budget = perClassAndDecision * classCount * Math.min(this.decisions, maxDecisions);
+    return [planned, roundRelaxation(problem, planned, budget)];
+  }
+
+  /** Tries the order of falling weight. Priorities and `with` still come first. */
+  private tryOrderBy(weigh: (definition: Definition) => number): void {
+    const weighed = this.definitions.map((definition) => ({ definition, weight: weigh(definition) }));
+    const sorted = weighed.sort((a, b) => b.weight - a.weight).map(({ definition }) => definition);
+    this.consider({ order: placingOrder(sorted) });
+  }
+
+  private consider(proposal: Proposal): void {
+    const measured = this.dryRun(proposal, (builder) => this.measure(proposal, builder));
+    if (proposal.follow && measured.quality.preempted > 0) return;
+    if (isBetter(measured.quality, this.best.quality, { wantsFewerNodes: this.wantsFewerNodes })) this.best = measured;
+  }
+
+  private measure(proposal: Proposal, builder: PlanBuilder): Incumbent {
+    const unplaced = new Set(builder.unplaced.map(({ workload }) => workload));
+    return { proposal, quality: qualityOf(builder, this.definitions), unplaced };
+  }
+
+  /** Plans the proposal, lets `read` look at the result, and rolls the inventory back. */
+  private dryRun<T>(proposal: Proposal, read: (builder: PlanBuilder) => T): T {
     const { inventory } = this.evaluation.solver;
     const mark = inventory.mark();
-    const result = read(this.run(recipe));
+    const result = read(this.plan(proposal));
     inventory.rollback(mark);
     return result;
   }
 
-  reorder(): void {
-    const { definitions, random } = this;
-    if (definitions.length < 2) return;
-    const { inventory } = this.evaluation.solver;
-    const sizes = new Map(
-      definitions.map((each) => [
-        each,
-        each.parts.reduce((sum, part) => sum + inventory.totals.bulkOf(part.demand), 0),
-      ]),
-    );
-    const tryBy = (weigh: (definition: Definition, size: number) => number): void => {
-      const weighed = definitions.map((definition) => ({
-        definition,
-        weight: weigh(definition, sizes.get(definition) ?? 0),
-      }));
-      this.consider({
-        order: placingOrder(weighed.sort((a, b) => b.weight - a.weight).map(({ definition }) => definition)),
-      });
-    };
-    tryBy((_, size) => size);
-    if (this.unplaced.size > 0) tryBy((_, size) => -size);
-    // Repacking cannot see why a relation or a gang fails, so for those, those that failed go first, in random orders.
-    const isEntangled = definitions.some(({ relations, spec, parts }) => relations || spec.gang || parts.length > 1);
-    const orders = isEntangled ? Math.min(MAX_RANDOM_ORDERS, Math.ceil(DECISIONS_FOR_ORDERS / this.decisions)) : 0;
-    for (let order = 0; order < orders && this.unplaced.size > 0; order++) {
-      tryBy(({ id }) => random() + (order % 2 === 0 && this.unplaced.has(id) ? 1 : 0));
-    }
+  private plan({ order, follow }: Proposal): PlanBuilder {
+    const { evaluation } = this;
+    const builder = new PlanBuilder(evaluation);
+    evaluation.guide = follow && followPacking(follow.problem, follow.packing);
+    for (const definition of order) declare(builder, definition);
+    evaluation.guide = undefined;
+    if (!follow) return builder;
+    // What the packing left out was held back, so as not to take the others' capacity. Now it may have what remains.
+    const heldBack = new Set(builder.unplaced.splice(0).map(({ workload }) => workload));
+    for (const definition of order) if (heldBack.has(definition.id)) declare(builder, definition);
+    return builder;
   }
-
-  repack(): void {
-    const { order } = this.best;
-    // A packing knows nothing of victims, and a held-back replica must not evict what the same plan has placed.
-    if (this.outcome.preempted > 0) return;
-    const read = this.withBuilder(this.best, (builder) => problemOf(builder, this.definitions));
-    if (!read) return;
-    const { problem, packing } = read;
-    const budget = Math.min(REPACKING.most, REPACKING.least + REPACKING.forAnItem * this.decisions);
-    const kinds = problem.kinds.length;
-    const starts =
-      kinds > MAX_PRICED_KINDS
-        ? [packing]
-        : [packing, roundRelaxation(problem, packing, ROUNDING_FOR_A_PAIR * kinds * Math.min(this.decisions, 200))];
-    const packings = starts
-      .map((start) => improve(problem, start, this.random, budget / starts.length))
-      .sort(comparePackings);
-    for (const each of packings) this.consider({ order, guide: () => guideTo(problem, each) });
-  }
-
-  private consider(recipe: Recipe): void {
-    this.withBuilder(recipe, (builder) => {
-      const outcome = outcomeOf(builder, this.definitions);
-      if ((recipe.guide && outcome.preempted > 0) || !isBetter(outcome, this.outcome, this.consolidates)) return;
-      this.best = recipe;
-      this.outcome = outcome;
-      this.unplaced = new Set(builder.unplaced.map(({ workload }) => workload));
-    });
-  }
-}
-
-/** Leaves the inventory as the best plan that it found would. */
-export function optimize(evaluation: EvaluationContext, definitions: readonly Definition[], basis: string): Plan {
-  const optimizer = new Optimizer(evaluation, definitions);
-  optimizer.reorder();
-  optimizer.repack();
-  const builder = optimizer.run(optimizer.best);
-  const plan = builder.toPlan(basis);
-  const { costPerHour } = plan.summary;
-  const mark = builder.inventory.mark();
-  // Rounded down, to digits that the arithmetic can vouch for.
-  const bound = costPerHour > 0 ? Number((costLowerBound(builder) * (1 - 1e-6)).toPrecision(7)) : 0;
-  builder.inventory.rollback(mark);
-  plan.summary.costLowerBound = bound > costPerHour * (1 - 1e-5) ? costPerHour : bound;
-  return plan;
 }

@@ -1,104 +1,132 @@
-// A batch as a vector packing problem. It only proposes: the planner checks each proposal against every real rule.
+// A batch as a variable-sized vector bin packing problem. This model is simpler than the real rules, so a packing is
+// only a proposal: the planner checks each of its placements against every rule.
 import type { Definition, Part } from "../../model/definition.js";
 
-/** One part of one replica. */
+/** An item is one part of one replica: the tasks that go on one node. */
 export interface Item {
   readonly definition: Definition;
   readonly replica: number;
   readonly part: Part;
 }
 
-/** Items that can swap places. */
-export interface Kind {
+/** The items of one class can swap places, so a packing only says how many of a class each bin holds. */
+export interface ItemClass {
+  /** This is its position in `PackingProblem.classes`, and in every array that has one value for each class. */
   readonly index: number;
-  readonly items: Item[];
+  readonly items: readonly Item[];
+  /** Each item has this size in each dimension. */
   readonly size: readonly number[];
-  /** Its size as one number. */
-  readonly bulk: number;
+  /** This is the size as one number, by which items are sorted. */
+  readonly volume: number;
   readonly priority: number;
-  /** Other kinds that it never shares a node with. */
-  readonly conflicts: Set<Kind>;
-  /** It stays on the node that it has. */
+  /** Its items never share a node with the items of these other classes. */
+  readonly conflicts: Set<ItemClass>;
+  /** A locked item stays on the node that it has. */
   readonly locked: boolean;
-  /** It may not be left out to make room. */
+  /** A required item may not be left out to make room for others. */
   readonly required: boolean;
 }
 
-/** A node that exists, or an offer, of which there may be many bins. */
-export interface Vessel {
+/** A bin type is an existing node, which makes one bin, or an offering, which makes a bin for each node bought. */
+export interface BinType {
   readonly slot: number;
   readonly isOffering: boolean;
+  /** This is the index of its tier. */
   readonly tier: number;
   readonly cost: number;
-  /** Whether it is in use even with none of the items. */
+  /** An occupied node runs something else, so it is in use even with none of the items. */
   readonly occupied: boolean;
+  /** A bin has this much free in each dimension. */
   readonly capacity: readonly number[];
-  /** By kind: how many it may hold. */
-  readonly most: number[];
+  /** A bin holds at most this many items of each class. It is 0 where a rule keeps the class off the node. */
+  readonly maxItems: number[];
 }
 
 export interface Bin {
-  vessel: Vessel;
-  readonly kinds: Kind[];
+  type: BinType;
+  /** A class is listed once for each of its items in the bin. */
+  readonly contents: ItemClass[];
+  /** The contents add up to this in each dimension. */
   readonly load: number[];
 }
 
 export interface Packing {
   readonly bins: Bin[];
-  readonly leftOut: Kind[];
+  /** A class is listed once for each of its items that has no bin. */
+  readonly leftOut: ItemClass[];
 }
 
-export interface Problem {
-  readonly kinds: readonly Kind[];
-  /** Cheapest first. */
-  readonly offerings: readonly Vessel[];
-  /** By tier: how many new nodes it may have. */
+export interface PackingProblem {
+  readonly classes: readonly ItemClass[];
+  /** These bin types can be bought. The cheapest comes first. */
+  readonly offerings: readonly BinType[];
+  /** Each tier may provision this many nodes. */
   readonly nodeAllowance: readonly number[];
 }
 
-/** Costs are sums of decimals, so a smaller difference is none. */
+/** Costs are sums of decimal fractions, so a smaller difference is a rounding error. */
 export const COST_TOLERANCE = 1e-9;
 
-export function emptyBin(vessel: Vessel): Bin {
-  return { vessel, kinds: [], load: vessel.capacity.map(() => 0) };
+export function emptyBin(type: BinType): Bin {
+  return { type, contents: [], load: type.capacity.map(() => 0) };
 }
 
-export function copyBin({ vessel, kinds, load }: Bin): Bin {
-  return { vessel, kinds: [...kinds], load: [...load] };
+export function copyBin({ type, contents, load }: Bin): Bin {
+  return { type, contents: [...contents], load: [...load] };
 }
 
-export function addTo(bin: Bin, kind: Kind): void {
-  bin.kinds.push(kind);
-  for (let axis = 0; axis < bin.load.length; axis++) bin.load[axis] += kind.size[axis];
+export function addItem(bin: Bin, item: ItemClass): void {
+  bin.contents.push(item);
+  for (let dimension = 0; dimension < bin.load.length; dimension++) bin.load[dimension] += item.size[dimension];
 }
 
-export function takes({ vessel, kinds, load }: Bin, kind: Kind): boolean {
-  for (let axis = 0; axis < load.length; axis++) {
-    if (kind.size[axis] > 0 && load[axis] + kind.size[axis] > vessel.capacity[axis]) return false;
+/** Tells whether the bin can take one more item of the class. */
+export function canAdd({ type, contents, load }: Bin, item: ItemClass): boolean {
+  for (let dimension = 0; dimension < load.length; dimension++) {
+    const size = item.size[dimension];
+    if (size > 0 && load[dimension] + size > type.capacity[dimension]) return false;
   }
-  let room = vessel.most[kind.index];
-  if (room === 0 || (room > kinds.length && kind.conflicts.size === 0)) return room > 0;
-  for (const other of kinds) {
-    if (other === kind) room--;
-    else if (kind.conflicts.size > 0 && kind.conflicts.has(other)) return false;
+  let allowed = type.maxItems[item.index];
+  if (allowed === 0) return false;
+  const hasConflicts = item.conflicts.size > 0;
+  if (allowed > contents.length && !hasConflicts) return true;
+  for (const other of contents) {
+    if (other === item) allowed--;
+    else if (hasConflicts && item.conflicts.has(other)) return false;
   }
-  return room > 0;
+  return allowed > 0;
 }
 
-export function holds(vessel: Vessel, { kinds, load }: Bin): boolean {
-  if (load.some((amount, axis) => amount > vessel.capacity[axis])) return false;
-  const counts = new Map<Kind, number>();
-  for (const kind of kinds) counts.set(kind, (counts.get(kind) ?? 0) + 1);
-  return [...counts].every(([{ index }, count]) => count <= vessel.most[index]);
+/** Tells whether a bin of this type could hold all that the given bin holds. */
+export function canHold(type: BinType, { contents, load }: Bin): boolean {
+  if (load.some((amount, dimension) => amount > type.capacity[dimension])) return false;
+  const counts = new Map<ItemClass, number>();
+  for (const item of contents) counts.set(item, (counts.get(item) ?? 0) + 1);
+  return [...counts].every(([{ index }, count]) => count <= type.maxItems[index]);
 }
 
-export function isNew({ vessel, kinds }: Bin): boolean {
-  return vessel.isOffering && !kinds.some(({ locked }) => locked);
+export function hasLockedItem({ contents }: Bin): boolean {
+  return contents.some(({ locked }) => locked);
 }
 
-/** By tier: how many more new nodes it may have beside these bins. */
-export function nodeAllowanceBeside({ nodeAllowance }: Problem, bins: readonly Bin[]): number[] {
+/** Returns how many more nodes each tier may provision, once these bins are bought. */
+export function nodeAllowanceAfter({ nodeAllowance }: PackingProblem, bins: readonly Bin[]): number[] {
   const left = [...nodeAllowance];
-  for (const { vessel } of bins) if (vessel.isOffering) left[vessel.tier]--;
+  for (const { type } of bins) if (type.isOffering) left[type.tier]--;
   return left;
+}
+
+/**
+ * Returns the offerings that can be bought and can hold some item, cheapest first. Of those that no item tells apart,
+ * such as one instance type in several zones, it keeps the first.
+ */
+export function distinctOfferings(offerings: readonly BinType[], nodeAllowance: readonly number[]): BinType[] {
+  const distinct = new Map<string, BinType>();
+  for (const offering of offerings) {
+    const { tier, cost, capacity, maxItems } = offering;
+    const isUseful = nodeAllowance[tier] > 0 && maxItems.some((count) => count > 0);
+    const key = `${tier} ${cost} ${capacity} ${maxItems}`;
+    if (isUseful && !distinct.has(key)) distinct.set(key, offering);
+  }
+  return [...distinct.values()].sort((a, b) => a.cost - b.cost);
 }

@@ -1,4 +1,4 @@
-// Reads a finished draft as a packing problem, with that draft as its first solution.
+// Turns a finished plan into a bin packing problem, with that plan as its first solution.
 import { has, intersect, type Mask, slotsOf, subtract, unite } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
 import { antiAffinity } from "../../rules/anti-affinity.js";
@@ -6,186 +6,137 @@ import { ports } from "../../rules/ports.js";
 import { together } from "../../rules/together.js";
 import { HAS_CARDS, HOT_SPARE, inTiers } from "../../rules/traits.js";
 import { copiesAt } from "../decision/copies.js";
-import { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
-import { axesOf, bulkAmong } from "./axes.js";
-import { addTo, emptyBin, type Item, type Kind, type Packing, type Problem, type Vessel } from "./packing.js";
-import { firstNewSlot, liftPlacements, nodeAllowanceBefore, type PlacedItem } from "./placed.js";
-import { type Ties, tiesOf } from "./ties.js";
+import { classifyItems, isAllOrNothing, type UnmeasuredClass } from "./classify-items.js";
+import { binTypeAt, type Dimension, dimensionsOf, volumeMeasure } from "./dimensions.js";
+import {
+  addItem,
+  type Bin,
+  type BinType,
+  distinctOfferings,
+  emptyBin,
+  type ItemClass,
+  type Packing,
+  type PackingProblem,
+} from "./packing.js";
+import { detachPlacements, firstNewSlot, nodeAllowanceBefore, type PlacedItem } from "./placed.js";
+import { relationLimitsOf } from "./relation-limits.js";
 
-/** Items that can swap places, before they are measured. */
-interface Group {
-  readonly items: (Item & { readonly slot?: number })[];
-  readonly request: Request;
-  readonly ties: Ties;
-  readonly locked: boolean;
-  /** The last tier of the cascade that it may use: it never spills further than it had to. */
-  readonly reach: number;
-}
-
-const MAX_KINDS = 1000;
+/** This limits the number of bin types times the number of item classes. */
 const MAX_PAIRS = 1_000_000;
-/** Nodes that the draft did not use, but that may take something once items swap places. */
-const MAX_BYSTANDERS = 64;
+/** Up to this many existing nodes that the plan did not use become bins, since they may take an item after a swap. */
+const MAX_UNUSED_NODES = 64;
 
-function groupsOf(builder: PlanBuilder, placed: readonly PlacedItem[], ties: Map<Definition, Ties>): Group[] {
-  const { evaluation, inventory } = builder;
-  const firstNew = firstNewSlot(builder);
-  const byId = new Map([...ties.keys()].map((definition) => [definition.id, definition]));
-  const reaches = new Map<Definition, number>();
-  for (const { definition, slot } of placed) {
-    const position = evaluation.tiersOf(definition).indexOf(inventory.nodes.shape(slot).tier);
-    reaches.set(definition, Math.max(reaches.get(definition) ?? 0, position));
-  }
-  const unplaced = builder.unplaced.flatMap(({ workload, replica }): Item[] => {
-    const definition = byId.get(workload) as Definition;
-    const { spec, parts } = definition;
-    if (spec.gang || spec.replicas === "all" || parts.length > 1 || ties.get(definition)?.domains.size) return [];
-    reaches.set(definition, Number.POSITIVE_INFINITY);
-    return [{ definition, replica, part: parts[0] }];
-  });
+/** Returns undefined if the batch is too varied to repack. It changes the inventory; the caller must roll that back. */
+export function problemOf(
+  builder: PlanBuilder,
+  definitions: readonly Definition[],
+): { problem: PackingProblem; packing: Packing } | undefined {
+  const { inventory } = builder;
+  const { offerings } = inventory;
 
-  const groups = new Map<string, Group>();
-  for (const item of [...placed, ...unplaced] as Group["items"]) {
-    const { definition, replica, part, slot } = item;
-    const own = ties.get(definition) as Ties;
-    const { prefer, locality } = definition.constraints;
-    // Preferences outrank packing, so what they chose among existing nodes stands.
-    const preferred = slot !== undefined && slot < firstNew && prefer.length + locality.length > 0;
-    const locked = preferred || definition.perNode || own.domains.has("node") || own.domains.has("host");
-    const confinements = [...own.domains].map((topology) => ({
-      topology,
-      value: inventory.nodes.label(slot ?? 0, topology),
-    }));
-    const request = new Request(evaluation, definition, replica, part, {
-      confinements: locked ? [] : confinements.filter(({ value }) => value !== undefined),
-    });
-    const reach = reaches.get(definition) ?? 0;
-    const isAlone = request.isRelated || own.rivals.size > 0 || definition.spec.gang || definition.parts.length > 1;
-    const key = `${request.key}\0${JSON.stringify([definition.priority, locked && slot, `${reach}`, request.confinements, isAlone && definition.id])}`;
-    const group = groups.get(key) ?? { items: [], request, ties: own, locked, reach };
-    groups.set(key, group);
-    group.items.push(item);
-    if (groups.size > MAX_KINDS) return [];
+  // 1. Take the plan's items off their nodes, and sort them into classes.
+  const placed = detachPlacements(builder);
+  const limits = relationLimitsOf(definitions, inventory.running);
+  const unmeasured = limits ? classifyItems(builder, placed, limits) : [];
+  if (unmeasured.length === 0) return undefined;
+
+  // 2. Choose the nodes and offerings that become bin types.
+  const candidates = unmeasured.map(candidateNodes);
+  const slots = [...offerings.keys(), ...existingNodesToPack(builder, placed, candidates)];
+  if (slots.length * unmeasured.length > MAX_PAIRS) return undefined;
+
+  // 3. Measure both.
+  const demands = unmeasured.map(({ request }) => request.part.demand);
+  const dimensions = dimensionsOf(inventory, demands);
+  const binTypes = slots.map((slot) => binTypeAt(inventory, slot, dimensions, []));
+  for (const [index, itemClass] of unmeasured.entries()) appendMaxItems(binTypes, itemClass, candidates[index]);
+  const classes = measureClasses(unmeasured, dimensions, binTypes);
+
+  // 4. Put each item where the plan had it.
+  const bins = emptyBinsBySlot(builder, binTypes);
+  const leftOut: ItemClass[] = [];
+  for (const [index, { items }] of unmeasured.entries()) {
+    for (const { slot } of items) {
+      if (slot === undefined) leftOut.push(classes[index]);
+      else addItem(bins.get(slot) as Bin, classes[index]);
+    }
   }
-  return [...groups.values()];
+  const nodeAllowance = nodeAllowanceBefore(builder);
+  const forSale = distinctOfferings(binTypes.slice(0, offerings.length), nodeAllowance);
+  return { problem: { classes, offerings: forSale, nodeAllowance }, packing: { bins: [...bins.values()], leftOut } };
 }
 
-/** The nodes and offers that could hold a group's items if none of the batch were placed. */
-function openTo({ request, reach, items }: Group): Mask {
+/** Returns the nodes and offerings that could hold an item of the class if none of the batch were placed. */
+function candidateNodes({ request, lastTier, items }: UnmeasuredClass): Mask {
   const { inventory, evaluation } = request;
   const { index } = inventory;
-  const mask = intersect(inTiers(inventory, request.tiers.slice(0, reach + 1)), request.suitable);
+  const mask = intersect(inTiers(inventory, request.tiers.slice(0, lastTier + 1)), request.suitable);
   for (const rule of [ports, together, antiAffinity]) rule.narrow(request, mask);
-  // What the ranks keep for last is opened only to a group that needed it.
+  // The ranking keeps hot spares, and cards that a task does not need, for last. Only a class that needed them gets them.
   const lastResorts = [
     ...(evaluation.options.preferHotSpares ? [] : [HOT_SPARE]),
     ...(request.part.demand.cards.length > 0 ? [] : [HAS_CARDS]),
   ];
   for (const trait of lastResorts) {
-    const kept = intersect(index.byTrait(trait).covered.slice(), index.real);
-    if (items.every(({ slot }) => slot !== undefined && !has(kept, slot))) subtract(mask, kept);
+    const keptForLast = intersect(index.byTrait(trait).covered.slice(), index.real);
+    const wasNeeded = items.some(({ slot }) => slot === undefined || has(keptForLast, slot));
+    if (!wasNeeded) subtract(mask, keptForLast);
   }
   return request.keepFitting(mask);
 }
 
-/** Undefined where the batch is too varied to repack. It changes the inventory; the caller rolls that back. */
-export function problemOf(
-  builder: PlanBuilder,
-  definitions: readonly Definition[],
-): { problem: Problem; packing: Packing } | undefined {
+/** Returns the slots of the existing nodes that the plan used, and of a few others that could take an item. */
+function existingNodesToPack(builder: PlanBuilder, placed: readonly PlacedItem[], candidates: Mask[]): number[] {
   const { inventory } = builder;
-  const { nodes, offerings } = inventory;
-  const placed = liftPlacements(builder);
-  const ties = tiesOf(definitions, inventory.running);
-  const groups = ties ? groupsOf(builder, placed, ties) : [];
-  if (groups.length === 0) return undefined;
-
   const firstNew = firstNewSlot(builder);
-  const masks = groups.map(openTo);
-  const open = slotsOf(masks.reduce(unite, inventory.emptyMask()));
-  const used = new Set(placed.map(({ slot }) => slot));
-  const bystanders = open
-    .filter((slot) => slot >= offerings.length && slot < firstNew && !used.has(slot))
-    .slice(0, MAX_BYSTANDERS);
-  const existing = [...[...used].filter((slot) => slot < firstNew), ...bystanders];
-  if ((existing.length + offerings.length) * groups.length > MAX_PAIRS) return undefined;
-
-  const axes = axesOf(
-    inventory,
-    groups.map(({ request }) => request.part.demand),
+  const existed = (slot: number): boolean => slot >= inventory.offerings.length && slot < firstNew;
+  const used = new Set(placed.map(({ slot }) => slot).filter(existed));
+  const unused = slotsOf(candidates.reduce(unite, inventory.emptyMask())).filter(
+    (slot) => existed(slot) && !used.has(slot),
   );
-  const vesselAt = (slot: number): Vessel => {
-    const { tier, costPerHour } = nodes.shape(slot);
-    const isOffering = slot < offerings.length;
-    const capacity = axes.map((axis) => axis.capacity(slot));
-    return {
-      slot,
-      isOffering,
-      tier: tier.index,
-      cost: isOffering ? costPerHour : 0,
-      occupied: !!nodes.firstBinding(slot),
-      capacity,
-      most: [],
-    };
-  };
-  const vessels = [...offerings.keys(), ...existing].map(vesselAt);
-  const bulkOf = bulkAmong(vessels.map(({ capacity }) => capacity));
-  const kinds = groups.map(({ items, request, ties: own, locked }, index): Kind => {
-    const { definition, part } = request;
-    const query = request.query();
-    for (const { slot, most } of vessels) {
-      most.push(
-        has(masks[index], slot) ? Math.min(copiesAt(query, slot), own.rivals.has(definition) ? 1 : items.length) : 0,
-      );
-    }
-    const size = axes.map((axis) => axis.size(part.demand));
-    const required = !!definition.spec.gang || definition.parts.length > 1 || own.domains.size > 0;
-    return {
-      index,
-      items,
-      size,
-      bulk: bulkOf(size),
-      priority: definition.priority,
-      conflicts: new Set(),
-      locked,
-      required,
-    };
-  });
-  groups.forEach(({ ties: own }, index) => {
-    for (const other of own.rivals.size > 0 ? kinds : []) {
-      if (other.index !== index && own.rivals.has(other.items[0].definition)) kinds[index].conflicts.add(other);
-    }
-  });
-
-  const bins = new Map(vessels.slice(offerings.length).map((vessel) => [vessel.slot, emptyBin(vessel)]));
-  const nodeAllowance = nodeAllowanceBefore(builder);
-  for (let slot = firstNew; slot < nodes.length; slot++) {
-    const { labels } = nodes.record(slot);
-    bins.set(slot, emptyBin(vessels[offerings.findIndex((offering) => offering.labels === labels)]));
-  }
-  const leftOut: Kind[] = [];
-  groups.forEach(({ items }, index) => {
-    for (const { slot } of items) {
-      const bin = bins.get(slot ?? -1);
-      if (bin) addTo(bin, kinds[index]);
-      else leftOut.push(kinds[index]);
-    }
-  });
-  return {
-    problem: { kinds, offerings: distinctOfferings(vessels.slice(0, offerings.length), nodeAllowance), nodeAllowance },
-    packing: { bins: [...bins.values()], leftOut },
-  };
+  return [...used, ...unused.slice(0, MAX_UNUSED_NODES)];
 }
 
-/** Those that can be had and can hold something, cheapest first. Of the same type in zones that no item tells apart, one. */
-export function distinctOfferings(offerings: readonly Vessel[], nodeAllowance: readonly number[]): Vessel[] {
-  const distinct = new Map<string, Vessel>();
-  for (const offering of offerings.filter(
-    ({ tier, most }) => nodeAllowance[tier] > 0 && most.some((count) => count > 0),
-  )) {
-    const key = `${offering.tier} ${offering.cost} ${offering.capacity} ${offering.most}`;
-    if (!distinct.has(key)) distinct.set(key, offering);
+/** Appends to each bin type how many items of the class it can hold. */
+function appendMaxItems(binTypes: readonly BinType[], itemClass: UnmeasuredClass, candidates: Mask): void {
+  const { request, limits, items } = itemClass;
+  const query = request.query();
+  const limit = limits.conflicts.has(request.definition) ? 1 : items.length;
+  for (const { slot, maxItems } of binTypes) {
+    maxItems.push(has(candidates, slot) ? Math.min(copiesAt(query, slot), limit) : 0);
   }
-  return [...distinct.values()].sort((a, b) => a.cost - b.cost);
+}
+
+function measureClasses(
+  unmeasured: readonly UnmeasuredClass[],
+  dimensions: readonly Dimension[],
+  binTypes: readonly BinType[],
+): ItemClass[] {
+  const volumeOf = volumeMeasure(binTypes);
+  const classes = unmeasured.map(({ items, request: { definition, part }, limits, locked }, index): ItemClass => {
+    const size = dimensions.map((dimension) => dimension.size(part.demand));
+    const { priority } = definition;
+    const required = isAllOrNothing(definition, limits);
+    return { index, items, size, volume: volumeOf(size), priority, conflicts: new Set(), locked, required };
+  });
+  for (const [index, { limits }] of unmeasured.entries()) {
+    if (limits.conflicts.size === 0) continue;
+    for (const other of classes) {
+      if (other.index !== index && limits.conflicts.has(other.items[0].definition)) classes[index].conflicts.add(other);
+    }
+  }
+  return classes;
+}
+
+/** Makes a bin for each existing node among the bin types, and for each node that the plan provisioned. */
+function emptyBinsBySlot(builder: PlanBuilder, binTypes: readonly BinType[]): Map<number, Bin> {
+  const { nodes, offerings } = builder.inventory;
+  const bins = new Map(binTypes.slice(offerings.length).map((type) => [type.slot, emptyBin(type)]));
+  for (let slot = firstNewSlot(builder); slot < nodes.length; slot++) {
+    // A node that was just provisioned shares the labels object of its offering.
+    const { labels } = nodes.record(slot);
+    bins.set(slot, emptyBin(binTypes[offerings.findIndex((offering) => offering.labels === labels)]));
+  }
+  return bins;
 }

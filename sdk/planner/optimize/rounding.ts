@@ -1,77 +1,108 @@
-// Turns the linear relaxation into a packing: take its whole patterns, solve again for what is left, and so on.
+// Iterative rounding of the linear relaxation: buy its whole patterns, solve it again for the items that remain, and
+// repeat. Invariant: every item is in a bin or still counted as wanted, and no tier passes its `maxNodes`.
+import { type Pattern, solveRelaxation } from "./column-generation.js";
 import {
-  addTo,
+  addItem,
   type Bin,
+  type BinType,
   emptyBin,
-  type Kind,
-  nodeAllowanceBeside,
+  hasLockedItem,
+  type ItemClass,
+  nodeAllowanceAfter,
   type Packing,
-  type Problem,
-  type Vessel,
+  type PackingProblem,
 } from "./packing.js";
-import { relax } from "./patterns.js";
 
-/** With more kinds of existing node than this, those keep what they have. */
-const MAX_STOCKS = 12;
-/** What using an empty node that exists counts for, against the cheapest new one. */
+/** Each group of equal existing nodes adds a row to the relaxation. With more groups, those nodes keep their items. */
+const MAX_NODE_GROUPS = 12;
+/** Starting to use an empty existing node counts as this fraction of the cheapest new node's cost. */
 const COST_OF_OPENING = 1e-3;
+/** An amount that is this close below a whole number counts as that number. */
+const ROUNDING_ERROR = 1e-6;
 
-/** The existing nodes that may be packed afresh, in groups of alike ones. */
-function stocksOf(bins: readonly Bin[]): Vessel[][] {
-  const stocks = new Map<string, Vessel[]>();
-  for (const { vessel } of bins.filter(({ vessel }) => !vessel.isOffering)) {
-    const key = `${vessel.occupied} ${vessel.capacity} ${vessel.most}`;
-    const stock = stocks.get(key) ?? [];
-    stocks.set(key, stock);
-    stock.push(vessel);
+/** Returns the existing nodes among the bins, in groups of equal ones, or no groups if there would be too many. */
+function groupExistingNodes(bins: readonly Bin[]): BinType[][] {
+  const groups = new Map<string, BinType[]>();
+  for (const { type } of bins) {
+    if (type.isOffering) continue;
+    const key = `${type.occupied} ${type.capacity} ${type.maxItems}`;
+    const group = groups.get(key) ?? [];
+    groups.set(key, group);
+    group.push(type);
   }
-  return stocks.size > MAX_STOCKS ? [] : [...stocks.values()];
+  return groups.size > MAX_NODE_GROUPS ? [] : [...groups.values()];
 }
 
-/** Packs afresh all that it can. What then has no place is left out, even if it is required. `budget` is in steps. */
-export function roundRelaxation(problem: Problem, packing: Packing, budget: number): Packing {
-  const { kinds } = problem;
-  const unlocked = new Set(packing.bins.filter((bin) => !bin.kinds.some(({ locked }) => locked)));
-  const stocks = stocksOf([...unlocked]);
-  const isFreed = (bin: Bin): boolean => unlocked.has(bin) && (bin.vessel.isOffering || stocks.length > 0);
-  const bins = packing.bins.filter((bin) => !isFreed(bin));
-  const wanted = kinds.map(() => 0);
-  for (const { index } of [...packing.bins.filter(isFreed).flatMap((bin) => bin.kinds), ...packing.leftOut])
-    wanted[index]++;
+class Rounding {
+  private readonly classes: readonly ItemClass[];
+  private readonly bins: Bin[] = [];
+  /** This many items of each class have no bin yet. */
+  private readonly wanted: number[];
+  /** These existing nodes are still empty. The relaxation sees each group as one more tier, small and nearly free. */
+  private readonly nodeGroups: BinType[][];
+  private readonly firstGroupTier: number;
+  private readonly offerings: readonly BinType[];
+  private readonly nodeAllowance: number[];
 
-  // To the relaxation, a stock is one more tier, whose nodes cost next to nothing and are few.
-  const firstStock = problem.nodeAllowance.length;
-  const nodeAllowance = [...nodeAllowanceBeside(problem, bins), ...stocks.map(({ length }) => length)];
-  const opening = COST_OF_OPENING * (problem.offerings.find(({ cost }) => cost > 0)?.cost ?? 1);
-  const stocked = stocks.map(([vessel], index) => ({
-    ...vessel,
-    tier: firstStock + index,
-    cost: vessel.occupied ? 0 : opening,
-  }));
-  const offerings = [...stocked, ...problem.offerings].sort((a, b) => a.cost - b.cost);
-  const take = (vessel: Vessel, counts: readonly number[]): void => {
-    if (nodeAllowance[vessel.tier] <= 0 || !counts.some((count, kind) => count > 0 && wanted[kind] > 0)) return;
-    nodeAllowance[vessel.tier]--;
-    const bin = emptyBin(stocks[vessel.tier - firstStock]?.shift() ?? vessel);
-    for (const kind of kinds) {
-      for (let count = Math.min(counts[kind.index], wanted[kind.index]); count > 0; count--, wanted[kind.index]--)
-        addTo(bin, kind);
+  /** Empties every bin of the packing that may be packed afresh. */
+  constructor(problem: PackingProblem, packing: Packing) {
+    this.classes = problem.classes;
+    this.nodeGroups = groupExistingNodes(packing.bins.filter((bin) => !hasLockedItem(bin)));
+    this.wanted = problem.classes.map(() => 0);
+    for (const { index } of packing.leftOut) this.wanted[index]++;
+    for (const bin of packing.bins) {
+      const isKept = hasLockedItem(bin) || (!bin.type.isOffering && this.nodeGroups.length === 0);
+      if (isKept) this.bins.push(bin);
+      else for (const { index } of bin.contents) this.wanted[index]++;
     }
-    bins.push(bin);
-  };
 
-  for (let left = budget, before = -1; left > 0 && bins.length > before && wanted.some((count) => count > 0); ) {
-    before = bins.length;
-    const { patterns, steps } = relax({ kinds, offerings, nodeAllowance }, wanted);
-    left -= steps;
-    patterns
-      .toSorted((a, b) => b.amount - a.amount)
-      .forEach(({ vessel, counts, amount }, position) => {
-        const roundsUp = left <= 0 || (position === 0 && amount < 1);
-        for (let copies = roundsUp ? Math.ceil(amount) : Math.floor(amount + 1e-6); copies > 0; copies--)
-          take(vessel, counts);
-      });
+    this.firstGroupTier = problem.nodeAllowance.length;
+    this.nodeAllowance = [...nodeAllowanceAfter(problem, this.bins), ...this.nodeGroups.map(({ length }) => length)];
+    const openingCost = COST_OF_OPENING * (problem.offerings.find(({ cost }) => cost > 0)?.cost ?? 1);
+    const groupOfferings = this.nodeGroups.map(([type], index) => ({
+      ...type,
+      tier: this.firstGroupTier + index,
+      cost: type.occupied ? 0 : openingCost,
+    }));
+    this.offerings = [...groupOfferings, ...problem.offerings].sort((a, b) => a.cost - b.cost);
   }
-  const leftOut = kinds.flatMap((kind): Kind[] => Array(wanted[kind.index]).fill(kind));
-  return { bins: [...bins, ...stocks.flat().map(emptyBin)], leftOut };
+
+  run(budget: number): Packing {
+    const { classes, offerings, nodeAllowance, wanted, bins } = this;
+    let stepsLeft = budget;
+    while (stepsLeft > 0 && wanted.some((count) => count > 0)) {
+      const { patterns, steps } = solveRelaxation({ classes, offerings, nodeAllowance }, wanted);
+      stepsLeft -= steps;
+      const binsBefore = bins.length;
+      for (const [position, pattern] of patterns.toSorted((a, b) => b.amount - a.amount).entries()) {
+        // The last round rounds everything up. Before that, one pattern is rounded up if none is whole.
+        const roundsUp = stepsLeft <= 0 || (position === 0 && pattern.amount < 1);
+        const copies = roundsUp ? Math.ceil(pattern.amount) : Math.floor(pattern.amount + ROUNDING_ERROR);
+        for (let copy = 0; copy < copies; copy++) this.addBin(pattern);
+      }
+      if (bins.length === binsBefore) break;
+    }
+    const leftOut = classes.flatMap((itemClass): ItemClass[] => Array(wanted[itemClass.index]).fill(itemClass));
+    return { bins: [...bins, ...this.nodeGroups.flat().map(emptyBin)], leftOut };
+  }
+
+  /** Adds a bin with those of the pattern's items that are still wanted, unless there are none or its tier is full. */
+  private addBin({ binType, counts }: Pattern): void {
+    const { wanted, nodeAllowance } = this;
+    if (nodeAllowance[binType.tier] <= 0 || !counts.some((count, index) => count > 0 && wanted[index] > 0)) return;
+    nodeAllowance[binType.tier]--;
+    const existingNode = this.nodeGroups[binType.tier - this.firstGroupTier]?.shift();
+    const bin = emptyBin(existingNode ?? binType);
+    for (const itemClass of this.classes) {
+      const count = Math.min(counts[itemClass.index], wanted[itemClass.index]);
+      for (let added = 0; added < count; added++) addItem(bin, itemClass);
+      wanted[itemClass.index] -= count;
+    }
+    this.bins.push(bin);
+  }
+}
+
+/** Packs afresh all that is not locked, within a budget of steps. An item with no place is left out, even if required. */
+export function roundRelaxation(problem: PackingProblem, packing: Packing, budget: number): Packing {
+  return new Rounding(problem, packing).run(budget);
 }

@@ -1,57 +1,45 @@
+// The revised simplex method, for a small dense linear program: minimize the cost of a non-negative mix of columns that
+// meets each row's target exactly. Invariant: the basis is feasible, and `inverse` is the inverse of its matrix.
 const TOLERANCE = 1e-9;
 
-export interface Column {
+export interface LpColumn {
   readonly cost: number;
-  /** By row. */
-  readonly entries: readonly number[];
+  /** One unit of the column adds this much to each row. */
+  readonly coefficients: readonly number[];
 }
 
-/** The revised simplex method on a small dense system, to which the caller brings one column at a time. */
-export class Simplex<C extends Column> {
-  /** By row: the column in the basis, and how much of it the solution has. */
+/** The caller brings in one column at a time, so the columns need not all be known. */
+export class Simplex<C extends LpColumn> {
+  /** The solution has `amounts[row]` units of the column `basis[row]`. */
   readonly basis: C[];
   readonly amounts: number[];
   private readonly inverse: number[][];
 
-  /** Column i of `units` is 1 in row i and 0 elsewhere, and no target is negative. */
-  constructor(units: readonly C[], targets: readonly number[]) {
-    this.basis = [...units];
+  /** The first basis must be the identity matrix, and no target may be negative. */
+  constructor(identity: readonly C[], targets: readonly number[]) {
+    this.basis = [...identity];
     this.amounts = [...targets];
-    this.inverse = units.map(({ entries }) => [...entries]);
+    this.inverse = identity.map(({ coefficients }) => [...coefficients]);
   }
 
-  /** What one more of each row's target would cost. */
-  prices(): number[] {
-    const prices = this.basis.map(() => 0);
+  /** Returns the dual price of each row: what raising its target by one would cost. */
+  duals(): number[] {
+    const duals = this.basis.map(() => 0);
     this.basis.forEach(({ cost }, row) => {
-      for (let index = 0; cost !== 0 && index < prices.length; index++)
-        prices[index] += cost * this.inverse[row][index];
+      if (cost === 0) return;
+      for (let index = 0; index < duals.length; index++) duals[index] += cost * this.inverse[row][index];
     });
-    return prices;
+    return duals;
   }
 
-  /** Of these columns, the one that would save most at these prices, if any would. */
-  static mostSaving<C extends Column>(columns: readonly C[], prices: readonly number[]): C | undefined {
-    let best: C | undefined;
-    let most = TOLERANCE;
-    for (const column of columns) {
-      const saving = dot(column.entries, prices) - column.cost;
-      if (saving > most) [best, most] = [column, saving];
-    }
-    return best;
-  }
-
-  enter(column: C): void {
+  /** Brings the column into the basis, in place of the column that the ratio test picks. */
+  pivot(column: C): void {
     const { amounts, inverse } = this;
-    const direction = inverse.map((row) => dot(row, column.entries));
-    let leaving = -1;
-    direction.forEach((rate, row) => {
-      if (rate > TOLERANCE && (leaving < 0 || amounts[row] / rate < amounts[leaving] / direction[leaving]))
-        leaving = row;
-    });
+    const direction = inverse.map((row) => dot(row, column.coefficients));
+    const leaving = this.ratioTest(direction);
     if (leaving < 0) return;
     amounts[leaving] /= direction[leaving];
-    inverse[leaving] = inverse[leaving].map((entry) => entry / direction[leaving]);
+    inverse[leaving] = inverse[leaving].map((value) => value / direction[leaving]);
     direction.forEach((rate, row) => {
       if (row === leaving || rate === 0) return;
       amounts[row] = Math.max(0, amounts[row] - rate * amounts[leaving]);
@@ -59,6 +47,31 @@ export class Simplex<C extends Column> {
     });
     this.basis[leaving] = column;
   }
+
+  /** Returns the row whose amount reaches 0 first as the entering column grows, or -1 if none does. */
+  private ratioTest(direction: readonly number[]): number {
+    const { amounts } = this;
+    let leaving = -1;
+    direction.forEach((rate, row) => {
+      if (rate <= TOLERANCE) return;
+      if (leaving < 0 || amounts[row] / rate < amounts[leaving] / direction[leaving]) leaving = row;
+    });
+    return leaving;
+  }
+}
+
+/** Dantzig's rule: returns the column with the most negative reduced cost, or undefined if none would save anything. */
+export function enteringColumn<C extends LpColumn>(columns: readonly C[], duals: readonly number[]): C | undefined {
+  let best: C | undefined;
+  let bestSaving = TOLERANCE;
+  for (const column of columns) {
+    const saving = dot(column.coefficients, duals) - column.cost;
+    if (saving > bestSaving) {
+      best = column;
+      bestSaving = saving;
+    }
+  }
+  return best;
 }
 
 export function dot(a: readonly number[], b: readonly number[]): number {
