@@ -77,7 +77,7 @@ class DomainFilter {
 export function viableNodes(first: Request, replicas: number, topology: string | undefined): Mask {
   const { evaluation, definition, inventory, scope } = first;
   const domains = new DomainFilter(first, topology);
-  // The nodes that suit the first replica say nothing about the others then.
+  // If each replica has its own constraints, the nodes that suit the first say nothing about the others.
   if (definition.constraints.variesByReplica) return domains.viable;
 
   // Each kind of part must fit often enough, and on enough different nodes, racks or zones.
@@ -105,4 +105,3 @@ export function viableNodes(first: Request, replicas: number, topology: string |
   }
   return domains.viable;
 }
-export { exclusiveTopologies };

@@ -1,5 +1,6 @@
 // Sorts the items of a finished plan into classes whose members can swap places.
 import type { Definition } from "../../model/definition.js";
+import { statesPreference } from "../../rules/index.js";
 import { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import type { Item } from "./packing.js";
@@ -55,9 +56,8 @@ function lastTiersOf({ evaluation, inventory }: PlanBuilder, items: readonly Pla
 }
 
 function isLocked(builder: PlanBuilder, { definition, slot }: PlanItem, { fixedTopologies }: RelationLimits): boolean {
-  const { prefer, locality } = definition.constraints;
   // Preferences outrank packing, so what they chose among the existing nodes stands.
-  const wasPreferred = slot !== undefined && slot < firstNewSlot(builder) && prefer.length + locality.length > 0;
+  const wasPreferred = slot !== undefined && slot < firstNewSlot(builder) && statesPreference(definition);
   return wasPreferred || definition.perNode || fixedTopologies.has("node") || fixedTopologies.has("host");
 }
 
@@ -75,8 +75,8 @@ function classKey({ request, limits, locked, lastTier, items: [{ slot }] }: Unme
   // Items of different workloads can swap places only if nothing depends on which workload they belong to.
   const identityMatters =
     request.isRelated || limits.conflicts.size > 0 || Boolean(definition.spec.gang) || definition.parts.length > 1;
-  const traits = [definition.priority, locked && slot, `${lastTier}`, confinements, identityMatters && definition.id];
-  return `${request.key}\0${JSON.stringify(traits)}`;
+  const traits = [locked && slot, `${lastTier}`, confinements, identityMatters && definition.id];
+  return `${request.key}\0${definition.admissionKey}\0${JSON.stringify(traits)}`;
 }
 
 /** Returns no classes at all if there would be too many. */

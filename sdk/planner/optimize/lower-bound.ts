@@ -5,10 +5,10 @@
 // Invariant: that is true for any prices that are not negative. Those of the linear relaxation make it tight.
 import type { Inventory } from "../../inventory/inventory.js";
 import { intersect, slotsOf } from "../../inventory/mask.js";
+import { exclusiveTopologies } from "../../rules/index.js";
 import { inTiers } from "../../rules/traits.js";
 import { copiesAt } from "../decision/copies.js";
 import { Request } from "../decision/request.js";
-import { exclusiveTopologies } from "../groups/bounds.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { MAX_RELAXED_CLASSES, solveRelaxation } from "./column-generation.js";
 import { binTypeAt, type Dimension, dimensionsOf } from "./dimensions.js";

@@ -1,9 +1,7 @@
 // Turns a finished plan into a bin packing problem, with that plan as its first solution.
 import { has, intersect, type Mask, slotsOf, subtract, unite } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
-import { antiAffinity } from "../../rules/anti-affinity.js";
-import { ports } from "../../rules/ports.js";
-import { together } from "../../rules/together.js";
+import { MONOTONE_RULES } from "../../rules/index.js";
 import { HAS_CARDS, HOT_SPARE, inTiers } from "../../rules/traits.js";
 import { copiesAt } from "../decision/copies.js";
 import type { PlanBuilder } from "../plan-builder.js";
@@ -72,7 +70,7 @@ function candidateNodes({ request, lastTier, items }: UnmeasuredClass): Mask {
   const { inventory, evaluation } = request;
   const { index } = inventory;
   const mask = intersect(inTiers(inventory, request.tiers.slice(0, lastTier + 1)), request.suitable);
-  for (const rule of [ports, together, antiAffinity]) rule.narrow(request, mask);
+  for (const rule of MONOTONE_RULES) rule.narrow(request, mask);
   // The ranking keeps hot spares, and cards that a task does not need, for last. Only a class that needed them gets them.
   const lastResorts = [
     ...(evaluation.options.preferHotSpares ? [] : [HOT_SPARE]),

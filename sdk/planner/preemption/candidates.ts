@@ -8,7 +8,7 @@ import { forEachSlot, has, intersect, type Mask } from "../../inventory/mask.js"
 import { EVICTION_PROOF_RULES } from "../../rules/index.js";
 import { existingInTiers } from "../../rules/traits.js";
 import type { Request } from "../decision/request.js";
-import { type PreemptionCost, preemptionCostBound } from "./toll.js";
+import { type PreemptionCost, preemptionCostBound } from "./cost.js";
 import { cheapestVictims, type Victims } from "./victims.js";
 
 /** A candidate is a node on which evictions might let the preemptor fit. */

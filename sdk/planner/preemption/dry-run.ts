@@ -8,7 +8,7 @@ import type { ActiveWorkload } from "../../inventory/running.js";
 import type { Definition } from "../../model/definition.js";
 import { mayObstruct } from "../../rules/index.js";
 import type { Request } from "../decision/request.js";
-import { freedBy, isEvictable } from "./toll.js";
+import { freedBy, isEvictable } from "./cost.js";
 
 /** A potential victim is a replica that has a task on the node and that the preemptor may evict. */
 export interface PotentialVictim {

@@ -3,8 +3,8 @@ import { type Binding, compareBindings } from "../../inventory/binding.js";
 import { has } from "../../inventory/mask.js";
 import { mayObstruct, needsPartner } from "../../rules/index.js";
 import type { Request } from "../decision/request.js";
+import { isEvictable, type PreemptionCost } from "./cost.js";
 import { type PotentialVictim, PreemptionDryRun } from "./dry-run.js";
-import { isEvictable, type PreemptionCost } from "./toll.js";
 
 export interface Victims extends PreemptionCost {
   /** Lists the tasks to evict, until the fleet changes. A gang may be large, so only the winning node lists them. */

@@ -8,7 +8,7 @@ import { existingInTiers } from "../../../rules/traits.js";
 import type { Request } from "../../decision/request.js";
 import { EvaluationContext } from "../../evaluation-context.js";
 import { updateNode } from "../../node-changes.js";
-import { isEvictable } from "../../preemption/toll.js";
+import { isEvictable } from "../../preemption/cost.js";
 import { cheapestVictims } from "../../preemption/victims.js";
 import type { SolverState } from "../../solver-state.js";
 import { adopt, requestToShow, tryNextReplica } from "../next-replica.js";
