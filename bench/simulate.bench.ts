@@ -6,12 +6,12 @@ import { Runner } from "../sdk/simulate/runner.js";
 import { expand } from "../sdk/simulate/study.js";
 import { MIB, picker, times } from "./support/fleets.js";
 import { medianOnFresh, medians, retainedBytes, round, verdict } from "./support/measure.js";
-import { type Machine, type Pod, Rescan } from "./support/rescan.js";
+import { Rescan, type RescanNode, type RescanPod } from "./support/rescan.js";
 
 const POLICIES: PolicyName[] = ["fgd", "best-fit", "dot-product", "gpu-packing", "gpu-clustering", "random"];
 
 /** Invents a cluster of the paper's size: 1,200 machines, and pods of some 150 shapes, most of them of a few shapes. */
-function cluster(): { machines: Machine[]; pods: Pod[] } {
+function cluster(): { machines: RescanNode[]; pods: RescanPod[] } {
   const random = seededRandom(1);
   const pick = picker(random);
   const machines = times(1200, () => {
@@ -27,17 +27,17 @@ function cluster(): { machines: Machine[]; pods: Pod[] } {
   return { machines, pods: times(8000, () => shapes[Math.floor(random() ** 4 * shapes.length)]) };
 }
 
-function resourcesOf({ cpu, memory }: Machine): Workload["resources"] {
+function resourcesOf({ cpu, memory }: RescanNode): Workload["resources"] {
   return { cpu: cpu / 1000, memory: memory * MIB };
 }
 
-function fleetOf(machines: readonly Machine[]): FleetDocument {
+function fleetOf(machines: readonly RescanNode[]): FleetDocument {
   return {
     nodes: machines.map((each, n) => ({ id: `n${n}`, resources: resourcesOf(each), gpus: [{ count: each.cards }] })),
   };
 }
 
-function workloadOf(pod: Pod, n: number): Workload {
+function workloadOf(pod: RescanPod, n: number): Workload {
   return { id: `p${n}`, resources: resourcesOf(pod), gpu: { count: pod.cards, share: pod.share / 1000 } };
 }
 
@@ -84,7 +84,7 @@ function fills(): void {
 }
 
 /** Makes jobs of up to two hours, in waves of eight hours whose peaks ask for more than the fleet has. */
-function jobsOf(pods: readonly Pod[], count: number): Workload[] {
+function jobsOf(pods: readonly RescanPod[], count: number): Workload[] {
   const random = seededRandom(3);
   let start = 0;
   return times(count, (n) => {

@@ -3,13 +3,13 @@
 import type { PolicyName } from "../../sdk/index.js";
 
 /** CPU is in thousandths of a core, and memory is in MiB. */
-export interface Machine {
+export interface RescanNode {
   cpu: number;
   memory: number;
   cards: number;
 }
 
-export interface Pod extends Machine {
+export interface RescanPod extends RescanNode {
   /** The pod takes this many thousandths of each card. */
   share: number;
 }
@@ -18,8 +18,8 @@ const WHOLE = 1000;
 const STRIDE = 8;
 
 /** Returns the commonest shapes that cover 95% of the pods, with their weights. */
-function typicalOf(pods: readonly Pod[]): (Pod & { weight: number })[] {
-  const shapes = new Map<string, Pod & { weight: number }>();
+function typicalOf(pods: readonly RescanPod[]): (RescanPod & { weight: number })[] {
+  const shapes = new Map<string, RescanPod & { weight: number }>();
   for (const { cpu, cards, share } of pods) {
     const key = `${cpu} ${cards} ${share}`;
     shapes.set(key, { cpu, memory: 0, cards, share, weight: (shapes.get(key)?.weight ?? 0) + 1 });
@@ -54,8 +54,8 @@ export class Rescan {
   /** The last score was for this card, if the policy chose one. */
   private card = -1;
 
-  constructor(machines: readonly Machine[], mix: readonly Pod[], policy: PolicyName, random: () => number) {
-    const column = (read: (machine: Machine) => number): Int32Array => Int32Array.from(machines, read);
+  constructor(machines: readonly RescanNode[], mix: readonly RescanPod[], policy: PolicyName, random: () => number) {
+    const column = (read: (machine: RescanNode) => number): Int32Array => Int32Array.from(machines, read);
     this.policy = policy;
     this.random = random;
     this.typical = policy === "fgd" ? typicalOf(mix) : [];
@@ -71,7 +71,7 @@ export class Rescan {
     this.fragmentation = Float64Array.from(machines, ({ cpu }, node) => this.fragmentationOf(node, cpu));
   }
 
-  place(pod: Pod): void {
+  place(pod: RescanPod): void {
     const { cpu, memory, untouched, largest } = this;
     const wholeCards = pod.share === WHOLE ? pod.cards : 0;
     let [best, bestScore, bestCard] = [-1, -1, -1];
@@ -87,7 +87,7 @@ export class Rescan {
     if (best >= 0) this.take(best, pod, bestCard);
   }
 
-  private score(node: number, pod: Pod): number {
+  private score(node: number, pod: RescanPod): number {
     const [cpu, shares, wanted] = [this.cpu[node], this.shares[node], pod.cards * pod.share];
     const [mostCpu, mostShares] = [this.largestCpu, STRIDE * WHOLE];
     switch (this.policy) {
@@ -116,7 +116,7 @@ export class Rescan {
     }
   }
 
-  private descent(node: number, pod: Pod): number {
+  private descent(node: number, pod: RescanPod): number {
     const { free } = this;
     const first = node * STRIDE;
     const scoreNow = (): number => {
@@ -178,7 +178,7 @@ export class Rescan {
     return best;
   }
 
-  private take(node: number, pod: Pod, chosen: number): void {
+  private take(node: number, pod: RescanPod, chosen: number): void {
     for (let count = 0; count < pod.cards; count++) {
       const card = chosen >= 0 ? chosen : this.tightest(node, pod.share);
       if (this.free[card] === WHOLE) this.untouched[node]--;
@@ -196,6 +196,6 @@ export class Rescan {
   }
 }
 
-function classOf({ cards, share }: Pod): number {
+function classOf({ cards, share }: RescanPod): number {
   return share < WHOLE ? 1 : 1 << cards;
 }
