@@ -7,10 +7,13 @@ import { POLICY_NAMES, type PolicyName } from "../sdk/model/types.js";
 
 export interface FormatFlags {
   format?: FormatName;
+  namespace?: string;
 }
 
 export interface FleetFlags extends FormatFlags {
   fleet?: string[];
+  /** It is a kubectl context, or true for the current one. */
+  cluster?: string | true;
   engine?: FleetOptions["engine"];
   profiles?: string;
 }
@@ -44,6 +47,7 @@ export interface QueueFlags {
 export interface OutputFlags {
   json?: boolean;
   all?: boolean;
+  strict?: boolean;
 }
 
 export interface SaveFlags {
@@ -72,6 +76,18 @@ export function commaList(text: string, earlier: readonly string[] = []): string
 }
 
 export const fleetFlag = (): Option => new Option("-f, --fleet <file...>", "the machines; - is standard input");
+
+const clusterFlag = (): Option => new Option("--cluster [context]", "read the fleet from Kubernetes, through kubectl");
+
+function namespaceName(text: string): string {
+  if (/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(text)) return text;
+  throw new InvalidArgumentError("Use up to 63 lower-case letters, digits and hyphens.");
+}
+
+export const namespaceFlag = (): Option =>
+  new Option("-n, --namespace <name>", "for Kubernetes objects that name none").argParser(namespaceName);
+
+export const strictFlag = (): Option => new Option("--strict", "exit with 1 if anything was not checked");
 
 export const workloadsFlag = (): Option => new Option("-w, --workloads <file...>", "what to run; - is standard input");
 
@@ -109,9 +125,9 @@ export function fileToWrite(path: string): string {
 export const saveFlag = (help = "write the fleet afterwards (.json, else YAML)"): Option =>
   new Option("--save <file>", help).argParser(fileToWrite);
 
-export const fleetFlags = (): Option[] => [fleetFlag().makeOptionMandatory(), profilesFlag(), formatFlag()];
+export const fleetFlags = (): Option[] => [fleetFlag(), clusterFlag(), namespaceFlag(), profilesFlag(), formatFlag()];
 
-export const inputFlags = (): Option[] => fleetFlags().toSpliced(1, 0, workloadsFlag(), needsFlag());
+export const inputFlags = (): Option[] => fleetFlags().toSpliced(2, 0, workloadsFlag(), needsFlag());
 
 /** The SDK's `PlanOptions`, and the engine. */
 export const planFlags = (): Option[] => [

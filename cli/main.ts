@@ -15,11 +15,12 @@ const program = new Command("fleetfit")
     "after",
     `${examples(
       "fleetfit place --fleet fleet.yaml --workloads jobs.yaml",
-      "kubectl get nodes,pods -A -o json | fleetfit place -f - -w deploy.yaml",
+      "helm template shop | fleetfit place --cluster -w - --strict",
       "fleetfit explain --help",
     )}
 
-Exit status: 0 done, 1 something could not be placed, 2 bad input or usage.`,
+Exit status: 0 done, 1 something could not be placed (or, with --strict, was not
+checked), 2 bad input or usage.`,
   );
 
 for (const addCommand of COMMANDS) addCommand(program);

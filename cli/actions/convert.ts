@@ -2,12 +2,13 @@ import { convert } from "../../sdk/formats/convert.js";
 import type { Kind } from "../../sdk/formats/format.js";
 import type { FormatName } from "../../sdk/formats/list.js";
 import { parseDocuments } from "../../sdk/formats/text/documents.js";
-import { FleetfitError } from "../../sdk/model/errors.js";
+import { FleetfitError, type Warning } from "../../sdk/model/errors.js";
+import { EXIT } from "../exit.js";
 import type { FormatFlags, OutputFlags, SaveFlags } from "../flags.js";
 import { readText } from "../input/files.js";
 import { jsonText } from "../output/json.js";
 import { isNamedAsJson, writeAtomically } from "../output/save.js";
-import { printWarning, write } from "../output/streams.js";
+import { printNote, printWarning, write } from "../output/streams.js";
 import { safeLines } from "../output/text.js";
 
 interface Flags extends FormatFlags, OutputFlags, SaveFlags {
@@ -28,13 +29,23 @@ function asJson(yaml: string, format: FormatName): string {
   );
 }
 
-export async function convertFile(path: string, flags: Flags): Promise<void> {
-  const { to, as, format, save } = flags;
+export async function convertFile(path: string, flags: Flags): Promise<number> {
+  const { to, as, format, namespace, save } = flags;
   const { name, text } = await readText(path);
   const headroom = { cpu: flags.cpuHeadroom, memory: flags.memoryHeadroom };
-  const converted = convert(text, { name, format, to, as, headroom, onWarning: printWarning }).text;
+  const warnings: Warning[] = [];
+  const onWarning = (warning: Warning): void => {
+    warnings.push(warning);
+    printWarning(warning);
+  };
+  const converted = convert(text, { name, format, namespace, to, as, headroom, onWarning }).text;
+  if (flags.strict && warnings.some(({ unchecked }) => unchecked)) {
+    printNote("Wrote nothing: with --strict, all of the input must be checked.");
+    return EXIT.unplaced;
+  }
   const output = flags.json || (save !== undefined && isNamedAsJson(save)) ? asJson(converted, to) : converted;
   if (save !== undefined) await writeAtomically(save, output);
   // A table has no escapes of its own, and a pipe must get its cells as they are.
   else await write(process.stdout.isTTY ? safeLines(output.replaceAll("\r\n", "\n")) : output);
+  return EXIT.done;
 }

@@ -2,11 +2,9 @@ import { FleetfitError, show } from "../../sdk/model/errors.js";
 import type { Explanation } from "../../sdk/model/results.js";
 import { suggest } from "../../sdk/model/suggest.js";
 import type { Workload } from "../../sdk/model/types.js";
-import { EXIT } from "../exit.js";
 import type { FleetFlags, OutputFlags, PlanFlags, WorkloadFlags } from "../flags.js";
 import { Inputs } from "../input/inputs.js";
-import { jsonLines } from "../output/json.js";
-import { print } from "../output/streams.js";
+import { printAnswer } from "../output/answer.js";
 import { explainReport } from "../views/explanations.js";
 
 interface Flags extends FleetFlags, WorkloadFlags, PlanFlags, OutputFlags {
@@ -30,7 +28,7 @@ function chosen(workloads: Workload[], ids: readonly string[] | undefined): Work
 }
 
 export async function explain(flags: Flags): Promise<number> {
-  const inputs = new Inputs(flags.format);
+  const inputs = new Inputs(flags, { disruptsRunning: flags.preempt === true });
   const workloads = chosen(await inputs.workloads(flags), flags.only);
   const options = await inputs.planOptions(flags);
   const fleet = await inputs.fleet(flags);
@@ -41,8 +39,7 @@ export async function explain(flags: Flags): Promise<number> {
   const limit = flags.json ? (flags.limit ?? (flags.all ? undefined : JSON_LIMIT)) : 0;
   const explanations = workloads.map((workload) => explainOne(workload, limit));
   const inFull = (index: number): Explanation => explainOne(workloads[index]);
-  await print(
-    flags.json ? jsonLines({ explanations }) : explainReport(explanations, inFull, { ...flags, pools: inputs.pools }),
-  );
-  return explanations.some(({ decision }) => decision === "failure") ? EXIT.unplaced : EXIT.done;
+  const report = (): Iterable<string> => explainReport(explanations, inFull, { ...flags, pools: inputs.pools });
+  const fits = explanations.every(({ decision }) => decision !== "failure");
+  return printAnswer({ result: { explanations }, report, fits }, flags);
 }

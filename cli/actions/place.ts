@@ -22,7 +22,7 @@ async function placeOnThreads(
 export async function place(
   flags: FleetFlags & WorkloadFlags & PlanFlags & ThreadFlags & OutputFlags & SaveFlags,
 ): Promise<number> {
-  const inputs = new Inputs(flags.format);
+  const inputs = new Inputs(flags, { disruptsRunning: flags.preempt === true });
   const workloads = await inputs.workloads(flags);
   const options = await inputs.planOptions(flags);
   const fleet = await inputs.fleet(flags);

@@ -1,11 +1,10 @@
 import type { Plan } from "../../sdk/model/results.js";
 import type { Fleet } from "../../sdk/planner/fleet/fleet.js";
-import { EXIT } from "../exit.js";
 import type { OutputFlags, SaveFlags } from "../flags.js";
 import type { Inputs } from "../input/inputs.js";
-import { jsonLines } from "../output/json.js";
+import { failsStrict, printAnswer } from "../output/answer.js";
 import { saveContents } from "../output/save.js";
-import { print, printNote } from "../output/streams.js";
+import { printNote } from "../output/streams.js";
 
 /**
  * Prints a plan for a program or for a person, and returns the exit status that it stands for. It saves first, so
@@ -15,10 +14,13 @@ export async function printPlan(
   plan: Plan,
   report: Iterable<string>,
   { fleet, inputs }: { fleet: Fleet; inputs: Inputs },
-  { json, save }: OutputFlags & SaveFlags,
+  flags: OutputFlags & SaveFlags,
 ): Promise<number> {
-  if (save !== undefined) await saveContents(save, { fleet: fleet.toJSON(), workloads: inputs.workloadsIn(save) });
-  await print(json ? jsonLines(plan) : report);
-  if (save !== undefined) printNote(`Saved the fleet to ${save}.`);
-  return plan.unplaced.length > 0 ? EXIT.unplaced : EXIT.done;
+  const { save } = flags;
+  const saves = save !== undefined && !failsStrict(flags);
+  if (saves) await saveContents(save, { fleet: fleet.toJSON(), workloads: inputs.workloadsIn(save) });
+  const status = await printAnswer({ result: plan, report: () => report, fits: plan.unplaced.length === 0 }, flags);
+  if (saves) printNote(`Saved the fleet to ${save}.`);
+  else if (save !== undefined) printNote(`Did not save to ${save}: with --strict, all of the input must be checked.`);
+  return status;
 }

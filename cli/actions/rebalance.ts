@@ -17,7 +17,7 @@ function idle(fleet: Fleet, { moves }: Plan): Freed {
 }
 
 export async function rebalance(flags: FleetFlags & OutputFlags & SaveFlags & { maxMoves?: number }): Promise<number> {
-  const inputs = new Inputs(flags.format);
+  const inputs = new Inputs(flags);
   const fleet = await inputs.fleet(flags);
   const plan = fleet.rebalance({ maxMoves: flags.maxMoves });
   const before = idle(fleet, plan);

@@ -78,7 +78,7 @@ async function runAll(
 
 export async function run(flags: Flags): Promise<number> {
   const { output, grace, preempt, policy, json = false } = flags;
-  const inputs = new Inputs(flags.format);
+  const inputs = new Inputs(flags, { onWarning: printWarning });
   const workloads = await inputs.workloads(flags);
   const profiles = await readProfiles(flags.profiles);
   const document = flags.fleet ? await inputs.document(flags) : thisMachine();

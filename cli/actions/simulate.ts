@@ -2,9 +2,9 @@ import type { SimulationKind } from "../../sdk/simulate/options.js";
 import type { Run } from "../../sdk/simulate/results.js";
 import { expand } from "../../sdk/simulate/study.js";
 import { summarize } from "../../sdk/simulate/summarize.js";
-import { jsonLines } from "../output/json.js";
+import { printAnswer } from "../output/answer.js";
 import { writeAtomically } from "../output/save.js";
-import { print, printNote } from "../output/streams.js";
+import { printNote } from "../output/streams.js";
 import { runsCsv } from "../simulate/csv.js";
 import { checkOutputs, readOptions, type SimulateFlags } from "../simulate/options.js";
 import { runSweep } from "../simulate/run-sweep.js";
@@ -15,15 +15,15 @@ function withoutDetail<Kind extends SimulationKind>(run: Run<Kind>): Run<Kind> {
   return "detail" in run ? { ...run, detail: undefined } : run;
 }
 
-export async function simulate(kind: SimulationKind, flags: SimulateFlags): Promise<void> {
+export async function simulate(kind: SimulationKind, flags: SimulateFlags): Promise<number> {
   checkOutputs(flags);
   const options = await readOptions(kind, flags);
   const sweep = expand(options);
   const runs = await runSweep(options, sweep, flags);
   const result = summarize(runs);
-  await print(
-    flags.json ? jsonLines({ ...result, runs: runs.map(withoutDetail) }) : simulationReport(sweep.study, result, flags),
-  );
+  const report = (): Iterable<string> => simulationReport(sweep.study, result, flags);
+  // A simulation measures, and does not judge.
+  const status = await printAnswer({ result: { ...result, runs: runs.map(withoutDetail) }, report, fits: true }, flags);
   if (flags.csv !== undefined) {
     await writeAtomically(flags.csv, runsCsv(runs));
     printNote(`Saved the runs to ${flags.csv}.`);
@@ -33,4 +33,5 @@ export async function simulate(kind: SimulationKind, flags: SimulateFlags): Prom
     await writeAtomically(flags.report, reportHtml(sweep.study, result));
     printNote(`Saved the report to ${flags.report}.`);
   }
+  return status;
 }

@@ -34,7 +34,7 @@ export async function validate(
   paths: readonly string[],
   flags: FleetFlags & WorkloadFlags & OutputFlags,
 ): Promise<number> {
-  const { fleet = [], workloads = [], format } = flags;
+  const { fleet = [], workloads = [], format, namespace } = flags;
   const together: NamedFile[] = [
     ...fleet.map((path): NamedFile => ({ path, as: "fleet" })),
     ...workloads.map((path): NamedFile => ({ path, as: "workloads" })),
@@ -44,8 +44,9 @@ export async function validate(
   const reports: object[] = [];
   let status: number = EXIT.done;
   for (const group of [...paths.map((path) => [{ path }]), together]) {
-    for (const file of await checkTogether(group, format)) {
+    for (const file of await checkTogether(group, { format, namespace })) {
       if (file.errors.length > 0) status = EXIT.badInput;
+      if (flags.strict && file.warnings.some(({ unchecked }) => unchecked)) status = Math.max(status, EXIT.unplaced);
       if (flags.json) {
         reports.push(toJson(file));
         continue;

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { addFlags, engineFlag, examples, inputFlags, jsonFlag, policyFlag } from "../flags.js";
+import { addFlags, engineFlag, examples, inputFlags, jsonFlag, policyFlag, strictFlag } from "../flags.js";
 
 export function addCapacity(program: Command): void {
   const command = program
@@ -17,5 +17,5 @@ export function addCapacity(program: Command): void {
       const { capacity } = await import("../actions/capacity.js");
       process.exitCode = await capacity(flags);
     });
-  addFlags(command, { Input: inputFlags(), Solver: [policyFlag(), engineFlag()], Output: [jsonFlag()] });
+  addFlags(command, { Input: inputFlags(), Solver: [policyFlag(), engineFlag()], Output: [jsonFlag(), strictFlag()] });
 }

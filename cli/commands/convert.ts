@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { WRITABLE_FORMATS } from "../../sdk/formats/write.js";
-import { addFlags, examples, formatFlag, saveFlag } from "../flags.js";
+import { addFlags, examples, formatFlag, namespaceFlag, saveFlag, strictFlag } from "../flags.js";
 
 function factor(text: string): number {
   if (/^\d+(\.\d+)?$/.test(text) && Number(text) >= 1) return Number(text);
@@ -23,15 +23,20 @@ export function addConvert(program: Command): void {
     )
     .action(async (path, flags) => {
       const { convertFile } = await import("../actions/convert.js");
-      await convertFile(path, flags);
+      process.exitCode = await convertFile(path, flags);
     });
   addFlags(command, {
-    Input: [formatFlag(), new Option("--as <kind>", "what to read the file as").choices(["fleet", "workloads"])],
+    Input: [
+      formatFlag(),
+      namespaceFlag(),
+      new Option("--as <kind>", "what to read the file as").choices(["fleet", "workloads"]),
+    ],
     "Profiling results": [
       new Option("--cpu-headroom <factor>", "multiplies measured CPU (default: 1.2)").argParser(factor),
       new Option("--memory-headroom <factor>", "multiplies measured memory (default: 1.25)").argParser(factor),
     ],
     Output: [
+      strictFlag(),
       new Option("--to <format>", "the format to write").choices(WRITABLE_FORMATS).default("fleetfit"),
       new Option("--json", "write fleetfit or kubernetes as JSON, not YAML"),
       saveFlag("write to a file, not to standard output"),

@@ -9,6 +9,7 @@ import {
   jsonFlag,
   policyFlag,
   saveFlag,
+  strictFlag,
 } from "../flags.js";
 
 export function addDrain(program: Command): void {
@@ -36,6 +37,6 @@ export function addDrain(program: Command): void {
       new Option("--where <labels>", "by label, as zone=a,b or rack!=r1; all must match").argParser(commaList),
     ],
     Solver: [policyFlag(), engineFlag()],
-    Output: [jsonFlag(), allFlag(), saveFlag()],
+    Output: [jsonFlag(), strictFlag(), allFlag(), saveFlag()],
   });
 }

@@ -1,5 +1,15 @@
 import { type Command, Option } from "commander";
-import { addFlags, allFlag, commaList, examples, inputFlags, jsonFlag, planFlags, wholeNumber } from "../flags.js";
+import {
+  addFlags,
+  allFlag,
+  commaList,
+  examples,
+  inputFlags,
+  jsonFlag,
+  planFlags,
+  strictFlag,
+  wholeNumber,
+} from "../flags.js";
 
 export function addExplain(program: Command): void {
   const command = program
@@ -22,5 +32,9 @@ export function addExplain(program: Command): void {
     });
   const only = new Option("--only <ids>", "explain just these workloads, as a,b").argParser(commaList);
   const limit = new Option("--limit <n>", "nodes in each list (default: 3; in JSON, 100)").argParser(wholeNumber(0));
-  addFlags(command, { Input: [...inputFlags(), only], Solver: planFlags(), Output: [jsonFlag(), allFlag(), limit] });
+  addFlags(command, {
+    Input: [...inputFlags(), only],
+    Solver: planFlags(),
+    Output: [jsonFlag(), strictFlag(), allFlag(), limit],
+  });
 }

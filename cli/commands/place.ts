@@ -1,5 +1,15 @@
 import type { Command } from "commander";
-import { addFlags, allFlag, examples, inputFlags, jsonFlag, planFlags, saveFlag, threadsFlag } from "../flags.js";
+import {
+  addFlags,
+  allFlag,
+  examples,
+  inputFlags,
+  jsonFlag,
+  planFlags,
+  saveFlag,
+  strictFlag,
+  threadsFlag,
+} from "../flags.js";
 
 export function addPlace(program: Command): void {
   const command = program
@@ -21,6 +31,6 @@ export function addPlace(program: Command): void {
   addFlags(command, {
     Input: inputFlags(),
     Solver: [...planFlags(), threadsFlag("scan a very large fleet on this many (default: 1)")],
-    Output: [jsonFlag(), allFlag(), saveFlag()],
+    Output: [jsonFlag(), strictFlag(), allFlag(), saveFlag()],
   });
 }

@@ -1,5 +1,15 @@
 import { type Command, Option } from "commander";
-import { addFlags, allFlag, engineFlag, examples, fleetFlags, jsonFlag, saveFlag, wholeNumber } from "../flags.js";
+import {
+  addFlags,
+  allFlag,
+  engineFlag,
+  examples,
+  fleetFlags,
+  jsonFlag,
+  saveFlag,
+  strictFlag,
+  wholeNumber,
+} from "../flags.js";
 
 export function addRebalance(program: Command): void {
   const command = program
@@ -22,6 +32,6 @@ export function addRebalance(program: Command): void {
   addFlags(command, {
     Input: fleetFlags(),
     Solver: [new Option("--max-moves <n>", "move no more than this").argParser(wholeNumber(0)), engineFlag()],
-    Output: [jsonFlag(), allFlag(), saveFlag()],
+    Output: [jsonFlag(), strictFlag(), allFlag(), saveFlag()],
   });
 }

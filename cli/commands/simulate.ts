@@ -15,6 +15,7 @@ import {
   jsonFlag,
   preemptFlag,
   queueFlag,
+  strictFlag,
   threadsFlag,
   wholeNumber,
 } from "../flags.js";
@@ -110,7 +111,7 @@ function addSubcommand(parent: Command, kind: SimulationKind): void {
     .addHelpText("after", examples(...lines))
     .action(async (given) => {
       const { simulate } = await import("../actions/simulate.js");
-      await simulate(kind, given);
+      process.exitCode = await simulate(kind, given);
     });
   addFlags(command, {
     Input: inputFlags(),
@@ -127,6 +128,7 @@ function addSubcommand(parent: Command, kind: SimulationKind): void {
     ],
     Output: [
       jsonFlag(),
+      strictFlag(),
       allFlag(),
       new Option("--csv <file>", "write a row for each run").argParser(fileToWrite),
       new Option("--report <file>", "write charts, as one HTML file").argParser(fileToWrite),

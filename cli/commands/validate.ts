@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { addFlags, examples, fleetFlag, formatFlag, workloadsFlag } from "../flags.js";
+import { addFlags, examples, fleetFlag, formatFlag, namespaceFlag, strictFlag, workloadsFlag } from "../flags.js";
 
 export function addValidate(program: Command): void {
   const command = program
@@ -21,7 +21,7 @@ export function addValidate(program: Command): void {
       process.exitCode = await validate(paths, flags);
     });
   addFlags(command, {
-    Input: [fleetFlag(), workloadsFlag(), formatFlag()],
-    Output: [new Option("--json", "print each file's problems, for programs")],
+    Input: [fleetFlag(), workloadsFlag(), formatFlag(), namespaceFlag()],
+    Output: [strictFlag(), new Option("--json", "print each file's problems, for programs")],
   });
 }

@@ -1,11 +1,11 @@
 // Every problem of files that belong together: those of each file's form, then those across their entries.
 import type { Kind } from "../../sdk/formats/format.js";
 import { type Inspection, type InspectOptions, inspectTogether } from "../../sdk/formats/inspect.js";
-import type { FormatName } from "../../sdk/formats/list.js";
 import { FleetfitError, withPlace } from "../../sdk/model/errors.js";
 import type { FleetDocument } from "../../sdk/model/types.js";
 import { createFleet } from "../../sdk/planner/fleet/create-fleet.js";
 import { fleetProblems, repeatedIds } from "../../sdk/planner/fleet/problems.js";
+import type { FormatFlags } from "../flags.js";
 import { nameOf, readText, type TextFile } from "./files.js";
 import { Joined } from "./origins.js";
 
@@ -21,20 +21,20 @@ export interface NamedFile {
 /** Finding the line of each takes a pass over its file. */
 const MAX_CROSS_ERRORS = 100;
 
-async function inspectFiles(named: readonly NamedFile[], format: FormatName | undefined): Promise<CheckedFile[]> {
+async function inspectFiles(named: readonly NamedFile[], options: FormatFlags): Promise<CheckedFile[]> {
   const files: CheckedFile[] = [];
   const readable: (TextFile & InspectOptions & { file: CheckedFile })[] = [];
   for (const { path, as } of named) {
     const file: CheckedFile = { name: nameOf(path), errors: [], warnings: [], locate: (found) => found };
     files.push(file);
     try {
-      readable.push({ ...(await readText(path)), format, as, file });
+      readable.push({ ...(await readText(path)), ...options, as, file });
     } catch (error) {
       if (!(error instanceof FleetfitError)) throw error;
       file.errors.push(error);
     }
   }
-  const inspections = inspectTogether(readable.map(({ file: _, ...options }) => options));
+  const inspections = inspectTogether(readable.map(({ file: _, ...given }) => given));
   for (const [index, { file }] of readable.entries()) Object.assign(file, inspections[index]);
   return files;
 }
@@ -61,7 +61,8 @@ function followsFromFault(
 function loadingProblems(document: FleetDocument, file: CheckedFile): Iterable<FleetfitError> {
   try {
     createFleet(document, {
-      onWarning: ({ code, message }) => file.warnings.push({ code, message: withPlace(message, { file: file.name }) }),
+      onWarning: (warning) =>
+        file.warnings.push({ ...warning, message: withPlace(warning.message, { file: file.name }) }),
     });
     return [];
   } catch (error) {
@@ -70,8 +71,8 @@ function loadingProblems(document: FleetDocument, file: CheckedFile): Iterable<F
   }
 }
 
-export async function checkTogether(named: readonly NamedFile[], format?: FormatName): Promise<CheckedFile[]> {
-  const files = await inspectFiles(named, format);
+export async function checkTogether(named: readonly NamedFile[], options: FormatFlags = {}): Promise<CheckedFile[]> {
+  const files = await inspectFiles(named, options);
   if (files.length === 0) return files;
   const joined = new Joined();
   const document = joined.joinFleet(files.map((file) => [file, file.fleet]));

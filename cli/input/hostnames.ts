@@ -1,5 +1,5 @@
-import { tally } from "../../sdk/formats/kubernetes/caveats.js";
 import { HOSTNAME } from "../../sdk/formats/kubernetes/labels.js";
+import { tally } from "../../sdk/formats/kubernetes/warnings.js";
 import type { FleetDocument, Workload } from "../../sdk/model/types.js";
 
 /** A node without the label passes anti-affinity, so on a fleet of another format the usual rule would do nothing. */

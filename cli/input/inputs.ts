@@ -1,49 +1,70 @@
-import type { FormatName } from "../../sdk/formats/list.js";
+import type { Question } from "../../sdk/formats/format.js";
 import { Input } from "../../sdk/formats/read.js";
-import { FleetfitError } from "../../sdk/model/errors.js";
+import { FleetfitError, type WarningHandler } from "../../sdk/model/errors.js";
 import type { FleetOptions, PlanOptions } from "../../sdk/model/options.js";
 import type { FleetDocument, Pool, Workload } from "../../sdk/model/types.js";
 import { createFleet } from "../../sdk/planner/fleet/create-fleet.js";
 import type { Fleet } from "../../sdk/planner/fleet/fleet.js";
 import { repeatedIds } from "../../sdk/planner/fleet/problems.js";
-import type { FleetFlags, PlanFlags, WorkloadFlags } from "../flags.js";
-import { printWarning } from "../output/streams.js";
+import type { FleetFlags, PlanFlags, SaveFlags, WorkloadFlags } from "../flags.js";
+import { noteWarning } from "../output/answer.js";
 import { isSameFile, nameOf, readText } from "./files.js";
 import { hostnameProblem } from "./hostnames.js";
 import { unknownNodes } from "./node-names.js";
 import { Joined } from "./origins.js";
 import { readProfiles } from "./profiles.js";
 
-/** The files of one run of a command. Warnings about them go to standard error. */
+export interface InputSettings extends Pick<Question, "disruptsRunning"> {
+  /** Default: the warning is kept for the answer. */
+  onWarning?: WarningHandler;
+}
+
+/** The files of one run of a command, and its cluster. */
 export class Inputs {
-  readonly #format: FormatName | undefined;
+  readonly #flags: FleetFlags;
+  readonly #disruptsRunning: boolean | undefined;
+  readonly #warn: WarningHandler;
   readonly #opened = new Map<string, Input>();
   readonly #joined = new Joined();
+  readonly #declared = new Set<string>();
+  #cluster: Input | undefined;
+  #namespace: string | undefined;
 
-  constructor(format?: FormatName) {
-    this.#format = format;
+  constructor(flags: FleetFlags & SaveFlags, { disruptsRunning, onWarning = noteWarning }: InputSettings = {}) {
+    this.#flags = flags;
+    this.#namespace = flags.namespace;
+    // A saved fleet may later be asked anything.
+    this.#disruptsRunning = flags.save !== undefined || disruptsRunning;
+    this.#warn = onWarning;
   }
 
-  /** Those of the fleet that was last read. */
+  /** These are the pools of the fleet that was last read. */
   get pools(): readonly Pool[] {
     return this.#joined.pools;
   }
 
-  /** The `--fleet` files as one document. */
-  async document({ fleet: paths = [] }: FleetFlags): Promise<FleetDocument> {
+  /** The cluster and the `--fleet` files as one document. */
+  async document({ fleet: paths = [], cluster }: FleetFlags): Promise<FleetDocument> {
+    if (paths.length === 0 && cluster === undefined) {
+      throw new FleetfitError("missing-key", "there is no fleet; give --fleet FILE or --cluster");
+    }
     const inputs = await this.#openAll(paths);
-    return this.#joined.joinFleet(inputs.map((input) => [input, input.fleet()]));
+    if (cluster !== undefined && this.#cluster) inputs.unshift(this.#cluster);
+    const question = { disruptsRunning: this.#disruptsRunning, declared: this.#declared };
+    return this.#joined.joinFleet(inputs.map((input) => [input, input.fleet(question)]));
   }
 
   async fleet(flags: FleetFlags & Pick<PlanFlags, "exclude">, options?: FleetOptions): Promise<Fleet> {
     const document = await this.document(flags);
     const profiles = await readProfiles(flags.profiles);
-    const settings = { engine: flags.engine, profiles, onWarning: printWarning, ...options };
+    const settings = { engine: flags.engine, profiles, onWarning: this.#warn, ...options };
     const fleet = this.locating(() => createFleet(document, settings));
     const message = hostnameProblem(document, this.#joined.workloads);
-    if (message) printWarning({ message });
+    if (message) this.#warn({ code: "no-hostname-label", message, unchecked: true });
     // The SDK passes over these, since a failed node may have been removed already; typed, they are mostly slips.
-    for (const problem of unknownNodes(fleet, flags.exclude ?? [])) printWarning({ message: `--exclude: ${problem}` });
+    for (const problem of unknownNodes(fleet, flags.exclude ?? [])) {
+      this.#warn({ code: "unknown-node", message: `--exclude: ${problem}` });
+    }
     return fleet;
   }
 
@@ -54,13 +75,17 @@ export class Inputs {
     }
     const tokens = needs.map((token, index) => {
       const name = needs.length > 1 ? `needs-${index}` : "needs";
-      return new Input(token, { name, format: "needs", onWarning: printWarning });
+      return new Input(token, { name, format: "needs", onWarning: this.#warn });
     });
     const inputs = [...(await this.#openAll(paths)), ...tokens];
     // A manifest may name what the fleet's files define.
     await this.#openAll(fleet);
-    const workloads = this.#joined.joinWorkloads(inputs.map((input) => [input, input.workloads()]));
-    if (workloads.length === 0) printWarning({ message: `there are no workloads in ${paths.map(nameOf).join(", ")}` });
+    const question = { disruptsRunning: this.#disruptsRunning };
+    const workloads = this.#joined.joinWorkloads(inputs.map((input) => [input, input.workloads(question)]));
+    for (const { id } of workloads) this.#declared.add(id);
+    if (workloads.length === 0) {
+      this.#warn({ code: "no-workloads", message: `there are no workloads in ${paths.map(nameOf).join(", ")}` });
+    }
     // Each reader checks only its own ids, and `explain` gives the solver one workload at a time.
     const [repeat] = inputs.length > 1 ? repeatedIds(workloads, "workloads") : [];
     if (repeat) throw this.#joined.locate(repeat);
@@ -94,17 +119,29 @@ export class Inputs {
   }
 
   async #openAll(paths: readonly string[]): Promise<Input[]> {
+    // The cluster comes first, since its context says which namespace the files are in.
+    await this.#openCluster();
     const inputs: Input[] = [];
     for (const path of paths) inputs.push(await this.#open(path));
-    Input.acquaint([...this.#opened.values()]);
+    Input.acquaint([...this.#opened.values(), ...(this.#cluster ? [this.#cluster] : [])]);
     return inputs;
+  }
+
+  async #openCluster(): Promise<void> {
+    const { cluster } = this.#flags;
+    if (cluster === undefined || this.#cluster) return;
+    const { readCluster } = await import("./kubectl.js");
+    const { name, text, namespace, warnings } = await readCluster(cluster === true ? undefined : cluster);
+    for (const warning of warnings) this.#warn(warning);
+    this.#namespace ??= namespace;
+    this.#cluster = new Input(text, { name, format: "kubernetes", onWarning: this.#warn });
   }
 
   async #open(path: string): Promise<Input> {
     let input = this.#opened.get(path);
     if (!input) {
       const { name, text } = await readText(path);
-      input = new Input(text, { name, format: this.#format, onWarning: printWarning });
+      input = new Input(text, { name, format: this.#flags.format, namespace: this.#namespace, onWarning: this.#warn });
       this.#opened.set(path, input);
     }
     return input;

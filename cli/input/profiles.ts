@@ -14,6 +14,7 @@ export async function readProfiles(path: string | undefined): Promise<Profile[] 
   if (path === undefined) return undefined;
   const { name, text } = await readText(path);
   const source = new Source(text, name);
+  source.judgeRepeatedKeys("refuse");
   let document: number | undefined;
   try {
     if (/\S/.test(text)) source.checkText();

@@ -10,7 +10,7 @@ import type { FleetFlags, OutputFlags, QueueFlags, ThreadFlags, WorkloadFlags } 
 import { nameOf } from "../input/files.js";
 import { Inputs } from "../input/inputs.js";
 import { readProfiles } from "../input/profiles.js";
-import { printWarning } from "../output/streams.js";
+import { noteWarning } from "../output/answer.js";
 
 type Settings = Pick<SimulateOptions, "seeds" | "load" | "by" | "lose" | "samples" | "scaleInAfter" | "preempt">;
 
@@ -27,44 +27,48 @@ function namer(paths: readonly string[]): (path: string) => string {
     paths.some((other) => other !== path && basename(other) === basename(path)) ? path : basename(nameOf(path));
 }
 
-async function readFleet(inputs: Inputs, paths: string[]): Promise<FleetDocument> {
-  const document = await inputs.document({ fleet: paths });
+async function readFleet(inputs: Inputs, from: FleetFlags): Promise<FleetDocument> {
+  const document = await inputs.document(from);
   // Only here can a fault across entries still be traced to its file and line.
-  inputs.locating(() => loadInventory(document, printWarning));
+  inputs.locating(() => loadInventory(document, noteWarning));
   return document;
 }
 
-async function readVariants(inputs: Inputs, base: string[], variants: readonly string[]): Promise<NamedFleet[]> {
-  const name = namer([...base, ...variants]);
-  const fleets: NamedFleet[] = [];
-  for (const paths of [base, ...variants.map((path) => [path])])
-    fleets.push({ name: paths.map(name).join(" + "), fleet: await readFleet(inputs, paths) });
+async function readVariants(inputs: Inputs, base: FleetFlags, variants: readonly string[]): Promise<NamedFleet[]> {
+  const { fleet: paths = [], cluster } = base;
+  const name = namer([...paths, ...variants]);
+  const baseNames = [...(cluster === undefined ? [] : ["cluster"]), ...paths.map(name)];
+  const fleets: NamedFleet[] = [{ name: baseNames.join(" + "), fleet: await readFleet(inputs, base) }];
+  for (const path of variants) fleets.push({ name: name(path), fleet: await readFleet(inputs, { fleet: [path] }) });
   return fleets;
 }
 
-async function readSets(inputs: Inputs, { workloads: paths = [], needs }: WorkloadFlags): Promise<NamedWorkloads[]> {
+async function readSets(
+  inputs: Inputs,
+  { workloads: paths = [], needs, fleet }: SimulateFlags,
+): Promise<NamedWorkloads[]> {
   const name = namer(paths);
   const sets: NamedWorkloads[] = [];
   for (const path of new Set(paths))
-    sets.push({ name: name(path), workloads: await inputs.workloads({ workloads: [path] }) });
+    sets.push({ name: name(path), workloads: await inputs.workloads({ workloads: [path], fleet }) });
   // With no file and no token, this says that there are no workloads.
   if (needs || sets.length === 0) sets.push({ name: "needs", workloads: await inputs.workloads({ needs }) });
   return sets;
 }
 
 export async function readOptions(kind: SimulationKind, flags: SimulateFlags): Promise<SimulateOptions> {
-  const { fleet: base = [], variant, policy: policies } = flags;
+  const { variant, policy: policies } = flags;
   const { seeds, load, by, lose, samples, scaleInAfter, preempt, engine } = flags;
-  const inputs = new Inputs(flags.format);
+  const inputs = new Inputs(flags);
   const onlyRunning = kind === "failures" && !flags.workloads && !flags.needs;
   const workloadSets = onlyRunning ? [{ name: "running", workloads: [] }] : await readSets(inputs, flags);
   for (const { name, workloads } of kind === "replay" ? workloadSets : []) {
     if (workloads.every(({ duration }) => duration === undefined))
-      printWarning({ message: `${name}: no workload has a duration, so nothing ever leaves` });
+      noteWarning({ code: "no-durations", message: `${name}: no workload has a duration, so nothing ever leaves` });
   }
   const fleets = variant
-    ? { fleets: await readVariants(inputs, base, variant) }
-    : { fleet: await readFleet(inputs, base) };
+    ? { fleets: await readVariants(inputs, flags, variant) }
+    : { fleet: await readFleet(inputs, flags) };
   const detail = kind === "fill" ? flags.report !== undefined : undefined;
   return {
     kind,

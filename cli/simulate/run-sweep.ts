@@ -8,7 +8,7 @@ import type { Sweep } from "../../sdk/simulate/study.js";
 import { parseAddress } from "../../workers/queue/address.js";
 import type { QueueFlags, ThreadFlags } from "../flags.js";
 import { interruptibly } from "../interrupt.js";
-import { printWarning } from "../output/streams.js";
+import { noteWarning } from "../output/answer.js";
 import { printOverBar, withProgressBar } from "./progress.js";
 
 async function runOnThreads(
@@ -28,7 +28,7 @@ async function runOnThreads(
 export function runSweep(options: SimulateOptions, sweep: Sweep, flags: ThreadFlags & QueueFlags): Promise<Run[]> {
   return interruptibly((signal) =>
     withProgressBar(async (onProgress) => {
-      const hooks = { signal, onProgress, onWarning: printWarning };
+      const hooks = { signal, onProgress, onWarning: noteWarning };
       if (flags.queue === undefined) return runOnThreads(sweep, flags, hooks);
       const { runOnQueue } = await import("../../workers/queue/producer.js");
       return runOnQueue(parseAddress(flags.queue), options, { ...hooks, onNote: printOverBar });

@@ -1,6 +1,6 @@
-import type { Segments } from "../model/errors.js";
+import type { Segments, Warning } from "../model/errors.js";
 import type { FleetDocument, Location, Workload } from "../model/types.js";
-import type { Source, Spot } from "./source.js";
+import type { RepeatedKeyRule, Source, Spot } from "./source.js";
 
 export type Kind = "fleet" | "workloads";
 
@@ -21,13 +21,24 @@ export interface ReadSettings {
   headroom?: Headroom;
 }
 
+/** What will be asked of a fleet. A reader that knows it leaves out the warnings that cannot change that answer. */
+export interface Question {
+  /** It is false where running replicas are neither moved nor preempted. Default: true. */
+  disruptsRunning?: boolean;
+  /** These are the ids of the workloads that will be placed. */
+  declared?: ReadonlySet<string>;
+}
+
 /** A node or a workload that was read. */
 export interface ReadEntry {
   id: string;
   at?: readonly Location[];
 }
 
-export type Warn = (code: string, message: string) => void;
+export type Warn = (code: string, message: string, mark?: Pick<Warning, "unchecked">) => void;
+
+/** This marks a warning about something that could change the answer. */
+export const UNCHECKED = { unchecked: true } as const;
 
 /**
  * One way of writing fleets or workloads down; `list.ts` lists them all. A reader reports through its source, so
@@ -35,11 +46,13 @@ export type Warn = (code: string, message: string) => void;
  */
 export interface Format<Name extends string = string> {
   readonly name: Name;
+  /** Default: `refuse`. */
+  readonly repeatedKeys?: RepeatedKeyRule;
   recognizes(source: Source): boolean;
   /** What a source is taken for when nobody says, as in `validate` and `convert`. */
   holds(source: Source): readonly Kind[];
-  readFleet?(source: Source): FleetDocument;
-  readWorkloads?(source: Source, settings: ReadSettings): Workload[];
+  readFleet?(source: Source, question: Question): FleetDocument;
+  readWorkloads?(source: Source, settings: ReadSettings & Question): Workload[];
   /** Where a path into what was read, such as `running[2].at[0]`, is in the source. `entry` is that `running[2]`. */
   spotOf?(source: Source, segments: Segments, entry?: ReadEntry): Spot | undefined;
   readonly writer?: Writer;

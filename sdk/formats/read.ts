@@ -1,10 +1,10 @@
 import * as v from "valibot";
 import { FleetfitError, show, type WarningHandler } from "../model/errors.js";
 import { warningHandlerSchema } from "../model/options.js";
-import { choice, decimal, fields, text as textSchema } from "../model/schema-parts.js";
+import { choice, decimal, fields, name as nameSchema, text as textSchema } from "../model/schema-parts.js";
 import type { FleetDocument, Workload } from "../model/types.js";
 import { parse } from "../model/validate.js";
-import type { Contents, Format, Kind, ReadEntry, ReadSettings } from "./format.js";
+import type { Contents, Format, Kind, Question, ReadEntry, ReadSettings } from "./format.js";
 import { FORMAT_NAMES, FORMATS, type FormatName, formatNamed } from "./list.js";
 import { type Listeners, Source } from "./source.js";
 
@@ -13,6 +13,8 @@ export interface ReadOptions extends ReadSettings {
   name?: string;
   /** Default: told from the content. */
   format?: FormatName;
+  /** Kubernetes objects that name no namespace are in this one. Default: `default`. */
+  namespace?: string;
   onWarning?: WarningHandler;
 }
 
@@ -20,6 +22,7 @@ const factor = v.optional(decimal(1));
 const readOptionsSchema = fields({
   name: v.optional(textSchema),
   format: v.optional(choice(FORMAT_NAMES)),
+  namespace: v.optional(nameSchema),
   onWarning: v.optional(warningHandlerSchema),
   headroom: v.optional(fields({ cpu: factor, memory: factor })),
 });
@@ -31,11 +34,12 @@ export class Input {
   readonly #settings: ReadSettings;
 
   constructor(text: string, options: ReadOptions = {}, listeners?: Listeners) {
-    const { name, format, onWarning, ...settings } = parse(readOptionsSchema, options, ["options"]);
+    const { name, format, namespace, onWarning, ...settings } = parse(readOptionsSchema, options, ["options"]);
     if (typeof text !== "string") {
       throw new FleetfitError("invalid-value", `${show(text)} is not text; decode the file first`, { file: name });
     }
     const source = new Source(text, name, listeners ?? { onWarning });
+    source.namespace = namespace;
     this.#source = source;
     this.#settings = settings;
     this.#format = this.#named(() => {
@@ -45,13 +49,14 @@ export class Input {
       const problem = `this is in none of the formats that fleetfit reads (${FORMAT_NAMES.join(", ")})`;
       throw new FleetfitError("unknown-format", `${problem}; it starts with ${show(source.text.trimStart())}`);
     });
+    source.judgeRepeatedKeys(this.#format.repeatedKeys ?? "refuse");
   }
 
   /** Lets each of the inputs see the others of its format. */
   static acquaint(inputs: readonly Input[]): void {
     for (const input of inputs) {
-      const others = inputs.filter((other) => other !== input && other.format === input.format);
-      input.#source.companions = others.map((other) => other.#source);
+      const alike = inputs.filter((other) => other.format === input.format);
+      input.#source.companions = alike.map((other) => other.#source);
     }
   }
 
@@ -64,12 +69,13 @@ export class Input {
     return this.#named(() => this.#format.holds(this.#source));
   }
 
-  fleet(): FleetDocument {
-    return this.#named(() => this.#format.readFleet?.(this.#source) ?? this.#refuse("a fleet"));
+  fleet(question: Question = {}): FleetDocument {
+    return this.#named(() => this.#format.readFleet?.(this.#source, question) ?? this.#refuse("a fleet"));
   }
 
-  workloads(): Workload[] {
-    return this.#named(() => this.#format.readWorkloads?.(this.#source, this.#settings) ?? this.#refuse("workloads"));
+  workloads(question: Question = {}): Workload[] {
+    const settings = { ...this.#settings, ...question };
+    return this.#named(() => this.#format.readWorkloads?.(this.#source, settings) ?? this.#refuse("workloads"));
   }
 
   contents(kinds: readonly Kind[]): Contents {

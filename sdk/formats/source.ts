@@ -15,6 +15,9 @@ export interface PlacedWarning extends Warning {
   line?: number;
 }
 
+/** Whether a key that a map repeats is an error, or is read as its last value, with a warning. */
+export type RepeatedKeyRule = "refuse" | "keep-last";
+
 export interface Listeners {
   /** Without it, the first error is thrown. With it, reading goes on wherever it can. */
   onError?: (error: FleetfitError) => void;
@@ -26,11 +29,14 @@ export class Source {
   /** Without a byte-order mark. */
   readonly text: string;
   readonly name: string | undefined;
-  /** The other files of a run that have the same format, where one may define what another names. */
-  companions: readonly Source[] = [];
+  /** These are the files of one run that have this format, this one included. One may define what another names. */
+  companions: readonly Source[] = [this];
+  /** A Kubernetes object that names no namespace is in this one. */
+  namespace: string | undefined;
   readonly #listeners: Listeners;
-  readonly #lineAt: (offset: number) => number;
+  #lineAt: (offset: number) => number;
   #parsed: Parsed | undefined;
+  #repeatedKeyRule: RepeatedKeyRule | undefined;
 
   constructor(text: string, name?: string, listeners: Listeners = {}) {
     this.text = text.startsWith("\uFEFF") ? text.slice(1) : text;
@@ -54,11 +60,35 @@ export class Source {
   get documents(): readonly unknown[] {
     if (this.#parsed) return this.#parsed.documents;
     this.#parsed = parseDocuments(this.text);
-    for (const { document, segments, offset } of this.#parsed.repeatedKeys) {
-      const problem = `duplicate key ${show(segments.at(-1))}; keep one of the two`;
-      this.error(new FleetfitError("syntax", problem), { document, segments, line: this.#lineAt(offset) });
-    }
+    if (this.#parsed.reindented !== undefined) this.#lineAt = lineFinder(this.#parsed.reindented);
+    this.#reportRepeatedKeys();
     return this.#parsed.documents;
+  }
+
+  /** The rule depends on the format, and telling the format may already have parsed the text. */
+  judgeRepeatedKeys(rule: RepeatedKeyRule): void {
+    this.#repeatedKeyRule = rule;
+    this.#reportRepeatedKeys();
+  }
+
+  #reportRepeatedKeys(): void {
+    if (!this.#parsed || !this.#repeatedKeyRule) return;
+    for (const { document, segments, offset } of this.#parsed.repeatedKeys) {
+      const spot = { document, segments, line: this.#lineAt(offset) };
+      const problem = `duplicate key ${show(segments.at(-1))}`;
+      if (this.#repeatedKeyRule === "keep-last") this.warn("repeated-key", `${problem}; the last value is read`, spot);
+      else this.error(new FleetfitError("syntax", `${problem}; keep one of the two`), spot);
+    }
+  }
+
+  /** Whether the caller wants every error listed, as `validate` does, and so none should be worked around. */
+  get listsEveryError(): boolean {
+    return this.#listeners.onError !== undefined;
+  }
+
+  /** Whether any number is typed otherwise than JavaScript would print it. */
+  get hasRespeltNumbers(): boolean {
+    return (this.#parsed?.respelt.size ?? 0) > 0;
   }
 
   /** A number of a document as it was typed, for where it stands for text: `007`, `1.10`. */
@@ -85,10 +115,22 @@ export class Source {
     }
   }
 
+  /** Reports something that the user should know, but that cannot make the answer wrong. */
   warn(code: string, problem: string, spot: Spot = {}): void {
+    this.report({ code, message: problem }, spot);
+  }
+
+  /** Reports something that could change the answer, and that is not taken into account. */
+  unchecked(code: string, problem: string, spot: Spot = {}): void {
+    this.report({ code, message: problem, unchecked: true }, spot);
+  }
+
+  /** Passes a warning on, with its file and line. */
+  report(warning: Warning, spot: Spot = {}): void {
     if (!this.#listeners.onWarning) return;
     const place = this.#place(spot);
-    this.#listeners.onWarning({ code, message: withPlace(problem, place), ...(place.line && { line: place.line }) });
+    const message = withPlace(warning.message, place);
+    this.#listeners.onWarning({ ...warning, message, ...(place.line && { line: place.line }) });
   }
 
   /** The error with this source's name and its line. One that already has a line keeps its place. */

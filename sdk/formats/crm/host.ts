@@ -66,6 +66,9 @@ function add(totals: Totals, resource: string, part: Part, isRate = false): void
   if (Number.isFinite(units)) totals.add(resource, units, part);
   else {
     const what = isDictionary(part.value) ? "a range" : show(part.value);
-    part.warn("not-honoured", `${what} is not one ${isRate ? "rate" : "quantity"}, so it is left out of ${resource}`);
+    part.unchecked(
+      "not-honoured",
+      `${what} is not one ${isRate ? "rate" : "quantity"}, so it is left out of ${resource}`,
+    );
   }
 }

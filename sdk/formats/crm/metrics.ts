@@ -51,7 +51,7 @@ function readWorkloads(source: Source, { headroom }: ReadSettings): Workload[] {
     if (!measure) continue;
     const service = cellOf(row, "service") || cellOf(row, "role") || serviceInScope(cellOf(row, "scope"));
     if (!service) {
-      source.warn("skipped-row", "the row names no service or role, and is left out", row);
+      source.unchecked("skipped-row", "the row names no service or role, and is left out", row);
       continue;
     }
     const peaks = services.get(service) ?? { line: row.line };

@@ -46,7 +46,7 @@ export class Part {
       this.error("invalid-value", `${show(this.value)} is not a map; use keys such as ${known.slice(0, 3).join(", ")}`);
     }
     for (const [key, part] of this.entries()) {
-      if (part.isPresent && !known.includes(key)) part.warn("not-honoured", problem);
+      if (part.isPresent && !known.includes(key)) part.unchecked("not-honoured", problem);
     }
   }
 
@@ -56,6 +56,10 @@ export class Part {
 
   warn(code: string, problem: string): void {
     this.#source.warn(code, problem, this);
+  }
+
+  unchecked(code: string, problem: string): void {
+    this.#source.unchecked(code, problem, this);
   }
 
   #child(step: string | number, value: unknown): Part {

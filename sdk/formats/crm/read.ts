@@ -31,12 +31,12 @@ export function readWorkloads(source: Source): Workload[] {
 function toWorkload({ name, root }: Manifest): Workload {
   const [apiVersion, metadata, spec] = [root.get("apiVersion"), root.get("metadata"), root.get("spec")];
   if (apiVersion.value !== API_VERSION) {
-    apiVersion.warn("unknown-version", `${show(apiVersion.value)} is read as if it were ${API_VERSION}`);
+    apiVersion.unchecked("unknown-version", `${show(apiVersion.value)} is read as if it were ${API_VERSION}`);
   }
   root.expectKeys(["apiVersion", "kind", "metadata", "spec"], UNKNOWN_KEY);
   if (isDictionary(spec.value)) spec.expectKeys(SPEC_KEYS, UNKNOWN_KEY);
   if (metadata.get("labels").isPresent)
-    metadata.get("labels").warn("not-honoured", `${UNKNOWN_KEY}; did you mean "label"?`);
+    metadata.get("labels").unchecked("not-honoured", `${UNKNOWN_KEY}; did you mean "label"?`);
   if (!spec.get("role").isPresent) spec.get("role").warn("outside-schema", "it is missing, and the schema requires it");
 
   const labels = scalarsOf([

@@ -27,9 +27,9 @@ export function readRequirements(requirements: Part): Omit<Workload, "id"> {
   const features = cpu.get("features").items().flatMap(readName);
   const transports = readNetwork(requirements.get("network"), rates);
 
-  if (!cores.isPresent) requirements.warn("no-request", "no CPU is stated, so none is asked for");
+  if (!cores.isPresent) requirements.unchecked("no-request", "no CPU is stated, so none is asked for");
   if (!compute.memory && !memories.some((memory) => memory.get("size").isPresent)) {
-    requirements.warn("no-request", "no memory is stated, so none is asked for");
+    requirements.unchecked("no-request", "no memory is stated, so none is asked for");
   }
   return {
     resources: resources.toResources(),

@@ -1,4 +1,4 @@
-// People type `id: 7` and `version: 1.10` without quotes, and mean the text.
+// People type `id: 7` and `version: 1.10` without quotes, and mean the text. Templates print `replicas: "3"`, and mean the number.
 import { isDictionary, put } from "../../model/dictionary.js";
 import type { Segments } from "../../model/errors.js";
 import { resourceOfKey } from "../../model/selector.js";
@@ -15,7 +15,11 @@ const ROLES = new Map<string, Role>([
   ...LABEL_KEYS.split(" ").map((key): [string, Role] => [key, "label"]),
 ]);
 
-/** Changes, in place, the numbers and booleans of one node, pool or workload that stand for text into that text. */
+const WHOLE_NUMBER_KEYS: ReadonlySet<unknown> = new Set(
+  "count replicas replica gpus priority weight port min maxNodes maxSkew minDomains tolerationSeconds".split(" "),
+);
+
+/** Gives each scalar of one node, pool or workload the type that its key asks for. The entry is changed in place. */
 export function restoreText(entry: unknown, source: Source, document: number, at: Segments): void {
   const path = [...at];
 
@@ -38,7 +42,10 @@ export function restoreText(entry: unknown, source: Source, document: number, at
   }
 
   function restoreAt(step: string | number, value: unknown, role: Role): unknown {
-    if (typeof value === "string") return value;
+    if (typeof value === "string") {
+      const key = typeof step === "number" ? path.at(-1) : step;
+      return role === "other" && WHOLE_NUMBER_KEYS.has(key) && /^-?\d{1,15}$/.test(value) ? Number(value) : value;
+    }
     path.push(step);
     const restored = restore(value, role);
     path.pop();

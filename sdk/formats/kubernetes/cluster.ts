@@ -1,84 +1,100 @@
-// The objects that pods refer to, in their file or beside it: namespaces, priority classes, disruption budgets and owners.
+// While one file is read, this is its view of the whole run: a chart's manifests and a cluster's dump are one cluster.
 import * as v from "valibot";
-import { own } from "../../model/dictionary.js";
-import { flag, integer } from "../../model/schema-parts.js";
-import { compileSelector, type Matcher, matches } from "../../model/selector.js";
+import { isDictionary } from "../../model/dictionary.js";
+import { FleetfitError } from "../../model/errors.js";
 import { parse } from "../../model/validate.js";
-import { Source } from "../source.js";
-import { Caveats } from "./caveats.js";
-import { NAMESPACE, NAMESPACE_LABEL, podKey, renameLabels } from "./labels.js";
-import { type ApiObject, CONTROLLER_KINDS, objectsBeside } from "./objects.js";
-import { controllerOf, idOf, type Reference, referenceTo } from "./owners.js";
-import { labelSelector, type PodSpec } from "./pod-schema.js";
-import { metadata, scalar, someFields } from "./schema-parts.js";
-import { rekey, requirementsOf, toSelector } from "./selectors.js";
+import type { Kind, Question } from "../format.js";
+import type { Source } from "../source.js";
+import { type ApiKind, NAMESPACES, NODES } from "./api-kind.js";
+import { CONTROLLERS } from "./controllers/index.js";
+import type { FeatureReader } from "./features/feature.js";
+import { FEATURES } from "./features/index.js";
+import { NAMESPACE, NAMESPACE_LABEL, renameLabels } from "./labels.js";
+import { type ApiObject, objectsOfKind } from "./objects.js";
+import { Priorities } from "./priorities.js";
+import { controllerOf, describe, idOf, type Reference, referenceTo } from "./references.js";
+import { metadata, someFields } from "./schema-parts.js";
+import { unchecked, Warnings } from "./warnings.js";
 
-export const SYSTEM_PRIORITIES: ReadonlyMap<string, number> = new Map([
-  ["system-cluster-critical", 2_000_000_000],
-  ["system-node-critical", 2_000_001_000],
-]);
+/** An object that has passed its schema. */
+export type Checked<T> = T & { reference: Reference };
 
-const plain = someFields({ metadata });
-const priorityClass = someFields({ metadata, value: integer(), globalDefault: v.optional(flag) });
-const budget = someFields({ metadata, spec: v.optional(someFields({ selector: v.optional(labelSelector) })) });
-
-const admitted = someFields({ spec: someFields({ priorityClassName: scalar, priority: integer() }) });
-
-/** A controller in another file says nothing of who made the pods of this one. */
-const SHARED_KINDS = ["Namespace", "PriorityClass", "PodDisruptionBudget"];
-
-/** The priority that a cluster gave its pods of each class. */
-function admittedPriorities(objects: readonly ApiObject[]): Map<string, number> {
-  const priorities = new Map<string, number>();
-  for (const { body } of objects) {
-    const pod = v.safeParse(admitted, body);
-    if (pod.success) priorities.set(pod.output.spec.priorityClassName, pod.output.spec.priority);
-  }
-  return priorities;
-}
+const headSchema = someFields({ metadata });
 
 export class Cluster {
-  readonly caveats = new Caveats();
-  /** The labels that each listed namespace gives its pods. */
+  readonly warnings = new Warnings();
+  /** The file is being read as this. */
+  readonly reading: Kind;
+  /** It is false where the question neither moves nor preempts a running pod. */
+  readonly disruptsRunning: boolean;
+  /** Each listed namespace gives its pods these labels. */
   readonly namespaces = new Map<string, Record<string, string>>();
-  /** The listed controllers by id, each with its own controller; null where it has none. */
+  /** This maps the id of each controller in this file to its own controller, or to null where it has none. */
   readonly controllers = new Map<string, Reference | null>();
-  readonly #priorities = new Map(SYSTEM_PRIORITIES);
-  readonly #budgets = new Map<string, Matcher[]>();
+  readonly priorities: Priorities;
+  readonly features: readonly FeatureReader[];
   readonly #source: Source;
-  readonly #objects: readonly ApiObject[];
-  #defaultPriority: number | undefined;
-  #admitted: Map<string, number> | undefined;
+  readonly #indexes = new Map<ApiKind, Map<string, ApiObject>>();
 
-  constructor(source: Source, objects: readonly ApiObject[]) {
+  constructor(source: Source, reading: Kind, { disruptsRunning = true }: Question = {}) {
     this.#source = source;
-    this.#objects = objects;
-    const quiet = new Source("", undefined, { onError: () => {} });
-    for (const kind of SHARED_KINDS)
-      for (const object of objectsBeside(source, kind)) quiet.attempt({}, () => this.#add(object));
-    for (const object of objects) if (object.kind !== "Pod") source.attempt(object, () => this.#add(object));
+    this.reading = reading;
+    this.disruptsRunning = disruptsRunning;
+    for (const { reference, metadata } of this.read(NAMESPACES, headSchema)) {
+      const labels = renameLabels(metadata.labels ?? {}, (key) => NAMESPACE_LABEL + key);
+      this.namespaces.set(reference.name, { ...labels, [NAMESPACE]: reference.name });
+    }
+    for (const object of CONTROLLERS.flatMap((type) => objectsOfKind(source, type))) {
+      this.attempt(object, () => {
+        const { metadata } = parse(headSchema, object.body);
+        this.controllers.set(idOf(referenceTo(object.kind, metadata)), controllerOf(metadata) ?? null);
+      });
+    }
+    this.priorities = new Priorities(this);
+    this.features = FEATURES.map((feature) => feature.start(this));
   }
 
-  #add({ kind, body }: ApiObject): void {
-    if (kind === "Namespace") {
-      const { metadata } = parse(plain, body);
-      const { name } = referenceTo(kind, metadata);
-      const labels = renameLabels(metadata.labels ?? {}, (key) => NAMESPACE_LABEL + key);
-      this.namespaces.set(name, { ...labels, [NAMESPACE]: name });
-    } else if (kind === "PriorityClass") {
-      const { metadata, value, globalDefault } = parse(priorityClass, body);
-      this.#priorities.set(referenceTo(kind, metadata).name, value);
-      if (globalDefault) this.#defaultPriority = Math.min(value, this.#defaultPriority ?? value);
-    } else if (kind === "PodDisruptionBudget") {
-      const { metadata, spec } = parse(budget, body);
-      if (!spec?.selector) return;
-      const { namespace } = referenceTo(kind, metadata);
-      const budgets = this.#budgets.get(namespace) ?? [];
-      budgets.push(compileSelector(toSelector([rekey(requirementsOf(spec.selector), podKey)])));
-      this.#budgets.set(namespace, budgets);
-    } else if (CONTROLLER_KINDS.has(kind)) {
-      const { metadata } = parse(plain, body);
-      this.controllers.set(idOf(referenceTo(kind, metadata)), controllerOf(metadata) ?? null);
+  /** Returns the objects of a kind in all files, as they are written. An object that two files hold is listed twice. */
+  objects(type: ApiKind): readonly ApiObject[] {
+    return this.#source.companions.flatMap((source) => objectsOfKind(source, type));
+  }
+
+  /** Returns an object as it will be once the manifests are applied. It has not been checked. */
+  find(type: ApiKind, { namespace, name }: { namespace?: string; name: string }): ApiObject | undefined {
+    return this.#index(type).get(type.isClusterScoped ? `${type.kind}/${name}` : `${namespace}/${type.kind}/${name}`);
+  }
+
+  /** Returns all the objects of a kind, checked, as they will be once the manifests are applied. */
+  read<T extends v.InferOutput<typeof headSchema>>(type: ApiKind, schema: v.GenericSchema<unknown, T>): Checked<T>[] {
+    const ownObjects = new Set(objectsOfKind(this.#source, type));
+    return [...this.#index(type).values()].flatMap((object) => {
+      const check = (): Checked<T> => {
+        const checked = parse(schema, object.body);
+        return { ...checked, reference: referenceTo(type.kind, checked.metadata) };
+      };
+      if (ownObjects.has(object)) return this.attempt(object, check) ?? [];
+      // Another file reports its own faults when it is read.
+      return v.is(schema, object.body) && !describe(object).endsWith("/?") ? check() : [];
+    });
+  }
+
+  /**
+   * Runs a step that reads one object of this file. A fault in a manifest is an error. In a dump it only makes the
+   * object unchecked, since a cluster that is newer than we are may hold what we cannot understand.
+   */
+  attempt<T>(object: ApiObject, step: () => T): T | undefined {
+    try {
+      return step();
+    } catch (error) {
+      if (!(error instanceof FleetfitError)) throw error;
+      const isFatal = this.reading === "workloads" || this.#source.listsEveryError || error.code === "duplicate-id";
+      if (isFatal) this.#source.error(error, object);
+      else
+        this.warnings.add(
+          unchecked("unreadable", `an object is not understood (${error.message})`, "object"),
+          describe(object),
+        );
+      return undefined;
     }
   }
 
@@ -86,17 +102,21 @@ export class Cluster {
     return this.namespaces.get(namespace) ?? { [NAMESPACE]: namespace };
   }
 
-  /** Undefined where the class is unknown. */
-  priorityOf({ priority, priorityClassName }: PodSpec): number | undefined {
-    if (priority !== undefined) return priority;
-    if (priorityClassName === undefined) return this.#defaultPriority ?? 0;
-    if (this.#priorities.has(priorityClassName)) return this.#priorities.get(priorityClassName);
-    // A dump of nodes and pods lists no classes.
-    this.#admitted ??= admittedPriorities([...objectsBeside(this.#source, "Pod"), ...this.#objects]);
-    return this.#admitted.get(priorityClassName);
-  }
-
-  hasBudget(namespace: string, labels: Readonly<Record<string, string>>): boolean {
-    return this.#budgets.get(namespace)?.some((matcher) => matches(matcher, (key) => own(labels, key))) ?? false;
+  /** A manifest replaces the object of the same name that came from a cluster. */
+  #index(type: ApiKind): Map<string, ApiObject> {
+    const known = this.#indexes.get(type);
+    if (known) return known;
+    const live: ApiObject[] = [];
+    const manifests: ApiObject[] = [];
+    for (const source of this.#source.companions) {
+      const isDump = objectsOfKind(source, NODES).length > 0;
+      for (const object of objectsOfKind(source, type)) {
+        const hasUid = isDictionary(object.body.metadata) && "uid" in object.body.metadata;
+        (isDump || hasUid ? live : manifests).push(object);
+      }
+    }
+    const index = new Map([...live, ...manifests].map((object) => [describe(object), object]));
+    this.#indexes.set(type, index);
+    return index;
   }
 }

@@ -8,13 +8,13 @@ import { WELL_KNOWN } from "../../model/well-known-labels.js";
 const PREFIX = "k8s:";
 
 export const NAMESPACE = `${PREFIX}namespace`;
-/** Followed by a key, a label of the pod's namespace. */
+/** A pod carries each label of its namespace under this prefix. */
 export const NAMESPACE_LABEL = `${NAMESPACE}/`;
 export const TERMINATING = `${PREFIX}terminating`;
 
 export const NAMESPACE_NAME = "kubernetes.io/metadata.name";
 export const HOSTNAME = "kubernetes.io/hostname";
-/** The annotation of a Pod that mirrors a static one. */
+/** A Pod that mirrors a static one has this annotation. */
 export const MIRROR = "kubernetes.io/config.mirror";
 export const GPU = "nvidia.com/gpu";
 export const GPU_MODEL = `${GPU}.product`;
@@ -22,7 +22,7 @@ export const GPU_MEBIBYTES = `${GPU}.memory`;
 
 const TOPOLOGY_OF = new Map([...WELL_KNOWN].map(([ours, theirs]) => [theirs, ours]));
 
-/** The labels whose value ends a ReplicaSet's name, with the kind that makes such ReplicaSets. */
+/** The value of each of these labels ends the name of a ReplicaSet that the given kind made. */
 export const REVISION_HASHES: ReadonlyMap<string, string> = new Map([
   ["pod-template-hash", "Deployment"],
   ["rollouts-pod-template-hash", "Rollout"],
@@ -37,6 +37,7 @@ export const REVISION_LABELS: ReadonlySet<string> = new Set([
   ...JOB_NAME_LABELS,
   "controller-revision-hash",
   "pod-template-generation",
+  "leaderworkerset.sigs.k8s.io/template-revision-hash",
   ...JOB_UID_LABELS,
 ]);
 
@@ -45,6 +46,19 @@ export const PER_POD_LABELS: ReadonlySet<string> = new Set([
   "statefulset.kubernetes.io/pod-name",
   "apps.kubernetes.io/pod-index",
   "batch.kubernetes.io/job-completion-index",
+  "apps.kruise.io/cloneset-instance-id",
+  "jobset.sigs.k8s.io/job-global-index",
+  "jobset.sigs.k8s.io/job-group-index",
+  "jobset.sigs.k8s.io/job-index",
+  "jobset.sigs.k8s.io/job-key",
+  "leaderworkerset.sigs.k8s.io/group-index",
+  "leaderworkerset.sigs.k8s.io/group-key",
+  "leaderworkerset.sigs.k8s.io/subgroup-index",
+  "leaderworkerset.sigs.k8s.io/subgroup-key",
+  "leaderworkerset.sigs.k8s.io/worker-index",
+  "operator.prometheus.io/shard",
+  "training.kubeflow.org/replica-index",
+  "volcano.sh/task-index",
 ]);
 
 /** Whether a selector's key reads the node itself, and no label. */

@@ -2,14 +2,14 @@ import * as v from "valibot";
 import { own, put } from "../../model/dictionary.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
 import { type Quantity, scaleOf, toQuantity, toUnits } from "../../model/quantity.js";
-import { flag, list, name, text } from "../../model/schema-parts.js";
+import { list, name, text } from "../../model/schema-parts.js";
 import type { GpuGroup, NodeSpec, Resources, Taint } from "../../model/types.js";
 import { parse } from "../../model/validate.js";
 import { WELL_KNOWN } from "../../model/well-known-labels.js";
 import { GPU, GPU_MEBIBYTES, GPU_MODEL, nodeKey, renameLabels, resourceName } from "./labels.js";
-import { referenceTo } from "./owners.js";
 import { taintEffect } from "./pod-schema.js";
-import { metadata, quantities, scalar, someFields } from "./schema-parts.js";
+import { referenceTo } from "./references.js";
+import { flag, metadata, quantities, scalar, someFields } from "./schema-parts.js";
 import { isAlwaysTolerated, NOT_READY, UNREACHABLE, UNSCHEDULABLE } from "./taints.js";
 
 const optional = v.optional;

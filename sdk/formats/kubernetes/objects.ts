@@ -1,33 +1,25 @@
-// The API objects of a source, out of their documents and Lists.
+// Lists the API objects of one file, out of its documents and Lists.
 import { isDictionary } from "../../model/dictionary.js";
 import { FleetfitError, type Segments, show } from "../../model/errors.js";
 import { suggest } from "../../model/suggest.js";
 import { groupBy } from "../group-by.js";
 import type { Source, Spot } from "../source.js";
+import type { ApiKind } from "./api-kind.js";
+import { BUILT_IN_KINDS, findKind } from "./kinds.js";
+import { DEFAULT_NAMESPACE } from "./references.js";
+import { restoreSpelling } from "./spelling.js";
 
 export interface ApiObject {
   kind: string;
+  /** It is undefined for a kind that we do not read. */
+  type: ApiKind | undefined;
+  /** The body has not been checked yet. */
   body: Record<string, unknown>;
   document: number;
   segments: Segments;
 }
 
-export const CONTROLLER_KINDS: ReadonlySet<string> = new Set([
-  "Deployment",
-  "ReplicaSet",
-  "ReplicationController",
-  "StatefulSet",
-  "DaemonSet",
-  "Job",
-  "CronJob",
-]);
-
-const KINDS = new Set([...CONTROLLER_KINDS, "Pod", "Node", "Namespace", "PriorityClass", "PodDisruptionBudget"]);
-
-/** Other groups have kinds of the same names, such as Longhorn's Node and Volcano's Job. */
-const BUILT_IN = /^((apps|batch|policy|extensions|scheduling\.k8s\.io)\/)?[^/]*$/;
-
-/** What `helm template` prints above a chart that it pulled from a registry. */
+/** `helm template` prints these keys above a chart that it pulled from a registry. */
 const HELM_PREAMBLE = ["Pulled", "Digest"];
 
 export function isApiObject(value: unknown): boolean {
@@ -36,22 +28,24 @@ export function isApiObject(value: unknown): boolean {
   return "apiVersion" in value || "metadata" in value || "items" in value;
 }
 
-/** A kind that no cluster would take, which must not be passed over as one of the others. */
+/** Refuses a kind that no cluster would take, so that a slip is not passed over as a kind that we do not read. */
 function checkKind(kind: unknown, apiVersion: string): asserts kind is string {
   const place = { segments: ["kind"] };
   if (kind === "") throw new FleetfitError("missing-key", '"kind" is missing; every Kubernetes object has one', place);
   if (typeof kind === "string" && /^[A-Z][A-Za-z0-9]*$/.test(kind)) {
-    const isListed = kind === "ControllerRevision" || kind.endsWith("List") || KINDS.has(kind);
+    const isListed = kind === "ControllerRevision" || kind.endsWith("List") || BUILT_IN_KINDS.has(kind);
     if (isListed || !/^(apps|batch)\/v1$/.test(apiVersion)) return;
   }
-  const hint = suggest(typeof kind === "string" ? kind : "", [...KINDS]);
+  const hint = suggest(typeof kind === "string" ? kind : "", [...BUILT_IN_KINDS.keys()]);
   throw new FleetfitError("invalid-value", `${show(kind)} is not a kind of ${show(apiVersion)}; ${hint}`, place);
 }
 
 interface Listing {
   objects: ApiObject[];
-  byKind: Map<string, ApiObject[]>;
+  byKind: Map<ApiKind | undefined, ApiObject[]>;
   faults: { error: FleetfitError; spot: Spot }[];
+  /** This counts the objects of each `generateName`, in this file and in those before it. */
+  generated: Map<string, number>;
 }
 
 const listings = new WeakMap<Source, Listing>();
@@ -62,21 +56,33 @@ function listingOf(source: Source): Listing {
   return listing;
 }
 
-/** Those of the kinds that placement reads. */
+/** Returns every object of a file that is being read, and reports what in it is no object. */
 export function objectsOf(source: Source): ApiObject[] {
   const { objects, faults } = listingOf(source);
   for (const { error, spot } of faults) source.error(error, spot);
   return objects;
 }
 
-/** Those of one kind in the run's other files, which report their own faults when they are read. */
-export function* objectsBeside({ companions }: Source, kind: string): Generator<ApiObject> {
-  for (const companion of companions) yield* listingOf(companion).byKind.get(kind) ?? [];
+/** Reports no fault, since the file does that when it is read itself. */
+export function objectsOfKind(source: Source, type: ApiKind): readonly ApiObject[] {
+  return listingOf(source).byKind.get(type) ?? [];
 }
 
 function listObjects(source: Source): Listing {
   const objects: ApiObject[] = [];
   const faults: Listing["faults"] = [];
+  const previous = source.companions[source.companions.indexOf(source) - 1];
+  const generated = new Map(previous && listingOf(previous).generated);
+
+  /** Fills in what kubectl and the API server would. The second object of a `generateName` is `NAME#2`. */
+  function complete(metadata: Record<string, unknown>, kind: string): void {
+    if (source.namespace !== undefined && !metadata.namespace) metadata.namespace = source.namespace;
+    if (metadata.name || typeof metadata.generateName !== "string") return;
+    const key = `${metadata.namespace || DEFAULT_NAMESPACE}/${kind}/${metadata.generateName}`;
+    const count = (generated.get(key) ?? 0) + 1;
+    generated.set(key, count);
+    if (count > 1) metadata.name = `${metadata.generateName}#${count}`;
+  }
 
   function add(body: unknown, document: number, segments: Segments, list?: Record<string, unknown>): void {
     if (!isDictionary(body)) throw new FleetfitError("invalid-value", `${show(body)} is not a Kubernetes object`);
@@ -84,7 +90,10 @@ function listObjects(source: Source): Listing {
     const { kind = String(list?.kind ?? "").replace(/List$/, ""), apiVersion = list?.apiVersion ?? "v1" } = body;
     if (kind === "" && Object.keys(body).every((key) => HELM_PREAMBLE.includes(key))) return;
     checkKind(kind, String(apiVersion));
-    if (KINDS.has(kind) && BUILT_IN.test(String(apiVersion))) objects.push({ kind, body, document, segments });
+    const type = findKind(String(apiVersion), kind);
+    if (type && source.hasRespeltNumbers) restoreSpelling(body, source, document, segments);
+    if (isDictionary(body.metadata) && !type?.isClusterScoped) complete(body.metadata, kind);
+    objects.push({ kind, type, body, document, segments });
   }
 
   function visit(value: unknown, document: number, segments: Segments, list?: Record<string, unknown>): void {
@@ -103,5 +112,5 @@ function listObjects(source: Source): Listing {
   }
 
   for (const [document, value] of source.documents.entries()) visit(value, document, []);
-  return { objects, byKind: groupBy(objects, ({ kind }) => kind), faults };
+  return { objects, byKind: groupBy(objects, ({ type }) => type), faults, generated };
 }

@@ -1,4 +1,4 @@
-// What differs from pod to pod, and so is checked once for each.
+// A pod's head is the part that differs from pod to pod, and so is checked once for each.
 import * as v from "valibot";
 import { isDictionary } from "../../model/dictionary.js";
 import { text } from "../../model/schema-parts.js";
@@ -8,7 +8,7 @@ import { metadata, scalar, someFields } from "./schema-parts.js";
 const headSchema = someFields({
   metadata,
   spec: someFields({ nodeName: v.optional(scalar) }),
-  status: v.optional(someFields({ phase: v.optional(text) })),
+  status: v.optional(someFields({ phase: v.optional(text), nominatedNodeName: v.optional(scalar) })),
 });
 
 type Head = v.InferOutput<typeof headSchema>;
@@ -36,7 +36,8 @@ function isPlain(body: Record<string, unknown>): body is Record<string, unknown>
     isNameOrAbsent(metadata.namespace) &&
     isNameOrAbsent(metadata.deletionTimestamp) &&
     isNameOrAbsent(spec.nodeName) &&
-    (status === undefined || (isDictionary(status) && isNameOrAbsent(status.phase))) &&
+    (status === undefined ||
+      (isDictionary(status) && isNameOrAbsent(status.phase) && isNameOrAbsent(status.nominatedNodeName))) &&
     (labels === undefined || arePlainLabels(labels)) &&
     (owners === undefined || (Array.isArray(owners) && owners.every(isPlainOwner)))
   );

@@ -2,8 +2,19 @@
 import * as v from "valibot";
 import { isDictionary } from "../../model/dictionary.js";
 import { LIMITS } from "../../model/limits.js";
-import { choice, flag, integer, list, name, text } from "../../model/schema-parts.js";
-import { allFields, anything, labels, misplaced, quantities, scalar, spelledFields } from "./schema-parts.js";
+import { choice, list, name, text } from "../../model/schema-parts.js";
+import {
+  allFields,
+  anything,
+  flag,
+  integer,
+  labels,
+  misplaced,
+  quantities,
+  scalar,
+  someFields,
+  spelledFields,
+} from "./schema-parts.js";
 
 const optional = v.optional;
 
@@ -95,12 +106,12 @@ const toleration = v.pipe(
   ),
 );
 
-const resources = optional(
+export const resources = optional(
   allFields({ requests: optional(quantities), limits: optional(quantities), claims: optional(anything) }),
 );
 
 const SCHEDULING_KEYS = ["nodeSelector", "affinity", "tolerations", "topologySpreadConstraints"] as const;
-/** The keys of a pod's spec that most often slip out of it. */
+/** These keys of a pod's spec most often slip out of it. */
 export const SPEC_KEYS = [...SCHEDULING_KEYS, "containers", "resources", "priorityClassName"];
 
 const portNumber = optional(integer(0, 65_535));
@@ -143,6 +154,7 @@ export const podSpecSchema = spelledFields({
   affinity: optional(affinity),
   nodeName: optional(scalar),
   volumes: optional(list(anything)),
+  os: optional(someFields({ name: optional(text) })),
 });
 
 export type PodSpec = v.InferOutput<typeof podSpecSchema>;
@@ -153,7 +165,7 @@ export type PodTerm = v.InferOutput<typeof podTerm>;
 export type PodAffinity = v.InferOutput<typeof podAffinity>;
 export type SpreadConstraint = v.InferOutput<typeof spreadConstraint>;
 
-/** Volumes that any node can mount. */
+/** Any node can mount these volumes. */
 const PORTABLE = new Set(["name", "configMap", "secret", "emptyDir", "projected", "downwardAPI", "hostPath", "image"]);
 
 export function hasStorage(volumes: unknown): boolean {
@@ -165,7 +177,7 @@ export function hasStorage(volumes: unknown): boolean {
 const PLAIN_KEYS = new Set(Object.keys(plainEntries));
 
 /**
- * What placement reads of an unchecked spec, less where it is bound. A dump repeats a few specs very many times, and
+ * Returns what placement reads of a raw spec, except where it is bound. A dump repeats a few specs very many times, and
  * comparing these costs far less than checking each. A daemon's node affinity only names its node.
  */
 export function essenceOf(spec: Record<string, unknown>, isDaemon: boolean): unknown[] {

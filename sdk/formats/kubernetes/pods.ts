@@ -1,22 +1,30 @@
-// Pods, checked. This runs once for each pod of a dump, so specs that repeat are read only once.
+// Checks pods. This runs once for each pod of a dump, so a spec that repeats is read only once.
+import { duplicateError } from "../../model/consistency.js";
 import { isDictionary } from "../../model/dictionary.js";
 import { parse } from "../../model/validate.js";
 import type { Cluster } from "./cluster.js";
 import { isSame } from "./is-same.js";
 import { MIRROR } from "./labels.js";
-import { type Reference, referenceTo, topOwner } from "./owners.js";
+import type { ApiObject } from "./objects.js";
+import { topOwner } from "./owners.js";
 import { readHead } from "./pod-head.js";
-import { essenceOf, type PodSpec, podSpecSchema, REQUIRED, SPEC_KEYS } from "./pod-schema.js";
+import { essenceOf, hasStorage, type PodSpec, podSpecSchema, REQUIRED, SPEC_KEYS } from "./pod-schema.js";
+import { idOf, type Reference, referenceTo } from "./references.js";
+import { heldSpec } from "./resize.js";
 import { type Metadata, misplaced, someFields } from "./schema-parts.js";
 import { readTemplate, type Template } from "./template.js";
 
 export interface Pod {
+  object: ApiObject;
   self: Reference;
+  /** This is the object that users write, such as the Deployment above the pod's ReplicaSet. */
   owner: Reference | undefined;
   metadata: Metadata;
-  /** The same object for pods whose specs say the same. */
+  /** Pods whose specs say the same share one template, also across workloads. */
   template: Template;
   node: string | undefined;
+  /** A waiting pod has preempted others on this node, and the scheduler holds room for it there. */
+  nominatedNode: string | undefined;
   /** The kubelet runs it from a file, and the Pod only mirrors it. */
   isStatic: boolean;
   /** A cluster made or ran it, so its node is a result and no demand. */
@@ -25,7 +33,14 @@ export interface Pod {
 
 const writtenSchema = someFields({ spec: podSpecSchema, ...misplaced(SPEC_KEYS, "spec") });
 
-/** A bound pod's spec, less what only records where it is. */
+/** Adds a name to those that are taken, and refuses one that already is. */
+export function claimName(taken: Set<string>, what: string, name: string): void {
+  const before = taken.size;
+  taken.add(name);
+  if (taken.size === before) throw duplicateError(what, name, ["metadata", "name"]);
+}
+
+/** Returns a bound pod's spec without the parts that only record where it is. */
 function unbind({ nodeName: _, ...spec }: PodSpec, isDaemon: boolean): PodSpec {
   const { [REQUIRED]: required, ...preferences } = spec.affinity?.nodeAffinity ?? {};
   if (!isDaemon || !required) return spec;
@@ -36,8 +51,25 @@ function unbind({ nodeName: _, ...spec }: PodSpec, isDaemon: boolean): PodSpec {
   return { ...spec, affinity: { ...spec.affinity, nodeAffinity } };
 }
 
+/** Two templates are one if this is equal. It must cover whatever a feature reads of a running pod's spec. */
+function meaningOf({ fields, spec }: Template): string {
+  return JSON.stringify([
+    fields,
+    spec.affinity?.podAffinity,
+    spec.affinity?.podAntiAffinity,
+    spec.topologySpreadConstraints,
+    hasStorage(spec.volumes),
+    spec.resourceClaims,
+    spec.schedulerName ?? "default-scheduler",
+    spec.runtimeClassName,
+    spec.priorityClassName,
+    spec.preemptionPolicy === "Never",
+  ]);
+}
+
 export class PodReader {
   readonly #cluster: Cluster;
+  readonly #ids = new Set<string>();
   readonly #byEssence = new Map<string, Template>();
   readonly #byMeaning = new Map<string, Template>();
   #last: { essence: unknown[]; template: Template } | undefined;
@@ -46,54 +78,54 @@ export class PodReader {
     this.#cluster = cluster;
   }
 
-  /** Undefined for a finished pod, which counts for nothing. */
-  read(body: Record<string, unknown>): Pod | undefined {
+  /** Returns null for a finished pod, which counts for nothing. */
+  read(object: ApiObject): Pod | null {
+    const { body } = object;
     const { metadata, spec, status } = readHead(body);
-    if (status?.phase === "Succeeded" || status?.phase === "Failed") return undefined;
-    const owner = topOwner(metadata, this.#cluster.controllers);
+    if (status?.phase === "Succeeded" || status?.phase === "Failed") return null;
+    const self = referenceTo("Pod", metadata);
+    const owner = topOwner(metadata, this.#cluster);
     const isDaemon = owner?.kind === "DaemonSet";
     const node = spec.nodeName;
+    const template = node === undefined ? this.asWritten(body, { isDaemon }) : this.#bound(body, isDaemon);
+    claimName(this.#ids, "pod", idOf(self));
     const { annotations } = body.metadata as Record<string, unknown>;
     const isMirror = isDictionary(annotations) && Object.hasOwn(annotations, MIRROR);
     return {
-      self: referenceTo("Pod", metadata),
+      object,
+      self,
       owner,
       metadata,
-      template: node === undefined ? this.asWritten(body, isDaemon) : this.#bound(body, isDaemon),
+      template,
       node,
+      nominatedNode: status?.nominatedNodeName,
       isStatic: isMirror || owner?.kind === "Node",
       isFromCluster: owner !== undefined || status?.phase !== undefined,
     };
   }
 
-  /** With `nodeName` as a demand. */
-  asWritten(body: Record<string, unknown>, isDaemon = false): Template {
-    return readTemplate(parse(writtenSchema, body).spec, isDaemon, this.#cluster);
+  /** Reads a pod's spec as a manifest, in which `nodeName` is a demand. */
+  asWritten(body: Record<string, unknown>, options: { isDaemon: boolean }): Template {
+    return readTemplate(parse(writtenSchema, body).spec, options, this.#cluster);
   }
 
   #bound(body: Record<string, unknown>, isDaemon: boolean): Template {
-    const essence = essenceOf(body.spec as Record<string, unknown>, isDaemon);
+    const spec = heldSpec(body.spec as Record<string, unknown>, body.status);
+    const essence = essenceOf(spec, isDaemon);
     // Dumps are sorted by name, so most pods follow a sibling.
     if (this.#last && isSame(essence, this.#last.essence)) return this.#last.template;
     const key = JSON.stringify(essence);
-    const template = this.#byEssence.get(key) ?? this.#intern(body, isDaemon);
+    const template = this.#byEssence.get(key) ?? this.#intern(spec, isDaemon);
     this.#byEssence.set(key, template);
     this.#last = { essence, template };
     return template;
   }
 
-  /** Specs that are spelt apart may still say the same, as 1 and 1000m do. */
-  #intern(body: Record<string, unknown>, isDaemon: boolean): Template {
-    const spec = unbind(parse(podSpecSchema, body.spec, ["spec"]), isDaemon);
-    const fresh = readTemplate(spec, isDaemon, this.#cluster);
-    const { podAffinity, podAntiAffinity } = spec.affinity ?? {};
-    const meaning = JSON.stringify([
-      fresh.fields,
-      fresh.caveats,
-      podAffinity,
-      podAntiAffinity,
-      spec.topologySpreadConstraints,
-    ]);
+  /** Specs that are spelt differently may still say the same, as 1 and 1000m do. */
+  #intern(rawSpec: Record<string, unknown>, isDaemon: boolean): Template {
+    const spec = unbind(parse(podSpecSchema, rawSpec, ["spec"]), isDaemon);
+    const fresh = readTemplate(spec, { isDaemon }, this.#cluster);
+    const meaning = meaningOf(fresh);
     const template = this.#byMeaning.get(meaning) ?? fresh;
     this.#byMeaning.set(meaning, template);
     return template;

@@ -23,12 +23,22 @@ import {
   type SpreadConstraint,
 } from "./pod-schema.js";
 import { both, oneOf, rekey, requirementsOf, type Term, toSelector } from "./selectors.js";
+import { unchecked } from "./warnings.js";
 
-/** The pods that state a rule. */
+const PER_POD_RULE = unchecked(
+  "per-pod-labels",
+  "rules on a label that a controller sets for each pod, such as its index, are not evaluated",
+);
+const NO_NAMESPACES = unchecked(
+  "namespace-labels",
+  "a namespaceSelector sees only the labels of Namespaces that are in the input",
+);
+
+/** These are the pods that state a rule. */
 export interface Subject {
   id: string;
   namespace: string;
-  /** Under Kubernetes' keys. */
+  /** The labels still have Kubernetes' keys. */
   labels: Readonly<Record<string, string>>;
   /** It stands for a controller's pods, and not for one alone. */
   isController: boolean;
@@ -44,7 +54,7 @@ function podTerms(rule: PodTerm, { id, labels, isController }: Subject, cluster:
   const meansItself = (key: string): boolean => isController && REVISION_LABELS.has(key) && ownKeys.has(key);
   const stated = requirementsOf(labelSelector).filter(({ key }) => !meansItself(key));
   if ([...stated.map(({ key }) => key), ...ownKeys].some((key) => PER_POD_LABELS.has(key))) {
-    cluster.caveats.add("per-pod-labels", id);
+    cluster.warnings.add(PER_POD_RULE, id);
   }
   const ownValues = (keys: readonly string[], operator: "In" | "NotIn"): Term =>
     keys.flatMap((key): Requirement[] => {
@@ -63,7 +73,7 @@ function namespaceTerms({ namespaces = [], namespaceSelector }: PodTerm, subject
 
   // Namespaces in this file are judged here. The pods of another file carry what it knew of theirs.
   const known = [...cluster.namespaces.keys()];
-  if (known.length === 0) cluster.caveats.add("namespace-labels", subject.id);
+  if (known.length === 0) cluster.warnings.add(NO_NAMESPACES, subject.id);
   const matcher = compileSelector(toSelector([carried]));
   const chosen = known.filter((name) => matches(matcher, (key) => own(cluster.namespaceLabels(name), key)));
   const elsewhere: Term = known.length === 0 ? [] : [{ key: NAMESPACE, operator: "NotIn", values: known }];

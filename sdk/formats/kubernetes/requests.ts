@@ -5,7 +5,7 @@ import type { HostPort, Needs, Resources } from "../../model/types.js";
 import { GPU, resourceName } from "./labels.js";
 import type { Container, PodSpec } from "./pod-schema.js";
 
-/** In thousandths, also of a byte: sizes round up once a pod, after summing. */
+/** Amounts are in thousandths, also of a byte, since sizes round up once a pod, after summing. */
 type Amounts = Map<string, bigint>;
 
 function thousandths(quantity: Quantity): bigint {

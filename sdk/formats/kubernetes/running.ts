@@ -1,15 +1,22 @@
-// Bound pods as running workloads: one for each controller, as far as its pods are alike.
+// Groups bound pods into running workloads: one for each controller, as far as its pods are alike.
 import { compareText, own } from "../../model/dictionary.js";
 import { LIMITS } from "../../model/limits.js";
-import type { Location, RunningWorkload } from "../../model/types.js";
+import type { Location, RunningWorkload, Workload } from "../../model/types.js";
 import { VARIANT_OF } from "../../model/well-known-labels.js";
 import { groupBy } from "../group-by.js";
 import type { Cluster } from "./cluster.js";
+import type { Origin } from "./features/feature.js";
 import { isSame } from "./is-same.js";
 import { PER_POD_LABELS, REVISION_LABELS, TERMINATING } from "./labels.js";
-import { idOf, type Reference } from "./owners.js";
 import type { Pod } from "./pods.js";
+import { idOf, type Reference } from "./references.js";
 import { type Template, toWorkload } from "./template.js";
+import { notice } from "./warnings.js";
+
+const MIXED_PODS = notice(
+  "mixed-pods",
+  "pods that differ from the others of their controller are listed as ID~2 and so on, and placing ID replaces them",
+);
 
 export type BoundPod = Pod & { node: string };
 
@@ -75,20 +82,28 @@ function toRunning(id: string, pods: readonly BoundPod[], cluster: Cluster): Run
   const [pod] = pods;
   const labels = sharedLabels(pods);
   if (isTerminating(pod)) labels[TERMINATING] = "true";
-  const subject = { id, namespace: pod.self.namespace, labels, isController: countedBy(pod) !== undefined };
-  const workload = toWorkload(pod.template, subject, cluster);
-  workload.replicas = pod.owner?.kind === "DaemonSet" ? "all" : pods.length;
-  // These go nowhere else: a drain passes over them, and nothing moves or preempts them.
-  const tied =
-    (pod.isStatic || isTerminating(pod)) &&
-    ({ replicas: "all", require: { node: pod.node }, migrate: "never" } as const);
-  return Object.assign(workload, tied, { at: locate(pods) });
+  // A static or terminating pod goes nowhere else: a drain passes over it, and nothing moves or preempts it.
+  const isTied = pod.isStatic || isTerminating(pod);
+  const isDaemon = pod.owner?.kind === "DaemonSet";
+  const stated: Partial<Workload> = isTied
+    ? { replicas: "all", require: { node: pod.node }, migrate: "never" }
+    : { replicas: isDaemon ? "all" : pods.length };
+  const origin: Origin = {
+    id,
+    namespace: pod.self.namespace,
+    labels,
+    isController: countedBy(pod) !== undefined,
+    template: pod.template,
+    pods,
+    mayBePlaced: cluster.reading === "workloads" || (cluster.disruptsRunning && !isTied && !isDaemon),
+  };
+  return Object.assign(toWorkload(origin, stated, cluster), { at: locate(pods) });
 }
 
 export function groupPods(pods: readonly BoundPod[], cluster: Cluster): RunningWorkload[] {
   return [...groupBy(pods, (pod) => idOf(countedBy(pod) ?? pod.self))].flatMap(([id, group]) => {
     const sets = alikeSets(group);
-    if (sets.length > 1) cluster.caveats.add("mixed-pods", id);
+    if (sets.length > 1) cluster.warnings.add(MIXED_PODS, id);
     return sets.map((set, index) => {
       if (index === 0) return toRunning(id, set, cluster);
       const variant = toRunning(`${id}~${index + 1}`, set, cluster);

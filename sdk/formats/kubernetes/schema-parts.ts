@@ -1,7 +1,16 @@
 // Kubernetes' conventions as valibot parts. As in its API, null and "" stand for a field that is not set.
 import * as v from "valibot";
 import { isDictionary, put } from "../../model/dictionary.js";
-import { dictionary, fields, flag, list, name, numberOrText, text } from "../../model/schema-parts.js";
+import {
+  dictionary,
+  fields,
+  list,
+  name,
+  numberOrText,
+  flag as strictFlag,
+  integer as strictInteger,
+  text,
+} from "../../model/schema-parts.js";
 import { resourcesSchema } from "../../model/schemas.js";
 import { isOneSlipAway } from "../../model/suggest.js";
 
@@ -40,17 +49,17 @@ function trimmed<T>(
   });
 }
 
-/** A structure that is all about placement, so that an unknown key is a slip or a constraint that would be lost. */
+/** Reads a structure that is all about placement, where an unknown key is a slip or a constraint that would be lost. */
 export function allFields<const E extends Entries>(entries: E): v.GenericSchema<unknown, Output<E>> {
   return trimmed(fields(entries), "");
 }
 
-/** A structure of which placement reads these fields, and passes over the rest. */
+/** Reads these fields of a structure, and passes over the rest. */
 export function someFields<const E extends Entries>(entries: E): v.GenericSchema<unknown, Output<E>> {
   return trimmed(fields(entries), "", Object.keys(entries));
 }
 
-/** As `someFields`, but a key that is one slip away from a field is an error, and not one of the rest. */
+/** Reads as `someFields` does, but refuses a key that is one slip away from one of the fields. */
 export function spelledFields<const E extends Entries>(entries: E): v.GenericSchema<unknown, Output<E>> {
   const known = Object.keys(entries);
   const read = someFields(entries);
@@ -66,16 +75,31 @@ export function spelledFields<const E extends Entries>(entries: E): v.GenericSch
   };
 }
 
-/** Entries for keys that an indentation slip puts here, where they would otherwise be passed over. */
+/** Refuses keys that an indentation slip puts here, where they would otherwise be passed over. */
 export function misplaced(keys: readonly string[], home: string): Record<never, never> {
   const refused = v.optional(numberOrText(() => `this key has no effect here; move it under ${home}`));
   return Object.fromEntries(keys.map((key) => [key, refused]));
 }
 
-/** Text that YAML may have read as a number or a boolean. */
+/** This is text, though YAML may have read it as a number or a boolean. */
 export const scalar = prepared(text, (value) =>
   typeof value === "number" || typeof value === "boolean" ? String(value) : value,
 );
+
+/** kubectl reads YAML 1.1, in which `yes`, `on` and `y` are true. */
+export const flag = prepared(strictFlag, (value) => {
+  if (typeof value !== "string") return value;
+  if (/^(y|Y|yes|Yes|YES|on|On|ON)$/.test(value)) return true;
+  return /^(n|N|no|No|NO|off|Off|OFF)$/.test(value) ? false : value;
+});
+
+/** kubectl also reads `1_000` as a number. */
+export function integer(least?: number, most?: number): v.GenericSchema<unknown, number> {
+  return prepared(strictInteger(least, most), (value) =>
+    typeof value === "string" && /^-?[1-9]\d*_[\d_]*$/.test(value) ? Number(value.replaceAll("_", "")) : value,
+  );
+}
+
 export const labels = trimmed(dictionary(scalar), null);
 export const quantities = trimmed(resourcesSchema, null);
 export const anything = v.unknown();

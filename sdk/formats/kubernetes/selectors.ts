@@ -1,8 +1,9 @@
 // Kubernetes' requirements as our selectors. A selector here is always a list of terms, of which any one must match.
-import { compareText, put } from "../../model/dictionary.js";
+import { compareText, own, put } from "../../model/dictionary.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
+import { compileSelector, matches } from "../../model/selector.js";
 import type { Condition, Preference, Selector, SelectorTerm } from "../../model/types.js";
-import { nodeKey } from "./labels.js";
+import { nodeKey, podKey, unprefixed } from "./labels.js";
 import {
   type LabelSelector,
   type NodeTerm,
@@ -27,13 +28,13 @@ export function rekey(term: Term, rename: (key: string) => string): Term {
   return term.map((requirement) => ({ ...requirement, key: rename(requirement.key) }));
 }
 
-/** Matches what both match. */
+/** Returns terms that match what both lists match. */
 export function both(a: readonly Term[], b: readonly Term[]): Term[] {
   checkLimit(a.length * b.length, LIMITS.rules, "combinations of selector terms");
   return a.flatMap((left) => b.map((right) => [...left, ...right]));
 }
 
-/** Undefined where nothing can pass. */
+/** Returns undefined where nothing can pass. */
 function narrow(condition: Condition, { operator, values = [] }: Requirement): Condition | undefined {
   if (operator === "In") {
     const allowed = new Set<unknown>(values);
@@ -65,10 +66,16 @@ function toTerm(term: Term): SelectorTerm | undefined {
   return result;
 }
 
-/** In its shortest spelling. */
+/** Returns the selector in its shortest spelling. */
 export function toSelector(terms: readonly Term[]): Selector {
   const possible = terms.map(toTerm).filter((term) => term !== undefined);
   return possible.length === 1 ? possible[0] : possible;
+}
+
+/** Compiles a label selector, for labels that still have Kubernetes' keys. */
+export function labelMatcher(selector: LabelSelector): (labels: Readonly<Record<string, string>>) => boolean {
+  const matcher = compileSelector(toSelector([rekey(requirementsOf(selector), podKey)]));
+  return (labels) => matches(matcher, (key) => own(labels, unprefixed(key)));
 }
 
 /** An empty term matches no node. */

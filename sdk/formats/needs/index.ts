@@ -3,7 +3,7 @@ import { workloadSchema } from "../../model/schemas.js";
 import type { Workload } from "../../model/types.js";
 import { parse } from "../../model/validate.js";
 import { compact } from "../compact.js";
-import type { Contents, Format, Warn } from "../format.js";
+import { type Contents, type Format, UNCHECKED, type Warn } from "../format.js";
 import { Losses, lostFields } from "../losses.js";
 import type { Source } from "../source.js";
 import { ANNOTATION_PREFIX, annotationsFor, fromWorkload } from "./from-workload.js";
@@ -29,7 +29,7 @@ function readWorkloads(source: Source): Workload[] {
   const name = source.name || "needs";
   return lines.flatMap(({ token, line }, index) => {
     const [id, spot] = lines.length === 1 ? [name, {}] : [`${name}-${index}`, { line }];
-    const warn: Warn = (code, message) => source.warn(code, message, spot);
+    const warn: Warn = (code, message, mark) => source.report({ code, message, ...mark }, spot);
     return source.attempt(spot, () => readToken(token, id, warn)) ?? [];
   });
 }
@@ -40,7 +40,7 @@ function readToken(token: string, id: string, warn: Warn): Workload {
   const defaults = defaultNeeds();
   const unchecked = (["vb", "w", "sh"] as const).filter((key) => record[key] !== defaults[key]);
   for (const key of unchecked) {
-    warn("not-honoured", `${key}=${record[key]} has no effect: nodes list no view heap or GPU block limits`);
+    warn("not-honoured", `${key}=${record[key]} has no effect: nodes list no view heap or GPU block limits`, UNCHECKED);
   }
   return compact({ ...workload, annotations: annotationsFor(record, workload) });
 }

@@ -16,7 +16,7 @@ export interface Header {
 const DELIMITERS = [",", ";", "\t", "|"];
 /** The header is looked for this far down. */
 const HEAD = { characters: 2 ** 16, rows: 30 };
-const YAML_START = /^(?:\s*#.*\n)*\s*(?:\{|-\s|\[\s*\{)/;
+const YAML_START = /^(?:\s*(?:#.*\n|---(?=\s)))*\s*(?:\{|-\s|\[\s*\{)/;
 const YAML_KEY = /^[ -]*(?:nodes|workloads|pools|running|id|apiVersion):(?:\s|$)/m;
 
 const withPlainLineEnds = (text: string): string => text.replace(/\r\n?/g, "\n");

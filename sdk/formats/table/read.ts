@@ -1,6 +1,6 @@
 import { duplicateError } from "../../model/consistency.js";
 import { FleetfitError, type Segments, show } from "../../model/errors.js";
-import type { Kind, ReadEntry, Warn } from "../format.js";
+import { type Kind, type ReadEntry, UNCHECKED, type Warn } from "../format.js";
 import type { Source, Spot } from "../source.js";
 import { findHeader, type Header, type Row, readRows } from "./grid.js";
 import { NumberReader } from "./numbers.js";
@@ -34,8 +34,8 @@ export function readTable<T extends { id: string }, U>(source: Source, kind: Kin
   const header = soundHeader(source, kind);
   const top = { line: header.row + 1 };
   const warned = new Set<string>();
-  const warn: Warn = (code, message) => {
-    if (!warned.has(message)) source.warn(code, message, top);
+  const warn: Warn = (code, message, mark) => {
+    if (!warned.has(message)) source.report({ code, message, ...mark }, top);
     warned.add(message);
   };
   const fields = source.attempt(top, () => resolveTitles(header.titles, kind, warn));
@@ -90,7 +90,7 @@ function warnOfGaps({ titles }: Header, rows: readonly Row[], warn: Warn): void 
   if (rows.length === 0) warn("empty-table", "the table has no rows under its header");
   titles.forEach((title, index) => {
     if (title !== "" || !rows.some(({ cells }) => cells[index])) return;
-    warn("skipped-column", `column ${index + 1} has no title, and is left out`);
+    warn("skipped-column", `column ${index + 1} has no title, and is left out`, UNCHECKED);
   });
 }
 

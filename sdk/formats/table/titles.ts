@@ -2,7 +2,7 @@
 import { FleetfitError, show } from "../../model/errors.js";
 import { isSize } from "../../model/quantity.js";
 import { nearest } from "../../model/suggest.js";
-import type { Kind, Warn } from "../format.js";
+import { type Kind, UNCHECKED, type Warn } from "../format.js";
 import { COLUMNS, type Column, entryColumn, IGNORED_TITLES, TELLING_TITLES } from "./columns.js";
 
 export interface Field {
@@ -96,7 +96,7 @@ const AMOUNTS = ["capacity", "bandwidth"];
 function labelColumn(title: string, kind: Kind, warn: Warn): Column {
   const key = title.toLowerCase();
   const doubt = doubtAbout(key, kind);
-  if (doubt) warn("label-column", `the column ${show(title)} is read as a label; ${doubt}`);
+  if (doubt) warn("label-column", `the column ${show(title)} is read as a label; ${doubt}`, UNCHECKED);
   return entryColumn(kind, "labels", key) as Column;
 }
 

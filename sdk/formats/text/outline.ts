@@ -23,6 +23,8 @@ export interface Parsed {
   repeatedKeys: RepeatedKey[];
   /** Numbers that the text spells, somewhere, otherwise than JavaScript would: `007`, `1.10`. */
   respelt: ReadonlySet<number>;
+  /** Where lines had to be indented, offsets count in this text. It has the same lines as the original. */
+  reindented?: string;
   outline(document: number): Outline;
 }
 

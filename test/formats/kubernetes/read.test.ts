@@ -244,7 +244,7 @@ describe("files", () => {
     const text = `---
 # Source: chart/templates/hpa.yaml
 ---
-{ apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: { name: other } }
+{ apiVersion: example.org/v1, kind: Job, metadata: { name: other } }
 ---
 { apiVersion: v1, kind: ConfigMap, metadata: { name: settings } }
 ---

@@ -4,7 +4,7 @@ import { isSize, type Rounding, scaleOf, toQuantity, toUnits } from "../../../mo
 import type { Labels, Resources } from "../../../model/types.js";
 import { WELL_KNOWN } from "../../../model/well-known-labels.js";
 import { HOSTNAME, OUR_PREFIX, unprefixed } from "../labels.js";
-import { DEFAULT_NAMESPACE, type Reference } from "../owners.js";
+import { DEFAULT_NAMESPACE, type Reference } from "../references.js";
 import type { Lose } from "./output.js";
 
 /** Stands for our label `workload`, and selects a controller's pods. */
@@ -12,6 +12,8 @@ export const WORKLOAD_LABEL = `${OUR_PREFIX}workload`;
 
 const WORD = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
 const SUBDOMAIN = /^(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
+
+const MAX_SHORT_NAME = 63;
 
 export function isLabelKey(key: string): boolean {
   const slash = key.indexOf("/");
@@ -38,6 +40,11 @@ export function objectName(id: string): string {
   return SUBDOMAIN.test(id) ? id : respell(id);
 }
 
+/** Containers, Jobs and StatefulSets lend their names to labels or host names, so these are short and have no dot. */
+export function shortName(id: string): string {
+  return id.length <= MAX_SHORT_NAME && !id.includes(".") ? objectName(id) : respell(id);
+}
+
 export function labelValue(text: string): string {
   return isLabelValue(text) ? text : respell(text);
 }
@@ -45,7 +52,7 @@ export function labelValue(text: string): string {
 /** An id that the reader made names its object again; any other is a Deployment's name. */
 export function referenceOf(id: string): Reference {
   const [, namespace = DEFAULT_NAMESPACE, kind = "Deployment", name = id] =
-    /^([a-z0-9-]{1,63})\/([A-Z][A-Za-z]*)\/([^/]+)$/.exec(id) ?? [];
+    /^([a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?)\/([A-Z][A-Za-z]*)\/([^/]+)$/.exec(id) ?? [];
   return { namespace, kind, name };
 }
 
@@ -71,6 +78,15 @@ export function isStandardResource(name: string): boolean {
   return /^(cpu|memory|pods|ephemeral-storage|hugepages-.+)$/.test(name);
 }
 
+export const HUGE_PAGES = "hugepages-";
+
+/** Returns undefined where the name states no size of page. */
+function inWholePages(name: string, bytes: number, rounding: Rounding): number | undefined {
+  const page = toUnits(name.slice(HUGE_PAGES.length), 1, "up");
+  if (!(page > 0)) return undefined;
+  return page * (rounding === "up" ? Math.ceil(bytes / page) : Math.floor(bytes / page));
+}
+
 export function writeResources(resources: Resources, rounding: Rounding, lose: Lose): Record<string, string> {
   const written: Record<string, string> = {};
   for (const [name, quantity] of Object.entries(resources)) {
@@ -78,7 +94,11 @@ export function writeResources(resources: Resources, rounding: Rounding, lose: L
     const units = toUnits(quantity, scaleOf(name), rounding);
     if (!isLabelKey(key)) lose("resources whose spelling it forbids");
     else if (name === "cpu") written.cpu = units % 1000 === 0 ? String(units / 1000) : `${units}m`;
-    else if (isSize(name)) written[key] = String(toQuantity(units, name));
+    else if (name.startsWith(HUGE_PAGES)) {
+      const whole = inWholePages(name, units, rounding);
+      if (whole !== units) lose("huge pages of no valid size, or a part of a page");
+      if (whole !== undefined) written[key] = String(toQuantity(whole, name));
+    } else if (isSize(name)) written[key] = String(toQuantity(units, name));
     else {
       if (units % 1000 !== 0) lose("fractions of an extended resource, which are rounded");
       written[key] = String(toUnits(quantity, 1, rounding));

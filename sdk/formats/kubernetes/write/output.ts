@@ -1,7 +1,7 @@
 // What the parts of the writer share: the losses to report, and the objects that pods refer to.
 import type { Warn } from "../../format.js";
-import { tally } from "../caveats.js";
-import { SYSTEM_PRIORITIES } from "../cluster.js";
+import { SYSTEM_PRIORITIES } from "../priorities.js";
+import { tally } from "../warnings.js";
 
 /** Notes something of one node or workload that Kubernetes cannot hold. */
 export type Lose = (what: string) => void;

@@ -74,7 +74,7 @@ export function writeAffinity(rule: "with" | "apart", relations: readonly Relati
 }
 
 export function writeSpread({ id, spread = [] }: Workload, namespace: string, lose: Lose): object[] {
-  const alike = groupBy(spread, ({ topology, hard = true }) => `${hard} ${topology}`);
+  const alike = groupBy(spread, ({ topology, hard = true }) => `${hard} ${clusterNodeKey(topology)}`);
   if (alike.size < spread.length) lose("two spreads over one topology");
   return [...alike.values()].flatMap(
     ([{ topology, workloads = { workload: id }, hard = true, maxSkew = 1, minDomains, ...policies }]) => {

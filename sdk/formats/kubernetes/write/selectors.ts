@@ -35,7 +35,7 @@ export function isComparison({ operator }: Requirement): boolean {
 }
 
 export function isWellSpelt(requirement: Requirement): boolean {
-  return isLabelKey(requirement.key) && (isComparison(requirement) || (requirement.values ?? []).every(isLabelValue));
+  return isLabelKey(requirement.key) && (requirement.values ?? []).every(isLabelValue);
 }
 
 const OPPOSITE = { In: "NotIn", NotIn: "In", Exists: "DoesNotExist", DoesNotExist: "Exists" } as const;

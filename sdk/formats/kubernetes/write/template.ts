@@ -6,10 +6,11 @@ import { VARIANT_OF } from "../../../model/well-known-labels.js";
 import { GPU, NAMESPACE, NAMESPACE_LABEL, TERMINATING, unprefixed } from "../labels.js";
 import { compact } from "../template.js";
 import {
+  HUGE_PAGES,
   isLabelKey,
   isLabelValue,
-  objectName,
   referenceOf,
+  shortName,
   WORKLOAD_LABEL,
   workloadLabel,
   writeLabels,
@@ -44,6 +45,9 @@ function writeNeeds({ resources, optionalResources = {}, capabilities = [], gpu 
     if (!isWhole) lose("a part of a card, which becomes the whole card");
     requests[GPU] = String(gpu.count ?? 1);
   }
+  // The server refuses huge pages in a container that states neither cpu nor memory, even as zero.
+  const hasHugePages = Object.keys(requests).some((name) => name.startsWith(HUGE_PAGES));
+  if (hasHugePages && requests.memory === undefined) requests.cpu ??= "0";
   const limits = Object.fromEntries(Object.entries(requests).filter(([name]) => !OVERCOMMITTABLE.has(name)));
   return compact({ requests, limits });
 }
@@ -56,7 +60,7 @@ function writeContainers(workload: Workload, lose: Lose): object[] {
   );
   return tasks.map((task, index) =>
     compact({
-      name: objectName(task.name.replaceAll(".", "_")),
+      name: shortName(task.name),
       image: "placeholder",
       command,
       resources: writeNeeds(task, lose),

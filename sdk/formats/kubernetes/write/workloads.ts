@@ -1,17 +1,20 @@
 // Workloads as controllers, and running ones as bound Pods.
 import type { Location, RunningWorkload, Workload } from "../../../model/types.js";
-import { JOB_UID_LABELS, MIRROR, TERMINATING } from "../labels.js";
-import type { Reference } from "../owners.js";
+import { JOB_NAME_LABELS, JOB_UID_LABELS, MIRROR, TERMINATING } from "../labels.js";
+import type { Reference } from "../references.js";
 import { compact } from "../template.js";
-import { isLabelKey, objectName, referenceOf, WORKLOAD_LABEL } from "./names.js";
+import { isLabelKey, isLabelValue, objectName, referenceOf, shortName, WORKLOAD_LABEL } from "./names.js";
 import type { Lose, Output } from "./output.js";
 import { writeTemplate } from "./template.js";
 
 function identify({ id, replicas }: Workload, lose: Lose): Reference {
   const { namespace, kind, name } = referenceOf(id);
-  if (objectName(name) !== name) lose("ids as they are spelt, so they are renamed");
   const fitting = replicas === "all" ? "DaemonSet" : kind === "DaemonSet" ? "Deployment" : kind;
-  return { namespace, kind: fitting, name: objectName(name) };
+  // A Job's name may have dots, but must fit in a label.
+  const isShort = fitting === "StatefulSet" || (fitting.endsWith("Job") && !isLabelValue(name));
+  const written = isShort ? shortName(name) : objectName(name);
+  if (written !== name) lose("ids as they are spelt, so they are renamed");
+  return { namespace, kind: fitting, name: written };
 }
 
 function writeAnnotations({ annotations = {} }: Workload, lose: Lose): Record<string, string> {
@@ -32,8 +35,9 @@ export function writeController(workload: Workload, output: Output): object {
   if (kind === "Pod" && replicas === 1) return { apiVersion: "v1", kind, metadata: { ...metadata, labels }, spec };
   if (kind === "Job" || kind === "CronJob") {
     if (kind === "CronJob") lose("a CronJob without its schedule, so it becomes a Job");
-    // The server gives each Job a uid of its own, and refuses labels that name another.
-    const kept = Object.fromEntries(Object.entries(labels).filter(([key]) => !JOB_UID_LABELS.includes(key)));
+    // The server labels a Job's pods with its name and uid, and refuses labels that name another Job.
+    const serversOwn = [...JOB_NAME_LABELS, ...JOB_UID_LABELS];
+    const kept = Object.fromEntries(Object.entries(labels).filter(([key]) => !serversOwn.includes(key)));
     const template = { metadata: { labels: kept }, spec: { ...spec, restartPolicy: "Never" } };
     return { apiVersion: "batch/v1", kind: "Job", metadata, spec: { parallelism: replicas, template } };
   }

@@ -1,0 +1,51 @@
+// An answer is printed together with what it did not take into account.
+import type { Warning } from "../../sdk/model/errors.js";
+import { EXIT } from "../exit.js";
+import type { OutputFlags } from "../flags.js";
+import { jsonLines } from "./json.js";
+import { print, printWarning, style, WIDTH } from "./streams.js";
+import { safe, wrap } from "./text.js";
+
+/** The warnings of this run are kept by message, since a file may be read twice. */
+const warnings = new Map<string, Warning>();
+
+/** Keeps a warning for the answer, and prints it to standard error. */
+export function noteWarning(warning: Warning): void {
+  warnings.set(warning.message, warning);
+  // The answer repeats what is unchecked, and a terminal shows both streams.
+  const isShownInAnswer = warning.unchecked && process.stdout.isTTY && process.stderr.isTTY;
+  if (!isShownInAnswer) printWarning(warning);
+}
+
+export function uncheckedSoFar(): Warning[] {
+  return [...warnings.values()].filter(({ unchecked }) => unchecked);
+}
+
+export function failsStrict({ strict }: OutputFlags): boolean {
+  return strict === true && uncheckedSoFar().length > 0;
+}
+
+function* withUnchecked(report: Iterable<string>): Generator<string> {
+  const unchecked = uncheckedSoFar();
+  if (unchecked.length > 0) {
+    yield style.yellow("Not checked, though it could change this answer:");
+    for (const { message } of unchecked) yield* wrap(safe(message), WIDTH, "  - ", "    ");
+    yield "";
+  }
+  yield* report;
+}
+
+export interface Answer {
+  /** This is printed for `--json`. */
+  result: object;
+  /** These lines are printed for a person. They are made only if they are printed. */
+  report(): Iterable<string>;
+  /** It is false where something did not fit. */
+  fits: boolean;
+}
+
+/** Prints an answer with its warnings, and returns the exit status that it stands for. */
+export async function printAnswer({ result, report, fits }: Answer, flags: OutputFlags): Promise<number> {
+  await print(flags.json ? jsonLines({ ...result, warnings: [...warnings.values()] }) : withUnchecked(report()));
+  return fits && !failsStrict(flags) ? EXIT.done : EXIT.unplaced;
+}

@@ -1,0 +1,37 @@
+// A feature is a part of Kubernetes that bears on placement beside a pod's own rules, such as volumes or budgets.
+import type { FleetDocument, Workload } from "../../../model/types.js";
+import type { ApiKind } from "../api-kind.js";
+import type { Cluster } from "../cluster.js";
+import type { PodSet } from "../controllers/controller.js";
+import type { ApiObject } from "../objects.js";
+import type { Subject } from "../relations.js";
+import type { BoundPod } from "../running.js";
+import type { Template } from "../template.js";
+
+/** A workload was read from these: from a manifest, or from running pods. */
+export interface Origin extends Subject {
+  /** Running pods share templates across workloads, so a claim's name or an image must come from `pods`. */
+  template: Template;
+  /** This is the controller, or the Pod, that asks for pods which do not exist yet. */
+  manifest?: ApiObject;
+  podSet?: PodSet;
+  /** The list is empty for a manifest. */
+  pods: readonly BoundPod[];
+  /** It is false where the question leaves these pods where they are, so that their own rules cannot matter. */
+  mayBePlaced: boolean;
+}
+
+/** Each step changes what it is given, or names in `cluster.warnings` what it cannot honour. */
+export interface FeatureReader {
+  /** This is called for each workload, running or declared. A large dump has tens of thousands. */
+  workload?(workload: Workload, origin: Origin): void;
+  /** This is called last, when a file is read as a fleet. */
+  fleet?(document: FleetDocument): void;
+}
+
+export interface Feature {
+  /** The reader indexes these kinds, and `--cluster` fetches them. */
+  readonly kinds: readonly ApiKind[];
+  /** This is called each time that a file is read. It is the place to check and index the feature's objects. */
+  start(cluster: Cluster): FeatureReader;
+}
