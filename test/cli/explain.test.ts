@@ -16,7 +16,7 @@ describe("explain", () => {
   ])("%s is the SDK's explanation of each workload", (flags, limit) => {
     const { status, json } = run(`explain ${flags}`);
     const explanations = workloads.map((workload) => createFleet(fleet).explain(workload, { limit }));
-    expect([status, json()]).toEqual([1, { explanations }]);
+    expect([status, json()]).toEqual([1, { explanations, warnings: [] }]);
   });
 
   test("counts every node, puts failures first, and the nearest miss first", () => {
@@ -55,7 +55,7 @@ describe("explain", () => {
 describe("capacity", () => {
   test("--json is the SDK's answer, and no room is status 1", () => {
     const { status, json } = run("capacity --json");
-    expect([status, json()]).toEqual([1, createFleet(fleet).capacity(workloads)]);
+    expect([status, json()]).toEqual([1, { ...createFleet(fleet).capacity(workloads), warnings: [] }]);
   });
 
   test("says how many fit, and what stops the next", () => {

@@ -25,7 +25,7 @@ describe("the Kubernetes files of one run are one cluster", () => {
     const files = { nodes: listOf([node("a")]), pods, web: listOf([pod("web")]) };
     const { status, stderr } = fleetfit(`${command} -f pods nodes -w web`, { files });
     expect(status).toBe(0);
-    expect(stderr).toContain('left out 1 pod ("default/Pod/gone")');
+    expect(stderr).toContain('left out; this touches 1 pod ("default/Pod/gone")');
   });
 });
 

@@ -17,7 +17,7 @@ describe("drain", () => {
     ["--where zone=a --nodes a2,b1", { node: "a2" }],
   ])("%s is the SDK's plan", (flags, selector) => {
     const { status, json } = run(`drain ${flags} --json`);
-    expect([status, json()]).toEqual([0, createFleet(fleet).drain(selector)]);
+    expect([status, json()]).toEqual([0, { ...createFleet(fleet).drain(selector), warnings: [] }]);
   });
 
   test("--save cordons the nodes, and leaves nothing on them", () => {
@@ -49,7 +49,10 @@ describe("drain", () => {
 
 describe("rebalance", () => {
   test("--json is the SDK's plan", () => {
-    expect(run("rebalance --max-moves 1 --json").json()).toEqual(createFleet(fleet).rebalance({ maxMoves: 1 }));
+    expect(run("rebalance --max-moves 1 --json").json()).toEqual({
+      ...createFleet(fleet).rebalance({ maxMoves: 1 }),
+      warnings: [],
+    });
   });
 
   test("says what it frees, and after --save finds nothing more", () => {

@@ -16,7 +16,7 @@ describe("--json", () => {
     ]) {
       const workloads = [cores("w", 4, { replicas })];
       const run = place(workloads, "--json");
-      expect(run.json()).toEqual(createFleet(fleet).plan(workloads));
+      expect(run.json()).toEqual({ ...createFleet(fleet).plan(workloads), warnings: [] });
       expect([run.status, run.stderr]).toEqual([status, ""]);
     }
   });

@@ -19,7 +19,7 @@ test.each(KINDS)("%s --json prints the SDK's object, with a report or without", 
   expect(printed.status).toBe(0);
   const workloadSets = [{ name: "jobs.json", ...files["jobs.json"] }];
   const options = { kind, fleet: files["fleet.json"], workloadSets, policies: ["fgd", "spread"], seeds: [1, 2, 7] };
-  expect(printed.json()).toEqual(await simulate(options));
+  expect(printed.json()).toEqual({ ...(await simulate(options)), warnings: [] });
 });
 
 test("variants stand side by side, and what is unplaced is no failure", () => {

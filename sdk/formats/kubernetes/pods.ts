@@ -1,9 +1,9 @@
 // Checks pods. This runs once for each pod of a dump, so a spec that repeats is read only once.
 import { duplicateError } from "../../model/consistency.js";
+import { deepEqual } from "../../model/deep-equal.js";
 import { isDictionary } from "../../model/dictionary.js";
 import { parse } from "../../model/validate.js";
 import type { Cluster } from "./cluster.js";
-import { isSame } from "./is-same.js";
 import { MIRROR } from "./labels.js";
 import type { ApiObject } from "./objects.js";
 import { topOwner } from "./owners.js";
@@ -113,7 +113,7 @@ export class PodReader {
     const spec = heldSpec(body.spec as Record<string, unknown>, body.status);
     const essence = essenceOf(spec, isDaemon);
     // Dumps are sorted by name, so most pods follow a sibling.
-    if (this.#last && isSame(essence, this.#last.essence)) return this.#last.template;
+    if (this.#last && deepEqual(essence, this.#last.essence)) return this.#last.template;
     const key = JSON.stringify(essence);
     const template = this.#byEssence.get(key) ?? this.#intern(spec, isDaemon);
     this.#byEssence.set(key, template);

@@ -1,8 +1,9 @@
 // While a pod is resized in place, the scheduler counts the largest of what is asked for, allocated and in effect.
+
+import { deepEqual } from "../../model/deep-equal.js";
 import { isDictionary, own, put } from "../../model/dictionary.js";
 import { type Quantity, toUnits } from "../../model/quantity.js";
 import { parse } from "../../model/validate.js";
-import { isSame } from "./is-same.js";
 import { quantities } from "./schema-parts.js";
 
 type Raw = Record<string, unknown>;
@@ -38,7 +39,7 @@ function resized(containers: unknown, statuses: unknown, podStatus: Raw): unknow
     if (index < 0) continue;
     const container: Raw = containers[index];
     const asked = requestsOf(container);
-    if (isSame(asked, allocated) && isSame(asked, inEffect ?? asked)) continue;
+    if (deepEqual(asked, allocated) && deepEqual(asked, inEffect ?? asked)) continue;
     const requests = largest([isInfeasible(podStatus) ? {} : asked, allocated, inEffect]);
     result = result.with(index, { ...container, resources: { ...(container.resources as Raw), requests } });
   }

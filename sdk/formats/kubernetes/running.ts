@@ -1,4 +1,6 @@
 // Groups bound pods into running workloads: one for each controller, as far as its pods are alike.
+
+import { deepEqual } from "../../model/deep-equal.js";
 import { compareText, own } from "../../model/dictionary.js";
 import { LIMITS } from "../../model/limits.js";
 import type { Location, RunningWorkload, Workload } from "../../model/types.js";
@@ -6,7 +8,6 @@ import { VARIANT_OF } from "../../model/well-known-labels.js";
 import { groupBy } from "../group-by.js";
 import type { Cluster } from "./cluster.js";
 import type { Origin } from "./features/feature.js";
-import { isSame } from "./is-same.js";
 import { PER_POD_LABELS, REVISION_LABELS, TERMINATING } from "./labels.js";
 import type { Pod } from "./pods.js";
 import { idOf, type Reference } from "./references.js";
@@ -48,7 +49,7 @@ const isChosen = (key: string): boolean => !REVISION_LABELS.has(key) && !PER_POD
  */
 function alikeSets(pods: BoundPod[]): BoundPod[][] {
   const [{ template, metadata }] = pods;
-  if (pods.every((pod) => pod.template === template && isSame(pod.metadata.labels, metadata.labels))) return [pods];
+  if (pods.every((pod) => pod.template === template && deepEqual(pod.metadata.labels, metadata.labels))) return [pods];
   const sets = [...groupBy<BoundPod, Template>(pods, (pod) => pod.template).values()].flatMap((set) => [
     ...groupBy(set, (pod) => labelsText(pod, isChosen)).values(),
   ]);
