@@ -8,11 +8,11 @@ function styleOf(stream: NodeJS.WriteStream): ReturnType<typeof colours.createCo
   return colours.createColors(stream.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb");
 }
 
-/** Colours for standard output, which do nothing unless it is a terminal. */
+/** These functions colour standard output. They do nothing unless it is a terminal. */
 export const style = styleOf(process.stdout);
 const errorStyle = styleOf(process.stderr);
 
-/** Columns of the screen; in a file or a pipe, sentences are wrapped for the usual one. */
+/** Sentences are wrapped at the width of the terminal, or at 80 columns in a file or a pipe. */
 export const WIDTH = process.stdout.columns || 80;
 
 // A failed write also reaches its callback, in `write`. Without a listener, the event would end the process.

@@ -21,7 +21,7 @@ export interface SimulateFlags extends FleetFlags, WorkloadFlags, OutputFlags, Q
   report?: string;
 }
 
-/** A file goes by its own name, unless another of these has the same. */
+/** Names each file by its base name, unless another of these files has the same one. */
 function namer(paths: readonly string[]): (path: string) => string {
   return (path) =>
     paths.some((other) => other !== path && basename(other) === basename(path)) ? path : basename(nameOf(path));
@@ -88,7 +88,7 @@ export async function readOptions(kind: SimulationKind, flags: SimulateFlags): P
   };
 }
 
-/** Before the runs, so that a slip costs neither their time nor an input. */
+/** Checks the output paths before the runs start, so that a typo neither wastes the runs nor overwrites an input. */
 export function checkOutputs({ csv, report, fleet = [], variant = [], workloads = [] }: SimulateFlags): void {
   const real = (path: string): string =>
     existsSync(path) && !path.startsWith("/dev/") ? realpathSync(path) : resolve(path);
@@ -98,7 +98,7 @@ export function checkOutputs({ csv, report, fleet = [], variant = [], workloads 
       throw new FleetfitError("contradiction", "this command already uses it; write to another file", { file });
     taken.add(real(file));
     try {
-      // Opening a folder for writing gives the system's own word for it.
+      // Opening a folder for writing makes the system throw its own error for that.
       if (statSync(file, { throwIfNoEntry: false })?.isDirectory()) closeSync(openSync(file, "r+"));
       accessSync(existsSync(file) ? file : dirname(file), constants.W_OK);
     } catch (error) {

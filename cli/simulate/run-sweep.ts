@@ -1,4 +1,4 @@
-// Where the runs of a sweep are done. The runs are the same wherever that is.
+// Chooses where the runs of a sweep are done. Their results are the same wherever that is.
 import { availableParallelism } from "node:os";
 import { LIMITS } from "../../sdk/model/limits.js";
 import type { SimulateOptions } from "../../sdk/simulate/options.js";

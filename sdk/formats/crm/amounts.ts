@@ -1,8 +1,8 @@
 import { type Rounding, toQuantity, toUnits } from "../../model/quantity.js";
 import type { Resources } from "../../model/types.js";
-import type { Part } from "./part.js";
+import type { ManifestValue } from "./manifest-value.js";
 
-/** The resource that each `type` of memory is. */
+/** Each `type` of memory is a resource of its own. */
 export const MEMORY_TYPES: Record<string, string> = { ram: "memory", hbm: "memory-hbm", pmem: "memory-pmem" };
 export const MEMORY_BANDWIDTH = "memory-bandwidth";
 export const DIRECTIONS = [
@@ -12,7 +12,7 @@ export const DIRECTIONS = [
 
 const RATE = /^(\d*\.?\d+) ?(?:([kMG]?)B\/[sS]|([kMG])b(?:\/[sS]|ps)|MBi)$/;
 
-/** Bytes a second: NaN if the text is no rate, Infinity if it is too large. */
+/** Returns bytes a second: NaN if the text is no rate, and Infinity if it is too large. */
 export function toRate(text: string, rounding: Rounding): number {
   const match = text.length < 100 ? RATE.exec(text) : null;
   if (!match) return toUnits(text, 1, rounding);
@@ -21,17 +21,17 @@ export function toRate(text: string, rounding: Rounding): number {
   return Math[rounding === "up" ? "ceil" : "floor"](toUnits(number + bitPrefix, 1, rounding) / 8);
 }
 
-/** The rates that make up a memory's throughput. Stated totals are not always read plus write, and they win. */
-export function throughputParts(throughput: Part): Part[] {
+/** Lists the rates that add up to a memory's throughput. A stated total wins, even if it is not read plus write. */
+export function throughputParts(throughput: ManifestValue): ManifestValue[] {
   const total = throughput.get("total");
   return total.isPresent ? [total] : [throughput.get("read"), throughput.get("write")];
 }
 
-/** Exact sums by resource. */
-export class Totals {
+/** Adds up amounts exactly, by resource. */
+export class ResourceSums {
   readonly #units = new Map<string, number>();
 
-  add(resource: string, units: number, part: Part): void {
+  add(resource: string, units: number, part: ManifestValue): void {
     const sum = (this.#units.get(resource) ?? 0) + units;
     if (sum <= Number.MAX_SAFE_INTEGER) this.#units.set(resource, sum);
     else part.error("invalid-value", `${part.text()} makes the total of ${resource} too large`);

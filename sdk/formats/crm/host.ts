@@ -1,13 +1,13 @@
-// The machine that a manifest's figures were measured on, as a node.
+// Reads the machine on which a manifest's figures were measured, as a node.
 import { isDictionary, own } from "../../model/dictionary.js";
 import { show } from "../../model/errors.js";
 import { scaleOf, toUnits } from "../../model/quantity.js";
 import type { FleetDocument, GpuGroup, NodeSpec } from "../../model/types.js";
 import { compact } from "../compact.js";
 import type { Source } from "../source.js";
-import { DIRECTIONS, MEMORY_BANDWIDTH, MEMORY_TYPES, Totals, throughputParts, toRate } from "./amounts.js";
+import { DIRECTIONS, MEMORY_BANDWIDTH, MEMORY_TYPES, ResourceSums, throughputParts, toRate } from "./amounts.js";
 import { hostIdOf, hostOf, readManifests } from "./manifest.js";
-import type { Part } from "./part.js";
+import type { ManifestValue } from "./manifest-value.js";
 
 export function readFleet(source: Source): FleetDocument {
   const hosts = readManifests(source).map(({ name, root }) => ({ name, host: hostOf(root) }));
@@ -17,8 +17,8 @@ export function readFleet(source: Source): FleetDocument {
   };
 }
 
-function toNode(id: string, host: Part): NodeSpec {
-  const totals = new Totals();
+function toNode(id: string, host: ManifestValue): NodeSpec {
+  const totals = new ResourceSums();
   const cores = host.get("cpu").get("number_of_cores");
   if (!cores.isPresent)
     cores.error("missing-key", "it is missing; a manifest is a fleet only if it describes its host");
@@ -29,12 +29,13 @@ function toNode(id: string, host: Part): NodeSpec {
     const resource = own(MEMORY_TYPES, memory.get("type").text() ?? "ram");
     if (!resource) continue;
     add(totals, resource, memory.get("size"));
-    for (const rate of throughputParts(memory.get("throughput"))) add(totals, MEMORY_BANDWIDTH, rate, true);
+    for (const rate of throughputParts(memory.get("throughput"))) add(totals, MEMORY_BANDWIDTH, rate, "rate");
   }
   const nics = host.get("network").items();
   for (const bandwidth of nics.map((nic) => nic.get("bandwidth"))) {
     const isSplit = DIRECTIONS.some(({ port }) => bandwidth.get(port).isPresent);
-    for (const { port, resource } of DIRECTIONS) add(totals, resource, isSplit ? bandwidth.get(port) : bandwidth, true);
+    for (const { port, resource } of DIRECTIONS)
+      add(totals, resource, isSplit ? bandwidth.get(port) : bandwidth, "rate");
   }
   // A workload asks for its transport in lower case.
   const nicFeatures = nics.flatMap(featuresOf).flatMap((name) => [name, name.toLowerCase()]);
@@ -46,29 +47,31 @@ function toNode(id: string, host: Part): NodeSpec {
   });
 }
 
-function featuresOf(device: Part): string[] {
+function featuresOf(device: ManifestValue): string[] {
   return device
     .get("features")
     .items()
     .flatMap((feature) => feature.text() || []);
 }
 
-function toCard(gpu: Part): GpuGroup {
-  const totals = new Totals();
+function toCard(gpu: ManifestValue): GpuGroup {
+  const totals = new ResourceSums();
   add(totals, "memory", gpu.get("memory"));
   return compact({ model: gpu.get("generation").text(), resources: totals.toResources() });
 }
 
-function add(totals: Totals, resource: string, part: Part, isRate = false): void {
+function add(
+  totals: ResourceSums,
+  resource: string,
+  part: ManifestValue,
+  form: "quantity" | "rate" = "quantity",
+): void {
   if (!part.isPresent) return;
   const text = part.text() ?? "";
-  const units = isRate ? toRate(text, "down") : toUnits(text, scaleOf(resource), "down");
+  const units = form === "rate" ? toRate(text, "down") : toUnits(text, scaleOf(resource), "down");
   if (Number.isFinite(units)) totals.add(resource, units, part);
   else {
     const what = isDictionary(part.value) ? "a range" : show(part.value);
-    part.unchecked(
-      "not-honoured",
-      `${what} is not one ${isRate ? "rate" : "quantity"}, so it is left out of ${resource}`,
-    );
+    part.unchecked("not-honoured", `${what} is not one ${form}, so it is left out of ${resource}`);
   }
 }

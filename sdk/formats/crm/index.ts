@@ -4,7 +4,7 @@ import { isManifest, spotOf } from "./manifest.js";
 import { readWorkloads } from "./read.js";
 import { write } from "./write.js";
 
-/** JT-DMF Compute Resource Management manifests. */
+/** This format is that of JT-DMF Compute Resource Management manifests. */
 export const crm: Format<"crm"> = {
   name: "crm",
   recognizes: ({ documents }) => documents.some(isManifest),

@@ -1,9 +1,9 @@
-// The envelope of JT-DMF Compute Resource Management manifests, which all their dialects share.
+// Reads the envelope of JT-DMF Compute Resource Management manifests, which all their dialects share.
 import { isDictionary } from "../../model/dictionary.js";
 import { type Segments, show } from "../../model/errors.js";
 import type { ReadEntry } from "../format.js";
 import type { Source, Spot } from "../source.js";
-import { Part } from "./part.js";
+import { ManifestValue } from "./manifest-value.js";
 
 export const API_VERSION = "mxl.media.fn/v1alpha1";
 export const KIND = "MxlMediaFunctionParameters";
@@ -11,7 +11,7 @@ const PARENT_KIND = "MediaFunctionManifestParent";
 
 export interface Manifest {
   name: string;
-  root: Part;
+  root: ManifestValue;
 }
 
 export function isManifest(document: unknown): boolean {
@@ -20,22 +20,22 @@ export function isManifest(document: unknown): boolean {
   );
 }
 
-/** The manifests of a source, after checking all that is not a requirement's own value. */
+/** Returns the manifests of a source, after checking their kinds, names and structure. */
 export function readManifests(source: Source): Manifest[] {
-  const roots = source.documents.map((value, document) => new Part(source, document, [], value));
-  const isParent = (root: Part): boolean => root.get("kind").value === PARENT_KIND;
+  const roots = source.documents.map((value, document) => new ManifestValue(source, document, [], value));
+  const isParent = (root: ManifestValue): boolean => root.get("kind").value === PARENT_KIND;
   for (const parent of roots.filter(isParent)) refuseParent(parent);
   const names = new Set<string>();
   const manifests = roots
     .filter((root) => root.isPresent && !isParent(root))
     .flatMap((root) => readHead(root, names) ?? []);
   for (const { root } of manifests) {
-    for (const [key, part] of root.entries()) if (key !== "metadata") checkPlacement(part);
+    for (const [key, part] of root.entries()) if (key !== "metadata") checkNesting(part);
   }
   return manifests;
 }
 
-function refuseParent(root: Part): void {
+function refuseParent(root: ManifestValue): void {
   const spec = root.get("spec");
   const profiles = spec.get("workload_profiles").items();
   const parts = [...profiles.map((profile) => profile.get("resource_manifest")), spec.get("fallback_manifest")];
@@ -44,7 +44,7 @@ function refuseParent(root: Part): void {
   root.get("kind").error("invalid-value", problem);
 }
 
-function readHead(root: Part, names: Set<string>): Manifest | undefined {
+function readHead(root: ManifestValue, names: Set<string>): Manifest | undefined {
   const kind = root.get("kind");
   if (kind.value !== KIND) {
     const given = kind.isPresent ? `${show(kind.value)} is not the kind of a manifest` : "the kind is missing";
@@ -62,33 +62,36 @@ function readHead(root: Part, names: Set<string>): Manifest | undefined {
 }
 
 /** The schema forbids no key, so a block that has slipped out of its place would otherwise ask for nothing. */
-function checkPlacement(part: Part): void {
+function checkNesting(part: ManifestValue): void {
   const { segments } = part;
   const key = segments.at(-1);
   if (key === "requirements" || key === "compute") {
-    const home = key === "compute" ? ["spec", "requirements", key] : ["spec", key];
-    if (segments.length !== home.length || home.some((step, depth) => step !== segments[depth])) {
-      part.error("unknown-key", `this block is not read here; check its indentation, and move it to ${home.join(".")}`);
+    const expected = key === "compute" ? ["spec", "requirements", key] : ["spec", key];
+    if (segments.length !== expected.length || expected.some((step, depth) => step !== segments[depth])) {
+      part.error(
+        "unknown-key",
+        `this block is not read here; check its indentation, and move it to ${expected.join(".")}`,
+      );
       return;
     }
   }
   const children = Array.isArray(part.value) ? part.items() : part.entries().map(([, child]) => child);
-  for (const child of children) checkPlacement(child);
+  for (const child of children) checkNesting(child);
 }
 
 export function hostIdOf(name: string): string {
   return `${name}-reference`;
 }
 
-/** The name of the manifest that a workload, or a reference host, was read from. */
+/** Locates the name of the manifest that a workload, or a reference host, was read from. */
 export function spotOf(source: Source, [section]: Segments, entry?: ReadEntry): Spot | undefined {
   const idOf = (name: string): string => (section === "nodes" ? hostIdOf(name) : name);
   const manifest = readManifests(source).find(({ name }) => idOf(name) === entry?.id);
   return manifest && { document: manifest.root.document, segments: ["metadata", "name"] };
 }
 
-/** Where the figures were measured. */
-export function hostOf(root: Part): Part {
+/** Finds the description of the machine on which the figures were measured. */
+export function hostOf(root: ManifestValue): ManifestValue {
   const spec = root.get("spec");
   const inRequirements = spec.get("requirements").get("host_capabilities");
   return inRequirements.isPresent ? inRequirements : spec.get("reference_platform").get("host_capabilities");

@@ -1,4 +1,4 @@
-// The `metrics.csv` of a profiling run, turned into requests as the draft's manifest generator does.
+// Turns the `metrics.csv` of a profiling run into requests, as the draft's manifest generator does.
 import { isDictionary } from "../../model/dictionary.js";
 import { FleetfitError, show } from "../../model/errors.js";
 import { MEBIBYTE, toQuantity } from "../../model/quantity.js";
@@ -8,18 +8,18 @@ import { parse } from "../../model/validate.js";
 import type { Format, Headroom, ReadSettings } from "../format.js";
 import type { Source } from "../source.js";
 import { findHeader, type Header, type Row, readRows } from "../table/grid.js";
-import { NumberReader } from "../table/numbers.js";
+import { type NumberHint, NumberReader } from "../table/numbers.js";
 
 const TITLES = ["category", "metric", "value"];
 
-/** The rows that count, by `category,metric` in lower case. */
+/** Only these rows count. The key is `category,metric` in lower case. */
 const MEASURES = new Map<string, "cpu" | "memory">([
   ["prometheus,workload_cpu_cores", "cpu"],
   ["cpu,ffmpeg cpu demand", "cpu"],
   ["prometheus,workload_memory_bytes", "memory"],
 ]);
 
-/** The largest figures of one service. */
+/** These are the largest measurements of one service. */
 interface Peaks {
   line: number;
   cpu?: number;
@@ -56,7 +56,9 @@ function readWorkloads(source: Source, { headroom }: ReadSettings): Workload[] {
     }
     const peaks = services.get(service) ?? { line: row.line };
     services.set(service, peaks);
-    const value = source.attempt(row, () => readValue(cellOf(row, "value"), numbers, measure === "memory"));
+    const value = source.attempt(row, () =>
+      readValue(cellOf(row, "value"), numbers, { isWhole: measure === "memory" }),
+    );
     peaks[measure] = Math.max(peaks[measure] ?? 0, value ?? 0);
   }
   if (services.size === 0) {
@@ -80,16 +82,16 @@ function serviceInScope(json: string): string | undefined {
   return /-(decoder|encoder)-/.exec(pods.join(" "))?.[1];
 }
 
-function readValue(cell: string, numbers: NumberReader, isWhole: boolean): number {
+function readValue(cell: string, numbers: NumberReader, hint: NumberHint): number {
   const average = /(?:^|;) ?avg=([^;]+)/.exec(cell)?.[1];
-  const figure = average === undefined ? numbers.read(cell, isWhole) : { digits: average, rest: "" };
+  const figure = average === undefined ? numbers.read(cell, hint) : { digits: average, rest: "" };
   const value = figure?.rest === "" ? Number(figure.digits) : Number.NaN;
   if (value >= 0 && Number.isFinite(value)) return value;
   const problem = `${show(cell)} is not a measurement; use a number, 0 or more, or avg=…;min=…;max=…`;
   throw new FleetfitError("invalid-value", problem, { segments: ["value"] });
 }
 
-/** A product without the last bit of error that floating point gives it. */
+/** Multiplies, and rounds away the error that floating point leaves in the last bit. */
 const times = (a: number, b: number): number => Number((a * b).toPrecision(15));
 
 function toWorkload(id: string, peaks: Peaks, { cpu = 1.2, memory = 1.25 }: Headroom = {}): Workload {

@@ -4,7 +4,7 @@ import type { Workload } from "../../model/types.js";
 import { compact } from "../compact.js";
 import type { Source } from "../source.js";
 import { API_VERSION, type Manifest, readManifests } from "./manifest.js";
-import type { Part } from "./part.js";
+import type { ManifestValue } from "./manifest-value.js";
 import { readRequirements } from "./requirements.js";
 
 /** The annotation `crm/PATH` holds, as JSON, a part of a manifest that the model has no field for. */
@@ -53,7 +53,7 @@ function toWorkload({ name, root }: Manifest): Workload {
   return compact({ id: name, ...readRequirements(spec.get("requirements")), labels, annotations });
 }
 
-function scalarsOf(entries: readonly [string, Part][]): Record<string, string> {
+function scalarsOf(entries: readonly [string, ManifestValue][]): Record<string, string> {
   const scalars: Record<string, string> = {};
   for (const [key, part] of entries) {
     const text = part.text();

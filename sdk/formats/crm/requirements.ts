@@ -1,10 +1,10 @@
-// `spec.requirements`, in the current dialect and in the older ones that have `compute`.
+// Reads `spec.requirements`, in the current dialect and in the older ones that have `compute`.
 import { isDictionary, own } from "../../model/dictionary.js";
 import { show } from "../../model/errors.js";
 import { quantityProblem, scaleOf, toUnits } from "../../model/quantity.js";
 import type { Workload } from "../../model/types.js";
-import { DIRECTIONS, MEMORY_BANDWIDTH, MEMORY_TYPES, Totals, throughputParts, toRate } from "./amounts.js";
-import type { Part } from "./part.js";
+import { DIRECTIONS, MEMORY_BANDWIDTH, MEMORY_TYPES, ResourceSums, throughputParts, toRate } from "./amounts.js";
+import type { ManifestValue } from "./manifest-value.js";
 
 const NOT_HONOURED = "this requirement cannot be honoured, and has no effect on placement";
 const COMPUTE_SPELLINGS = {
@@ -13,10 +13,10 @@ const COMPUTE_SPELLINGS = {
   class: ["cpu_class", "cpuClass"],
 };
 
-export function readRequirements(requirements: Part): Omit<Workload, "id"> {
+export function readRequirements(requirements: ManifestValue): Omit<Workload, "id"> {
   requirements.expectKeys(["cpu", "memory", "network", "compute", "host_capabilities"], NOT_HONOURED);
   const compute = readCompute(requirements);
-  const [resources, rates] = [new Totals(), new Totals()];
+  const [resources, rates] = [new ResourceSums(), new ResourceSums()];
   const cpu = requirements.get("cpu");
   cpu.expectKeys(["cpu", "features"], NOT_HONOURED);
   const cores = compute.cpu ?? cpu.get("cpu");
@@ -39,16 +39,16 @@ export function readRequirements(requirements: Part): Omit<Workload, "id"> {
   };
 }
 
-function readCompute(requirements: Part): Partial<Record<keyof typeof COMPUTE_SPELLINGS, Part>> {
+function readCompute(requirements: ManifestValue): Partial<Record<keyof typeof COMPUTE_SPELLINGS, ManifestValue>> {
   const compute = requirements.get("compute");
   if (!compute.isPresent) return {};
   compute.warn("old-dialect", "compute belongs to an older dialect; the schema now has cpu and memory in its place");
   compute.expectKeys(Object.values(COMPUTE_SPELLINGS).flat(), NOT_HONOURED);
   for (const key of ["cpu", "memory"]) {
-    const rival = requirements.get(key);
-    if (rival.isPresent) rival.error("contradiction", `"compute" and "${key}" belong to different dialects; keep one`);
+    const other = requirements.get(key);
+    if (other.isPresent) other.error("contradiction", `"compute" and "${key}" belong to different dialects; keep one`);
   }
-  const pick = (spellings: readonly string[]): Part | undefined => {
+  const pick = (spellings: readonly string[]): ManifestValue | undefined => {
     const [first, second] = spellings.filter((key) => compute.get(key).isPresent);
     if (second) compute.get(second).error("contradiction", `"${first}" and "${second}" say the same; keep one`);
     return first ? compute.get(first) : undefined;
@@ -60,7 +60,7 @@ function readCompute(requirements: Part): Partial<Record<keyof typeof COMPUTE_SP
   };
 }
 
-function readName(part: Part): string[] {
+function readName(part: ManifestValue): string[] {
   const name = part.text();
   if (name === undefined) part.error("invalid-value", `${show(part.value)} is not a name`);
   return name ? [name] : [];
@@ -71,7 +71,7 @@ const SCHEMA_FORMS = {
   size: { form: /^\d+[MGT]i$/, right: "whole Mi, Gi or Ti" },
 };
 
-function addQuantity(totals: Totals, resource: string, part: Part): void {
+function addQuantity(totals: ResourceSums, resource: string, part: ManifestValue): void {
   if (!part.isPresent) return;
   const text = part.text() ?? "";
   const problem = quantityProblem(part.text() ?? part.value, resource);
@@ -84,8 +84,8 @@ function addQuantity(totals: Totals, resource: string, part: Part): void {
   totals.add(resource, toUnits(text, scaleOf(resource), "up"), part);
 }
 
-/** NaN for a rate that is absent or, after an error, bad. */
-function readRate(part: Part): number {
+/** Returns NaN if the rate is absent. A bad rate is reported, and gives NaN too. */
+function readRate(part: ManifestValue): number {
   const text = part.text() ?? "";
   const rate = toRate(text, "up");
   if (Number.isFinite(rate)) {
@@ -97,12 +97,12 @@ function readRate(part: Part): number {
   return Number.NaN;
 }
 
-function addRate(totals: Totals, resource: string, part: Part): void {
+function addRate(totals: ResourceSums, resource: string, part: ManifestValue): void {
   const rate = readRate(part);
   if (rate >= 0) totals.add(resource, rate, part);
 }
 
-function addMemory(sizes: Totals, rates: Totals, memory: Part): void {
+function addMemory(sizes: ResourceSums, rates: ResourceSums, memory: ManifestValue): void {
   memory.expectKeys(["type", "size", "throughput"], NOT_HONOURED);
   const type = memory.get("type");
   const resource = type.isPresent ? own(MEMORY_TYPES, type.text() ?? "") : MEMORY_TYPES.ram;
@@ -110,13 +110,13 @@ function addMemory(sizes: Totals, rates: Totals, memory: Part): void {
   addQuantity(sizes, resource ?? MEMORY_TYPES.ram, memory.get("size"));
   const throughput = memory.get("throughput");
   throughput.expectKeys(["read", "write", "total"], NOT_HONOURED);
-  // Beside a total they do not count, but they must still be rates.
+  // Beside a total, `read` and `write` do not count, but they must still be valid rates.
   if (throughput.get("total").isPresent) for (const key of ["read", "write"]) readRate(throughput.get(key));
   for (const part of throughputParts(throughput)) addRate(rates, MEMORY_BANDWIDTH, part);
 }
 
 /** Adds the flows' bandwidth to `rates`, and returns the capabilities that their transports need. */
-export function readNetwork(network: Part, rates: Totals): string[] {
+export function readNetwork(network: ManifestValue, rates: ResourceSums): string[] {
   network.expectKeys(["inputs", "outputs"], NOT_HONOURED);
   return DIRECTIONS.flatMap(({ flows, resource }) =>
     flowsOf(network.get(flows)).flatMap((flow) => {
@@ -132,7 +132,7 @@ export function readNetwork(network: Part, rates: Totals): string[] {
 }
 
 /** Flows come as a map by name, or as a list whose items are flows or hold one under its name. */
-function flowsOf(flows: Part): Part[] {
+function flowsOf(flows: ManifestValue): ManifestValue[] {
   return flows.items().flatMap((item) => {
     const isFlow = !isDictionary(item.value) || item.get("bandwidth").isPresent || item.get("transport").isPresent;
     if (isFlow) return [item];

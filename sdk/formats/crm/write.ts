@@ -7,15 +7,15 @@ import type { Contents, Warn } from "../format.js";
 import { Losses, lostFields } from "../losses.js";
 import { Source } from "../source.js";
 import { writeYaml } from "../text/yaml.js";
-import { DIRECTIONS, MEMORY_BANDWIDTH, MEMORY_TYPES, Totals } from "./amounts.js";
+import { DIRECTIONS, MEMORY_BANDWIDTH, MEMORY_TYPES, ResourceSums } from "./amounts.js";
 import { API_VERSION, KIND } from "./manifest.js";
-import { Part } from "./part.js";
+import { ManifestValue } from "./manifest-value.js";
 import { ANNOTATION_PREFIX, KEPT_PARTS, readWorkloads } from "./read.js";
 import { readNetwork } from "./requirements.js";
 
 type Tree = Record<string, unknown>;
 
-/** One manifest of the current dialect for each task. */
+/** Writes one manifest of the current dialect for each task. */
 export function write({ workloads = [] }: Contents, warn: Warn): string {
   const losses = new Losses();
   for (const { id, tasks = [] } of workloads) if (tasks.length > 1) losses.add(id, [["tasks"]]);
@@ -72,7 +72,7 @@ function toManifest(workload: Workload): Tree {
   };
 }
 
-/** Undefined if the annotation is absent or is no longer JSON. */
+/** Returns undefined if the annotation is absent or is no longer JSON. */
 function keptPart({ annotations = {} }: Workload, path: string): unknown {
   const json = annotations[ANNOTATION_PREFIX + path];
   if (json === undefined) return undefined;
@@ -95,13 +95,16 @@ function memoriesOf(workload: Workload): Tree[] {
   return [{ ...first, throughput: { total: String(toQuantity(rate, MEMORY_BANDWIDTH)) } }, ...others];
 }
 
-/** The flows that the workload was read with, while they still say what it asks for; else one flow each way. */
+/** Reuses the flows that the workload was read with, if they still match it. Otherwise it makes one flow each way. */
 function networkOf(workload: Workload): { network: Tree; transports: string[] } {
   const rates = DIRECTIONS.map(({ flows, resource }) => ({ flows, resource, rate: unitsOf(workload, resource) }));
   const network = keptPart(workload, "spec.requirements.network");
   if (isDictionary(network)) {
-    const totals = new Totals();
-    const transports = readNetwork(new Part(new Source("", undefined, { onError: () => {} }), 0, [], network), totals);
+    const totals = new ResourceSums();
+    const transports = readNetwork(
+      new ManifestValue(new Source("", undefined, { onError: () => {} }), 0, [], network),
+      totals,
+    );
     const resources = Object.fromEntries(rates.map(({ resource, rate = 0 }) => [resource, rate]));
     const stated = { resources: totals.toResources(), capabilities: workload.capabilities };
     if (lostFields({ resources, capabilities: transports }, stated).length === 0) return { network, transports };

@@ -6,7 +6,7 @@ import { kindsOf } from "./sections.js";
 /** The fields of a node or a workload go one to a line. */
 const FLOW_LEVEL = 3;
 
-/** Our own YAML and JSON. */
+/** This format is fleetfit's own YAML and JSON. */
 export const fleetfit: Format<"fleetfit"> = {
   name: "fleetfit",
   // Any prose is a YAML string. A file of nothing but comments is ours, so that the reader says what it lacks.

@@ -7,7 +7,7 @@ import type { FleetDocument, Pool, Workload } from "../../model/types.js";
 import { parse, problems } from "../../model/validate.js";
 import type { Kind, ReadEntry } from "../format.js";
 import type { Source, Spot } from "../source.js";
-import { entriesOf, headSchema, isBare, kindsOf, type Section } from "./sections.js";
+import { entriesOf, headSchema, isBare, kindsOf, type SectionName } from "./sections.js";
 import { doubtAboutMemory } from "./tiny-memory.js";
 import { restoreText } from "./typed-text.js";
 
@@ -31,10 +31,11 @@ export function readWorkloads(source: Source): Workload[] {
 
 export function spotOf(source: Source, [section, index, ...rest]: Segments, entry?: ReadEntry): Spot | undefined {
   let position = 0;
-  for (const { value, document, segments } of entriesOf(source, section as Section)) {
+  for (const { value, document, segments } of entriesOf(source, section as SectionName)) {
     // Where faulty entries were left out, this one stands further down than its index says.
-    const isIt = position++ >= Number(index) && (!entry || (isDictionary(value) && value.id === entry.id));
-    if (isIt) return { document, segments: [...segments, ...rest] };
+    const isWanted = position >= Number(index) && (!entry || (isDictionary(value) && value.id === entry.id));
+    if (isWanted) return { document, segments: [...segments, ...rest] };
+    position++;
   }
   return undefined;
 }
@@ -48,8 +49,8 @@ function checkHeads(source: Source, kind: Kind): void {
   let found = false;
   for (const [document, value] of source.documents.entries()) {
     if (value === null) continue;
-    const isSound = isBare(value) || check(source, headSchema, value, { document }) !== undefined;
-    found ||= !isSound || isBare(value) || kindsOf(value).includes(kind);
+    const isValid = isBare(value) || check(source, headSchema, value, { document }) !== undefined;
+    found ||= !isValid || isBare(value) || kindsOf(value).includes(kind);
   }
   if (!found) source.error(new FleetfitError("missing-key", MISSING[kind]));
 }
@@ -62,7 +63,7 @@ function check<T>(source: Source, schema: v.GenericSchema<T>, value: unknown, sp
 
 function readSection<T extends object>(
   source: Source,
-  section: Section,
+  section: SectionName,
   schema: v.GenericSchema<T>,
   verify?: (entry: T) => void,
 ): T[] {
@@ -72,7 +73,7 @@ function readSection<T extends object>(
     restoreText(entry.value, source, entry.document, entry.segments);
     const checked = check(source, schema, entry.value, entry);
     if (checked === undefined) continue;
-    // Once is enough: a file that leaves out units does so throughout.
+    // One warning is enough: a file that leaves out units does so throughout.
     if (doubt === undefined) {
       doubt = doubtAboutMemory(checked);
       if (doubt) source.warn("tiny-memory", doubt, { ...entry, segments: [...entry.segments, "resources", "memory"] });
@@ -85,7 +86,11 @@ function readSection<T extends object>(
   return read;
 }
 
-function readWorkloadSection<T extends Workload>(source: Source, section: Section, schema: v.GenericSchema<T>): T[] {
+function readWorkloadSection<T extends Workload>(
+  source: Source,
+  section: SectionName,
+  schema: v.GenericSchema<T>,
+): T[] {
   const ids = new Set<string>();
   return readSection(source, section, schema, (workload) => {
     checkWorkload(workload, []);

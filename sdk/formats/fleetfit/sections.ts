@@ -6,16 +6,16 @@ import { versionSchema } from "../../model/schemas.js";
 import type { Kind } from "../format.js";
 import type { Source, Spot } from "../source.js";
 
-export type Section = "nodes" | "pools" | "running" | "workloads";
+export type SectionName = "nodes" | "pools" | "running" | "workloads";
 
-/** One node, pool or workload, not yet checked. */
-export interface Entry extends Required<Omit<Spot, "line">> {
+/** An entry is one node, pool or workload that has not been checked yet. */
+export interface UncheckedEntry extends Required<Omit<Spot, "line">> {
   value: unknown;
 }
 
 const entries = v.optional(list(v.unknown()));
 
-/** The top of a document. Editors follow `$schema`. */
+/** This checks the top level of a document. `$schema` is allowed because editors follow it. */
 export const headSchema = fields({
   $schema: v.optional(text),
   version: versionSchema,
@@ -25,7 +25,7 @@ export const headSchema = fields({
   workloads: entries,
 });
 
-/** A list of entries, or a single one, with no `nodes:` or `workloads:` above it. */
+/** A bare document is a list of entries, or a single one, with no `nodes:` or `workloads:` above it. */
 export function isBare(document: unknown): boolean {
   return Array.isArray(document) || (isDictionary(document) && "id" in document && !("nodes" in document));
 }
@@ -42,8 +42,8 @@ export function kindsOf(document: unknown): Kind[] {
   return "workloads" in document ? [...kinds, "workloads"] : kinds;
 }
 
-/** The entries of one section, through all documents. Bare ones are nodes or workloads, whichever is asked for. */
-export function* entriesOf(source: Source, section: Section): Generator<Entry> {
+/** Yields one section's entries from all documents. Bare ones are nodes or workloads, whichever is asked for. */
+export function* entriesOf(source: Source, section: SectionName): Generator<UncheckedEntry> {
   for (const [document, value] of source.documents.entries()) {
     const bare = isBare(value);
     if (bare && section !== "nodes" && section !== "workloads") continue;

@@ -3,7 +3,7 @@ import { show } from "../../model/errors.js";
 import { MEBIBYTE, toUnits } from "../../model/quantity.js";
 import type { Resources } from "../../model/types.js";
 
-/** What to say of a memory figure that was hardly meant as it reads. */
+/** Returns a warning if the entry's memory is so small that its unit was probably left out. */
 export function doubtAboutMemory(entry: object): string | undefined {
   const memory = (entry as { resources?: Resources }).resources?.memory;
   if (memory === undefined || (typeof memory === "string" && !/[\dm]$/.test(memory))) return undefined;

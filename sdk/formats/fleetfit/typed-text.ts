@@ -4,7 +4,7 @@ import type { Segments } from "../../model/errors.js";
 import { resourceOfKey } from "../../model/selector.js";
 import type { Source } from "../source.js";
 
-/** What a scalar must be: `text` always; a `label` may stay a number where that reads the same. */
+/** A `text` always becomes a string. A `label` may stay a number if that prints as it was typed. */
 type Role = "text" | "label" | "other";
 
 const TEXT_KEYS =

@@ -10,7 +10,7 @@ import { ANNOTATION_PREFIX, annotationsFor, fromWorkload } from "./from-workload
 import { toWorkload } from "./to-workload.js";
 import { decodeNeeds, defaultNeeds, encodeNeeds } from "./token.js";
 
-/** Needs tokens, one to a line. */
+/** A file of this format has one needs token on each line. */
 export const needs: Format<"needs"> = {
   name: "needs",
   // Spreadsheets take a first line of `sep=;` to name the separator.

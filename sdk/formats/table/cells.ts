@@ -1,4 +1,4 @@
-// The kinds of value that a cell holds, from its text to the model and back.
+// Each cell type reads a cell's text into a value of the model, and writes such a value back.
 import { own, put } from "../../model/dictionary.js";
 import { type Duration, toInstant, toMilliseconds } from "../../model/duration.js";
 import { FleetfitError, show } from "../../model/errors.js";
@@ -14,10 +14,10 @@ import {
 import { asCondition } from "../../model/selector.js";
 import type { Labels, SelectorTerm, Taint } from "../../model/types.js";
 import type { Warn } from "../format.js";
-import type { Figure, NumberReader } from "./numbers.js";
+import type { NumberHint, NumberReader, ParsedNumber } from "./numbers.js";
 
 export interface CellContext {
-  /** From the column's title, as in `memory_mib` or `Duration (s)`; in lower case. */
+  /** The unit comes from the column's title, as in `memory_mib` or `Duration (s)`. It is in lower case. */
   unit: string;
   numbers: NumberReader;
   rounding: Rounding;
@@ -25,7 +25,7 @@ export interface CellContext {
 }
 
 export interface CellType<T = unknown> {
-  /** Whether the title may give a unit, and which. */
+  /** The column's title may end in one of these units. */
   units?: RegExp;
   isNumeric?: true;
   read(cell: string, context: CellContext): T;
@@ -40,8 +40,11 @@ export const text: CellType<string> = { read: (cell) => cell, write: String };
 export const keyword: CellType<string> = { read: (cell) => cell.toLowerCase(), write: String };
 
 export const yesOrNo: CellType<boolean> = {
-  read: (cell) =>
-    /^(?:true|yes|y|x|1)$/i.test(cell) || (!/^(?:false|no|n|0)$/i.test(cell) && refuse(cell, "is not yes or no")),
+  read(cell) {
+    if (/^(?:true|yes|y|x|1)$/i.test(cell)) return true;
+    if (/^(?:false|no|n|0)$/i.test(cell)) return false;
+    return refuse(cell, "is not yes or no");
+  },
   write: String,
 };
 
@@ -55,7 +58,7 @@ export const names: CellType<readonly string[]> = {
   write: (items) => items.join("|"),
 };
 
-/** The values of which a label must have one. */
+/** A node's label must have one of the values in the cell. */
 export const choices: CellType<SelectorTerm[string]> = {
   read: splitList,
   write: (value) => asCondition(value).in?.join("|") ?? "",
@@ -88,32 +91,32 @@ export const taints: CellType<readonly Taint[]> = {
       .join("|"),
 };
 
-function bareNumber(cell: string, { numbers }: CellContext, isWhole: boolean): number {
-  const figure = numbers.read(cell, isWhole);
-  return figure?.rest === "" ? Number(figure.digits) : refuse(cell, "is not a number");
+function bareNumber(cell: string, { numbers }: CellContext, hint?: NumberHint): number {
+  const parsed = numbers.read(cell, hint);
+  return parsed?.rest === "" ? Number(parsed.digits) : refuse(cell, "is not a number");
 }
 
 export const count: CellType<number | "all"> = {
   isNumeric: true,
-  read: (cell, context) => (/^all$/i.test(cell) ? "all" : bareNumber(cell, context, true)),
+  read: (cell, context) => (/^all$/i.test(cell) ? "all" : bareNumber(cell, context, { isWhole: true })),
   write: String,
 };
 
-/** Cards, of which a job may ask for a fraction. */
+/** A number of cards may be a fraction, since a job may ask for a share of one. */
 export const cards: CellType<number> = {
   isNumeric: true,
-  read: (cell, context) => (/^(?:none|no)$/i.test(cell) ? 0 : bareNumber(cell, context, false)),
+  read: (cell, context) => (/^(?:none|no)$/i.test(cell) ? 0 : bareNumber(cell, context)),
   write: String,
 };
 
 export const price: CellType<number> = {
   isNumeric: true,
   units: /^(?:usd|eur|gbp|[$€£])$/,
-  read: (cell, context) => bareNumber(cell.replace(/[$€£]/, "").trim(), context, false),
+  read: (cell, context) => bareNumber(cell.replace(/[$€£]/, "").trim(), context),
   write: String,
 };
 
-/** `GiB`, `gb` and the like as the suffix of a quantity; undefined for anything else. */
+/** Turns a unit such as `gib` or `gb` into the suffix of a quantity. Anything else gives undefined. */
 function sizeSuffix(unit: string): string | undefined {
   const [found, prefix = "", binary] = /^(?:([kmgtp])(i?))?(?:b|bytes?)?$/.exec(unit) ?? [];
   if (found === undefined) return undefined;
@@ -122,22 +125,22 @@ function sizeSuffix(unit: string): string | undefined {
 
 const COUNT_SUFFIXES: Record<string, string> = { milli: "m", millicores: "m", "%": "e-2", percent: "e-2" };
 
-function suffixOf(resource: string, { rest }: Figure, titleUnit: string): string | undefined {
+function suffixOf(resource: string, { rest }: ParsedNumber, titleUnit: string): string | undefined {
   const unit = rest.toLowerCase() || titleUnit;
   if (isSize(resource)) return sizeSuffix(unit);
   return /^(?:cores?|v?cpus?)$/.test(unit) ? "" : (own(COUNT_SUFFIXES, unit) ?? (rest || unit));
 }
 
-/** An amount of a resource. A size with no unit, above 0 and under `leastBytes`, can hardly be meant as bytes. */
-export function amount(resource: string, leastBytes = 0): CellType<Quantity> {
+/** Reads an amount of a resource. A size with no unit, above 0 and under `minBytes`, is refused as a likely mistake. */
+export function amount(resource: string, minBytes = 0): CellType<Quantity> {
   return {
     isNumeric: true,
     units: isSize(resource) ? /^(?:[kmgtp]i?b?|b|bytes)$/ : /^(?:m|milli|millicores|cores|v?cpus?|%|percent)$/,
     read(cell, { unit, numbers, rounding, warn }) {
       const isWhole = /^(?:[km]|b)/.test(unit) || (isSize(resource) && unit === "" && /\d$/.test(cell));
-      const figure = numbers.read(cell, isWhole);
-      const suffix = figure && suffixOf(resource, figure, unit);
-      const quantity = suffix === undefined ? cell : plainDigits(figure as Figure) + suffix;
+      const parsed = numbers.read(cell, { isWhole });
+      const suffix = parsed && suffixOf(resource, parsed, unit);
+      const quantity = suffix === undefined ? cell : plainDigits(parsed as ParsedNumber) + suffix;
       const units = toUnits(quantity, scaleOf(resource), rounding);
       if (!Number.isFinite(units)) {
         const problem = quantityProblem(quantity, resource) as string;
@@ -146,13 +149,13 @@ export function amount(resource: string, leastBytes = 0): CellType<Quantity> {
           problem.replace(show(quantity), () => show(cell)),
         );
       }
-      if (units > 0 && units < leastBytes && unit === "" && figure?.rest === "") {
+      if (units > 0 && units < minBytes && unit === "" && parsed?.rest === "") {
         refuse(
           cell,
           `has no unit and is too little to be bytes; write ${cell} GiB or ${cell} MiB, or put the unit in the title, as in "${resource} (GiB)"`,
         );
       }
-      if (resource === "memory" && /^[mgt]b$/.test(figure?.rest.toLowerCase() || unit)) {
+      if (resource === "memory" && /^[mgt]b$/.test(parsed?.rest.toLowerCase() || unit)) {
         warn("decimal-unit", "MB, GB and TB are read as powers of 1000; for powers of 1024, write MiB, GiB or TiB");
       }
       return toQuantity(units, resource);
@@ -162,7 +165,7 @@ export function amount(resource: string, leastBytes = 0): CellType<Quantity> {
 }
 
 /** A quantity takes an exponent or a suffix, not both. */
-function plainDigits({ digits }: Figure): string {
+function plainDigits({ digits }: ParsedNumber): string {
   return /e/i.test(digits) ? String(Number(digits)) : digits;
 }
 
@@ -179,19 +182,19 @@ const MILLISECONDS_IN = new Map(
   ),
 );
 
-/** A duration in milliseconds. `usualUnit` is that of a bare number when the title gives none. */
-export function time(usualUnit = ""): CellType<Duration> {
+/** Reads a duration as milliseconds. A bare number is in `defaultUnit` if the title gives no unit. */
+export function time(defaultUnit = ""): CellType<Duration> {
   return {
     isNumeric: true,
     units: new RegExp(`^(?:${[...MILLISECONDS_IN.keys()].join("|")})$`),
     read(cell, context) {
-      // Times seldom repeat, so the usual ones take the shortest way.
-      const scale = MILLISECONDS_IN.get(context.unit || usualUnit);
+      // Times seldom repeat, so the cache of cells does not help. Plain integers take this fast path instead.
+      const scale = MILLISECONDS_IN.get(context.unit || defaultUnit);
       if (scale && /^\d{1,8}$/.test(cell)) return Number(cell) * scale;
-      const figure = context.numbers.read(cell, usualUnit !== "");
-      if (!figure) return spelledTime(cell);
-      const number = Number(figure.digits);
-      const unit = figure.rest ? figure.rest.toLowerCase() : context.unit || usualUnit;
+      const parsed = context.numbers.read(cell, { isWhole: defaultUnit !== "" });
+      if (!parsed) return spelledTime(cell);
+      const number = Number(parsed.digits);
+      const unit = parsed.rest ? parsed.rest.toLowerCase() : context.unit || defaultUnit;
       if (unit === "" && number > 0)
         refuse(cell, `has no unit; write ${cell}s or ${cell}m, or put the unit in the title`);
       const milliseconds = number * (MILLISECONDS_IN.get(unit || "ms") ?? Number.NaN);

@@ -1,4 +1,4 @@
-// Which titles an inventory and a job list have, and where their values go.
+// Lists the columns that an inventory and a job list may have, and where their values go.
 import type * as v from "valibot";
 import { MEBIBYTE } from "../../model/quantity.js";
 import { either } from "../../model/schema-parts.js";
@@ -13,26 +13,26 @@ import {
 import type { Kind } from "../format.js";
 import * as cell from "./cells.js";
 
-export interface Column {
-  /** Where the value goes in a row's draft, which is a node or a workload but for its `gpu` and `end`. */
+export interface ColumnSpec {
+  /** The value goes to this path in the row's draft (see `drafts.ts`). */
   path: readonly [field: string, key?: string, resource?: string];
-  /** In lower case, with `_` between words. The first is the one that is written. */
+  /** Titles are in lower case, with `_` between words. The first is the one that is written. */
   titles: readonly string[];
   type: cell.CellType;
-  /** The model's rule for the value, where the cell type does not already keep it. */
+  /** The model's schema checks the value, where the cell type alone does not. */
   schema?: v.GenericSchema;
 }
 
-function column(path: Column["path"], titles: string, type: cell.CellType, schema?: v.GenericSchema): Column {
+function column(path: ColumnSpec["path"], titles: string, type: cell.CellType, schema?: v.GenericSchema): ColumnSpec {
   return { path, titles: titles.split(" "), type, schema };
 }
 
-/** The least memory that a bare number may stand for. Machines are listed in KiB too, so theirs is higher. */
+/** Memory with no unit must be at least this. The limit is higher for nodes, which are often listed in KiB. */
 const MIN_BYTES = { fleet: 128 * MEBIBYTE, workloads: MEBIBYTE };
 
 const cardsOrShare = either([cardCountSchema, shareSchema], (cards) => Number(Number(cards) > 0 && Number(cards) < 1));
 
-function hardwareColumns(kind: Kind): Column[] {
+function hardwareColumns(kind: Kind): ColumnSpec[] {
   return [
     column(["resources", "cpu"], "cpu cpus cores vcpu vcpus cpu_cores cpu_count", cell.amount("cpu")),
     column(["resources", "memory"], "memory mem ram", cell.amount("memory", MIN_BYTES[kind])),
@@ -51,7 +51,7 @@ function hardwareColumns(kind: Kind): Column[] {
 
 const MODEL_TITLES = "model gpu_model gpu_type";
 
-export const COLUMNS: Record<Kind, readonly Column[]> = {
+export const COLUMNS: Record<Kind, readonly ColumnSpec[]> = {
   fleet: [
     column(["id"], "id sn name node node_id node_name hostname host_name host server machine", cell.text),
     column(["count"], "count quantity qty", cell.count, nodeCountSchema),
@@ -82,17 +82,17 @@ export const COLUMNS: Record<Kind, readonly Column[]> = {
   ],
 };
 
-/** The openb trace's record of what happened, which is not what a pod asks for. */
+/** In the openb trace, these columns record what happened to a pod, not what it asks for. */
 export const IGNORED_TITLES = ["qos", "pod_phase", "scheduled_time"];
 
-/** Titles that show a table to be of one kind. */
-export const TELLING_TITLES: Record<Kind, readonly string[]> = {
+/** Only a table of one kind has these titles, so they identify its kind. */
+export const IDENTIFYING_TITLES: Record<Kind, readonly string[]> = {
   fleet: ["sn", "taints", "hot_spare"],
   workloads: ["replicas", "gpu_milli", "gpu_spec", "gpu_share", "creation_time", "deletion_time"],
 };
 
-/** The column of one entry of a map, titled as in `resources.fpga` or `labels.team`; undefined if there is no such map. */
-export function entryColumn(kind: Kind, field: string, key: string): Column | undefined {
+/** Makes the column for a title such as `resources.fpga` or `labels.team`, or undefined if there is no such map. */
+export function entryColumn(kind: Kind, field: string, key: string): ColumnSpec | undefined {
   const titles = [`${field}.${key}`];
   if (field === "labels") return { path: [field, key], titles, type: cell.text };
   if (field === "resources") return { path: [field, key], titles, type: cell.amount(key) };

@@ -5,7 +5,7 @@ import type { GpuGroup, GpuRequest, NodeSpec, Workload } from "../../model/types
 export type NodeDraft = NodeSpec & { gpu?: GpuGroup };
 export type JobDraft = Workload & { end?: number | string };
 
-/** The fields that are read beside an entry and not into it: deleting one would slow every later use of the object. */
+/** These fields are read into a separate object. Deleting them from the entry would slow every later use of it. */
 export const UNFINISHED = ["gpu", "end"];
 
 function missingCount(what: unknown): FleetfitError {

@@ -1,4 +1,4 @@
-// Delimited text, as spreadsheets save it, as a header and rows.
+// Splits delimited text, as spreadsheets save it, into a header and rows.
 import Papa from "papaparse";
 import { FleetfitError } from "../../model/errors.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
@@ -6,10 +6,10 @@ import { startsAsJson } from "../text/documents.js";
 
 export interface Header {
   delimiter: string;
-  /** Its position among the rows; a title may stand above it. */
+  /** The header is at this position among the rows. A caption may stand above it. */
   row: number;
   titles: string[];
-  /** How many of the titles are known. */
+  /** This many of the titles are known. */
   known: number;
 }
 
@@ -21,9 +21,9 @@ const YAML_KEY = /^[ -]*(?:nodes|workloads|pools|running|id|apiVersion):(?:\s|$)
 
 const withPlainLineEnds = (text: string): string => text.replace(/\r\n?/g, "\n");
 
-const hasFigures = (cells: readonly string[] = []): boolean => cells.some((cell) => /^\s*\d/.test(cell));
+const hasNumbers = (cells: readonly string[] = []): boolean => cells.some((cell) => /^\s*\d/.test(cell));
 
-/** The row, under any delimiter, with the most known titles. Undefined for YAML and JSON, and if none is known. */
+/** Finds the row and delimiter that give the most known titles. YAML, JSON and unknown titles give undefined. */
 export function findHeader(text: string, isKnown: (title: string) => boolean): Header | undefined {
   const head = withPlainLineEnds(text.slice(0, HEAD.characters));
   if (startsAsJson(head) || YAML_START.test(head) || YAML_KEY.test(head)) return undefined;
@@ -34,8 +34,8 @@ export function findHeader(text: string, isKnown: (title: string) => boolean): H
       const titles = cells.map(clean);
       const known = new Set(titles.filter(isKnown)).size;
       if (known > (best?.known ?? 0)) best = { delimiter, row, titles, known };
-      // Figures under it show that the table has begun, so a fuller header further down must not hide these rows.
-      if (known > 1 && 2 * known > titles.filter(Boolean).length && hasFigures(data[row + 1])) break;
+      // Numbers under this row show that the table has begun, so a fuller header further down must not hide these rows.
+      if (known > 1 && 2 * known > titles.filter(Boolean).length && hasNumbers(data[row + 1])) break;
     }
   }
   return best;
@@ -44,19 +44,19 @@ export function findHeader(text: string, isKnown: (title: string) => boolean): H
 export interface Row {
   line: number;
   cells: string[];
-  /** How many of the cells are not empty. */
+  /** This many of the cells are not empty. */
   filled: number;
-  /** A row of sums, or a sentence on its own. */
+  /** A remark is a row of sums, or a sentence on its own. */
   isRemark: boolean;
 }
 
-/** Also the fence around a table that was pasted from Markdown. `#1` is an id. */
+/** The fence around a table pasted from Markdown counts as a comment too. `#1` is an id, not a comment. */
 const COMMENT = /^(?:#(?!\d)|```)/;
-/** A cell of the line under a Markdown table's header. */
+/** This matches a cell of the line under a Markdown table's header. */
 const RULE = /^(?::?-{2,}:?)?$/;
 const TOTAL = /^(?:(?:grand |sub)?totals?|sum)(?::|\s*\(.*\))?$/i;
 
-/** The rows under the header, without empty ones, comments and repeats of the header. */
+/** Returns the rows under the header, without empty ones, comments and repeats of the header. */
 export function readRows(text: string, { delimiter, row: headerRow, titles }: Header): Row[] {
   const plain = withPlainLineEnds(text);
   if (plain.length > LIMITS.tableLines) checkLimit(countLines(plain), LIMITS.tableLines, "lines in one table");

@@ -4,10 +4,10 @@ import { Losses } from "../losses.js";
 import { Source } from "../source.js";
 import { draftOfJob, draftOfNode, finishJob, finishNode } from "./drafts.js";
 import { headerOf, readTable, spotOf } from "./read.js";
-import { countKnown, tellingTitle } from "./titles.js";
+import { countKnown, identifyingTitle } from "./titles.js";
 import { writeTable } from "./write.js";
 
-/** Inventories and job lists as CSV or TSV, with our titles or those of the openb trace. */
+/** This format holds inventories and job lists as CSV or TSV, with our titles or those of the openb trace. */
 export const csv: Format<"csv"> = {
   name: "csv",
   recognizes(source) {
@@ -33,8 +33,8 @@ function readWorkloads(source: Source): Workload[] {
 
 function kindOf(source: Source): Kind {
   const titles = headerOf(source)?.titles ?? [];
-  if (tellingTitle(titles, "workloads")) return "workloads";
-  if (tellingTitle(titles, "fleet")) return "fleet";
+  if (identifyingTitle(titles, "workloads")) return "workloads";
+  if (identifyingTitle(titles, "fleet")) return "fleet";
   const lead = countKnown(titles, "workloads") - countKnown(titles, "fleet");
   const isNamedAsJobs = /(?:job|pod|workload|task)[^/\\]*$/i.test(source.name ?? "");
   return lead > 0 || (lead === 0 && isNamedAsJobs) ? "workloads" : "fleet";

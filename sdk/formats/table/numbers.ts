@@ -1,32 +1,39 @@
-// Numbers as spreadsheets write them: 2.5, 2,5, 1,048,576, 1 024, 1.2E+07.
+// Reads numbers as spreadsheets write them: 2.5, 2,5, 1,048,576, 1 024, 1.2E+07.
 import { FleetfitError, show } from "../../model/errors.js";
 
-type Mark = "." | ",";
+type DecimalMark = "." | ",";
 
-const FIGURE = /^([+-]?[.,]?\d(?:[\d.,]|[\s'’](?=\d{3}))*(?:e[+-]?\d+)?)\s*(.*)$/is;
-const SPELLINGS: Record<Mark, RegExp> = {
+const NUMBER = /^([+-]?[.,]?\d(?:[\d.,]|[\s'’](?=\d{3}))*(?:e[+-]?\d+)?)\s*(.*)$/is;
+const SPELLINGS: Record<DecimalMark, RegExp> = {
   ".": /^[+-]?(?:\d*|[1-9]\d{0,2}(?:[,\s'’]\d{3})+)(?:\.\d*)?(?:e[+-]?\d+)?$/i,
   ",": /^[+-]?(?:\d*|[1-9]\d{0,2}(?:[.\s'’]\d{3})+)(?:,\d*)?(?:e[+-]?\d+)?$/i,
 };
-const LONGEST_FIGURE = 100;
+const MAX_NUMBER_LENGTH = 100;
 
-/** The decimal marks under which the digits are a number. */
-function marksFor(digits: string): Mark[] {
+/** Lists the decimal marks with which the digits would be a valid number. */
+function marksFor(digits: string): DecimalMark[] {
   return ([".", ","] as const).filter((mark) => SPELLINGS[mark].test(digits));
 }
 
-export interface Figure {
-  /** With a decimal point and no grouping. */
+export interface ParsedNumber {
+  /** The digits have a decimal point and no grouping. */
   digits: string;
-  /** Whatever follows the number, such as a unit. */
+  /** The rest is whatever follows the number, such as a unit. */
   rest: string;
 }
 
-/** Reads the numbers of one table. Where 1,024 could be either, the table's other numbers decide. */
+export interface NumberHint {
+  /** The column is unlikely to hold fractions. */
+  isWhole: boolean;
+}
+
+const MAY_BE_FRACTION: NumberHint = { isWhole: false };
+
+/** Reads the numbers of one table. Where 1,024 could be 1024 or 1.024, the table's other numbers decide. */
 export class NumberReader {
-  readonly #usualMark: Mark;
+  readonly #usualMark: DecimalMark;
   readonly #cells: () => Iterable<string>;
-  #shownMarks: Set<Mark> | undefined;
+  #shownMarks: Set<DecimalMark> | undefined;
 
   /** `cells` gives the cells that hold numbers; it is called only if one is ambiguous. */
   constructor(delimiter: string, cells: () => Iterable<string>) {
@@ -34,22 +41,22 @@ export class NumberReader {
     this.#cells = cells;
   }
 
-  /** Undefined if the cell starts with no number. `isWhole` says that its column is unlikely to hold fractions. */
-  read(cell: string, isWhole = false): Figure | undefined {
-    if (cell.length > LONGEST_FIGURE) return undefined;
+  /** Returns undefined if the cell does not start with a number. */
+  read(cell: string, hint = MAY_BE_FRACTION): ParsedNumber | undefined {
+    if (cell.length > MAX_NUMBER_LENGTH) return undefined;
     if (/^\d+$/.test(cell)) return { digits: cell, rest: "" };
-    const [, digits, rest] = FIGURE.exec(cell) ?? [];
+    const [, digits, rest] = NUMBER.exec(cell) ?? [];
     const marks = digits === undefined ? [] : marksFor(digits);
     if (marks.length === 0) return undefined;
-    const mark = marks.length > 1 && /[.,]/.test(digits) ? this.#decide(cell, digits, isWhole) : marks[0];
+    const mark = marks.length > 1 && /[.,]/.test(digits) ? this.#decide(cell, digits, hint) : marks[0];
     return { digits: digits.replace(mark === "." ? /[,\s'’]/g : /[.\s'’]/g, "").replace(",", "."), rest };
   }
 
-  #decide(cell: string, digits: string, isWhole: boolean): Mark {
+  #decide(cell: string, digits: string, { isWhole }: NumberHint): DecimalMark {
     if (!this.#shownMarks) {
       this.#shownMarks = new Set();
       for (const other of this.#cells()) {
-        const marks = marksFor(FIGURE.exec(other.slice(0, LONGEST_FIGURE))?.[1] ?? "");
+        const marks = marksFor(NUMBER.exec(other.slice(0, MAX_NUMBER_LENGTH))?.[1] ?? "");
         if (marks.length === 1) this.#shownMarks.add(marks[0]);
       }
     }

@@ -5,7 +5,7 @@ import type { Source, Spot } from "../source.js";
 import { findHeader, type Header, type Row, readRows } from "./grid.js";
 import { NumberReader } from "./numbers.js";
 import { type Finish, rowReader } from "./row.js";
-import { type Field, isKnownTitle, resolveTitles, tellingTitle } from "./titles.js";
+import { type HeaderField, identifyingTitle, isKnownTitle, resolveTitles } from "./titles.js";
 
 const headers = new WeakMap<Source, Header | undefined>();
 
@@ -19,19 +19,19 @@ const OTHER_KIND = {
   workloads: { kind: "fleet", problem: "belongs to an inventory, but this table is read as workloads" },
 } as const;
 
-function soundHeader(source: Source, kind: Kind): Header {
+function checkedHeader(source: Source, kind: Kind): Header {
   const header = headerOf(source);
   if (!header)
     throw new FleetfitError("missing-key", "the table has no header; start it with a row such as id,cpu,memory");
-  const foreign = tellingTitle(header.titles, OTHER_KIND[kind].kind);
-  if (foreign === undefined || tellingTitle(header.titles, kind) !== undefined) return header;
+  const foreign = identifyingTitle(header.titles, OTHER_KIND[kind].kind);
+  if (foreign === undefined || identifyingTitle(header.titles, kind) !== undefined) return header;
   const problem = `the column ${show(foreign)} ${OTHER_KIND[kind].problem}; pass the other file, or rename the column`;
   throw new FleetfitError("unknown-key", problem, { line: header.row + 1 });
 }
 
-/** Each row as a node or a workload, which `finish` makes of its draft. */
+/** Reads each row into a draft, of which `finish` makes a node or a workload. */
 export function readTable<T extends { id: string }, U>(source: Source, kind: Kind, finish: Finish<T, U>): T[] {
-  const header = soundHeader(source, kind);
+  const header = checkedHeader(source, kind);
   const top = { line: header.row + 1 };
   const warned = new Set<string>();
   const warn: Warn = (code, message, mark) => {
@@ -47,7 +47,7 @@ export function readTable<T extends { id: string }, U>(source: Source, kind: Kin
     rows.flatMap(({ cells }) => numeric.map(({ index }) => cells[index] ?? "")),
   );
   const readRow = rowReader(source, fields, { numbers, rounding: kind === "fleet" ? "down" : "up", warn }, finish);
-  const idField = fieldAt(fields, ["id"]) as Field;
+  const idField = fieldAt(fields, ["id"]) as HeaderField;
 
   const ids = new Set<string>();
   const entries: T[] = [];
@@ -71,18 +71,18 @@ export function readTable<T extends { id: string }, U>(source: Source, kind: Kin
   return entries;
 }
 
-/** The row of an entry, and its column where one holds just that field. */
+/** Locates an entry's row, and also the column if one holds exactly that field. */
 export function spotOf(source: Source, [section, , ...path]: Segments, entry?: ReadEntry): Spot | undefined {
   const header = headerOf(source);
   if (!header || !entry) return undefined;
   const fields = resolveTitles(header.titles, section === "nodes" ? "fleet" : "workloads", () => {});
-  const { index } = fieldAt(fields, ["id"]) as Field;
+  const { index } = fieldAt(fields, ["id"]) as HeaderField;
   const row = readRows(source.text, header).find(({ cells }) => cells[index] === entry.id);
   const field = fieldAt(fields, path);
   return row && { line: row.line, segments: field ? [field.title] : [] };
 }
 
-function fieldAt(fields: readonly Field[], path: Segments): Field | undefined {
+function fieldAt(fields: readonly HeaderField[], path: Segments): HeaderField | undefined {
   return fields.find(({ column }) => column.path.every((step, depth) => step === path[depth]));
 }
 

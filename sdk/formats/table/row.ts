@@ -3,12 +3,12 @@ import { FleetfitError } from "../../model/errors.js";
 import { parse } from "../../model/validate.js";
 import type { Source } from "../source.js";
 import type { CellContext } from "./cells.js";
-import type { Column } from "./columns.js";
+import type { ColumnSpec } from "./columns.js";
 import { UNFINISHED } from "./drafts.js";
 import type { Row } from "./grid.js";
-import type { Field } from "./titles.js";
+import type { HeaderField } from "./titles.js";
 
-type Draft = Record<string, unknown>;
+type RowDraft = Record<string, unknown>;
 
 /** Makes an entry of what the cells say, and of their `UNFINISHED` fields. */
 export type Finish<T, U> = (entry: T, unfinished: U) => T;
@@ -16,7 +16,7 @@ export type Finish<T, U> = (entry: T, unfinished: U) => T;
 /** Reads the cells of a row into an entry. Each bad cell is reported, and the entry is then undefined. */
 export function rowReader<T, U>(
   source: Source,
-  fields: readonly Field[],
+  fields: readonly HeaderField[],
   context: Omit<CellContext, "unit">,
   finish: Finish<T, U>,
 ): (row: Row, id: string) => T | undefined {
@@ -31,9 +31,9 @@ export function rowReader<T, U>(
       read: cellReader(column, { ...context, unit }),
     }));
   return ({ cells, line }, id) => {
-    const draft: Draft = { id };
-    const unfinished: Draft = {};
-    let isSound = true;
+    const draft: RowDraft = { id };
+    const unfinished: RowDraft = {};
+    let isValid = true;
     // A command reads its tables before the code is optimized, and an iterator is then slow.
     for (let position = 0; position < readers.length; position++) {
       const { index, title, keepsDash, isUnfinished, read, assign } = readers[position];
@@ -45,29 +45,29 @@ export function rowReader<T, U>(
       } catch (error) {
         if (!(error instanceof FleetfitError)) throw error;
         source.error(error, { line, segments: [title] });
-        isSound = false;
+        isValid = false;
       }
     }
-    return isSound ? finish(draft as T, unfinished as U) : undefined;
+    return isValid ? finish(draft as T, unfinished as U) : undefined;
   };
 }
 
-/** A table repeats a few spellings very many times. */
-const MAX_REMEMBERED = 1024;
+/** A table repeats a few spellings very many times, so each column caches this many of its values. */
+const MAX_CACHED = 1024;
 
-function cellReader({ type, schema }: Column, context: CellContext): (cell: string) => unknown {
-  const remembered = new Map<string, unknown>();
+function cellReader({ type, schema }: ColumnSpec, context: CellContext): (cell: string) => unknown {
+  const cache = new Map<string, unknown>();
   return (cell) => {
-    let value = remembered.get(cell);
+    let value = cache.get(cell);
     if (value !== undefined) return value;
     value = type.read(cell, context);
     if (schema) parse(schema, value);
-    if (type.isNumeric && remembered.size < MAX_REMEMBERED) remembered.set(cell, value);
+    if (type.isNumeric && cache.size < MAX_CACHED) cache.set(cell, value);
     return value;
   };
 }
 
-type Assign = (draft: Draft, value: unknown) => void;
+type Assign = (draft: RowDraft, value: unknown) => void;
 
 function assigner([field, ...rest]: readonly (string | undefined)[]): Assign {
   const key = field as string;
@@ -75,11 +75,11 @@ function assigner([field, ...rest]: readonly (string | undefined)[]): Assign {
   const inner = assigner(rest);
   return (draft, value) => {
     draft[key] ??= {};
-    inner(draft[key] as Draft, value);
+    inner(draft[key] as RowDraft, value);
   };
 }
 
 /** The `labels` column adds to those that have columns of their own. */
 const addLabels: Assign = (draft, labels) => {
-  draft.labels = { ...(draft.labels as Draft), ...(labels as Draft) };
+  draft.labels = { ...(draft.labels as RowDraft), ...(labels as RowDraft) };
 };

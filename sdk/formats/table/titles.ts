@@ -1,38 +1,38 @@
-// From the titles in a header to columns.
+// Works out which column each title of a header stands for.
 import { FleetfitError, show } from "../../model/errors.js";
 import { isSize } from "../../model/quantity.js";
 import { nearest } from "../../model/suggest.js";
 import { type Kind, UNCHECKED, type Warn } from "../format.js";
-import { COLUMNS, type Column, entryColumn, IGNORED_TITLES, TELLING_TITLES } from "./columns.js";
+import { COLUMNS, type ColumnSpec, entryColumn, IDENTIFYING_TITLES, IGNORED_TITLES } from "./columns.js";
 
-export interface Field {
+export interface HeaderField {
   index: number;
-  /** As the table spells it. */
+  /** The title is spelled as in the table. */
   title: string;
-  column: Column;
+  column: ColumnSpec;
   unit: string;
 }
 
 const TOPOLOGY = ["socket", "host", "rack", "zone", "region", "cloud", "arch"];
-const LONGEST_TITLE = 400;
+const MAX_TITLE_LENGTH = 400;
 
-/** `Memory (GiB)` as `memory_gib`. */
+/** Turns `Memory (GiB)` into `memory_gib`. */
 function normalize(title: string): string {
   const words = title
-    .slice(0, LONGEST_TITLE)
+    .slice(0, MAX_TITLE_LENGTH)
     .toLowerCase()
     .replace(/(?<=pu|core)\(s\)/, "s")
     .split(/[\s_()[\]#-]+/);
   return words.filter(Boolean).join("_");
 }
 
-function indexTitles(kind: Kind): Map<string, Column> {
+function indexTitles(kind: Kind): Map<string, ColumnSpec> {
   return new Map(COLUMNS[kind].flatMap((column) => column.titles.map((title) => [title, column])));
 }
 
 const BY_TITLE = { fleet: indexTitles("fleet"), workloads: indexTitles("workloads") };
 
-function findColumn(kind: Kind, title: string): { column: Column; unit: string } | undefined {
+function findColumn(kind: Kind, title: string): { column: ColumnSpec; unit: string } | undefined {
   const name = normalize(title);
   const named = BY_TITLE[kind].get(name);
   if (named) return { column: named, unit: name === "gpu_milli" ? "milli" : "" };
@@ -49,18 +49,18 @@ export function isKnownTitle(title: string): boolean {
   return TOPOLOGY.includes(normalize(title)) || !!(findColumn("fleet", title) ?? findColumn("workloads", title));
 }
 
-/** A title that only a table of this kind has. */
-export function tellingTitle(titles: readonly string[], kind: Kind): string | undefined {
-  return titles.find((title) => TELLING_TITLES[kind].includes(normalize(title)));
+/** Finds a title that only a table of this kind has. */
+export function identifyingTitle(titles: readonly string[], kind: Kind): string | undefined {
+  return titles.find((title) => IDENTIFYING_TITLES[kind].includes(normalize(title)));
 }
 
-/** How many of the titles mean something in a table of this kind. */
+/** Counts the titles that mean something in a table of this kind. */
 export function countKnown(titles: readonly string[], kind: Kind): number {
   return titles.filter((title) => findColumn(kind, title)).length;
 }
 
-/** What each titled column of a table holds. One that has no other meaning is a label. */
-export function resolveTitles(titles: readonly string[], kind: Kind, warn: Warn): Field[] {
+/** Says what each titled column of a table holds. A column with no other meaning is a label. */
+export function resolveTitles(titles: readonly string[], kind: Kind, warn: Warn): HeaderField[] {
   const found = titles.map((title) => findColumn(kind, title));
   const [idColumn] = COLUMNS[kind];
   const names = titles.map(normalize);
@@ -93,11 +93,11 @@ const OFTEN_MISSPELT = ["memory", "replicas", "priority", "duration", "capabilit
 const RULES = ["tolerations", "require", "avoid", "prefer", "ports", "with", "apart", "spread", "resilience"];
 const AMOUNTS = ["capacity", "bandwidth"];
 
-function labelColumn(title: string, kind: Kind, warn: Warn): Column {
+function labelColumn(title: string, kind: Kind, warn: Warn): ColumnSpec {
   const key = title.toLowerCase();
   const doubt = doubtAbout(key, kind);
   if (doubt) warn("label-column", `the column ${show(title)} is read as a label; ${doubt}`, UNCHECKED);
-  return entryColumn(kind, "labels", key) as Column;
+  return entryColumn(kind, "labels", key) as ColumnSpec;
 }
 
 function doubtAbout(key: string, kind: Kind): string | undefined {

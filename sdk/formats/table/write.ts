@@ -1,20 +1,20 @@
 import { isDictionary, own } from "../../model/dictionary.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
 import type { Kind } from "../format.js";
-import { COLUMNS, type Column, entryColumn } from "./columns.js";
+import { COLUMNS, type ColumnSpec, entryColumn } from "./columns.js";
 import { writeRows } from "./grid.js";
 
 const MAPS = ["resources", "labels", "require"];
 
-function cellOf(draft: object, { path, type }: Column): string {
+function cellOf(draft: object, { path, type }: ColumnSpec): string {
   const value = path.reduce<unknown>((map, step) => (isDictionary(map) ? own(map, step as string) : undefined), draft);
   return value === undefined ? "" : type.write(value);
 }
 
-/** The drafts as CSV, with only the columns that some row fills. */
+/** Writes the drafts as CSV, with only the columns that some row fills. */
 export function writeTable(drafts: readonly object[], kind: Kind): string {
-  const columns = new Map<string, Column>();
-  const add = (column: Column | undefined): void => {
+  const columns = new Map<string, ColumnSpec>();
+  const add = (column: ColumnSpec | undefined): void => {
     if (column && !columns.has(column.path.join("."))) columns.set(column.path.join("."), column);
   };
   for (const column of COLUMNS[kind]) {

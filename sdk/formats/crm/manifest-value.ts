@@ -2,8 +2,8 @@ import { isDictionary, own } from "../../model/dictionary.js";
 import { type ErrorCode, FleetfitError, type Segments, show } from "../../model/errors.js";
 import type { Source } from "../source.js";
 
-/** A value of a manifest that knows its place. Manifests come in many shapes, so asking for what is absent is safe. */
-export class Part {
+/** Wraps a value of a manifest with its location. Manifests come in many shapes, so asking for an absent key is safe. */
+export class ManifestValue {
   readonly #source: Source;
   readonly document: number;
   readonly segments: Segments;
@@ -20,21 +20,21 @@ export class Part {
     return this.value !== undefined && this.value !== null;
   }
 
-  get(key: string): Part {
+  get(key: string): ManifestValue {
     return this.#child(key, isDictionary(this.value) ? own(this.value, key) : undefined);
   }
 
-  entries(): [key: string, part: Part][] {
+  entries(): [key: string, part: ManifestValue][] {
     return isDictionary(this.value) ? Object.keys(this.value).map((key) => [key, this.get(key)]) : [];
   }
 
-  /** The items of a list, without nulls. A single value counts as a list of one. */
-  items(): Part[] {
+  /** Returns the items of a list, without nulls. A single value counts as a list of one. */
+  items(): ManifestValue[] {
     const items = Array.isArray(this.value) ? this.value.map((item, index) => this.#child(index, item)) : [this];
     return items.filter(({ isPresent }) => isPresent);
   }
 
-  /** A scalar as it was typed. */
+  /** Returns a scalar as it was typed. */
   text(): string | undefined {
     if (typeof this.value === "number") return this.#source.spelling(this.value, this.document, this.segments);
     return this.isPresent && typeof this.value !== "object" ? String(this.value) : undefined;
@@ -62,7 +62,7 @@ export class Part {
     this.#source.unchecked(code, problem, this);
   }
 
-  #child(step: string | number, value: unknown): Part {
-    return new Part(this.#source, this.document, [...this.segments, step], value);
+  #child(step: string | number, value: unknown): ManifestValue {
+    return new ManifestValue(this.#source, this.document, [...this.segments, step], value);
   }
 }
