@@ -1,7 +1,8 @@
-// The kernel: filter, fit, score, pick. `sdk/engine/js-kernel.ts` is its twin, and `kernel.ts` there the contract.
+// The kernel filters, fits, scores and picks. `sdk/engine/kernel.ts` is its contract, and `js-kernel.ts` its twin.
 //
 // The slots are cut into blocks, and a search keeps one f32 for each: a bound that no node in the block costs less
-// than. `survey` makes the bounds, `replay` keeps them true as nodes change, and `pick` finds the exact winner.
+// than. `computeBounds` makes the bounds, `updateBounds` keeps them true as nodes change, and `pick` finds the exact
+// winner by branch and bound.
 import { fits } from "./fit";
 import { costOrInfinity, forgetIdleCosts } from "./idle-costs";
 import { MAX_STALE_BOUNDS, Policy, Query, Random } from "./layout";
@@ -46,7 +47,7 @@ function setBound(bounds: usize, block: i32, bound: f32): void {
   store<f32>(bounds + ((<usize>block) << 2), bound);
 }
 
-export function survey(query: Query, mask: usize, bounds: usize, blocks: i32): void {
+export function computeBounds(query: Query, mask: usize, bounds: usize, blocks: i32): void {
   forgetIdleCosts(query);
   const shift = query.blockShift;
   for (let block = 0; block < blocks; block++) {
@@ -55,7 +56,7 @@ export function survey(query: Query, mask: usize, bounds: usize, blocks: i32): v
   }
 }
 
-export function replay(query: Query, mask: usize, bounds: usize, from: usize, to: usize): void {
+export function updateBounds(query: Query, mask: usize, bounds: usize, from: usize, to: usize): void {
   const shift = query.blockShift;
   for (let at = from; at < to; at += 4) {
     const slot = load<i32>(at);

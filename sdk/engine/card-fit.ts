@@ -9,7 +9,7 @@ import type { Columns } from "../inventory/columns.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import type { CardQuery, CardTerm } from "./query.js";
 
-export function hasModel({ cards }: Columns, { models }: CardQuery, card: number): boolean {
+function hasModel({ cards }: Columns, { models }: CardQuery, card: number): boolean {
   return !models || models.includes(cards.modelOf(card));
 }
 
@@ -18,7 +18,7 @@ function isAvailable({ cards }: Columns, wanted: CardQuery, card: number): boole
 }
 
 /** Returns how much more of a per-card resource the card would need, which is 0 or less if it has enough. */
-export function missingUnits({ column, share, units }: CardTerm, card: number): number {
+function missingUnits({ column, share, units }: CardTerm, card: number): number {
   const needed = share > 0 ? fractionOf(column.sizeAt(card), share) : units;
   return needed > 0 ? needed - column.freeAt(card) : 0;
 }

@@ -1,6 +1,9 @@
+// Finds the best node for a demand by branch and bound over blocks of slots, and caches the bounds between calls.
+// `kernel.ts` states the invariant of the bounds, and the kernel runs the loops.
 import type { Columns } from "../inventory/columns.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { Mask } from "../inventory/mask.js";
+import { BoundedCache } from "../model/bounded-cache.js";
 import type { Demand } from "../model/demand.js";
 import type { Kernel } from "./kernel.js";
 import { ParameterStore } from "./parameters.js";
@@ -8,124 +11,120 @@ import { Query } from "./query.js";
 import type { Scorer } from "./scorer.js";
 
 /**
- * A set of slots that searches may be cached for. Whether a slot is in the set of a given `key` must depend on that
- * slot's own node alone, so that it can change only when the slot is in the change log. The mask is never written to.
+ * This is a set of slots for which searches may be cached. Whether a slot is in the set of a given `key` must depend on
+ * that slot's own node alone, so that it can change only when the slot is in the change log. Nobody writes to the mask.
  */
 export interface Candidates {
   readonly key: string;
   readonly mask: Mask;
-  /** The engine's note of where it last put the mask. */
-  seat?: Seat;
+  /** The engine notes here where it last copied the mask. */
+  buffer?: MaskBuffer;
 }
 
-/** A place for one mask in the kernel's memory. */
-interface Seat {
+/** A buffer holds one mask in the arena, where the kernel can read it. */
+interface MaskBuffer {
   readonly columns: Columns;
   readonly address: number;
-  mask: Mask | undefined;
+  mask: Mask;
 }
 
-/** The bounds of one query over one set of candidates, true up to a count of the change log. */
-interface Search {
-  readonly bounds: number;
-  upTo: number;
+/** These are the bounds of one query over one set of candidates. */
+interface CachedBounds {
+  readonly address: number;
+  /** The bounds were true when the change log had this count. */
+  changeCount: number;
 }
 
 class CachedQuery extends Query {
-  readonly searches = new Map<string, Search>();
+  /** The keys are those of `Candidates`. */
+  readonly bounds = new Map<string, CachedBounds>();
 }
 
-const SEATS = 64;
+const NEVER_COMPUTED = Number.NEGATIVE_INFINITY;
+/** A mask that will not be seen again has this key, and goes into a buffer of its own. */
+const ONE_OFF = "";
+const MASK_BUFFERS = 64;
 const CACHE_BYTES_PER_SLOT = 32;
 const MIN_CACHE_BYTES = 4 * 2 ** 20;
-/** A rough size of the objects that go with a query or a search. */
+/** The JS objects that go with a query, or with its bounds, take about this much. */
 const BOOKKEEPING_BYTES = 256;
 
-/** Finds the best node for a demand, re-examining only what changed since it last did. The kernel does the loops. */
 export class Engine {
   readonly kernel: Kernel;
   private readonly inventory: Inventory;
   private columns: Columns | undefined;
-  private queries = new Map<string, Map<string, CachedQuery>>();
+  /** Queries are found by the scorer's key and then by the demand's, which saves joining the two for each lookup. */
+  private queries: BoundedCache<string, Map<string, CachedQuery>>;
   private parameters: ParameterStore;
-  private cachedBytes = 0;
-  private seats: Seat[] = [];
-  private nextSeat = 0;
+  private maskBuffers: MaskBuffer[] = [];
+  private nextMaskBuffer = 0;
 
   constructor(inventory: Inventory, kernel: Kernel) {
     this.inventory = inventory;
     this.kernel = kernel;
     this.parameters = new ParameterStore(inventory.arena);
+    this.queries = this.newQueryCache();
   }
 
-  /** Good until the next call of this, or until a node is added. */
+  /** The query is valid until the next call of this method, or until a node is added. */
   query(demand: Demand, scorer: Scorer): Query {
     const { columns } = this.inventory;
     if (columns !== this.columns) this.startOver(columns);
-    else if (
-      this.cachedBytes + this.parameters.bytes >
-      Math.max(MIN_CACHE_BYTES, CACHE_BYTES_PER_SLOT * columns.capacity)
-    )
-      this.dropQueries();
-    let byDemand = this.queries.get(scorer.key);
-    if (!byDemand) {
-      byDemand = new Map();
-      this.queries.set(scorer.key, byDemand);
-    }
+    this.queries.dropIfFull();
+    const byDemand = this.queries.get(scorer.key) ?? this.queries.set(scorer.key, new Map());
     let query = byDemand.get(demand.key);
     if (!query) {
-      const fields = scorer.parameters?.(columns, demand);
-      query = new CachedQuery(columns, demand, scorer, fields && this.parameters.write(fields));
+      const parameterBytesBefore = this.parameters.bytes;
+      const records = scorer.parameters?.(columns, demand);
+      query = new CachedQuery(columns, demand, scorer, records && this.parameters.write(records));
       byDemand.set(demand.key, query);
-      this.cachedBytes += query.bytes + BOOKKEEPING_BYTES;
+      this.queries.addWeight(query.bytes + BOOKKEEPING_BYTES + this.parameters.bytes - parameterBytesBefore);
     }
     if (scorer.salt !== undefined) query.resalt(scorer, scorer.salt);
     return query;
   }
 
-  /** The best slot among the candidates, or -1. */
+  /** Returns the best slot among the candidates, or -1. It looks again only at what changed since the last search. */
   best(query: Query, candidates: Candidates): number {
     const { changes, capacity } = query.columns;
-    const mask = this.seat(query.columns, candidates);
-    const blocks = capacity >>> query.blockShift;
-    const search = this.searchOf(query, candidates);
-    const { bounds, upTo } = search;
-    if (changes.count - upTo >= changes.length || query.scorer.salt !== undefined) {
-      this.kernel.survey(query, mask, bounds, blocks);
-    } else if (upTo < changes.count) {
-      const from = changes.address + 4 * changes.positionOf(upTo);
+    const mask = this.maskAddress(query.columns, candidates);
+    const cached = this.boundsOf(query, candidates);
+    const { address: bounds, changeCount } = cached;
+    // A salted scorer has other costs for each replica, so its bounds are never reused.
+    if (!changes.reachesBackTo(changeCount) || query.scorer.salt !== undefined) {
+      this.kernel.computeBounds(query, mask, bounds, capacity >>> query.blockShift);
+    } else if (changeCount < changes.count) {
+      const from = changes.address + 4 * changes.positionOf(changeCount);
       const to = changes.address + 4 * changes.positionOf(changes.count);
-      if (from > to) this.kernel.replay(query, mask, bounds, from, changes.address + 4 * changes.length);
-      this.kernel.replay(query, mask, bounds, from > to ? changes.address : from, to);
+      const wrapsAround = from > to;
+      if (wrapsAround) this.kernel.updateBounds(query, mask, bounds, from, changes.address + 4 * changes.length);
+      this.kernel.updateBounds(query, mask, bounds, wrapsAround ? changes.address : from, to);
     }
-    search.upTo = changes.count;
+    cached.changeCount = changes.count;
     return this.kernel.pick(query, mask, bounds, query.boundsBytes / 4);
   }
 
-  /** Whether `best` could answer without a full scan. */
-  hasSurveyed(query: Query, { key }: Candidates): boolean {
-    const { changes } = query.columns;
-    return (
-      changes.count - ((query as CachedQuery).searches.get(key)?.upTo ?? Number.NEGATIVE_INFINITY) < changes.length
-    );
+  /** Tells whether `best` could answer without a full scan. */
+  hasBounds(query: Query, { key }: Candidates): boolean {
+    return query.columns.changes.reachesBackTo((query as CachedQuery).bounds.get(key)?.changeCount ?? NEVER_COMPUTED);
   }
 
-  /** Takes bounds that were worked out elsewhere for the fleet as it is now, stretch by stretch. */
-  adoptSurvey(query: Query, candidates: Candidates, stretches: readonly Float32Array[]): void {
-    const search = this.searchOf(query, candidates);
-    let position = search.bounds >>> 2;
-    for (const stretch of stretches) {
-      query.arena.f32.set(stretch, position);
-      position += stretch.length;
+  /** Takes over bounds that other threads computed for the fleet as it is now. The pieces are in the order of slots. */
+  adoptBounds(query: Query, candidates: Candidates, pieces: readonly Float32Array[]): void {
+    const cached = this.boundsOf(query, candidates);
+    let position = cached.address >>> 2;
+    for (const piece of pieces) {
+      query.arena.f32.set(piece, position);
+      position += piece.length;
     }
-    search.upTo = query.columns.changes.count;
+    cached.changeCount = query.columns.changes.count;
   }
 
-  /** The best slot in a mask that will not be seen again, or -1: a full scan, which caches nothing. */
+  /** Returns the best slot in a mask that will not be seen again, or -1. This is a full scan, and caches nothing. */
   scan(query: Query, mask: Mask): number {
-    const address = this.seat(query.columns, { key: "", mask });
+    const address = this.maskAddress(query.columns, { key: ONE_OFF, mask });
     const bounds = this.allocateBounds(query);
-    this.kernel.survey(query, address, bounds, query.columns.capacity >>> query.blockShift);
+    this.kernel.computeBounds(query, address, bounds, query.columns.capacity >>> query.blockShift);
     const slot = this.kernel.pick(query, address, bounds, query.boundsBytes / 4);
     query.arena.release(bounds, query.boundsBytes);
     return slot;
@@ -133,60 +132,64 @@ export class Engine {
 
   /** Clears from the mask the slots that do not fit, and returns it. */
   filter(query: Query, mask: Mask): Mask {
-    const address = this.seat(query.columns, { key: "", mask });
+    const address = this.maskAddress(query.columns, { key: ONE_OFF, mask });
     this.kernel.filter(query, address, mask.length);
     mask.set(query.arena.i32.subarray(address >>> 2, (address >>> 2) + mask.length));
     return mask;
   }
 
-  private searchOf(query: Query, { key }: Candidates): Search {
-    const { searches } = query as CachedQuery;
-    let search = searches.get(key);
-    if (!search) {
-      search = { bounds: this.allocateBounds(query), upTo: Number.NEGATIVE_INFINITY };
-      searches.set(key, search);
-      this.cachedBytes += query.boundsBytes + BOOKKEEPING_BYTES;
+  private boundsOf(query: Query, { key }: Candidates): CachedBounds {
+    const { bounds } = query as CachedQuery;
+    let cached = bounds.get(key);
+    if (!cached) {
+      cached = { address: this.allocateBounds(query), changeCount: NEVER_COMPUTED };
+      bounds.set(key, cached);
+      this.queries.addWeight(query.boundsBytes + BOOKKEEPING_BYTES);
     }
-    return search;
+    return cached;
   }
 
   private allocateBounds(query: Query): number {
     const bounds = query.arena.allocate(query.boundsBytes);
+    // The last vector may reach past the last block, and the kernel must never choose such a lane.
     const end = (bounds + query.boundsBytes) >>> 2;
     query.arena.f32.fill(Number.POSITIVE_INFINITY, end - 4, end);
     return bounds;
   }
 
-  /** The address of the candidates' mask, which is copied in unless it is still there. The first seat is for one-offs. */
-  private seat(columns: Columns, candidates: Candidates): number {
-    const { key, mask } = candidates;
-    if (candidates.seat?.mask === mask && candidates.seat.columns === columns) return candidates.seat.address;
-    const index = key === "" ? 0 : 1 + (this.nextSeat++ % SEATS);
-    this.seats[index] ??= { columns, address: columns.arena.allocate(mask.byteLength), mask };
-    const seat = this.seats[index];
-    seat.mask = mask;
-    candidates.seat = seat;
-    columns.arena.i32.set(mask, seat.address >>> 2);
-    return seat.address;
+  /** Returns the address of the candidates' mask in the arena. The mask is copied there unless it is still there. */
+  private maskAddress(columns: Columns, candidates: Candidates): number {
+    const { key, mask, buffer: last } = candidates;
+    if (last?.mask === mask && last.columns === columns) return last.address;
+    const index = key === ONE_OFF ? 0 : 1 + (this.nextMaskBuffer++ % MASK_BUFFERS);
+    this.maskBuffers[index] ??= { columns, address: columns.arena.allocate(mask.byteLength), mask };
+    const buffer = this.maskBuffers[index];
+    buffer.mask = mask;
+    candidates.buffer = buffer;
+    columns.arena.i32.set(mask, buffer.address >>> 2);
+    return buffer.address;
   }
 
+  /** New columns have reset the arena, so all that was cached is forgotten without being released. */
   private startOver(columns: Columns): void {
     this.columns = columns;
-    this.queries = new Map();
-    this.cachedBytes = 0;
-    this.seats = [];
+    this.queries = this.newQueryCache();
+    this.maskBuffers = [];
     this.parameters = new ParameterStore(columns.arena);
   }
 
-  private dropQueries(): void {
-    for (const byDemand of this.queries.values()) {
-      for (const query of byDemand.values()) {
-        query.arena.release(query.address, query.bytes);
-        for (const { bounds } of query.searches.values()) query.arena.release(bounds, query.boundsBytes);
-      }
-    }
-    this.parameters.clear();
-    this.queries = new Map();
-    this.cachedBytes = 0;
+  private newQueryCache(): BoundedCache<string, Map<string, CachedQuery>> {
+    const { arena, capacity } = this.inventory;
+    return new BoundedCache({
+      limit: Math.max(MIN_CACHE_BYTES, CACHE_BYTES_PER_SLOT * capacity),
+      onDrop: (byDemand) => {
+        for (const query of byDemand.values()) {
+          arena.release(query.address, query.bytes);
+          for (const { address } of query.bounds.values()) arena.release(address, query.boundsBytes);
+        }
+        // The cache drops all its queries at once, so no query is left that reads the parameters.
+        this.parameters.clear();
+      },
+    });
   }
 }

@@ -1,6 +1,6 @@
 // The exact test of whether a request fits on one node. `assembly/fit.ts` is the twin of `fits`.
-import { hasFittingCards, missingUnits } from "./card-fit.js";
-import type { CardTerm, Query, Term } from "./query.js";
+import { hasFittingCards } from "./card-fit.js";
+import type { Query, Term } from "./query.js";
 
 /** Returns how many more units the node would need, which is 0 or less if it has enough. */
 export function shortfall(query: Query, term: Term, slot: number): number {
@@ -21,5 +21,4 @@ export function fits(query: Query, slot: number): boolean {
   return !query.cards || hasFittingCards(query.columns, query.cards, slot);
 }
 
-export { cardFits, hasModel } from "./card-fit.js";
-export const cardShortfall = (_: unknown, term: CardTerm, card: number): number => missingUnits(term, card);
+export { cardFits } from "./card-fit.js";

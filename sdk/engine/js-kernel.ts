@@ -1,4 +1,4 @@
-// The twin of `assembly/index.ts`, for runtimes without Wasm SIMD.
+// This is the twin of `assembly/index.ts`, for runtimes that lack Wasm SIMD or cannot give it memory.
 import { MAX_IDLE_SHAPES } from "../inventory/idle-shapes.js";
 import { lowestBit } from "../inventory/mask.js";
 import { fits } from "./fit.js";
@@ -9,10 +9,10 @@ import type { Query } from "./query.js";
 const INFINITY = Number.POSITIVE_INFINITY;
 const SPREAD = KERNEL_POLICY.spread;
 
-/** The slot that `settle` last found. */
+/** `scanBlock` leaves the slot that it found here. */
 let winner = -1;
 
-/** By the number of an idle node's shape; NaN until this call of the kernel has scored one. */
+/** This holds the cost of an idle node by its shape's number. It is NaN until the present call has scored one. */
 const idleCosts = new Float32Array(MAX_IDLE_SHAPES);
 
 function costOrInfinity(query: Query, slot: number): number {
@@ -23,7 +23,7 @@ function costOrInfinity(query: Query, slot: number): number {
   return idleCosts[shape];
 }
 
-function settleAny(query: Query, mask: number, start: number, end: number): number {
+function scanNodeByNode(query: Query, mask: number, start: number, end: number): number {
   const { i32 } = query.arena;
   let best = INFINITY;
   for (let slot = start; slot < end; slot++) {
@@ -36,19 +36,19 @@ function settleAny(query: Query, mask: number, start: number, end: number): numb
   return best;
 }
 
-/** How many terms `settlePacking` holds in registers. */
-const HELD = 4;
+/** `scanPacking` keeps this many terms in local variables. */
+const TERMS_IN_REGISTERS = 4;
 
 /**
- * Rounding each step to 32 bits is dear in JS, and whether a node fits is too random for a branch. So the first terms
- * are summed in 64 bits, and only a node whose sum comes near the best is looked at exactly. Where the block has
- * no cost below `ceiling`, the result is only a bound.
+ * Rounding each step to 32 bits is slow in JS, and a branch on whether a node fits is often mispredicted. So the first
+ * terms are summed in 64 bits, and only a node whose rough sum comes near the best is looked at exactly. Where the block
+ * has no cost below `ceiling`, the result is only a lower bound.
  */
-function settlePacking(query: Query, mask: number, start: number, end: number, ceiling: number): number {
+function scanPacking(query: Query, mask: number, start: number, end: number, ceiling: number): number {
   const { i32, f32 } = query.arena;
   const { scored, scorer } = query;
   const count = scored.length;
-  const last = Math.min(count, HELD) - 1;
+  const last = Math.min(count, TERMS_IN_REGISTERS) - 1;
   const term0 = scored[0];
   const term1 = scored[Math.min(1, last)];
   const term2 = scored[Math.min(2, last)];
@@ -68,7 +68,8 @@ function settlePacking(query: Query, mask: number, start: number, end: number, c
   const sign = scorer.kernelPolicy === SPREAD ? -1 : 1;
   // On a node that fits, a term lies between 0 and 1, unless it asks for none of what is over-committed.
   const unsigned = sign > 0 && !query.scoresZero;
-  const unseen = count <= HELD || unsigned ? 0 : sign < 0 ? count - HELD : INFINITY;
+  // The terms that the rough sum leaves out could lower it by `unseen`, and rounding by `rounding` times its size.
+  const unseen = count <= TERMS_IN_REGISTERS || unsigned ? 0 : sign < 0 ? count - TERMS_IN_REGISTERS : INFINITY;
   const rounding = count * count * 2 ** -22;
   let best = INFINITY;
   let limit = ceiling + unseen + rounding * (1 + Math.abs(ceiling));
@@ -100,20 +101,21 @@ function settlePacking(query: Query, mask: number, start: number, end: number, c
   return Math.min(best, leastPassedOver - unseen - rounding * (1 + Math.abs(leastPassedOver)));
 }
 
-/** The exact lowest cost in a block, or infinity; above `ceiling`, perhaps only a bound on it. */
-function settle(query: Query, mask: number, block: number, ceiling = INFINITY): number {
+/** Returns the exact lowest cost in a block, or infinity. A result above `ceiling` may be only a lower bound. */
+function scanBlock(query: Query, mask: number, block: number, ceiling = INFINITY): number {
   const start = block << query.blockShift;
   const end = start + (1 << query.blockShift);
   const isPacking = query.scorer.kernelPolicy <= SPREAD && query.scored.length > 0;
-  return isPacking ? settlePacking(query, mask, start, end, ceiling) : settleAny(query, mask, start, end);
+  return isPacking ? scanPacking(query, mask, start, end, ceiling) : scanNodeByNode(query, mask, start, end);
 }
 
-function sweep(query: Query, mask: number, first: number, blocks: number): number {
+/** Scans every block whose bound is below the best cost so far. */
+function pickByFullPass(query: Query, mask: number, first: number, blocks: number): number {
   const { f32 } = query.arena;
   let [best, bestSlot] = [INFINITY, -1];
   for (let block = 0; block < blocks; block++) {
     if (f32[first + block] >= best) continue;
-    f32[first + block] = settle(query, mask, block);
+    f32[first + block] = scanBlock(query, mask, block);
     if (f32[first + block] < best) [best, bestSlot] = [f32[first + block], winner];
   }
   return bestSlot;
@@ -122,18 +124,18 @@ function sweep(query: Query, mask: number, first: number, blocks: number): numbe
 export const jsKernel: Kernel = {
   name: "js",
 
-  survey(query: Query, mask: number, bounds: number, blocks: number): void {
+  computeBounds(query: Query, mask: number, bounds: number, blocks: number): void {
     if (query.idleShapes) idleCosts.fill(Number.NaN);
     const { f32 } = query.arena;
     let best = INFINITY;
     for (let block = 0; block < blocks; block++) {
-      const bound = settle(query, mask, block, best);
+      const bound = scanBlock(query, mask, block, best);
       f32[(bounds >>> 2) + block] = bound;
       if (bound < best) best = bound;
     }
   },
 
-  replay(query: Query, mask: number, bounds: number, from: number, to: number): void {
+  updateBounds(query: Query, mask: number, bounds: number, from: number, to: number): void {
     const { i32, f32 } = query.arena;
     const { scorer, blockShift } = query;
     for (let entry = from >>> 2; entry < to >>> 2; entry++) {
@@ -157,11 +159,11 @@ export const jsKernel: Kernel = {
         lowest = block;
       }
       if (lowest < 0) return -1;
-      const exact = settle(query, mask, lowest);
+      const exact = scanBlock(query, mask, lowest);
       if (exact === bound) return winner;
       f32[first + lowest] = exact;
     }
-    return sweep(query, mask, first, blocks);
+    return pickByFullPass(query, mask, first, blocks);
   },
 
   filter(query: Query, mask: number, words: number): void {

@@ -2,16 +2,18 @@ import type { EngineName } from "../model/options.js";
 import type { Query } from "./query.js";
 
 /**
- * The loops over nodes, once in Wasm and once in JS. Both work in the fleet's arena, and all numbers but counts are
- * addresses in it. `bounds` holds an f32 for each block of slots, which no masked node of the block costs less than.
+ * A kernel runs the loops over nodes. There is one in Wasm and one in JS, and they choose the same nodes.
+ *
+ * Both work in the fleet's arena, and every number that is not a count is an address there. `bounds` holds an f32 for
+ * each block of slots. The invariant is that no masked node of a block costs less than the block's bound.
  */
 export interface Kernel {
   readonly name: EngineName;
-  /** Works out every bound. */
-  survey(query: Query, mask: number, bounds: number, blocks: number): void;
-  /** Keeps the bounds true for the slots in a stretch of the change log. */
-  replay(query: Query, mask: number, bounds: number, from: number, to: number): void;
-  /** The masked slot that fits at the lowest cost, the first among equals; or -1. It tightens the bounds that it tests. */
+  /** Computes every bound, by a scan of all masked nodes. */
+  computeBounds(query: Query, mask: number, bounds: number, blocks: number): void;
+  /** Restores the invariant for the slots in the change log between the addresses `from` and `to`. */
+  updateBounds(query: Query, mask: number, bounds: number, from: number, to: number): void;
+  /** Returns the first of the masked slots that fit at the lowest cost, or -1. It tightens the bounds that it tests. */
   pick(query: Query, mask: number, bounds: number, blocks: number): number;
   /** Clears from the mask the slots that do not fit. */
   filter(query: Query, mask: number, words: number): void;

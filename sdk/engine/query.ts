@@ -27,8 +27,6 @@ export interface Term {
 export interface CardTerm {
   readonly resource: string;
   readonly column: CardResourceColumn;
-  readonly free: number;
-  readonly size: number;
   readonly units: number;
   /** If this is not 0, the term asks for this many thousandths of the card's size, in place of `units`. */
   readonly share: number;
@@ -40,7 +38,6 @@ export interface CardQuery {
   /** The task takes this many thousandths of each card. */
   readonly share: number;
   readonly minAvailability: number;
-  readonly room: number;
   /** These are model numbers, as `CardColumns.modelOf` gives them. Without a list, any model fits. */
   readonly models: readonly number[] | undefined;
   readonly terms: readonly CardTerm[];
@@ -78,15 +75,14 @@ export function cardQueryOf({ cards, vocabulary }: Columns, demand: CardDemand):
   const terms = demand.amounts.map(({ resource, units }) => ({
     resource,
     column: cards.resource(resource),
-    ...cards.resource(resource),
     units,
     share: 0,
   }));
   if (takesMemoryByShare(demand) && vocabulary.cardResources.has("memory")) {
-    terms.push({ resource: "memory", column: cards.resource("memory"), ...cards.resource("memory"), units: 0, share });
+    terms.push({ resource: "memory", column: cards.resource("memory"), units: 0, share });
   }
   const models = demand.models?.flatMap((model) => vocabulary.models.get(model) ?? []);
-  return { count, share, minAvailability: minAvailabilityFor(share), room: minAvailabilityFor(share), models, terms };
+  return { count, share, minAvailability: minAvailabilityFor(share), models, terms };
 }
 
 /** The packing policies and `random` are scored in SIMD lanes. All others score one node at a time. */

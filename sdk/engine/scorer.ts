@@ -13,7 +13,6 @@ export interface Scorer {
   readonly prefersCardless: boolean;
   /** Scorers of one key may differ in this i32 alone. They then share their queries, but no search results. */
   readonly salt?: number;
-  pickCards(query: Query, slot: number): readonly number[];
   /** Gives the records that its twin reads. The packing policies need none. */
   parameters?(columns: Columns, demand: Demand): ParameterRecord[];
   /** Gives the cost of a node that fits, as a 32-bit float that depends on that node's state alone. The lowest wins. */

@@ -1,42 +1,73 @@
 import type { Arena } from "../inventory/arena.js";
+import type { EngineName } from "../model/options.js";
+import { jsKernel } from "./js-kernel.js";
 import type { Kernel } from "./kernel.js";
 import type { Query } from "./query.js";
-import { type Instance, type KernelExports, lendInstance } from "./wasm-instances.js";
+import { isWasmRefusal, type KernelExports, type WasmInstance } from "./wasm-instance.js";
+import { type LoanOptions, lendInstance } from "./wasm-pool.js";
 
-let uses = 0;
+/** This counts the calls of all kernels, so that the pool can tell which instance was used least recently. */
+let calls = 0;
 
+/**
+ * Runs the loops in a borrowed Wasm instance. With `mayFallBack`, it runs them in JS from the first time that the
+ * runtime refuses it an instance or memory. That may happen between any two calls, since both kernels keep the same
+ * invariant on the same bounds.
+ */
 export class WasmKernel implements Kernel {
-  readonly name = "wasm";
-  private readonly module: WebAssembly.Module;
   private readonly arena: Arena;
-  private instance: Instance;
+  private readonly options: LoanOptions;
+  /** There is none once it has fallen back to JS. */
+  private instance: WasmInstance | undefined;
 
-  constructor(module: WebAssembly.Module, arena: Arena) {
-    this.module = module;
+  constructor(arena: Arena, options: LoanOptions) {
     this.arena = arena;
-    this.instance = lendInstance(module, arena);
-    this.instance.lastUsed = ++uses;
+    this.options = options;
+    this.borrowInstance();
   }
 
-  survey(query: Query, mask: number, bounds: number, blocks: number): void {
-    this.exports().survey(query.address, mask, bounds, blocks);
+  get name(): EngineName {
+    return this.instance ? "wasm" : "js";
   }
 
-  replay(query: Query, mask: number, bounds: number, from: number, to: number): void {
-    this.exports().replay(query.address, mask, bounds, from, to);
+  computeBounds(query: Query, mask: number, bounds: number, blocks: number): void {
+    const wasm = this.exports();
+    if (wasm) wasm.computeBounds(query.address, mask, bounds, blocks);
+    else jsKernel.computeBounds(query, mask, bounds, blocks);
+  }
+
+  updateBounds(query: Query, mask: number, bounds: number, from: number, to: number): void {
+    const wasm = this.exports();
+    if (wasm) wasm.updateBounds(query.address, mask, bounds, from, to);
+    else jsKernel.updateBounds(query, mask, bounds, from, to);
   }
 
   pick(query: Query, mask: number, bounds: number, blocks: number): number {
-    return this.exports().pick(query.address, mask, bounds, blocks);
+    const wasm = this.exports();
+    return wasm ? wasm.pick(query.address, mask, bounds, blocks) : jsKernel.pick(query, mask, bounds, blocks);
   }
 
   filter(query: Query, mask: number, words: number): void {
-    this.exports().filter(query.address, mask, words);
+    const wasm = this.exports();
+    if (wasm) wasm.filter(query.address, mask, words);
+    else jsKernel.filter(query, mask, words);
   }
 
-  private exports(): KernelExports {
-    if (this.instance.tenant !== this.arena) this.instance = lendInstance(this.module, this.arena);
-    this.instance.lastUsed = ++uses;
+  private exports(): KernelExports | undefined {
+    // The arena leaves its instance when that is lent to another fleet, or cannot grow.
+    if (this.instance && !this.arena.livesIn(this.instance)) this.borrowInstance();
+    if (!this.instance) return undefined;
+    this.instance.lastUsed = ++calls;
     return this.instance.exports;
+  }
+
+  private borrowInstance(): void {
+    try {
+      this.instance = lendInstance(this.arena, this.options);
+      this.instance.lastUsed = ++calls;
+    } catch (error) {
+      if (!this.options.mayFallBack || !isWasmRefusal(error)) throw error;
+      this.instance = undefined;
+    }
   }
 }

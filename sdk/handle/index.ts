@@ -2,11 +2,11 @@
 // `Fleet`. It takes validated `Definition`s and node ids, and hides slots, masks, columns and the engine. It is not a
 // public export, and the linter keeps those folders from importing around it.
 
-export { resolveEngine } from "../engine/choose-kernel.js";
 export type { ShardScans } from "../engine/shards/encoder.js";
 export { ShardEncoder } from "../engine/shards/encoder.js";
 export type { ShardRequest } from "../engine/shards/protocol.js";
 export { ShardScanner } from "../engine/shards/scanner.js";
+export { isWasmRefusal } from "../engine/wasm-instance.js";
 export { classifyUpdate, diffWorkload } from "../planner/declare/diff.js";
 export type { Settings } from "../planner/solver-state.js";
 export { EmptyFleet } from "./empty-fleet.js";

@@ -21,7 +21,7 @@ import type { SolverState } from "../planner/solver-state.js";
 /** Something that scans a range of the nodes elsewhere, through a `ShardEncoder` and a `ShardScanner`. */
 export interface Shard {
   /** Resolves to the scanner's answer, or to undefined if the shard died. */
-  survey(scans: ShardScans): Promise<Float32Array | undefined>;
+  computeBounds(scans: ShardScans): Promise<Float32Array | undefined>;
 }
 
 export interface ShardedRequest {
@@ -44,7 +44,7 @@ function firstScan(evaluation: EvaluationContext, definition: Definition): Scan 
   if (!tier || !request.isPlain || definition.perNode) return undefined;
   const query = request.query(tier);
   const candidates = query.scorer.parameters ? undefined : request.strata(tier, query).at(0, request);
-  return candidates && !engine.hasSurveyed(query, candidates) ? { query, candidates } : undefined;
+  return candidates && !engine.hasBounds(query, candidates) ? { query, candidates } : undefined;
 }
 
 /**
@@ -86,17 +86,17 @@ export class ShardedPlanner {
         const scan = this.#shards.length > 0 ? firstScan(builder.evaluation, order[end]) : undefined;
         if (scan) scans.set(`${scan.query.scorer.key} ${scan.query.demand.key}\0${scan.candidates.key}`, scan);
       }
-      // A warning's handler may have closed the fleet, and a survey would start its threads again.
+      // A warning's handler may have closed the fleet, and a scan would start its threads again.
       signal.throwIfAborted();
-      await this.#survey([...scans.values()]);
+      await this.#computeBounds([...scans.values()]);
       signal.throwIfAborted();
       for (const definition of order.slice(start, end)) declare(builder, definition);
     }
     return builder.toPlan(basis);
   }
 
-  /** If a shard dies, the engine does the window's scans itself when it comes to them. */
-  async #survey(scans: readonly Scan[]): Promise<void> {
+  /** If a shard dies or has no Wasm memory, the engine does the window's scans itself when it comes to them. */
+  async #computeBounds(scans: readonly Scan[]): Promise<void> {
     const { inventory, engine } = this.#solver;
     const { capacity } = inventory;
     if (scans.length * capacity < MIN_NODE_VISITS) return;
@@ -104,7 +104,9 @@ export class ShardedPlanner {
     const firstSlotOf = (shard: number): number =>
       LARGEST_BLOCK * Math.floor((shard * (capacity / LARGEST_BLOCK)) / shards.length);
     const answers = await Promise.all(
-      shards.map((shard, index) => shard.survey({ scans, start: firstSlotOf(index), end: firstSlotOf(index + 1) })),
+      shards.map((shard, index) =>
+        shard.computeBounds({ scans, start: firstSlotOf(index), end: firstSlotOf(index + 1) }),
+      ),
     );
     if (!answers.every((answer) => answer !== undefined)) return;
     scans.forEach(({ query, candidates }, position) => {
@@ -112,7 +114,7 @@ export class ShardedPlanner {
         const blocks = answer.length / scans.length;
         return answer.subarray(position * blocks, (position + 1) * blocks);
       });
-      engine.adoptSurvey(engine.query(query.demand, query.scorer), candidates, boundsByShard);
+      engine.adoptBounds(engine.query(query.demand, query.scorer), candidates, boundsByShard);
     });
   }
 }

@@ -1,9 +1,9 @@
 import { checkLimit, LIMITS } from "../model/limits.js";
 
-/** Linear memory: a Wasm instance's, or an ordinary buffer. */
+/** A linear memory is either a Wasm instance's or an ordinary buffer. */
 export interface Memory {
   readonly buffer: ArrayBuffer;
-  /** Makes the buffer at least this long, keeping its content. */
+  /** Makes the buffer at least this long, keeping its content. It throws if it cannot. */
   reserve(bytes: number): void;
 }
 
@@ -19,7 +19,7 @@ export class PlainMemory implements Memory {
   }
 }
 
-/** A cache line. */
+/** Every allocation starts on a cache line. */
 const ALIGNMENT = 64;
 /** Below this address lie the kernel's own constants; it also keeps 0 free to mean "none". */
 const FIRST_ADDRESS = 4096;
@@ -37,6 +37,7 @@ export class Arena {
   f32 = new Float32Array(0);
   f64 = new Float64Array(0);
   private memory: Memory = new PlainMemory();
+  private leavesWhenFull = false;
   private top = FIRST_ADDRESS;
   private readonly released = new Map<number, number[]>();
 
@@ -44,7 +45,7 @@ export class Arena {
     return this.top;
   }
 
-  /** The address of `bytes` zeroed bytes. */
+  /** Returns the address of `bytes` zeroed bytes. */
   allocate(bytes: number): number {
     const size = alignUp(bytes, ALIGNMENT);
     let address = this.released.get(size)?.pop();
@@ -60,7 +61,7 @@ export class Arena {
     return address;
   }
 
-  /** Makes room for several allocations at once. Each growth of a large Wasm memory sets off a full collection. */
+  /** Grows once for several allocations, since each growth of a large Wasm memory sets off a full garbage collection. */
   expect(bytes: number): void {
     // The rest is for the padding between them, and for the first searches.
     const top = Math.min(this.top + bytes + bytes / 32, LIMITS.columnBytes);
@@ -80,17 +81,33 @@ export class Arena {
     this.released.clear();
   }
 
-  /** Carries the content over to another memory. */
-  moveTo(memory: Memory): void {
+  livesIn(memory: Memory): boolean {
+    return this.memory === memory;
+  }
+
+  /** Carries the content over to another memory. With `leaveWhenFull`, it moves on to a buffer if that cannot grow. */
+  moveTo(memory: Memory, { leaveWhenFull = false } = {}): void {
     const content = this.i32.subarray(FIRST_ADDRESS >>> 2, this.top >>> 2);
     memory.reserve(this.top);
     this.memory = memory;
-    this.grow(this.top);
+    this.leavesWhenFull = leaveWhenFull;
+    this.renewViews();
     this.i32.set(content, FIRST_ADDRESS >>> 2);
   }
 
   private grow(bytes: number): void {
-    this.memory.reserve(bytes);
+    try {
+      this.memory.reserve(bytes);
+    } catch (error) {
+      if (!this.leavesWhenFull) throw error;
+      const larger = new PlainMemory();
+      larger.reserve(bytes);
+      this.moveTo(larger);
+    }
+    this.renewViews();
+  }
+
+  private renewViews(): void {
     const { buffer } = this.memory;
     this.i32 = new Int32Array(buffer);
     this.f32 = new Float32Array(buffer);

@@ -16,7 +16,7 @@ import type { Vocabulary } from "./vocabulary.js";
 export const IDLE_CARD = WHOLE_CARD + 1;
 /** One task holds the card whole. This is less than any share, even 0. */
 const EXCLUSIVE_CARD = -1;
-export const [HELD, UNTOUCHED] = [EXCLUSIVE_CARD, IDLE_CARD];
+export const UNTOUCHED = IDLE_CARD;
 
 export function minAvailabilityFor(share: number): number {
   return share === WHOLE_CARD ? IDLE_CARD : share;

@@ -1,19 +1,20 @@
 import type { Arena } from "./arena.js";
 
-/** A ring of the slots that changed lately, so that a cached search re-examines only those. */
+/** This ring buffer lists the slots that changed lately, so that a cached search looks again at only those. */
 export class ChangeLog {
-  /** i32 for each entry: a slot, or -1 where a later entry has the same slot. */
+  /** This points to an i32 for each entry: a slot, or -1 where a later entry has the same slot. */
   readonly address: number;
-  /** A power of two. */
+  /** The number of entries is a power of two. */
   readonly length: number;
-  /** Changes so far, over all turns of the ring. */
+  /** This counts all changes so far, including those that have been overwritten. */
   count = 0;
   private readonly arena: Arena;
+  /** This gives the position of each slot's latest entry. */
   private readonly latest: Int32Array;
 
   constructor(arena: Arena, capacity: number) {
     this.arena = arena;
-    // Replaying more entries than this would cost more than a scan.
+    // Rescoring more entries than this would cost more than a scan.
     this.length = Math.max(1024, 2 ** (29 - Math.clz32(capacity)));
     this.address = arena.allocate(4 * this.length);
     this.latest = new Int32Array(capacity);
@@ -28,9 +29,14 @@ export class ChangeLog {
     this.latest[slot] = position;
   }
 
-  /** The slots that changed after this many changes; undefined if the ring no longer reaches back so far. */
+  /** Tells whether the ring still holds every change made since it had this count. */
+  reachesBackTo(count: number): boolean {
+    return this.count - count < this.length;
+  }
+
+  /** Returns the slots that changed since the log had this count, or nothing if the ring does not reach back so far. */
   slotsSince(count: number): number[] | undefined {
-    if (this.count - count >= this.length) return undefined;
+    if (!this.reachesBackTo(count)) return undefined;
     const entry = (offset: number): number => this.arena.i32[(this.address >>> 2) + this.positionOf(count + offset)];
     return Array.from({ length: this.count - count }, (_, offset) => entry(offset)).filter((slot) => slot >= 0);
   }

@@ -33,7 +33,7 @@ export class PlanningPolicyContext implements PolicyContext {
     this.options = options;
     this.batch = batch;
     this.inventory = solver.inventory;
-    this.engine = solver.settings.engine;
+    this.engine = solver.engine.kernel.name;
     this.seed = options.seed ?? 0;
     this.start = solver.inventory.mark();
     this.slots = solver.inventory.nodes.length;

@@ -1,16 +1,15 @@
-import { createKernel } from "../engine/choose-kernel.js";
+import { createKernel, type EngineChoice } from "../engine/choose-kernel.js";
 import { Engine } from "../engine/engine.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { Definition } from "../model/definition.js";
 import type { WarningHandler } from "../model/errors.js";
 import type { Profiles } from "../model/intent/profiles.js";
-import type { EngineName } from "../model/options.js";
 import type { PolicyName } from "../model/types.js";
 import { RuleCache } from "../rules/rule-cache.js";
 
 /** A fleet's options, with their defaults filled in. */
 export interface Settings {
-  readonly engine: EngineName;
+  readonly engine: EngineChoice;
   readonly policy: PolicyName;
   readonly mix: readonly Definition[] | undefined;
   /** Default: the shipped ones. */

@@ -24,7 +24,6 @@ const free = new Int32Array(LIMITS.cardsPerNode);
 
 class Fgd implements Scorer {
   readonly key: string;
-  readonly pickCards = allocateCards;
   readonly kernelPolicy = KERNEL_POLICY.fgd;
   readonly prefersCardless = false;
   private readonly tables: FgdTables;

@@ -1,5 +1,4 @@
 // What the FGD paper's policies share: a whole-number grade, from a node's CPU and cards alone.
-import { allocateCards } from "../engine/card-allocator.js";
 import { KERNEL_POLICY, SCALED } from "../engine/layout.js";
 import { type ParameterRecord, parameterRecord } from "../engine/parameters.js";
 import type { Query } from "../engine/query.js";
@@ -46,7 +45,6 @@ export function graded(
   const policyFor = memoize((largest: Largest): Policy => {
     const scorer = {
       key: `${name} ${largest.cpu} ${largest.shares}`,
-      pickCards: allocateCards,
       kernelPolicy: KERNEL_POLICY[name],
       prefersCardless: false,
       parameters: (columns: Columns, demand: Demand): ParameterRecord[] => [

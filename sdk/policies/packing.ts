@@ -1,5 +1,4 @@
 // `binpack` takes the node that would have least left, and `spread` the one that would have most.
-import { allocateCards } from "../engine/card-allocator.js";
 import { KERNEL_POLICY } from "../engine/layout.js";
 import type { Query } from "../engine/query.js";
 import type { Scorer } from "../engine/scorer.js";
@@ -8,7 +7,6 @@ import { put } from "../model/dictionary.js";
 function packing(key: "binpack" | "spread", sign: number): Scorer {
   return {
     key,
-    pickCards: allocateCards,
     kernelPolicy: KERNEL_POLICY[key],
     prefersCardless: true,
 

@@ -1,5 +1,4 @@
 // The node with the highest hash of seed, workload, replica and node id: uniform, and the same in any order of nodes.
-import { allocateCards } from "../engine/card-allocator.js";
 import { KERNEL_POLICY, RANDOM } from "../engine/layout.js";
 import { type ParameterRecord, parameterRecord } from "../engine/parameters.js";
 import type { Query } from "../engine/query.js";
@@ -11,7 +10,6 @@ import type { Policy, PolicyContext } from "./policy.js";
 
 class Lottery implements Scorer {
   readonly key = "random";
-  readonly pickCards = allocateCards;
   readonly kernelPolicy = KERNEL_POLICY.random;
   readonly prefersCardless = false;
   readonly salt: number;

@@ -1,6 +1,5 @@
 import type { FleetTemplate, FleetView, Settings } from "../handle/index.js";
 import { Definition } from "../model/definition.js";
-import type { EngineName } from "../model/options.js";
 import type { SimulationKind } from "./options.js";
 import type { Findings } from "./results.js";
 import type { Scenario, Study } from "./study.js";
@@ -9,7 +8,6 @@ import type { WorkloadSet } from "./workload-set.js";
 /** One fleet and one workload set, checked and compiled. Runs share it, so none may change it. */
 export interface Subject {
   readonly study: Study;
-  readonly engine: EngineName;
   readonly fleet: FleetTemplate;
   readonly workloads: WorkloadSet;
 }
@@ -23,8 +21,8 @@ export type Experiment<Kind extends SimulationKind> = (
 ) => (scenario: Scenario) => Steps<Findings[Kind]>;
 
 /** Policies expect the whole workload set. */
-export function settingsFor({ engine, workloads }: Subject, { policy }: Scenario): Settings {
-  return { engine, policy, mix: workloads.mix, onWarning: undefined };
+export function settingsFor({ study, workloads }: Subject, { policy }: Scenario): Settings {
+  return { engine: study.engine, policy, mix: workloads.mix, onWarning: undefined };
 }
 
 /** What arrives is a new workload, also where one of its id is running. */

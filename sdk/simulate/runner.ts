@@ -1,5 +1,5 @@
 // Step 2 of 3: a scenario becomes a run. Every thread and queue worker does it with this class.
-import { FleetTemplate, resolveEngine } from "../handle/index.js";
+import { FleetTemplate } from "../handle/index.js";
 import { FleetfitError, relocate, type WarningHandler } from "../model/errors.js";
 import { SHIPPED } from "../model/intent/profiles.js";
 import type { Experiment, Steps } from "./experiment.js";
@@ -74,7 +74,7 @@ export class Runner<Kind extends SimulationKind = SimulationKind> {
     this.sets[setIndex] ??= within(setName, () => new WorkloadSet(set.workloads, study.kind !== "replay", profiles));
     const [fleet, workloads] = [this.fleets[fleetIndex], this.sets[setIndex]];
     if (onWarning) for (const warning of fleet.warningsFor(workloads.mix)) onWarning(warning);
-    const subject = { study, engine: resolveEngine(study.engine), fleet, workloads };
+    const subject = { study, fleet, workloads };
     const both = [setName, variant.name].filter((name) => name !== undefined).join(" on ") || undefined;
     const start = within(both, () => EXPERIMENTS[study.kind](subject));
     this.starts.set(key, start);

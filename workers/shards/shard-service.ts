@@ -5,8 +5,8 @@ import { type ShardRequest, ShardScanner } from "../../sdk/handle/index.js";
 export class ShardService {
   private readonly scanner = new ShardScanner();
 
-  survey(request: ShardRequest): Float32Array {
-    const bounds = this.scanner.survey(request);
+  computeBounds(request: ShardRequest): Float32Array {
+    const bounds = this.scanner.computeBounds(request);
     return transfer(bounds, [bounds.buffer]);
   }
 }

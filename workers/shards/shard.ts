@@ -1,5 +1,5 @@
 import { transfer } from "comlink";
-import { type Shard, ShardEncoder, type ShardScans } from "../../sdk/handle/index.js";
+import { isWasmRefusal, type Shard, ShardEncoder, type ShardScans } from "../../sdk/handle/index.js";
 import type { Platform } from "../threads/platform.js";
 import { isDeath, Thread } from "../threads/thread.js";
 
@@ -8,13 +8,16 @@ export class ThreadShard implements Shard {
   private readonly platform: Platform;
   private thread: Thread;
   private encoder = new ShardEncoder();
+  /** A thread that cannot get Wasm memory is not started again, and the fleet then scans by itself. */
+  private lacksWasm = false;
 
   constructor(platform: Platform) {
     this.platform = platform;
     this.thread = new Thread(platform);
   }
 
-  async survey(scans: ShardScans): Promise<Float32Array | undefined> {
+  async computeBounds(scans: ShardScans): Promise<Float32Array | undefined> {
+    if (this.lacksWasm) return undefined;
     if (!this.thread.isAlive) {
       this.thread = new Thread(this.platform);
       this.encoder = new ShardEncoder();
@@ -22,10 +25,11 @@ export class ThreadShard implements Shard {
     const request = this.encoder.encode(scans);
     const buffers = [...request.newColumns.values(), ...request.masks].map(({ buffer }) => buffer as ArrayBuffer);
     try {
-      return await this.thread.call(({ shard }) => shard.survey(transfer(request, buffers)));
+      return await this.thread.call(({ shard }) => shard.computeBounds(transfer(request, buffers)));
     } catch (error) {
       await this.stop();
-      if (isDeath(error)) return undefined;
+      this.lacksWasm = isWasmRefusal(error);
+      if (this.lacksWasm || isDeath(error)) return undefined;
       throw error;
     }
   }

@@ -3,7 +3,7 @@ import type { Mask } from "../../inventory/mask.js";
 import type { Query } from "../query.js";
 import type { ShardRequest } from "./protocol.js";
 
-/** A scan is the first survey of one query over one set of candidate nodes. */
+/** A scan computes the bounds of one query over one set of candidate nodes. */
 export interface Scan {
   readonly query: Query;
   readonly candidates: { readonly key: string; readonly mask: Mask };
@@ -42,7 +42,7 @@ export class ShardEncoder {
 
     const newColumns = new Map<number, Float32Array>();
     const positions = new Map<Mask, number>();
-    const surveys = scans.map(({ query: { scorer, terms }, candidates: { mask } }) => {
+    const queries = scans.map(({ query: { scorer, terms }, candidates: { mask } }) => {
       for (const column of terms.flatMap(({ free, inverse }) => [free, inverse])) {
         if (column === 0 || this.sent.has(column)) continue;
         this.sent.add(column);
@@ -59,7 +59,7 @@ export class ShardEncoder {
       changedValues,
       masks,
       blockShift,
-      surveys,
+      queries,
     };
   }
 }

@@ -2,7 +2,7 @@
 // A column is identified by its address in the memory of the fleet's own thread.
 import type { Term } from "../query.js";
 
-export interface ShardSurvey {
+export interface ShardQuery {
   readonly kernelPolicy: number;
   readonly terms: readonly Pick<Term, "amount" | "free" | "inverse">[];
   /** This is a position in the request's `masks`. */
@@ -20,5 +20,5 @@ export interface ShardRequest {
   readonly changedValues: ReadonlyMap<number, Float32Array>;
   readonly masks: readonly Int32Array[];
   readonly blockShift: number;
-  readonly surveys: readonly ShardSurvey[];
+  readonly queries: readonly ShardQuery[];
 }

@@ -1,10 +1,9 @@
 import { Arena } from "../../inventory/arena.js";
 import { packScreen, screenBytes } from "../query.js";
-import { Instance } from "../wasm-instances.js";
-import { compileKernel } from "../wasm-module.js";
+import { WasmInstance } from "../wasm-instance.js";
 import type { ShardRequest } from "./protocol.js";
 
-/** All surveys pass over one chunk of slots before any goes on to the next, so that the chunk stays in the CPU's cache. */
+/** All queries pass over one chunk of slots before any goes on to the next, so that the chunk stays in the CPU's cache. */
 const CHUNK_SLOTS = 4096;
 
 /** Runs on a shard's thread. It keeps a copy of the shard's 32-bit columns, which the Wasm kernel screens. */
@@ -12,23 +11,24 @@ export class ShardScanner {
   private readonly arena = new Arena();
   /** This maps a column's address on the fleet's thread to that of its copy. */
   private readonly columns = new Map<number, number>();
-  private instance: Instance | undefined;
+  private instance: WasmInstance | undefined;
   private slots = 0;
 
-  /** Returns the bounds of the shard's blocks: those of the first survey, then those of the second, and so on. */
-  survey(request: ShardRequest): Float32Array {
+  /** Returns the bounds of the shard's blocks: those of the first query, then those of the second, and so on. */
+  computeBounds(request: ShardRequest): Float32Array {
     const { arena, columns } = this;
     if (!this.instance) {
-      this.instance = new Instance(compileKernel());
-      arena.moveTo(this.instance);
+      const instance = new WasmInstance();
+      arena.moveTo(instance);
+      this.instance = instance;
     }
     this.update(request);
-    const { masks, surveys, blockShift } = request;
+    const { masks, queries, blockShift } = request;
     const blocks = this.slots >>> blockShift;
     const sizes = [
       (masks.length * this.slots) / 8,
-      4 * surveys.length * blocks,
-      screenBytes(Math.max(...surveys.map(({ terms }) => terms.length))),
+      4 * queries.length * blocks,
+      screenBytes(Math.max(...queries.map(({ terms }) => terms.length))),
     ];
     const [firstMask, bounds, query] = sizes.map((bytes) => arena.allocate(bytes));
     masks.forEach((mask, index) => {
@@ -36,7 +36,7 @@ export class ShardScanner {
     });
     for (let start = 0; start < this.slots; start += CHUNK_SLOTS) {
       const localAddress = (column: number): number => column && (columns.get(column) as number) + 4 * start;
-      for (const [index, { kernelPolicy, terms, mask }] of surveys.entries()) {
+      for (const [index, { kernelPolicy, terms, mask }] of queries.entries()) {
         const local = terms.map(({ amount, free, inverse }) => ({
           units: 0,
           exact: 0,
@@ -46,7 +46,7 @@ export class ShardScanner {
         }));
         packScreen(arena, query, kernelPolicy, 0, blockShift, local);
         const firstBound = bounds + 4 * (index * blocks + (start >>> blockShift));
-        this.instance.exports.survey(
+        this.instance.exports.computeBounds(
           query,
           firstMask + (mask * this.slots + start) / 8,
           firstBound,
@@ -54,7 +54,7 @@ export class ShardScanner {
         );
       }
     }
-    const result = arena.f32.slice(bounds >>> 2, (bounds >>> 2) + surveys.length * blocks);
+    const result = arena.f32.slice(bounds >>> 2, (bounds >>> 2) + queries.length * blocks);
     arena.reset(firstMask);
     return result;
   }

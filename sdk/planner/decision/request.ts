@@ -1,3 +1,4 @@
+import { allocateCards } from "../../engine/card-allocator.js";
 import type { Query } from "../../engine/query.js";
 import { NO_CARDS } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
@@ -158,7 +159,7 @@ export class Request implements RuleContext {
       return found.at(0);
     }
     const query = this.query(inventory.nodes.shape(slot).tier);
-    const cards = query.scorer.pickCards(query, slot);
+    const cards = allocateCards(query, slot);
     return part.tasks.map((task) => (definition.tasks[task].demand.cards.length > 0 ? cards : NO_CARDS));
   }
 }

@@ -1,5 +1,6 @@
 // One tier's part of an explanation: why each node is refused, or how it scores.
-import { cardShortfall, hasModel, shortfall } from "../../engine/fit.js";
+import { judgeCard } from "../../engine/card-fit.js";
+import { shortfall } from "../../engine/fit.js";
 import type { Query, Term } from "../../engine/query.js";
 import { countSlots, forEachSlot, has, type Mask, slotsOf } from "../../inventory/mask.js";
 import type { TierEntry } from "../../model/catalog.js";
@@ -14,23 +15,26 @@ import type { Request } from "../decision/request.js";
 type Shortage = Pick<FilteredNode, "resource" | "short">;
 
 /** Returns what the card that comes nearest lacks, or nothing if the node has too few cards of the right model. */
-function cardShortage({ columns, cards: wanted, demand }: Query, slot: number): Shortage {
+function cardShortage({ columns, cards: wanted }: Query, slot: number): Shortage {
   if (!wanted) return {};
   const { cards } = columns;
-  const [{ share }] = demand.cards;
-  const lacks = Array.from({ length: cards.countOf(slot) }, (_, number) => cards.firstOf(slot) + number)
-    .filter((card) => hasModel(columns, wanted, card))
-    .map((card): Shortage & { gap: number } => {
-      const short = (share - cards.freeShareOf(card)) / WHOLE_CARD;
-      if (cards.roomOf(card) < wanted.room) return short > 0 ? { resource: "gpu", short, gap: 1 + short } : { gap: 1 };
-      const term = wanted.terms.find((each) => cardShortfall(columns, each, card) > 0);
-      if (!term) return { gap: 0 };
-      const units = cardShortfall(columns, term, card);
-      return { resource: `gpu.${term.resource}`, short: fromUnits(units, term.resource), gap: units / 2 ** 53 };
-    })
-    .sort((a, b) => a.gap - b.gap);
-  const { gap: _, ...shortage } = lacks.at(wanted.count - 1) ?? {};
-  return shortage;
+  // A card's `gap` orders it: those that fit come first, then those short of a resource, then those short of a share.
+  const candidates: { shortage: Shortage; gap: number }[] = [];
+  for (let card = cards.firstOf(slot), end = card + cards.countOf(slot); card < end; card++) {
+    const { hasModel, isAvailable, shortages } = judgeCard(columns, wanted, card);
+    if (!hasModel) continue;
+    if (!isAvailable) {
+      const short = Math.max(0, wanted.share - cards.freeShareOf(card)) / WHOLE_CARD;
+      candidates.push({ shortage: short > 0 ? { resource: "gpu", short } : {}, gap: 1 + short });
+    } else if (shortages.length > 0) {
+      const [{ term, units }] = shortages;
+      const shortage = { resource: `gpu.${term.resource}`, short: fromUnits(units, term.resource) };
+      candidates.push({ shortage, gap: units / 2 ** 53 });
+    } else {
+      candidates.push({ shortage: {}, gap: 0 });
+    }
+  }
+  return candidates.sort((a, b) => a.gap - b.gap).at(wanted.count - 1)?.shortage ?? {};
 }
 
 function filteredOf(request: Request, refused: readonly Refused[], slots: readonly number[]): FilteredNode[] {

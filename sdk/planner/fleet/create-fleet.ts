@@ -1,4 +1,3 @@
-import { resolveEngine } from "../../engine/choose-kernel.js";
 import { Inventory } from "../../inventory/inventory.js";
 import { slotsOf } from "../../inventory/mask.js";
 import { Timeline } from "../../inventory/timeline.js";
@@ -30,7 +29,7 @@ export function createFleet<const C extends string>(document: FleetDocument<C>, 
   } = parse(fleetOptionsSchema, options, ["options"]);
   const profiles = SHIPPED.with(rest.profiles);
   const settings: Settings = {
-    engine: resolveEngine(engine),
+    engine,
     policy,
     mix: mix?.map((spec, index) => new Definition(profiles.resolve(spec, ["options", "mix", index]))),
     profiles,

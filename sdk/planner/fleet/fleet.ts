@@ -6,6 +6,7 @@ type OneOrMany<T> = T | readonly T[];
 
 /** Machines, and what runs on them. Every call is synchronous, and one that throws changes nothing. */
 export interface Fleet {
+  /** This is the engine in use. Under `auto` it turns to `js` if the runtime has no more Wasm memory to give. */
   readonly engine: EngineName;
   /** Where the workloads would go. Changes nothing. */
   plan<const C extends string>(workloads: OneOrMany<Workload<C>>, options?: PlanOptions): Plan;
@@ -24,7 +25,7 @@ export interface Fleet {
   /** Stops one replica, or all. True if something was running. */
   release(id: string, replica?: number): boolean;
   addNodes<const C extends string>(nodes: OneOrMany<NodeSpec<C>>): void;
-  /** Replaces each field that it is given, and evicts nothing. */
+  /** Replaces each field that it is given, and evicts nothing. `onWarning` hears of each task whose cards change. */
   updateNode<const C extends string>(id: string, change: NodeChange<C>): void;
   /** Returns the replicas that were lost with the node. */
   removeNode(id: string): ReplicaRef[];

@@ -37,14 +37,16 @@ const NO_OPTIONS = {};
 const replicaSchema = integer(0);
 
 export class LiveFleet implements Fleet {
-  readonly engine: EngineName;
   readonly #timeline: Timeline<SolverState>;
   readonly #settings: Settings;
 
   constructor(timeline: Timeline<SolverState>, settings: Settings) {
-    this.engine = settings.engine;
     this.#timeline = timeline;
     this.#settings = settings;
+  }
+
+  get engine(): EngineName {
+    return this.#timeline.peek(({ engine }) => engine.kernel.name);
   }
 
   /** For the package's other entries, which work below the checks of this class. */

@@ -1,17 +1,15 @@
 // Symmetry breaking: nodes that a workload cannot tell apart form a class, and a search tries only one node of each.
 // Invariant: if the search fails with one node of a class, it fails with every other.
 import { forEachSlot, intersect, type Mask, setBit } from "../../inventory/mask.js";
+import { topologiesOf } from "../../rules/index.js";
 import { inTiers } from "../../rules/traits.js";
 import type { Request } from "../decision/request.js";
 
 /** Returns a function that gives the same key to the nodes of one class. */
 function classifier(request: Request): (slot: number) => string {
-  const { inventory, definition, repelledBy, confinements, isRelated } = request;
+  const { inventory, definition, isRelated } = request;
   const { nodes, columns, offerings } = inventory;
-  const { with: partners = [], apart = [], spread = [] } = definition.relations ?? {};
-  const topologies = [
-    ...new Set([...partners, ...apart, ...spread, ...repelledBy, ...confinements].map(({ topology }) => topology)),
-  ];
+  const topologies = topologiesOf(request);
   const resources = new Set(definition.tasks.flatMap(({ demand }) => demand.amounts.map(({ resource }) => resource)));
   const free = [...resources].map((resource) => columns.resource(resource));
   const wantsCards = definition.tasks.some(({ demand }) => demand.cards.length > 0);

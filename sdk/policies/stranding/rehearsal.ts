@@ -78,7 +78,8 @@ export class Rehearsal {
 
   private constructor(sketch: Sketch, nodes: number, loads: readonly number[], engine: EngineName) {
     this.inventory = inventoryOf(sketch, nodes);
-    this.engine = new Engine(this.inventory, createKernel(engine, this.inventory.arena));
+    // The fleet may hold the last Wasm memory that can be had, and both kernels give the same result.
+    this.engine = new Engine(this.inventory, createKernel(engine === "js" ? "js" : "auto", this.inventory.arena));
     this.definitions = definitionsOf(sketch);
     this.mix = this.definitions.map(({ tasks }, task) => ({
       demand: tasks[0].demand,

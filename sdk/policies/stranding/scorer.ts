@@ -1,5 +1,4 @@
 // A node's cost is the worth that it would lose. `assembly/policies/least-stranding.ts` is the twin, step for step.
-import { allocateCards } from "../../engine/card-allocator.js";
 import { cardFits } from "../../engine/card-fit.js";
 import { CARD_LEVELS, KERNEL_POLICY, STRANDING, STRANDING_RESOURCE, SURFACE } from "../../engine/layout.js";
 import { type ParameterRecord, parameterRecord } from "../../engine/parameters.js";
@@ -43,7 +42,6 @@ class Outcome {
 
 export class StrandingScorer implements Scorer {
   readonly key: string;
-  readonly pickCards = allocateCards;
   readonly kernelPolicy = KERNEL_POLICY["least-stranding"];
   readonly prefersCardless = true;
   private readonly tables: Tables;

@@ -1,6 +1,6 @@
 // How much less a request would have to ask for to fit on a given node.
-import { cardShortfall, fits, hasModel, shortfall } from "../../../engine/fit.js";
-import { HELD, UNTOUCHED } from "../../../inventory/card-columns.js";
+import { judgeCard, largestShareOn } from "../../../engine/card-fit.js";
+import { fits, shortfall } from "../../../engine/fit.js";
 import { memoize } from "../../../model/bounded-cache.js";
 import type { Definition } from "../../../model/definition.js";
 import { type Amount, LEADING_RESOURCES } from "../../../model/demand.js";
@@ -119,9 +119,9 @@ function cardRemedies(request: Request, task: number): Obstacle["remediesAt"] {
       ? editGpu(definition, task, "models", 0.8, "allow any model", { models: undefined })
       : editGpu(definition, task, "models", 0.5, `allow the model ${model}`, { models: [...models, model] }),
   );
-  const smaller = memoize((room: number) =>
-    editGpu(definition, task, "share", 1 - room / (share || 1), `ask for a share of ${room / WHOLE_CARD}`, {
-      share: room / WHOLE_CARD,
+  const smaller = memoize((newShare: number) =>
+    editGpu(definition, task, "share", 1 - newShare / (share || 1), `ask for a share of ${newShare / WHOLE_CARD}`, {
+      share: newShare / WHOLE_CARD,
     }),
   );
   const lessOf = amounts.map(({ resource, units: asked }) =>
@@ -136,26 +136,26 @@ function cardRemedies(request: Request, task: number): Obstacle["remediesAt"] {
   const fleetHasNoCards =
     inventory.totals.cards === 0 && inventory.offerings.every(({ shape }) => shape.cards.length === 0);
   const remediesForCard = (card: number, model: string | undefined): Remedy[] | undefined => {
-    const room = columns.cards.roomOf(card);
-    if (!wanted || room === HELD) return undefined;
-    const remedies = hasModel(columns, wanted, card) ? [] : [allow(model)];
-    let most = room === UNTOUCHED ? WHOLE_CARD : Math.min(room, WHOLE_CARD - 1);
-    for (const [index, term] of wanted.terms.entries()) {
-      const short = cardShortfall(columns, term, card);
-      if (short <= 0) continue;
-      const [free, size] = [term.free, term.size].map((address) => columns.arena.f64[(address >>> 3) + card]);
+    let maxShare = largestShareOn(columns, card);
+    if (!wanted || maxShare === undefined) return undefined;
+    const { hasModel, shortages } = judgeCard(columns, wanted, card);
+    const remedies = hasModel ? [] : [allow(model)];
+    for (const { term, units } of shortages) {
+      const free = term.column.freeAt(card);
+      const size = term.column.sizeAt(card);
       if (free <= 0 && size > 0) return undefined;
-      if (term.share > 0) most = Math.min(most, Math.floor((WHOLE_CARD * free) / size));
-      else remedies.push(lessOf[index](Math.min(short, term.units)));
+      if (term.share > 0) maxShare = Math.min(maxShare, Math.floor((WHOLE_CARD * free) / size));
+      else remedies.push(lessOf[wanted.terms.indexOf(term)](Math.min(units, term.units)));
     }
-    return most >= share ? remedies : most > 0 ? [...remedies, smaller(most)] : undefined;
+    if (maxShare >= share) return remedies;
+    return maxShare > 0 ? [...remedies, smaller(maxShare)] : undefined;
   };
   return (slot) => {
     if (fits(query, slot)) return NO_REMEDIES;
     if (fleetHasNoCards) return [fewer(count)];
     const options = inventory.nodes
       .shape(slot)
-      .cards.map(({ model }, number) => remediesForCard(columns.cards.firstOf(slot) + number, model))
+      .cards.map(({ number, model }) => remediesForCard(columns.cards.firstOf(slot) + number, model))
       .filter((remedies) => remedies !== undefined)
       .sort((a, b) => costOf(a) - costOf(b))
       .slice(0, count)
