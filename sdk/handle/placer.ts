@@ -1,4 +1,4 @@
-import { intersect, isEmpty, type Mask } from "../inventory/mask.js";
+import { intersect, isEmpty } from "../inventory/mask.js";
 import type { Definition } from "../model/definition.js";
 import type { Eviction, Placement, Provision, Unplaced } from "../model/results.js";
 import { ANYWHERE, Request, type Scope } from "../planner/decision/request.js";
@@ -7,7 +7,7 @@ import { placeOnEveryNode } from "../planner/declare/every-node.js";
 import { EvaluationContext, type EvaluationOptions } from "../planner/evaluation-context.js";
 import { PlanBuilder } from "../planner/plan-builder.js";
 import type { SolverState } from "../planner/solver-state.js";
-import { localityBonuses } from "../rules/locality.js";
+import { nodesNearData } from "../rules/locality.js";
 import { inTiers } from "../rules/traits.js";
 
 export type PlacerOptions = EvaluationOptions;
@@ -93,18 +93,8 @@ export class Placer {
   #scopeOf(definition: Definition, locality: Locality): Scope {
     if (locality === "cluster") return ANYWHERE;
     const { inventory } = this.#evaluation.solver;
-    // Each locality entry has two bonuses: the first is for its racks, and the second for its hosts.
-    const bonuses = localityBonuses(this.#firstRequest(definition));
-    const level = locality === "rack" ? 0 : 1;
-    const setters = definition.constraints.locality.flatMap(({ hard }, entry) =>
-      hard ? [] : bonuses[2 * entry + level].setBits,
-    );
     return {
-      restrict(candidates: Mask): void {
-        const near = inventory.emptyMask();
-        for (const setBits of setters) setBits(near);
-        intersect(candidates, near);
-      },
+      restrict: (candidates) => intersect(candidates, nodesNearData(inventory, definition.constraints, locality)),
     };
   }
 }

@@ -16,20 +16,11 @@ export interface Constraints<Field extends ConstraintField = ConstraintField> {
   readonly fromIntent: Pick<ProfileRule, "require" | "prefer">;
   /** Whether replicas with different numbers may suit different nodes, and so cannot stand in for each other. */
   readonly variesByReplica: boolean;
-  readonly locality: NonNullable<Workload["locality"]>;
-  readonly prefer: readonly unknown[];
 }
 
 const CONSTRAINT_FIELDS = new FieldSet("node", "replica");
 const REPLICA_FIELDS = new FieldSet("replica");
-const UNCONSTRAINED: Constraints = {
-  key: "",
-  fields: {},
-  fromIntent: {},
-  variesByReplica: false,
-  locality: [],
-  prefer: [],
-};
+const UNCONSTRAINED: Constraints = { key: "", fields: {}, fromIntent: {}, variesByReplica: false };
 
 const interned = new Interner<Constraints>(8192);
 
@@ -42,14 +33,7 @@ export function constraintsOf(spec: Workload): Constraints {
     const fields = CONSTRAINT_FIELDS.pick(spec);
     const fromIntent = { require: profileRule?.require, prefer: profileRule?.prefer };
     const variesByReplica = REPLICA_FIELDS.statedIn(spec) !== undefined;
-    return {
-      key: JSON.stringify([fields, fromIntent]),
-      fields,
-      fromIntent,
-      variesByReplica,
-      locality: spec.locality ?? [],
-      prefer: [...(spec.prefer ?? []), ...(fromIntent.prefer ?? [])],
-    };
+    return { key: JSON.stringify([fields, fromIntent]), fields, fromIntent, variesByReplica };
   });
 }
 

@@ -2,6 +2,7 @@
 import { allocateForRunningTask } from "../engine/card-allocator.js";
 import { Binding, compareBindings } from "../inventory/binding.js";
 import type { Inventory } from "../inventory/inventory.js";
+import { BoundedCache } from "../model/bounded-cache.js";
 import { type Card, describeCards, isSameCard } from "../model/card.js";
 import { duplicateError } from "../model/consistency.js";
 import { own } from "../model/dictionary.js";
@@ -14,7 +15,7 @@ import { type Shape, shapeOf, type TextLabels, textLabels } from "../model/shape
 import type { Labels, LabelValue, NodeChange, NodeSpec } from "../model/types.js";
 import { parse } from "../model/validate.js";
 
-const MAX_SHAPES = 16_384;
+const SHAPE_CACHE_KIBIBYTES = 64 * 1024;
 
 const MAX_SHARED_VALUES = 4096;
 
@@ -23,19 +24,13 @@ const MAX_SHARED_VALUES = 4096;
  * value, and the function replaces those with one shared string.
  */
 function labelSharer(): (labels: Labels | undefined, id: string) => TextLabels {
-  const values = new Map<LabelValue, string>();
+  const values = new BoundedCache<LabelValue, string>({ limit: MAX_SHARED_VALUES });
   return (labels, id) => {
     if (!labels) return textLabels(labels);
     const text = labels as Record<string, LabelValue>;
     for (const key in text) {
       const value = text[key];
-      let shared = value === id ? id : values.get(value);
-      if (shared === undefined) {
-        if (values.size >= MAX_SHARED_VALUES) values.clear();
-        shared = String(value);
-        values.set(value, shared);
-      }
-      text[key] = shared;
+      text[key] = value === id ? id : (values.get(value) ?? values.set(value, String(value)));
     }
     return text as TextLabels;
   };
@@ -52,7 +47,7 @@ export function addNodes(inventory: Inventory, given: readonly NodeSpec[]): Warn
   checkLimit(inventory.nodes.count + nodes, LIMITS.nodes, "nodes", ["nodes"]);
   inventory.reserve(nodes);
   // Equal shapes are one object, so that a million nodes of a few kinds cost little more than their ids and labels.
-  const shapes = new Interner<Shape>(MAX_SHAPES);
+  const shapes = new Interner<Shape>(SHAPE_CACHE_KIBIBYTES);
   const shareLabels = labelSharer();
   let mislabelled: string | undefined;
   for (let index = 0; index < given.length; index++) {

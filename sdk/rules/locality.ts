@@ -38,19 +38,25 @@ export function racksOf({ index, nodes }: Inventory, { places }: Locality): Set<
   return racks;
 }
 
-/** Each entry gives two terms, in this order: its weight for the rack, and its weight again for the place itself. */
+function setRackBits(inventory: Inventory, entry: Locality, mask: Mask): void {
+  setPlaceBits(inventory, entry, mask);
+  for (const rack of racksOf(inventory, entry)) inventory.index.byLabel("rack").setBits(rack, mask);
+}
+
+/** An entry gives its weight once to the racks of its places, and once more to the places themselves. */
 export function localityBonuses({ inventory, constraints }: NodeContext<"locality">): RankTerm[] {
-  return entriesOf(constraints).flatMap((entry) => {
-    const weight = entry.weight ?? 1;
-    const setRackBits = (mask: Mask): void => {
-      setPlaceBits(inventory, entry, mask);
-      for (const rack of racksOf(inventory, entry)) inventory.index.byLabel("rack").setBits(rack, mask);
-    };
-    return [
-      { weight, setBits: setRackBits },
-      { weight, setBits: (mask: Mask): void => setPlaceBits(inventory, entry, mask) },
-    ];
-  });
+  return entriesOf(constraints).flatMap((entry): RankTerm[] => [
+    { weight: entry.weight ?? 1, setBits: (mask) => setRackBits(inventory, entry, mask) },
+    { weight: entry.weight ?? 1, setBits: (mask) => setPlaceBits(inventory, entry, mask) },
+  ]);
+}
+
+/** Returns the places of the soft entries, or at the level `rack` their whole racks, as a new mask. */
+export function nodesNearData(inventory: Inventory, constraints: Constraints, level: "host" | "rack"): Mask {
+  const near = inventory.emptyMask();
+  const setBits = level === "rack" ? setRackBits : setPlaceBits;
+  for (const entry of entriesOf(constraints)) if (!entry.hard) setBits(inventory, entry, near);
+  return near;
 }
 
 /** `locality`: a node must be one of the places of each hard entry. Every entry also counts in a rank of its own. */
