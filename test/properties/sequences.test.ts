@@ -56,18 +56,25 @@ test("however workloads are redeclared, what runs keeps the rules that last, as 
   });
 });
 
-test("when a node's cards change, its tasks keep the cards that remain, and later plans see the result", () => {
+test("when a node's cards change, its tasks keep those that remain, and none gets another without a warning", () => {
   const gpu = fields({ count: upTo(3, 1), share: oneOf(0.25, 0.5, 0.7, 1) });
   const batch = (prefix) => listOf(fields({ gpu, policy: oneOf("binpack", "spread") }), 5).map(numbered("id", prefix));
   let reassigned = 0;
   checkProperty(100, upTo(8, 4), batch("old"), listOf(gpuList, 3), batch("new"), (count, running, changes, next) => {
-    const trial = Trial.of({ nodes: [{ id: "n", gpus: [{ count }] }] });
+    const warnings = [];
+    const onWarning = ({ code, message }) => code === "cards-changed" && warnings.push(message);
+    const trial = Trial.of({ nodes: [{ id: "n", gpus: [{ count }] }] }, { onWarning });
     trial.place(running);
     trial.change("release", running[0].id);
     for (const gpus of changes) {
-      const before = trial.world.bindings;
+      const before = trial.world.copy();
+      warnings.length = 0;
       trial.change("updateNode", "n", { gpus });
-      reassigned += trial.world.bindings.filter((binding) => !before.includes(binding)).length;
+      for (const { workload, gpus: cards } of trial.world.bindings) {
+        if (cards.join() === before.bindingsOf(workload.id)[0].gpus.join()) continue;
+        reassigned++;
+        expect(warnings).toContainEqual(expect.stringContaining(`"${workload.id}"`));
+      }
       trial.checkState();
       trial.plan(next);
     }
