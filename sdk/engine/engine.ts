@@ -78,7 +78,9 @@ export class Engine {
       const records = scorer.parameters?.(columns, demand);
       query = new CachedQuery(columns, demand, scorer, records && this.parameters.write(records));
       byDemand.set(demand.key, query);
-      this.queries.addWeight(query.bytes + BOOKKEEPING_BYTES + this.parameters.bytes - parameterBytesBefore);
+      // The names in a demand are held twice: in its amounts and in its key.
+      const objectBytes = BOOKKEEPING_BYTES + 2 * demand.key.length;
+      this.queries.addWeight(query.bytes + objectBytes + this.parameters.bytes - parameterBytesBefore);
     }
     if (scorer.salt !== undefined) query.resalt(scorer, scorer.salt);
     return query;
@@ -144,7 +146,7 @@ export class Engine {
     if (!cached) {
       cached = { address: this.allocateBounds(query), changeCount: NEVER_COMPUTED };
       bounds.set(key, cached);
-      this.queries.addWeight(query.boundsBytes + BOOKKEEPING_BYTES);
+      this.queries.addWeight(query.boundsBytes + BOOKKEEPING_BYTES + key.length);
     }
     return cached;
   }

@@ -3,7 +3,7 @@ import { forEachSlot, type Mask, setBit } from "../inventory/mask.js";
 import type { Definition, Part } from "../model/definition.js";
 import type { NodeReason } from "../model/results.js";
 import { findPlace } from "../planner/decision/cascade.js";
-import { sift } from "../planner/decision/refusals.js";
+import { filterWithReasons } from "../planner/decision/refusals.js";
 import { Request } from "../planner/decision/request.js";
 import { placeReplica } from "../planner/declare/add-replicas.js";
 import { declare } from "../planner/declare/declare.js";
@@ -92,7 +92,7 @@ export class Filler {
       const fragmentsAt = (slot: number): number =>
         measured === "gpu" ? this.#fragmentsAt(slot, part.demand.cards[0].share) : 0;
       attribute({ reason: "no-fitting-gpu" }, notFull, fragmentsAt);
-      for (const refused of sift(new Request(this.#evaluation, definition, 0, part), notFull.slice())) {
+      for (const refused of filterWithReasons(new Request(this.#evaluation, definition, 0, part), notFull.slice())) {
         attribute(refused, refused.nodes, (slot) => this.#freeAt(slot, measured) - fragmentsAt(slot));
       }
     }

@@ -1,3 +1,4 @@
+import { BoundedCache } from "../model/bounded-cache.js";
 import type { Definition } from "../model/definition.js";
 import { type Matcher, matches, type Test } from "../model/selector.js";
 
@@ -31,7 +32,7 @@ const MAX_KEYS = 256;
 /** Finds the workloads that a selector matches without trying them all. A label is indexed when first asked about. */
 export class LabelIndex<T extends { readonly definition: Definition }> {
   private readonly all: () => Iterable<T>;
-  private readonly keys = new Map<string, Map<string, Set<T>>>();
+  private readonly keys = new BoundedCache<string, Map<string, Set<T>>>({ limit: MAX_KEYS });
 
   constructor(all: () => Iterable<T>) {
     this.all = all;
@@ -63,7 +64,6 @@ export class LabelIndex<T extends { readonly definition: Definition }> {
   private byValue(key: string): Map<string, Set<T>> {
     let groups = this.keys.get(key);
     if (groups) return groups;
-    if (this.keys.size >= MAX_KEYS) this.keys.clear();
     groups = new Map();
     this.keys.set(key, groups);
     for (const item of this.all()) {

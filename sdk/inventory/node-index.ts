@@ -1,3 +1,4 @@
+import { BoundedCache } from "../model/bounded-cache.js";
 import type { Shape } from "../model/shape.js";
 import { emptyMask, type Mask, setBit } from "./mask.js";
 import type { NodeTable } from "./node-table.js";
@@ -21,8 +22,8 @@ export class NodeIndex {
   private readonly nodes: NodeTable;
   private readonly capacity: number;
   private readonly byId: Partition;
-  private readonly labels = new Map<string, TraitPartition>();
-  private readonly traits = new Map<string, TraitPartition>();
+  private readonly labels = new BoundedCache<string, TraitPartition>({ limit: MAX_PARTITIONS });
+  private readonly traits = new BoundedCache<string, TraitPartition>({ limit: MAX_PARTITIONS });
 
   constructor(nodes: NodeTable, capacity: number) {
     this.nodes = nodes;
@@ -53,14 +54,12 @@ export class NodeIndex {
 
   add(slot: number): void {
     this.mark(slot, true);
-    for (const partitions of [this.labels, this.traits])
-      for (const partition of partitions.values()) partition.add(slot);
+    for (const partitions of [this.labels, this.traits]) for (const [, partition] of partitions) partition.add(slot);
   }
 
   remove(slot: number): void {
     this.mark(slot, false);
-    for (const partitions of [this.labels, this.traits])
-      for (const partition of partitions.values()) partition.remove(slot);
+    for (const partitions of [this.labels, this.traits]) for (const [, partition] of partitions) partition.remove(slot);
   }
 
   private mark(slot: number, on: boolean): void {
@@ -68,10 +67,11 @@ export class NodeIndex {
     if (slot >= this.nodes.offeringCount) setBit(this.real, slot, on);
   }
 
-  private build(partitions: Map<string, TraitPartition>, name: string, valueAt: Partition["valueAt"]): Partition {
-    if (partitions.size >= MAX_PARTITIONS) partitions.clear();
-    const partition = new TraitPartition(this.nodes, this.capacity, valueAt);
-    partitions.set(name, partition);
-    return partition;
+  private build(
+    partitions: BoundedCache<string, TraitPartition>,
+    name: string,
+    valueAt: Partition["valueAt"],
+  ): Partition {
+    return partitions.set(name, new TraitPartition(this.nodes, this.capacity, valueAt));
   }
 }

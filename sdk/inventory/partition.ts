@@ -5,8 +5,9 @@ import type { NodeTable } from "./node-table.js";
 export interface Partition {
   valueAt(slot: number): string | undefined;
   values(): Iterable<string>;
-  /** Sets, or clears, the bits of a domain. */
+  /** These two set, or clear, the bits of a domain's members. */
   setBits(value: string, mask: Mask, on?: boolean): void;
+  clearBits(value: string, mask: Mask): void;
   /** In no particular order. */
   members(value: string): readonly number[];
   /** The first member in listed order, or -1. */
@@ -43,6 +44,12 @@ export class TraitPartition implements Partition {
     const members = this.domains.get(value)?.members;
     if (Array.isArray(members)) for (const slot of members) setBit(mask, slot, on);
     else if (members) (on ? unite : subtract)(mask, members);
+  }
+
+  clearBits(value: string, mask: Mask): void {
+    const members = this.domains.get(value)?.members;
+    if (Array.isArray(members)) for (const slot of members) setBit(mask, slot, false);
+    else if (members) subtract(mask, members);
   }
 
   members(value: string): readonly number[] {
@@ -112,6 +119,11 @@ export class IdPartition implements Partition {
   setBits(value: string, mask: Mask, on = true): void {
     const slot = this.first(value);
     if (slot >= 0) setBit(mask, slot, on);
+  }
+
+  clearBits(value: string, mask: Mask): void {
+    const slot = this.first(value);
+    if (slot >= 0) setBit(mask, slot, false);
   }
 
   members(value: string): readonly number[] {

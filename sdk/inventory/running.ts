@@ -1,5 +1,5 @@
 import type { Definition } from "../model/definition.js";
-import { DemandTally } from "../model/mix.js";
+import { DemandCounts } from "../model/mix.js";
 import { ApartIndex } from "./apart-index.js";
 import type { Binding } from "./binding.js";
 import { addTo, LabelIndex, removeFrom } from "./label-index.js";
@@ -64,12 +64,12 @@ export class Running {
   eventCount = 0;
   private readonly recentBindings: Binding[] = [];
   private readonly recentSigns: number[] = [];
-  private builtDemands: DemandTally | undefined;
+  private builtDemands: DemandCounts | undefined;
 
   /** Of all running tasks. It is kept up from its first use on. */
-  get demands(): DemandTally {
+  get demands(): DemandCounts {
     if (!this.builtDemands) {
-      this.builtDemands = new DemandTally();
+      this.builtDemands = new DemandCounts();
       for (const active of this.workloads.values()) {
         for (const { demand } of active.bindings()) this.builtDemands.add(demand, 1);
       }

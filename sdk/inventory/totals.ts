@@ -48,6 +48,8 @@ export class Totals {
 
   countBinding({ demand, cards }: Binding, shape: Shape, sign: number): void {
     for (const { resource, units, optional } of demand.amounts) {
+      // A request may name any resource with 0, and a total for each such name would be kept for ever.
+      if (units === 0) continue;
       if (!optional || Object.hasOwn(shape.sizes, resource)) this.of(resource).used.add(units, sign);
     }
     if (cards.length > 0) this.sharesTaken += (sign * cards.length * totalShare(demand)) / demand.cards[0].count;

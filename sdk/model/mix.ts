@@ -14,7 +14,7 @@ export function taskCount(mix: Mix): number {
 }
 
 /** Counts the tasks of each demand. */
-export class DemandTally {
+export class DemandCounts {
   private readonly byKey = new Map<string, { demand: Demand; count: number }>();
 
   add(demand: Demand, count: number): void {

@@ -2,18 +2,18 @@
 import type { Inventory } from "../inventory/inventory.js";
 import { Definition } from "../model/definition.js";
 import { SHIPPED } from "../model/intent/profiles.js";
-import { DemandTally, type Mix, taskCount } from "../model/mix.js";
+import { DemandCounts, type Mix, taskCount } from "../model/mix.js";
 import type { EngineName, PlanOptions } from "../model/options.js";
 import type { Shape } from "../model/shape.js";
 import type { Hardware, PolicyContext } from "../policies/policy.js";
 import type { SolverState } from "./solver-state.js";
 
-function tallyOf(definitions: readonly Definition[], nodeCount: number): DemandTally {
-  const tally = new DemandTally();
-  for (const { spec, tasks } of definitions) {
-    for (const { demand } of tasks) tally.add(demand, spec.replicas === "all" ? nodeCount : (spec.replicas ?? 1));
+function countDemands(definitions: readonly Definition[], nodeCount: number): DemandCounts {
+  const counts = new DemandCounts();
+  for (const { perNode, replicas, tasks } of definitions) {
+    for (const { demand } of tasks) counts.add(demand, perNode ? nodeCount : replicas);
   }
-  return tally;
+  return counts;
 }
 
 export class PlanningPolicyContext implements PolicyContext {
@@ -47,7 +47,7 @@ export class PlanningPolicyContext implements PolicyContext {
 
   mixDrifts(): boolean {
     if (this.options.mix || this.solver.settings.mix) return false;
-    return taskCount(this.mix()) > 2 * taskCount(tallyOf(this.batch, this.nodeCount).toMix());
+    return taskCount(this.mix()) > 2 * taskCount(countDemands(this.batch, this.nodeCount).toMix());
   }
 
   hardware(): Hardware {
@@ -70,22 +70,22 @@ export class PlanningPolicyContext implements PolicyContext {
     const ofCall = this.options.mix?.map(
       (spec, index) => new Definition(profiles.resolve(spec, ["options", "mix", index])),
     );
-    if (ofCall) return tallyOf(ofCall, this.nodeCount).toMix();
+    if (ofCall) return countDemands(ofCall, this.nodeCount).toMix();
     const { mix } = this.solver.settings;
-    return mix && this.cached(`mix ${this.nodeCount}`, () => tallyOf(mix, this.nodeCount).toMix());
+    return mix && this.cached(`mix ${this.nodeCount}`, () => countDemands(mix, this.nodeCount).toMix());
   }
 
   /** A workload that is both counts as the batch declares it. */
   private runningAndBatch(): Mix {
     const { running } = this.inventory;
-    const tally = tallyOf(this.batch, this.nodeCount);
-    for (const { demand, count } of running.demands.entries()) tally.add(demand, count);
+    const counts = countDemands(this.batch, this.nodeCount);
+    for (const { demand, count } of running.demands.entries()) counts.add(demand, count);
     const declared = new Set(this.batch.map(({ id }) => id));
-    for (const id of declared) for (const { demand } of running.get(id)?.bindings() ?? []) tally.add(demand, -1);
+    for (const id of declared) for (const { demand } of running.get(id)?.bindings() ?? []) counts.add(demand, -1);
     for (const { binding, sign } of this.inventory.changesSince(this.start)) {
-      if (binding && !binding.tentative && !declared.has(binding.definition.id)) tally.add(binding.demand, -sign);
+      if (binding && !binding.tentative && !declared.has(binding.definition.id)) counts.add(binding.demand, -sign);
     }
-    return tally.toMix();
+    return counts.toMix();
   }
 
   private cached<T>(name: string, compute: () => T): T {

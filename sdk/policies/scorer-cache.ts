@@ -1,28 +1,11 @@
 import type { Scorer } from "../engine/scorer.js";
 import type { Inventory } from "../inventory/inventory.js";
-
-/** The values that were last asked for, by key. */
-export class Recent<Value> {
-  private readonly values = new Map<string, Value>();
-  private readonly limit: number;
-
-  constructor(limit: number) {
-    this.limit = limit;
-  }
-
-  get(key: string, make: () => Value): Value {
-    const value = this.values.get(key) ?? make();
-    this.values.delete(key);
-    this.values.set(key, value);
-    if (this.values.size > this.limit) this.values.delete(this.values.keys().next().value as string);
-    return value;
-  }
-}
+import { BoundedCache } from "../model/bounded-cache.js";
 
 /** Calls with the same tables get the same scorer, and so find the engine's searches still cached. */
 export class ScorerCache {
   private readonly name: string;
-  private readonly byInventory = new WeakMap<Inventory, { models: number; scorers: Recent<Scorer> }>();
+  private readonly byInventory = new WeakMap<Inventory, { models: number; scorers: BoundedCache<string, Scorer> }>();
   private made = 0;
 
   constructor(name: string) {
@@ -34,10 +17,10 @@ export class ScorerCache {
     const models = inventory.vocabulary.models.size;
     let known = this.byInventory.get(inventory);
     if (known?.models !== models) {
-      known = { models, scorers: new Recent(4) };
+      known = { models, scorers: new BoundedCache({ limit: 4 }) };
       this.byInventory.set(inventory, known);
     }
-    return known.scorers.get(description, () => make(`${this.name} ${this.made++}`));
+    return known.scorers.getOrCompute(description, () => make(`${this.name} ${this.made++}`));
   }
 }
 

@@ -127,6 +127,9 @@ export class DomainCounts {
     if (count > 0) adjustCount(this.histogram, count, 1);
     if (count - sign > 0) adjustCount(this.histogram, count - sign, -1);
     const crossed = this.masksAbove.get(Math.min(count, count - sign));
-    if (crossed) this.inventory.index.byLabel(this.topology).setBits(value, crossed, sign > 0);
+    if (!crossed) return;
+    const domains = this.inventory.index.byLabel(this.topology);
+    if (sign > 0) domains.setBits(value, crossed);
+    else domains.clearBits(value, crossed);
   }
 }

@@ -23,7 +23,7 @@ export const excluded: NodeRule = {
   fields: [],
 
   narrow({ inventory, excluded: ids }, candidates) {
-    for (const id of ids) inventory.index.byLabel("node").setBits(id, candidates, false);
+    for (const id of ids) inventory.index.byLabel("node").clearBits(id, candidates);
   },
 
   obstacles: (context) => [

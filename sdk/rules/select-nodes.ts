@@ -15,7 +15,7 @@ function narrowByValue(inventory: Inventory, domains: Partition, test: Test, mas
   }
   if (!absentPasses) intersect(mask, domains.covered);
   if (test.exists === false) subtract(mask, domains.covered);
-  for (const value of test.not ?? []) domains.setBits(value, mask, false);
+  for (const value of test.not ?? []) domains.clearBits(value, mask);
 }
 
 function narrowByCapability(inventory: Inventory, test: Test, mask: Mask): void {

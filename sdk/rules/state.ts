@@ -7,7 +7,7 @@ export const unreachable: NodeRule = {
   reason: "unreachable",
   wording: "unreachable",
   fields: [],
-  narrow: ({ inventory }, candidates) => inventory.index.byTrait(STATE).setBits("unreachable", candidates, false),
+  narrow: ({ inventory }, candidates) => inventory.index.byTrait(STATE).clearBits("unreachable", candidates),
   obstacles: (context) => [blockedOutside(nodesPassing(unreachable, context))],
 };
 
@@ -16,7 +16,7 @@ export const cordoned: NodeRule = {
   reason: "cordoned",
   wording: "cordoned",
   fields: [],
-  narrow: ({ inventory }, candidates) => inventory.index.byTrait(STATE).setBits("cordoned", candidates, false),
+  narrow: ({ inventory }, candidates) => inventory.index.byTrait(STATE).clearBits("cordoned", candidates),
 
   obstacles(context) {
     const uncordon: Remedy = {

@@ -46,7 +46,7 @@ export const taints: NodeRule<"tolerations"> = {
 
   narrow(context, candidates) {
     const domains = context.inventory.index.byTrait(TAINTS);
-    for (const { value } of taintedDomains(context, isHard)) domains.setBits(value, candidates, false);
+    for (const { value } of taintedDomains(context, isHard)) domains.clearBits(value, candidates);
   },
 
   preferences: (context) =>

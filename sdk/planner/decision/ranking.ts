@@ -10,7 +10,7 @@ import { HAS_CARDS, HOT_SPARE } from "../../rules/traits.js";
 /** A node's value in a rank is the sum of the weights of the terms that it is in. The highest value wins. */
 export interface Rank {
   readonly name: string;
-  readonly bonuses: readonly RankTerm[];
+  readonly terms: readonly RankTerm[];
 }
 
 export interface RankOptions {
@@ -28,19 +28,19 @@ export function ranksOf(context: RuleContext, { preferHotSpares, preferCardless 
   const ifAny = (weight: number, nodes: Mask): RankTerm[] =>
     isEmpty(nodes) ? [] : [{ weight, setBits: (mask) => mask.set(nodes) }];
   return [
-    { name: "resilience", bonuses: resilienceBonuses(context) },
-    { name: "hotSpare", bonuses: ifAny(preferHotSpares ? 1 : -1, index.byTrait(HOT_SPARE).covered) },
-    { name: "preference", bonuses: [...preferencesOf(context, NODE_RULES), ...preferencesOf(context, RELATION_RULES)] },
-    { name: "locality", bonuses: localityBonuses(context) },
-    { name: "unneededCards", bonuses: preferCardless ? ifAny(-1, index.byTrait(HAS_CARDS).covered) : [] },
+    { name: "resilience", terms: resilienceBonuses(context) },
+    { name: "hotSpare", terms: ifAny(preferHotSpares ? 1 : -1, index.byTrait(HOT_SPARE).covered) },
+    { name: "preference", terms: [...preferencesOf(context, NODE_RULES), ...preferencesOf(context, RELATION_RULES)] },
+    { name: "locality", terms: localityBonuses(context) },
+    { name: "unneededCards", terms: preferCardless ? ifAny(-1, index.byTrait(HAS_CARDS).covered) : [] },
   ];
 }
 
 /** Returns each candidate's value in one rank, by slot. */
-export function valuesOf(inventory: Inventory, bonuses: readonly RankTerm[], candidates: Mask): Float64Array {
+export function valuesOf(inventory: Inventory, terms: readonly RankTerm[], candidates: Mask): Float64Array {
   const values = new Float64Array(inventory.nodes.length);
   const termNodes = inventory.emptyMask();
-  for (const { weight, setBits } of bonuses) {
+  for (const { weight, setBits } of terms) {
     setBits(termNodes.fill(0));
     forEachSlot(intersect(termNodes, candidates), (slot) => {
       values[slot] += weight;
@@ -54,11 +54,11 @@ export function valuesOf(inventory: Inventory, bonuses: readonly RankTerm[], can
  * and avoid every negative term that any avoids. Mask operations find those without visiting single nodes. Returns
  * their value, or undefined if none is ideal, in which case `candidates` is left as it was.
  */
-function keepIdeal(inventory: Inventory, bonuses: readonly RankTerm[], candidates: Mask): number | undefined {
+function keepIdeal(inventory: Inventory, terms: readonly RankTerm[], candidates: Mask): number | undefined {
   const ideal = candidates.slice();
   const termNodes = inventory.emptyMask();
   let value = 0;
-  for (const { weight, setBits } of bonuses) {
+  for (const { weight, setBits } of terms) {
     if (weight === 0) continue;
     setBits(termNodes.fill(0));
     const wanted = weight > 0 ? intersect(termNodes, candidates) : subtract(candidates.slice(), termNodes);
@@ -74,8 +74,8 @@ function keepIdeal(inventory: Inventory, bonuses: readonly RankTerm[], candidate
   return value;
 }
 
-function keepHighest(inventory: Inventory, bonuses: readonly RankTerm[], candidates: Mask): number {
-  const values = valuesOf(inventory, bonuses, candidates);
+function keepHighest(inventory: Inventory, terms: readonly RankTerm[], candidates: Mask): number {
+  const values = valuesOf(inventory, terms, candidates);
   let highest = Number.NEGATIVE_INFINITY;
   forEachSlot(candidates, (slot) => {
     highest = Math.max(highest, values[slot]);
@@ -86,9 +86,7 @@ function keepHighest(inventory: Inventory, bonuses: readonly RankTerm[], candida
 
 /** Narrows the candidates to those that rank best, and returns their value in each rank. */
 export function keepBestRanked(inventory: Inventory, ranks: readonly Rank[], candidates: Mask): number[] {
-  return ranks.map(({ bonuses }) =>
-    bonuses.length === 0
-      ? 0
-      : (keepIdeal(inventory, bonuses, candidates) ?? keepHighest(inventory, bonuses, candidates)),
+  return ranks.map(({ terms }) =>
+    terms.length === 0 ? 0 : (keepIdeal(inventory, terms, candidates) ?? keepHighest(inventory, terms, candidates)),
   );
 }

@@ -15,7 +15,7 @@ export interface Refused {
 }
 
 /** Narrows the candidates to those that take the request, and returns the others, each under its first reason. */
-export function sift(request: Request, candidates: Mask): Refused[] {
+export function filterWithReasons(request: Request, candidates: Mask): Refused[] {
   const removedBy = (narrow: () => void): Mask => {
     const before = candidates.slice();
     narrow();
@@ -46,7 +46,7 @@ export function countReasons(request: Request, end = request.inventory.nodes.len
   const counted = request.inventory.index.real.slice();
   for (let slot = end; slot < request.inventory.nodes.length; slot++) setBit(counted, slot, false);
   const counts: ReasonCount[] = [];
-  for (const { reason, resource, nodes } of sift(request, counted)) {
+  for (const { reason, resource, nodes } of filterWithReasons(request, counted)) {
     const same = counts.find((count) => count.reason === reason && count.resource === resource);
     if (same) same.nodes += countSlots(nodes);
     else counts.push({ reason, ...(resource !== undefined && { resource }), nodes: countSlots(nodes) });

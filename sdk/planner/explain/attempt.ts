@@ -9,7 +9,7 @@ import { fromUnits, WHOLE_CARD } from "../../model/quantity.js";
 import type { Attempt, FilteredNode, Outcome, ScoredNode } from "../../model/results.js";
 import { existingInTiers } from "../../rules/traits.js";
 import { ranksOf, valuesOf } from "../decision/ranking.js";
-import { type Refused, sift } from "../decision/refusals.js";
+import { filterWithReasons, type Refused } from "../decision/refusals.js";
 import type { Request } from "../decision/request.js";
 
 type Shortage = Pick<FilteredNode, "resource" | "short">;
@@ -52,8 +52,8 @@ function scoredOf(request: Request, tier: TierEntry, fitting: Mask, limit: numbe
   const { inventory } = request;
   const query = request.query(tier);
   const ranks = ranksOf(request, request.rankOptions(query))
-    .filter(({ bonuses }) => bonuses.length > 0)
-    .map(({ name, bonuses }) => ({ name, values: valuesOf(inventory, bonuses, fitting) }));
+    .filter(({ terms }) => terms.length > 0)
+    .map(({ name, terms }) => ({ name, values: valuesOf(inventory, terms, fitting) }));
   const costs = new Float32Array(inventory.nodes.length);
   forEachSlot(fitting, (slot) => {
     costs[slot] = query.scorer.cost(query, slot);
@@ -76,7 +76,7 @@ export function attemptIn(request: Request, tier: TierEntry, outcome: Outcome, l
   const { inventory } = request;
   const nodes = existingInTiers(inventory, [tier]);
   const fitting = nodes.slice();
-  const refused = sift(request, fitting);
+  const refused = filterWithReasons(request, fitting);
   const refusedSlots = slotsOf(nodes).filter((slot) => !has(fitting, slot));
   return {
     pool: tier.pool,

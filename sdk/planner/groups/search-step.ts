@@ -46,7 +46,6 @@ export class SearchStep {
   clearPruned({ index }: Inventory, candidates: Mask): void {
     if (this.viable) intersect(candidates, this.viable);
     for (const slot of this.failedSlots) setBit(candidates, slot, false);
-    for (const { topology, value = "" } of this.failedDomains)
-      index.byLabel(topology).setBits(value, candidates, false);
+    for (const { topology, value = "" } of this.failedDomains) index.byLabel(topology).clearBits(value, candidates);
   }
 }
