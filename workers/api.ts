@@ -12,7 +12,7 @@ export interface WorkerPoolOptions {
 /** Threads that run whole scenarios. They start when first needed, and idle ones do not keep a process alive. */
 export interface WorkerPool {
   readonly threads: number;
-  /** The same options and result as `simulate`. Calls take turns, each on all the threads. */
+  /** Has the options and the result of `simulate`. Calls run one at a time, each on all the threads. */
   simulate<Kind extends SimulationKind>(options: SimulateOptions<Kind>): Promise<Simulation<Kind>>;
   /** Stops the threads. Unfinished and later calls reject with the code `closed`. */
   close(): Promise<void>;

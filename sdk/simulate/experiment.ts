@@ -1,36 +1,39 @@
 import type { FleetTemplate, FleetView, Settings } from "../handle/index.js";
 import { Definition } from "../model/definition.js";
 import type { SimulationKind } from "./options.js";
-import type { Findings } from "./results.js";
+import type { RunResults } from "./results.js";
 import type { Scenario, Study } from "./study.js";
 import type { WorkloadSet } from "./workload-set.js";
 
-/** One fleet and one workload set, checked and compiled. Runs share it, so none may change it. */
-export interface Subject {
+/** One fleet and one workload set, validated and compiled. Many runs share them, so no run may change them. */
+export interface RunInputs {
   readonly study: Study;
   readonly fleet: FleetTemplate;
   readonly workloads: WorkloadSet;
 }
 
-/** Work that pauses now and then, each time giving the share of it that is done. */
-export type Steps<Result> = Generator<number, Result, void>;
+/** Work that pauses now and then. At each pause it yields the fraction that is done. */
+export type Stepwise<Result> = Generator<number, Result, void>;
 
-/** A kind of simulation. It does what a subject's runs share, refuses what cannot be run, and returns their start. */
+/**
+ * One kind of simulation. It does the work that all runs on these inputs share, throws if they cannot be run, and
+ * returns a function that starts a run.
+ */
 export type Experiment<Kind extends SimulationKind> = (
-  subject: Subject,
-) => (scenario: Scenario) => Steps<Findings[Kind]>;
+  inputs: RunInputs,
+) => (scenario: Scenario) => Stepwise<RunResults[Kind]>;
 
-/** Policies expect the whole workload set. */
-export function settingsFor({ study, workloads }: Subject, { policy }: Scenario): Settings {
+/** Returns the fleet settings for a run. Its policies are told to expect the whole workload set. */
+export function settingsFor({ study, workloads }: RunInputs, { policy }: Scenario): Settings {
   return { engine: study.engine, policy, mix: workloads.mix, onWarning: undefined };
 }
 
-/** What arrives is a new workload, also where one of its id is running. */
+/** An arriving workload is always new, so it gets another internal id if one with its id is running. */
 export function asNew(definition: Definition, fleet: FleetView): Definition {
   return fleet.isRunning(definition.id) ? new Definition(definition.spec, `\0new ${definition.id}`) : definition;
 }
 
-/** Shares are given to a hundredth of a percent. */
+/** Rounds a fraction to a hundredth of a percent. */
 export function roundShare(share: number): number {
   return Math.round(share * 10_000) / 10_000;
 }

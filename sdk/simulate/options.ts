@@ -21,10 +21,10 @@ export interface NamedWorkloads {
 }
 
 export interface Progress {
-  /** Runs that have ended. */
+  /** This counts the runs that have ended. */
   done: number;
   total: number;
-  /** Of all the work, from 0 to 1. It also moves during a long run. */
+  /** This is the fraction of all the work that is done, from 0 to 1. It also rises during a long run. */
   fraction: number;
 }
 
@@ -32,11 +32,11 @@ export interface Progress {
 export interface SimulateOptions<Kind extends SimulationKind = SimulationKind> {
   kind: Kind;
   fleet?: FleetDocument;
-  /** In place of `fleet`: variants to compare. */
+  /** Give this instead of `fleet` to compare several fleets. */
   fleets?: readonly NamedFleet[];
-  /** `failures` can do without, on a fleet that has `running` workloads. */
+  /** `failures` needs none if the fleet has `running` workloads. */
   workloads?: readonly Workload[];
-  /** In place of `workloads`: sets to run apart from each other. */
+  /** Give this instead of `workloads` to run several sets, each on its own. */
   workloadSets?: readonly NamedWorkloads[];
   /** Default: `["binpack"]`. */
   policies?: readonly PolicyName[];
@@ -46,25 +46,25 @@ export interface SimulateOptions<Kind extends SimulationKind = SimulationKind> {
   load?: number;
   /** `fill`: adds `detail`, which grows with the fleet, to the runs of the first seed. */
   detail?: boolean;
-  /** `failures`: what fails as one: `node` (default), `rack`, `zone`, any other label, or `spot`. */
+  /** `failures`: the failure domain: `node` (default), `rack`, `zone`, any other label, or `spot`. */
   by?: string;
-  /** `failures`: how many of those fail at once. Default: 1. */
+  /** `failures`: how many domains fail at once. Default: 1. */
   lose?: number;
-  /** `failures`: how many random sets to try. Default: 100, except that with `lose` at 1 each is lost in turn. */
+  /** `failures`: how many random sets of domains to try. Default: 100, but if `lose` is 1, each domain in turn. */
   samples?: number;
-  /** `replay`: how long a node of an elastic tier stays idle before it is given back. Default: `10m`. */
+  /** `replay`: how long a node of an elastic tier stays idle before it is removed. Default: `10m`. */
   scaleInAfter?: Duration;
   /** `replay` and `failures`: evicts replicas of lower priority when nothing else helps. */
   preempt?: boolean;
   engine?: EngineName | "auto";
-  /** As for `createFleet`. */
+  /** These are intent profiles, as `createFleet` takes them. */
   profiles?: FleetOptions["profiles"];
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
   onWarning?: WarningHandler;
 }
 
-/** The documents are checked where they are compiled, which spares a copy of each. @internal */
+/** Accepts any document. Documents are validated where they are compiled, which saves a copy. @internal */
 export const unchecked = <T>(): v.GenericSchema<T> => v.any();
 const LOAD = "a load; use a number above 0, where 1.3 is 130% of the fleet";
 

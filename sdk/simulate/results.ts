@@ -1,94 +1,100 @@
-// What a simulation answers. It holds no timings, so equal options give equal results.
+// The results of a simulation. They hold no timings, so equal options give equal results.
 import type { NodeReason, ReasonCount } from "../model/results.js";
 import type { PolicyName } from "../model/types.js";
 import type { SimulationKind } from "./options.js";
 
 export interface FillSummary {
-  /** What load is measured in. */
+  /** Load is measured in this resource. */
   measure: "gpu" | "cpu";
-  /** Replicas. */
+  /** These two count replicas. */
   placed: number;
   unplaced: number;
-  /** From 0 to 1. That of `measure` is the curve's last value, and the others are those after the last arrival. */
+  /**
+   * These are fractions from 0 to 1. The entry for `measure` is the curve's last value, and the others are taken after
+   * the last arrival.
+   */
   utilization: Record<string, number>;
-  /** The curve's value at a load of 100%, if the run gets there. */
+  /** This is the curve's value at a load of 100%, if the run gets that far. */
   atFullLoad?: number;
 }
 
 export interface Stranded {
   reason: NodeReason;
   resource?: string;
-  /** Of the fleet's capacity. */
+  /** This is a fraction of the fleet's capacity. */
   share: number;
 }
 
 export interface FillDetail {
-  /** What is left of `measure`, by the reason that keeps the workloads from it; each counts as much as its load. */
+  /** This splits what is free of `measure` by the reason why workloads cannot use it, weighted by their load. */
   stranded: Stranded[];
-  /** In listed order, those that have any of `measure`, with the share of it that is taken. */
+  /** These are the nodes that have any of `measure`, in listed order, each with the fraction that is allocated. */
   nodes: { id: string; utilization: number }[];
 }
 
 export interface ReplaySummary {
-  /** Until the last thing happens. */
+  /** This is the time of the last event. */
   durationMs: number;
-  /** Replicas. The unplaced can never fit, or still wait when nothing more will happen. */
+  /** These two count replicas. An unplaced one can never fit, or is still waiting after the last event. */
   placed: number;
   unplaced: number;
-  /** Of the placed: the time from arrival to last start in which they did not run. */
+  /** A placed replica's wait is all the time that it spent queued or waiting for a node, also after a preemption. */
   waitMs: { median: number; p99: number; max: number };
-  /** Means over time, from 0 to 1. */
+  /** These are means over time, from 0 to 1. */
   utilization: Record<string, number>;
-  /** Evictions of replicas. */
+  /** This counts evictions, so a replica can count more than once. */
   preempted: number;
-  /** Nodes of elastic tiers: those added, their mean lead time, and those given back. */
+  /** These three describe elastic tiers: the nodes added, their mean lead time, and the nodes removed. */
   provisioned: number;
   leadMs: number;
   scaledIn: number;
-  /** Of all nodes, by their `costPerHour`. */
+  /** This is the total cost of all nodes, from their `costPerHour`. */
   cost: number;
 }
 
-/** Means over the interval that begins at `timeMs`. */
+/** Each figure is a mean over the interval that begins at `timeMs`. */
 export interface ReplayPoint {
   timeMs: number;
   utilization: Record<string, number>;
-  /** Replicas. */
+  /** This counts replicas. */
   waiting: number;
   nodes: number;
   costPerHour: number;
 }
 
 export interface FailuresSummary {
-  /** These two are of the fleet with its workloads placed, before anything fails. */
+  /** These two describe the fleet with its workloads placed, before anything fails. */
   utilization: Record<string, number>;
   unplacedBefore: number;
   cases: number;
-  /** The cases in which every displaced replica was placed again. */
+  /** This counts the cases in which every displaced replica was placed again. */
   survived: number;
-  /** Replicas, over the cases. */
+  /** These two are the most and the mean of the cases' `unplaced`. */
   worstUnplaced: number;
   meanUnplaced: number;
 }
 
 export interface FailureCase {
-  /** The nodes, racks or zones, by name. */
+  /** These are the names of the lost nodes, racks or zones. */
   lost: string[];
   nodes: number;
-  /** Replicas: those that stopped, those of them that found no other place, and others evicted for them. */
+  /**
+   * These three count replicas: those that stopped, those of them that found no other node, and others that were
+   * evicted to make room.
+   */
   displaced: number;
   unplaced: number;
   preempted: number;
-  /** New nodes, what they cost, and how long the last takes to come. */
+  /** These three describe the new nodes: their number, their cost, and the longest lead time. */
   provisioned: number;
   costPerHour: number;
   leadMs: number;
-  /** Those with unplaced replicas. Only the ten worst cases count nodes by reason. */
+  /** These workloads have unplaced replicas. Only the ten worst cases give `reasons`. */
   workloads: { workload: string; unplaced: number; reasons?: ReasonCount[] }[];
 }
 
-/** What each kind of run finds. */
-export interface Findings {
+/** Each kind of run gives these results. */
+export interface RunResults {
   fill: {
     summary: FillSummary;
     /** Entry i is the share of `measure` that is allocated when i% of the fleet's capacity has arrived. */
@@ -97,29 +103,29 @@ export interface Findings {
   };
   replay: {
     summary: ReplaySummary;
-    /** At most 256 intervals of equal length. */
+    /** The curve has at most 256 intervals of equal length. */
     curve: ReplayPoint[];
   };
   failures: {
     summary: FailuresSummary;
-    /** The `unplaced` of each case. */
+    /** The curve has the `unplaced` of each case. */
     curve: number[];
-    /** Worst first. */
+    /** The worst case comes first. */
     cases: FailureCase[];
   };
 }
 
 export interface Names {
-  /** The set's name, or `workloads` for a plain list. */
+  /** This is the workload set's name, or `workloads` for a plain list. */
   workloads: string;
-  /** Only where `fleets` were given. */
+  /** This is present only if `fleets` was given. */
   fleet?: string;
   policy: PolicyName;
 }
 
-export type Run<Kind extends SimulationKind = SimulationKind> = Names & { seed: number } & Findings[Kind];
+export type Run<Kind extends SimulationKind = SimulationKind> = Names & { seed: number } & RunResults[Kind];
 
-/** Over the seeds. */
+/** The mean and the extremes of one figure, over the seeds. */
 export interface Range {
   mean: number;
   min: number;
@@ -129,7 +135,7 @@ export interface Range {
 export type Ranges<T> = T extends number ? Range : T extends object ? { [Key in keyof T]: Ranges<T[Key]> } : T;
 
 /** The summaries of the runs that differ only in their seed, with a range for each number. */
-export type Comparison<Kind extends SimulationKind = SimulationKind> = Names & Ranges<Findings[Kind]["summary"]>;
+export type Comparison<Kind extends SimulationKind = SimulationKind> = Names & Ranges<RunResults[Kind]["summary"]>;
 
 export interface Simulation<Kind extends SimulationKind = SimulationKind> {
   runs: Run<Kind>[];

@@ -1,8 +1,8 @@
-// Step 2 of 3: a scenario becomes a run. Every thread and queue worker does it with this class.
+// Step 2 of 3 turns a scenario into a run. Worker threads and queue workers use this class too.
 import { FleetTemplate } from "../handle/index.js";
 import { FleetfitError, relocate, type WarningHandler } from "../model/errors.js";
 import { SHIPPED } from "../model/intent/profiles.js";
-import type { Experiment, Steps } from "./experiment.js";
+import type { Experiment, Stepwise } from "./experiment.js";
 import { failures } from "./failures/failures.js";
 import { fill } from "./fill/fill.js";
 import type { SimulationKind } from "./options.js";
@@ -13,7 +13,7 @@ import { WorkloadSet } from "./workload-set.js";
 
 const EXPERIMENTS: { [Kind in SimulationKind]: Experiment<Kind> } = { fill, replay, failures };
 
-/** Where there are several documents, an error names the one at fault as it would a file. */
+/** Makes an error name the document at fault, as if it were a file. That helps when there are several. */
 function within<T>(name: string | undefined, work: () => T): T {
   try {
     return work();
@@ -22,14 +22,14 @@ function within<T>(name: string | undefined, work: () => T): T {
   }
 }
 
-/** What tells a run from the others of its study. */
+/** Returns the names and the seed that identify a run. */
 export function namesOf({ workloadSets, fleets }: Study, scenario: Scenario): Names & { seed: number } {
   const { policy, seed } = scenario;
   const fleet = fleets[scenario.fleet].name;
   return { workloads: workloadSets[scenario.workloads].name, ...(fleet !== undefined && { fleet }), policy, seed };
 }
 
-/** Runs the scenarios of one study, in any order. It checks and compiles each document once, when first needed. */
+/** Runs the scenarios of one simulation, in any order. It compiles each document once, when first needed. */
 export class Runner<Kind extends SimulationKind = SimulationKind> {
   private readonly study: Study<Kind>;
   private readonly onWarning: WarningHandler | undefined;
@@ -56,8 +56,8 @@ export class Runner<Kind extends SimulationKind = SimulationKind> {
     }
   }
 
-  /** The same run, for a caller that has other things to do in between. */
-  *steps(scenario: Scenario): Steps<Run<Kind>> {
+  /** Does the same as `run`, but with pauses in which the caller can do other things. */
+  *steps(scenario: Scenario): Stepwise<Run<Kind>> {
     const findings = yield* this.prepare(scenario.fleet, scenario.workloads)(scenario);
     return Object.assign(namesOf(this.study, scenario), findings);
   }
@@ -71,12 +71,15 @@ export class Runner<Kind extends SimulationKind = SimulationKind> {
     const setName = study.workloadSets.length > 1 ? set.name : undefined;
     const profiles = SHIPPED.with(study.profiles);
     this.fleets[fleetIndex] ??= within(variant.name, () => new FleetTemplate(variant.fleet, { onWarning, profiles }));
-    this.sets[setIndex] ??= within(setName, () => new WorkloadSet(set.workloads, study.kind !== "replay", profiles));
+    this.sets[setIndex] ??= within(
+      setName,
+      () => new WorkloadSet(set.workloads, { keepDefinitions: study.kind !== "replay", profiles }),
+    );
     const [fleet, workloads] = [this.fleets[fleetIndex], this.sets[setIndex]];
     if (onWarning) for (const warning of fleet.warningsFor(workloads.mix)) onWarning(warning);
-    const subject = { study, fleet, workloads };
-    const both = [setName, variant.name].filter((name) => name !== undefined).join(" on ") || undefined;
-    const start = within(both, () => EXPERIMENTS[study.kind](subject));
+    const inputs = { study, fleet, workloads };
+    const pairName = [setName, variant.name].filter((name) => name !== undefined).join(" on ") || undefined;
+    const start = within(pairName, () => EXPERIMENTS[study.kind](inputs));
     this.starts.set(key, start);
     return start;
   }

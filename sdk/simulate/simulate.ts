@@ -6,10 +6,10 @@ import { summarize } from "./summarize.js";
 
 export type Hooks = Pick<SimulateOptions, "signal" | "onProgress" | "onWarning">;
 
-/** How long the event loop may be kept waiting. A timer costs a millisecond or more, so much less would show. */
+/** The event loop gets a turn this often. A timer costs a millisecond or more, so shorter slices would be slow. */
 const SLICE_MS = 50;
 
-/** Does a sweep's runs on this thread, and lets the event loop turn in between. */
+/** Runs a sweep on this thread, in time slices. */
 export async function runHere<Kind extends SimulationKind>(
   { study, scenarios }: Sweep<Kind>,
   { signal, onProgress, onWarning }: Hooks,

@@ -1,4 +1,4 @@
-// Step 1 of 3: options become plain data, which can go to another thread or machine as it is, or as JSON.
+// Step 1 of 3 turns the options into plain data, which can be sent to another thread or machine.
 import { checkUnique } from "../model/consistency.js";
 import { toMilliseconds } from "../model/duration.js";
 import { FleetfitError } from "../model/errors.js";
@@ -8,7 +8,7 @@ import type { FleetDocument, PolicyName } from "../model/types.js";
 import { parse } from "../model/validate.js";
 import { type NamedWorkloads, optionsSchema, type SimulateOptions, type SimulationKind } from "./options.js";
 
-/** What all the runs of one simulation share. It is large, and crosses to each thread once. */
+/** All the runs of one simulation share this. It is large, so it is sent to each thread only once. */
 export interface Study<Kind extends SimulationKind = SimulationKind> {
   readonly kind: Kind;
   /** A lone `fleet` has no name. */
@@ -19,13 +19,13 @@ export interface Study<Kind extends SimulationKind = SimulationKind> {
   readonly load: number;
   readonly by: string;
   readonly lose: number;
-  /** Absent where each domain is lost in turn. */
+  /** This is absent if each domain is lost in turn. */
   readonly samples?: number;
   readonly scaleInMs: number;
   readonly preempt: boolean;
 }
 
-/** One run. It is small: the fleet and the workloads are positions in the study's lists. */
+/** Describes one run. It is small, because it refers to the fleet and the workloads by their positions. */
 export interface Scenario {
   readonly fleet: number;
   readonly workloads: number;
@@ -34,13 +34,14 @@ export interface Scenario {
   readonly detail: boolean;
 }
 
+/** A sweep is all the runs of one simulation. */
 export interface Sweep<Kind extends SimulationKind = SimulationKind> {
   readonly study: Study<Kind>;
-  /** In the order of the result's `runs`: by workloads, then fleet, then policy, then seed. */
+  /** These are in the order of the result's `runs`: by workloads, then fleet, then policy, then seed. */
   readonly scenarios: readonly Scenario[];
 }
 
-/** The options that only some kinds take. */
+/** Only these kinds of simulation take these options. */
 const TAKEN_BY: Record<string, readonly SimulationKind[]> = {
   load: ["fill"],
   detail: ["fill"],
@@ -59,7 +60,7 @@ function checkKind(options: { kind: SimulationKind }): void {
   }
 }
 
-function checkOneOf(options: object, single: string, several: string, required = true): void {
+function checkOneOf(options: object, single: string, several: string, { required } = { required: true }): void {
   const given = [single, several].filter((key) => key in options);
   if (given.length === 0 && required)
     throw new FleetfitError("missing-key", `"${single}" is missing; add it`, { segments: [single] });
@@ -78,7 +79,7 @@ export function expand<Kind extends SimulationKind>(options: SimulateOptions<Kin
   const checked = parse(optionsSchema, options);
   checkKind(checked);
   checkOneOf(checked, "fleet", "fleets");
-  checkOneOf(checked, "workloads", "workloadSets", checked.kind !== "failures");
+  checkOneOf(checked, "workloads", "workloadSets", { required: checked.kind !== "failures" });
   const { by = "node", lose = 1, samples = lose > 1 ? 100 : undefined, preempt = false } = checked;
   const { policies = ["binpack"], seeds = [42], load = 1.3, engine = "auto", detail = false } = checked;
   const fleets: Study["fleets"] = checked.fleets ?? [{ fleet: checked.fleet ?? {} }];

@@ -1,4 +1,4 @@
-// Step 3 of 3: runs become a result.
+// Step 3 of 3 turns the runs into the result.
 import { isDictionary, own, put } from "../model/dictionary.js";
 import type { SimulationKind } from "./options.js";
 import type { Comparison, Range, Run, Simulation } from "./results.js";
@@ -10,12 +10,12 @@ export function rangeOf(values: readonly number[]): Range {
     min = Math.min(min, value);
     max = Math.max(max, value);
   }
-  // Twelve digits leave out the noise of adding binary fractions.
+  // Rounding to 12 digits removes floating-point noise.
   const mean = Number((sum / values.length).toPrecision(12));
   return { mean: Math.min(max, Math.max(min, mean)), min, max };
 }
 
-/** Numbers become ranges, at any depth. Text is the same for every seed, and stays. */
+/** Replaces numbers by ranges, at any depth. Text is the same for every seed, so it is kept. */
 function rangesOf(values: readonly unknown[]): unknown {
   if (values.every((value) => typeof value === "number")) return rangeOf(values);
   if (!values.every(isDictionary)) return values[0];
@@ -26,7 +26,7 @@ function rangesOf(values: readonly unknown[]): unknown {
   return ranges;
 }
 
-/** The runs that differ only in their seed, in order of first appearance. */
+/** Groups the runs that differ only in their seed, in order of first appearance. */
 export function groupRuns<Kind extends SimulationKind>(runs: readonly Run<Kind>[]): Run<Kind>[][] {
   const groups = new Map<string, Run<Kind>[]>();
   for (const run of runs) {

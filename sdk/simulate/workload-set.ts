@@ -11,34 +11,33 @@ const listSchema = list(unchecked<Workload>());
 
 /** A list of workloads, checked once for all the runs that use it. */
 export class WorkloadSet {
-  /** As the user wrote them. */
+  /** These are the workloads as the user wrote them. */
   readonly specs: readonly Workload[];
-  /** Empty unless they are kept. */
+  /** This is empty without `keepDefinitions`. */
   readonly definitions: readonly Definition[];
-  /** What policies should expect: one workload for each kind of replica, so that no run has to count them again. */
+  /** Policies expect this mix. It has one workload for each kind of replica, so that no run counts them again. */
   readonly mix: readonly Definition[];
   private readonly profiles: Profiles | undefined;
 
-  /** A replay does not keep its workloads compiled: it holds each only from its arrival to its end. */
-  constructor(workloads: unknown, keep: boolean, profiles?: Profiles) {
+  /** A replay keeps no definitions, to save memory: it compiles each workload when that arrives. */
+  constructor(workloads: unknown, { keepDefinitions, profiles }: { keepDefinitions: boolean; profiles?: Profiles }) {
     this.profiles = profiles;
     this.specs = parse(listSchema, workloads, ["workloads"]);
-    this.definitions = keep ? defineAll(this.specs, profiles) : [];
-    const kinds = new Map<string | number, { spec: Workload; replicas: number }>();
+    this.definitions = keepDefinitions ? defineAll(this.specs, profiles) : [];
+    const kinds = new Map<string | number, { spec: Workload; replicas: number; perNode: boolean }>();
     for (let index = 0; index < this.specs.length; index++) {
-      const { spec, tasks } = this.at(index);
-      const replicas = spec.replicas === "all" ? 1 : (spec.replicas ?? 1);
+      const { spec, tasks, replicas, perNode } = this.at(index);
       checkLimit(replicas * tasks.length, LIMITS.replicas, "tasks in one workload", ["workloads", index]);
-      const key = spec.replicas === "all" ? index : tasks.map(({ demand }) => demand.key).join("\0");
+      const key = perNode ? index : tasks.map(({ demand }) => demand.key).join("\0");
       const kind = kinds.get(key);
       if (kind) kind.replicas += replicas;
-      else kinds.set(key, { spec, replicas });
+      else kinds.set(key, { spec, replicas, perNode });
     }
     this.mix = Array.from(
       kinds.values(),
-      ({ spec, replicas }) => new Definition(spec.replicas === "all" ? spec : { ...spec, replicas }),
+      ({ spec, replicas, perNode }) => new Definition(perNode ? spec : { ...spec, replicas }),
     );
-    if (keep) return;
+    if (keepDefinitions) return;
     const ids = this.specs.map(({ id }) => id);
     checkUnique(ids, "workload id", (index) => ["workloads", index, "id"]);
   }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { load } from "../../examples/playground/solver/load.js";
-import { pictureOf, positionsIn, sketchOf } from "../../examples/playground/solver/picture.js";
+import { pictureOf, positionsIn, usageOf } from "../../examples/playground/solver/picture.js";
 import { whatIf } from "../../examples/playground/solver/what-if.js";
 import { explainReplica } from "../../examples/playground/solver/why.js";
 import { POLICY_NAMES } from "../../sdk/model/types.js";
@@ -16,8 +16,8 @@ const PROJECTS = {
 function solve(folder, policy = "binpack") {
   const read = (name) => ({ name, text: readFileSync(`examples/${folder}/${name}.yaml`, "utf8") });
   const { solved } = load(PROJECTS[folder].map(read), policy);
-  const sketches = solved.fleet.nodes().map((view) => sketchOf(view, false));
-  return { solved, sketches, positions: positionsIn(pictureOf(sketches)) };
+  const usages = solved.fleet.nodes().map((view) => usageOf(view, false));
+  return { solved, usages, positions: positionsIn(pictureOf(usages)) };
 }
 
 describe.each(Object.keys(PROJECTS))("%s", (folder) => {
@@ -30,11 +30,11 @@ describe.each(Object.keys(PROJECTS))("%s", (folder) => {
   });
 
   test("failing a node strands what `simulate failures` says it does", async () => {
-    const { solved, sketches } = solve(folder);
+    const { solved, usages } = solve(folder);
     const { runs } = await simulate({ kind: "failures", by: "node", fleet: solved.fleet.toJSON(), workloads: [] });
-    expect(runs[0].cases).toHaveLength(sketches.length);
+    expect(runs[0].cases).toHaveLength(usages.length);
     for (const { lost, displaced, unplaced } of runs[0].cases) {
-      const [step] = whatIf(solved.fleet, sketches, [{ action: "fail", label: "node", name: lost[0] }]).steps;
+      const [step] = whatIf(solved.fleet, usages, [{ action: "fail", label: "node", name: lost[0] }]).steps;
       const stranded = step.stranded.reduce((sum, { count }) => sum + count, 0);
       expect([step.moved, stranded]).toEqual([displaced - unplaced, unplaced]);
     }
@@ -42,14 +42,14 @@ describe.each(Object.keys(PROJECTS))("%s", (folder) => {
 });
 
 test("outages add up, provision outside the failed zone, and leave the plan alone", () => {
-  const { solved, sketches } = solve("live-video");
+  const { solved, usages } = solve("live-video");
   const before = solved.fleet.toJSON();
-  const { picture, steps } = whatIf(solved.fleet, sketches, [
+  const { picture, steps } = whatIf(solved.fleet, usages, [
     { action: "fail", label: "zone", name: "eu-west-1a" },
     { action: "drain", label: "node", name: "studio-b" },
   ]);
   const sizeOf = (zones) => zones.find(({ name }) => name === "eu-west-1a").count;
   expect(steps.map(({ provisions }) => provisions > 0)).toEqual([true, true]);
-  expect(sizeOf(picture.zones)).toBe(sizeOf(pictureOf(sketches).zones));
+  expect(sizeOf(picture.zones)).toBe(sizeOf(pictureOf(usages).zones));
   expect(solved.fleet.toJSON()).toEqual(before);
 });

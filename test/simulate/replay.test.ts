@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { simulate } from "../../sdk/simulate/index.js";
-import { Waits } from "../../sdk/simulate/replay/waits.js";
+import { WaitHistogram } from "../../sdk/simulate/replay/wait-histogram.js";
 
 const MINUTE = 60_000;
 const job = (id, cpu, start, duration, more) => ({ id, resources: { cpu }, start, duration, ...more });
@@ -140,7 +140,7 @@ test("utilization over the duration adds up to the work that was done", async ()
 });
 
 test("percentiles are within a thousandth of the exact ones", () => {
-  const waits = new Waits();
+  const waits = new WaitHistogram();
   for (let wait = 1; wait <= 100_000; wait++) waits.add(wait);
   const { median, p99, max } = waits.percentiles();
   expect(median / 50_000).toBeCloseTo(1.0005, 3);

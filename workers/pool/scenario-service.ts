@@ -1,5 +1,5 @@
 import type { Warning } from "../../sdk/model/errors.js";
-import type { Steps } from "../../sdk/simulate/experiment.js";
+import type { Stepwise } from "../../sdk/simulate/experiment.js";
 import type { Run } from "../../sdk/simulate/results.js";
 import { Runner } from "../../sdk/simulate/runner.js";
 import type { Scenario, Study } from "../../sdk/simulate/study.js";
@@ -8,11 +8,11 @@ import { type Reply, reply } from "../threads/wire.js";
 /** A long run reports its progress this often. */
 const SLICE_MS = 200;
 
-/** The thread's side of the pool. It holds one study at a time, and does one of its runs at a time. */
+/** Answers a `PoolThread` on its thread. It holds one simulation at a time, and does one of its runs at a time. */
 export class ScenarioService {
   private runner: Runner | undefined;
   private warnings: Warning[] = [];
-  private steps: Steps<Run> | undefined;
+  private steps: Stepwise<Run> | undefined;
 
   load(study: Study): void {
     this.warnings = [];
@@ -26,7 +26,7 @@ export class ScenarioService {
     });
   }
 
-  /** Starts a run, or with no scenario goes on with it. Gives the run, or how far it has come. */
+  /** Starts a run or, without a scenario, continues it. Returns the finished run, or the fraction that is done. */
   advance(scenario?: Scenario): Reply<Run | number> {
     return reply(() => {
       if (scenario) this.steps = this.runner?.steps(scenario);

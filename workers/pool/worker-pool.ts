@@ -9,19 +9,19 @@ import { expand, type Sweep } from "../../sdk/simulate/study.js";
 import { summarize } from "../../sdk/simulate/summarize.js";
 import type { WorkerPool, WorkerPoolOptions } from "../api.js";
 import type { Platform } from "../threads/platform.js";
+import { SerialQueue } from "../threads/serial-queue.js";
 import { threadCount, threadsSchema } from "../threads/thread.js";
-import { Turns } from "../threads/turns.js";
 import { unwrap } from "../threads/wire.js";
-import { Lane } from "./lane.js";
+import { PoolThread } from "./pool-thread.js";
 
 const optionsSchema = fields({ threads: threadsSchema });
 
-/** The call may wait for its turn, and by then the caller may have changed its documents for the next one. */
+/** Copies the documents, because the caller may change them while the call waits for earlier ones. */
 function snapshot<Kind extends SimulationKind>(sweep: Sweep<Kind>): Sweep<Kind> {
   try {
     return { ...sweep, study: structuredClone(sweep.study) };
   } catch {
-    // Mostly that is bad input, such as a function, and this names its place.
+    // The usual cause is bad input, such as a function, and this check throws an error that says where it is.
     new Runner(sweep.study).check();
     throw new FleetfitError(
       "invalid-value",
@@ -32,26 +32,26 @@ function snapshot<Kind extends SimulationKind>(sweep: Sweep<Kind>): Sweep<Kind> 
 
 export class ThreadPool implements WorkerPool {
   readonly threads: number;
-  readonly #lanes: Lane[];
-  readonly #turns = new Turns();
+  readonly #poolThreads: PoolThread[];
+  readonly #calls = new SerialQueue();
 
   constructor(platform: Platform, options: WorkerPoolOptions) {
     this.threads = threadCount(platform, parse(optionsSchema, options, ["options"]).threads);
-    this.#lanes = Array.from({ length: this.threads }, () => new Lane(platform));
+    this.#poolThreads = Array.from({ length: this.threads }, () => new PoolThread(platform));
   }
 
   async simulate<Kind extends SimulationKind>(options: SimulateOptions<Kind>): Promise<Simulation<Kind>> {
     return summarize(await this.run(snapshot(expand(options)), { ...options }));
   }
 
-  /** For the command, which has a sweep already and leaves it alone. */
+  /** The command uses this. It has a sweep already and never changes it, so no copy is made. */
   run<Kind extends SimulationKind>(sweep: Sweep<Kind>, hooks: Hooks): Promise<Run<Kind>[]> {
-    return this.#turns.take((signal) => this.#run(sweep, hooks, signal), hooks.signal);
+    return this.#calls.enqueue((signal) => this.#run(sweep, hooks, signal), hooks.signal);
   }
 
   async close(): Promise<void> {
-    this.#turns.close();
-    await Promise.all(this.#lanes.map((lane) => lane.stop()));
+    this.#calls.close();
+    await Promise.all(this.#poolThreads.map((poolThread) => poolThread.stop()));
   }
 
   async #run<Kind extends SimulationKind>(
@@ -59,37 +59,39 @@ export class ThreadPool implements WorkerPool {
     hooks: Hooks,
     aborted: AbortSignal,
   ): Promise<Run<Kind>[]> {
-    const lanes = this.#lanes.slice(0, scenarios.length);
+    const poolThreads = this.#poolThreads.slice(0, scenarios.length);
     // The first failure, like an abort, stops every thread in the middle of what it is doing.
     const failure = new AbortController();
     const { signal } = failure;
-    signal.addEventListener("abort", () => Promise.all(lanes.map((lane) => lane.stop())));
+    signal.addEventListener("abort", () => Promise.all(poolThreads.map((poolThread) => poolThread.stop())));
     aborted.addEventListener("abort", () => failure.abort(aborted.reason));
 
-    const checked = lanes[0].check(study, signal).then((answer) => {
+    const checked = poolThreads[0].check(study, signal).then((answer) => {
       for (const warning of unwrap(answer)) hooks.onWarning?.(warning);
     });
     const runs: Run<Kind>[] = [];
-    const underWay = lanes.map(() => 0);
+    const underWay = poolThreads.map(() => 0);
     let [next, done] = [0, 0];
-    const report = (lane: number, fraction: number): void => {
-      underWay[lane] = fraction;
+    const report = (position: number, fraction: number): void => {
+      underWay[position] = fraction;
       const total = scenarios.length;
       if (!signal.aborted)
         hooks.onProgress?.({ done, total, fraction: underWay.reduce((sum, each) => sum + each, done) / total });
     };
-    const drive = async (lane: Lane, number: number): Promise<void> => {
+    const drive = async (poolThread: PoolThread, number: number): Promise<void> => {
       if (number === 0) await checked;
       for (let position = next++; position < scenarios.length; position = next++) {
-        const answer = await lane.run(study, scenarios[position], signal, (fraction) => report(number, fraction));
-        // Of several faults in the input, the one that a single thread would name is named.
+        const answer = await poolThread.run(study, scenarios[position], signal, (fraction) => report(number, fraction));
+        // If the input has several faults, the check reports the same one as a single thread would.
         if ("error" in answer) await checked;
         runs[position] = unwrap(answer) as Run<Kind>;
         done++;
         report(number, 0);
       }
     };
-    await Promise.all(lanes.map((lane, number) => drive(lane, number).catch((error) => failure.abort(error))));
+    await Promise.all(
+      poolThreads.map((poolThread, number) => drive(poolThread, number).catch((error) => failure.abort(error))),
+    );
     signal.throwIfAborted();
     return runs;
   }

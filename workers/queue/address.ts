@@ -1,7 +1,7 @@
 import { QueueError } from "./queue-error.js";
 
 export interface Address {
-  /** Host and port, which is all that a message may show. */
+  /** This is the host and port, which is all of the URL that a message may show. */
   readonly shown: string;
   readonly host: string;
   readonly port: number;

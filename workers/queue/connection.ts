@@ -5,7 +5,7 @@ import { QueueError } from "./queue-error.js";
 
 const CONNECT_MS = 5000;
 const ANSWER_MS = 10_000;
-/** How long tidying up may wait for the server. */
+/** Cleaning up waits this long for the server. */
 const GRACE_MS = 2000;
 
 const CAUSES: readonly (readonly [RegExp, string])[] = [
@@ -19,7 +19,7 @@ const CAUSES: readonly (readonly [RegExp, string])[] = [
   [/^Protocol error|^Unknown RESP type/, "what answers there is not Redis"],
 ];
 
-/** They are optional peers, so that only those who use a queue install them. */
+/** These packages are optional peer dependencies, so that only those who use a queue install them. */
 async function loadPackages(): Promise<[typeof import("bullmq"), { Redis: typeof Redis }]> {
   try {
     return [await import("bullmq"), await import("ioredis")];
@@ -34,7 +34,7 @@ export class Connection {
   readonly bullmq: typeof import("bullmq");
   readonly client: Redis;
   private readonly address: Address;
-  /** The commands that a broken connection fails say only that it is closed. */
+  /** This keeps the connection's first error, since the commands that then fail say only that it is closed. */
   private cause: unknown;
 
   private constructor(address: Address, [bullmq, { Redis }]: Awaited<ReturnType<typeof loadPackages>>) {
@@ -59,7 +59,10 @@ export class Connection {
     });
   }
 
-  /** Connects for as long as `work` lasts. After an abort it has a moment to tidy up, and then the signal's reason is thrown. */
+  /**
+   * Connects for as long as `work` lasts. After an abort, `work` has a moment to clean up, and then the signal's reason
+   * is thrown.
+   */
   static async use<T>(address: Address, signal: AbortSignal, work: (connection: Connection) => Promise<T>): Promise<T> {
     const connection = new Connection(address, await loadPackages());
     const closeSoon = (): void => connection.closeSoon();
@@ -77,7 +80,7 @@ export class Connection {
     }
   }
 
-  /** Fails whatever the server has not answered in a moment from now. */
+  /** Disconnects after a grace period, which fails any command that is still unanswered. */
   closeSoon(): void {
     setTimeout(() => this.client.disconnect(), GRACE_MS).unref();
   }
@@ -96,7 +99,7 @@ export class Connection {
     }
   }
 
-  /** Anything that is neither the server's doing nor the network's stays as it is. */
+  /** Turns an error of the server or the network into a QueueError, and returns any other unchanged. */
   private explain(error: unknown): unknown {
     const cause = this.cause ?? error;
     if (error instanceof QueueError || !(cause instanceof Error) || cause.name === "FleetfitError") return error;

@@ -1,4 +1,5 @@
-// The side of `simulate --queue`. It polls on one connection: no event can be missed, and no wait is without a limit.
+// The producer is what `simulate --queue` runs. It polls on one connection, so it misses no event, and every wait has a
+// limit.
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Job, JobType, Queue } from "bullmq";
@@ -10,7 +11,7 @@ import type { Hooks } from "../../sdk/simulate/simulate.js";
 import { expand, type Sweep } from "../../sdk/simulate/study.js";
 import type { Address } from "./address.js";
 import { Connection } from "./connection.js";
-import { packOptions, readAnswer, type Task } from "./messages.js";
+import { packOptions, type RunJobData, readAnswer } from "./messages.js";
 import { BUILD, channelOf, LEASE_MS, lease, optionsKey, PREFIX, queueKeys, TICK_MS } from "./protocol.js";
 import { QueueError } from "./queue-error.js";
 
@@ -19,10 +20,10 @@ export interface ProducerHooks extends Hooks {
   onNote: (message: string) => void;
 }
 
-/** Jobs on the server at a time. It bounds the leases to renew, and the threads that one sweep can keep busy. */
+/** The server holds this many jobs at a time. That bounds the leases to renew, and the threads that a sweep can use. */
 const MAX_JOBS = 1024;
 const POLL_MS = 100;
-/** A run that more workers than this fall silent on is taken to be the cause. */
+/** If more workers than this fall silent on one run, the run is taken to be the cause. */
 const MAX_STALLS = 4;
 
 class Producer {
@@ -30,8 +31,8 @@ class Producer {
   private readonly address: Address;
   private readonly sweep: Sweep;
   private readonly hooks: ProducerHooks;
-  private readonly queue: Queue<Task, unknown>;
-  /** The position of each job that is on the server, by its id. */
+  private readonly queue: Queue<RunJobData, unknown>;
+  /** This maps the id of each job on the server to the position of its scenario. */
   private readonly open = new Map<string, number>();
   private readonly stalls = new Map<string, number>();
   private readonly runs: Run[] = [];
@@ -47,7 +48,8 @@ class Producer {
       connection: connection.client,
       prefix: PREFIX,
       streams: { events: { maxLen: 100 } },
-      // Workers leave the search for stalled jobs to this side: it writes keys, and theirs might come after the end.
+      // Only the producer looks for stalled jobs. That writes keys, and a worker might do so after the sweep is
+      // removed.
       stalledInterval: TICK_MS / 2,
       maxStalledCount: MAX_STALLS,
     };
@@ -61,12 +63,13 @@ class Producer {
     await this.connection.client.set(optionsKey(this.queue), packed, "PX", LEASE_MS);
     for (let nextTick = 0; this.posted < this.sweep.scenarios.length || this.open.size > 0; ) {
       this.hooks.signal.throwIfAborted();
-      const ticks = performance.now() >= nextTick;
-      if (ticks) {
+      const isTickDue = performance.now() >= nextTick;
+      if (isTickDue) {
         nextTick = performance.now() + TICK_MS;
-        await this.upkeep();
+        await this.renewAndRecover();
       }
-      if ((await this.post()) || ticks) await this.announce();
+      const hasPosted = await this.post();
+      if (hasPosted || isTickDue) await this.announce();
       await sleep(POLL_MS);
       await this.collect();
     }
@@ -78,7 +81,7 @@ class Producer {
     const { queue, connection } = this;
     const jobKeys = this.jobKeys().flatMap((key) => [key, `${key}:lock`]);
     connection.closeSoon();
-    // If the server has gone, the leases see to it.
+    // If the server cannot be reached, the keys expire by themselves.
     await connection.client.unlink([optionsKey(queue), ...Object.values(queue.keys), ...jobKeys]).catch(() => {});
     await queue.close();
   }
@@ -104,9 +107,10 @@ class Producer {
     return true;
   }
 
-  private async upkeep(): Promise<void> {
+  private async renewAndRecover(): Promise<void> {
     const { client } = this.connection;
-    if (!(await lease(client, [optionsKey(this.queue), ...this.jobKeys()])))
+    const isIntact = await lease(client, [optionsKey(this.queue), ...this.jobKeys()]);
+    if (!isIntact)
       throw new QueueError("the sweep is gone from Redis: it was removed, or this command was suspended for a minute");
     for (const id of await this.queue.getBackend().moveStalledJobsToWait()) {
       const stalls = (this.stalls.get(id) ?? 0) + 1;
@@ -132,7 +136,7 @@ class Producer {
     this.hadWorkers = hasWorkers;
   }
 
-  private jobs(state: JobType): Promise<Job<Task, unknown>[]> {
+  private jobs(state: JobType): Promise<Job<RunJobData, unknown>[]> {
     return this.queue.getJobs(state).catch((error) => {
       throw error instanceof SyntaxError ? new QueueError("a job in Redis is damaged; who else writes to it?") : error;
     });
@@ -160,7 +164,7 @@ class Producer {
 export function runOnQueue(address: Address, options: SimulateOptions, hooks: ProducerHooks): Promise<Run[]> {
   return Connection.use(address, hooks.signal, async (connection) => {
     const sweep = expand(options);
-    // Bad input and warnings then read as without a queue, and need no worker.
+    // Checking here gives the same errors and warnings as without a queue, and needs no worker.
     new Runner(sweep.study, hooks.onWarning).check();
     const packed = await packOptions(options);
     const producer = new Producer(connection, address, sweep, hooks);

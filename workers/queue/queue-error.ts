@@ -1,2 +1,2 @@
-/** Trouble with the server, its address or what it holds. The message never has the password in it. */
+/** Reports a problem with the Redis server, its address or its data. The message never contains the password. */
 export class QueueError extends Error {}

@@ -1,15 +1,15 @@
-// The side of `fleetfit worker`. Runs are done on threads, so that this one stays free to renew their locks.
+// This is what `fleetfit worker` runs. Runs are done on other threads, so that this one is free to renew their locks.
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as v from "valibot";
-import { Lane } from "../pool/lane.js";
+import { PoolThread } from "../pool/pool-thread.js";
 import { nodePlatform } from "../threads/node-platform.js";
 import { threadCount } from "../threads/thread.js";
 import type { Address } from "./address.js";
-import { Assignment } from "./assignment.js";
 import { Connection } from "./connection.js";
 import { BUILD, channelOf, TICK_MS } from "./protocol.js";
 import { QueueError } from "./queue-error.js";
+import { SweepConsumer } from "./sweep-consumer.js";
 
 export interface QueueWorkerOptions {
   threads: number | undefined;
@@ -17,93 +17,104 @@ export interface QueueWorkerOptions {
   onNote: (message: string) => void;
 }
 
-/** A producer that is silent for this many ticks has ended. Ticks, since this thread may be the one that was held up. */
-const MAX_SILENCE = 10;
+/**
+ * A producer that is silent for this many ticks has ended. Ticks are counted, not time, because this process may be the
+ * one that was suspended.
+ */
+const MAX_SILENT_TICKS = 10;
 const sweepIdSchema = v.pipe(v.string(), v.uuid());
 
-/** All that a worker does on one connection. */
-class Shift {
+/** Serves sweeps for as long as one connection lasts. */
+class WorkerSession {
   private readonly connection: Connection;
-  private readonly lanes: readonly Lane[];
-  /** In the order in which they were first heard of, which is the order in which they are served. */
-  private readonly assignments = new Map<string, Assignment>();
-  private readonly bell = new EventEmitter().setMaxListeners(0);
-  private rings = 0;
+  private readonly poolThreads: readonly PoolThread[];
+  /** Sweeps are served in the order in which they were first announced. */
+  private readonly consumers = new Map<string, SweepConsumer>();
+  private readonly wakeUps = new EventEmitter().setMaxListeners(0);
+  private wakeUpCount = 0;
   private isOver = false;
 
-  constructor(connection: Connection, lanes: readonly Lane[]) {
+  constructor(connection: Connection, poolThreads: readonly PoolThread[]) {
     this.connection = connection;
-    this.lanes = lanes;
+    this.poolThreads = poolThreads;
   }
 
-  hear(id: string): void {
+  onAnnouncement(id: string): void {
     if (this.isOver || !v.is(sweepIdSchema, id)) return;
-    const assignment = this.assignments.get(id) ?? new Assignment(this.connection, id);
-    assignment.silence = 0;
-    this.assignments.set(id, assignment);
-    this.ring();
+    const consumer = this.consumers.get(id) ?? new SweepConsumer(this.connection, id);
+    consumer.silentTicks = 0;
+    this.consumers.set(id, consumer);
+    this.wakeThreads();
   }
 
   /** Ends only by throwing: on an abort, or when either connection fails. */
   async run(listener: Connection, signal: AbortSignal): Promise<never> {
-    const driven = this.lanes.map((lane) => this.drive(lane));
+    const driven = this.poolThreads.map((poolThread) => this.drive(poolThread));
     try {
       for (;;) {
         await sleep(TICK_MS, undefined, { signal });
         await Promise.all([this.connection.client.ping(), listener.client.ping()]);
-        for (const [id, assignment] of this.assignments) if (++assignment.silence > MAX_SILENCE) void this.leave(id);
+        for (const [id, consumer] of this.consumers) {
+          consumer.silentTicks++;
+          if (consumer.silentTicks > MAX_SILENT_TICKS) void this.leave(id);
+        }
       }
     } finally {
       this.isOver = true;
-      this.ring();
+      this.wakeThreads();
       this.connection.closeSoon();
-      const left = [...this.assignments.keys()].map((id) => this.leave(id));
-      await Promise.all([...left, ...this.lanes.map((lane) => lane.stop()), ...driven]);
+      const left = [...this.consumers.keys()].map((id) => this.leave(id));
+      await Promise.all([...left, ...this.poolThreads.map((poolThread) => poolThread.stop()), ...driven]);
     }
   }
 
-  private async drive(lane: Lane): Promise<void> {
+  private async drive(poolThread: PoolThread): Promise<void> {
     while (!this.isOver) {
-      const { rings } = this;
-      if (!(await this.workOnce(lane)) && rings === this.rings) await once(this.bell, "ring");
+      const { wakeUpCount } = this;
+      const hasWorked = await this.workOnce(poolThread);
+      // A wake-up that came in the meantime must not be missed.
+      if (!hasWorked && wakeUpCount === this.wakeUpCount) await once(this.wakeUps, "wake");
     }
   }
 
-  private async workOnce(lane: Lane): Promise<boolean> {
-    for (const [id, assignment] of this.assignments) {
+  private async workOnce(poolThread: PoolThread): Promise<boolean> {
+    for (const [id, consumer] of this.consumers) {
       try {
-        if (await assignment.work(lane)) return true;
+        const hasWorked = await consumer.work(poolThread);
+        if (hasWorked) return true;
       } catch {
-        // A lost connection ends the shift at the next tick. Otherwise the next announcement makes a fresh start.
-        if (this.assignments.get(id) === assignment) await this.leave(id);
+        // A lost connection ends the session at the next tick. Otherwise the next announcement makes a fresh start.
+        if (this.consumers.get(id) === consumer) await this.leave(id);
       }
     }
     return false;
   }
 
   private async leave(id: string): Promise<void> {
-    const assignment = this.assignments.get(id);
-    this.assignments.delete(id);
-    await assignment?.leave();
+    const consumer = this.consumers.get(id);
+    this.consumers.delete(id);
+    await consumer?.leave();
   }
 
-  private ring(): void {
-    this.rings++;
-    this.bell.emit("ring");
+  private wakeThreads(): void {
+    this.wakeUpCount++;
+    this.wakeUps.emit("wake");
   }
 }
 
-/** Takes runs until the signal aborts. A server that it cannot reach at first is an error; one that it loses is awaited. */
+/**
+ * Takes runs until the signal aborts. It fails if it cannot reach the server at first, and waits if it loses it later.
+ */
 export async function serveQueue(address: Address, { threads, signal, onNote }: QueueWorkerOptions): Promise<never> {
-  const lanes = Array.from({ length: threadCount(nodePlatform, threads) }, () => new Lane(nodePlatform));
+  const poolThreads = Array.from({ length: threadCount(nodePlatform, threads) }, () => new PoolThread(nodePlatform));
   let state = "starting" as "starting" | "serving" | "waiting";
   const serve = async (connection: Connection, listener: Connection): Promise<never> => {
-    const shift = new Shift(connection, lanes);
+    const session = new WorkerSession(connection, poolThreads);
     await listener.client.subscribe(channelOf(address));
-    listener.client.on("message", (_, id) => shift.hear(id));
+    listener.client.on("message", (_, id) => session.onAnnouncement(id));
     state = "serving";
-    onNote(`Taking runs from ${address.shown}, ${lanes.length} at a time, as fleetfit ${BUILD}.`);
-    return shift.run(listener, signal);
+    onNote(`Taking runs from ${address.shown}, ${poolThreads.length} at a time, as fleetfit ${BUILD}.`);
+    return session.run(listener, signal);
   };
   for (;;) {
     await Connection.use(address, signal, (connection) =>

@@ -10,8 +10,8 @@ import type { FleetDocument } from "../../sdk/model/types.js";
 import { parse } from "../../sdk/model/validate.js";
 import type { ShardedFleet, ShardedFleetOptions } from "../api.js";
 import type { Platform } from "../threads/platform.js";
+import { SerialQueue } from "../threads/serial-queue.js";
 import { threadCount, threadsSchema } from "../threads/thread.js";
-import { Turns } from "../threads/turns.js";
 import { ThreadShard } from "./shard.js";
 
 const optionsSchema = fields({
@@ -26,7 +26,7 @@ export class FannedFleet implements ShardedFleet {
   readonly #profiles: Profiles;
   readonly #shards: ThreadShard[];
   readonly #planner: ShardedPlanner;
-  readonly #turns = new Turns();
+  readonly #calls = new SerialQueue();
   readonly #detach: () => void;
 
   /** `fleet` must never have been forked, and is not to be used until this is closed. */
@@ -53,11 +53,11 @@ export class FannedFleet implements ShardedFleet {
   }
 
   release(id: string, replica?: number): Promise<boolean> {
-    return this.#turns.take(() => this.#fleet.release(id, replica));
+    return this.#calls.enqueue(() => this.#fleet.release(id, replica));
   }
 
   toJSON(): Promise<Required<FleetDocument>> {
-    return this.#turns.take(() => this.#fleet.toJSON());
+    return this.#calls.enqueue(() => this.#fleet.toJSON());
   }
 
   close(): Promise<void> {
@@ -66,14 +66,14 @@ export class FannedFleet implements ShardedFleet {
 
   async #close(reason: unknown): Promise<void> {
     this.#detach();
-    this.#turns.close(reason);
+    this.#calls.close(reason);
     await Promise.all(this.#shards.map((shard) => shard.stop()));
   }
 
   async #plan(workloads: unknown, given: PlanOptions | undefined, { commit }: { commit: boolean }): Promise<Plan> {
     const definitions = defineAll(workloads, this.#profiles);
     const options = parse(planOptionsSchema, given ?? {}, ["options"]);
-    return this.#turns.take((signal) => this.#planner.plan(definitions, { options, commit, signal }));
+    return this.#calls.enqueue((signal) => this.#planner.plan(definitions, { options, commit, signal }));
   }
 }
 

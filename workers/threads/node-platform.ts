@@ -11,7 +11,7 @@ export const nodePlatform: Platform = {
     const worker = new Worker(`const self = require("node:worker_threads").parentPort;${source}`, {
       eval: true,
       execArgv: [],
-      // A run's state dies with the run, and in a smaller nursery would first be copied several times.
+      // A run's objects live as long as the run. In a smaller young generation they would be copied several times.
       resourceLimits: { maxYoungGenerationSizeMb: 192 },
     });
     worker.on("error", (error) => onDeath(String(error)));

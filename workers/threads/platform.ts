@@ -1,9 +1,9 @@
 import type { Endpoint } from "comlink";
 
-/** A running worker, as far as Node's and the web's are alike. */
+/** A running worker, with what Node's and the web's have in common. */
 export interface Spawned {
   readonly endpoint: Endpoint;
-  /** Whether it keeps the process alive. */
+  /** Sets whether the worker keeps the process alive. */
   hold(held: boolean): void;
   terminate(): Promise<unknown>;
 }

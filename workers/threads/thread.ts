@@ -4,7 +4,7 @@ import { FleetfitError } from "../../sdk/model/errors.js";
 import { LIMITS } from "../../sdk/model/limits.js";
 import { integer } from "../../sdk/model/schema-parts.js";
 import type { Platform, Spawned } from "./platform.js";
-import type { Services } from "./thread-main.js";
+import type { ThreadServices } from "./thread-main.js";
 
 export const threadsSchema = v.optional(integer(1, LIMITS.threads));
 
@@ -18,9 +18,12 @@ type Remote<Service> = {
     ? (...values: A) => Promise<R>
     : never;
 };
-type RemoteServices = { [Name in keyof Services]: Remote<Services[Name]> };
+type RemoteServices = { [Name in keyof ThreadServices]: Remote<ThreadServices[Name]> };
 
-/** One worker. Comlink would leave a call to a dead one pending for ever; here it rejects with `worker-died`. */
+/**
+ * One worker thread. Comlink would leave a call to a dead thread pending for ever, but here it rejects with `worker-
+ * died`.
+ */
 export class Thread {
   private readonly worker: Spawned;
   private readonly services: RemoteServices;

@@ -7,7 +7,7 @@ export const webPlatform: Platform = {
   cores: globalThis.navigator?.hardwareConcurrency || 1,
 
   spawn(onDeath): Spawned {
-    // From a blob, so that there is no file for a bundler to find or a user to host.
+    // The script comes from a blob, so that there is no file for a bundler to find or a user to host.
     url ??= URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
     const worker = new Worker(url);
     worker.addEventListener("error", (event) =>

@@ -3,7 +3,7 @@ import { type ErrorCode, FleetfitError, type Place } from "../../sdk/model/error
 
 export type Reply<T> = { value: T } | { error: Place & { code: ErrorCode; problem: string } };
 
-/** Anything but a FleetfitError is a fault, and is thrown on. */
+/** Catches a FleetfitError as data. Any other error is a bug, and is thrown again. */
 export function reply<T>(work: () => T): Reply<T> {
   try {
     return { value: work() };

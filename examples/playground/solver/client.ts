@@ -5,20 +5,24 @@ import type { Solver } from "./worker.js";
 export const solver = wrap<Solver>(new Worker(new URL("./worker.js", import.meta.url), { type: "module" }));
 
 export interface Answer<T> {
-  /** The latest that came. While `pending`, it answers an earlier question. */
+  /** This is the latest answer. While `pending`, it belongs to an earlier question. */
   value?: T;
   error?: string;
   pending: boolean;
 }
 
-/** Asks whenever `ask` is another function, so make it with `useCallback`. An answer that comes too late is dropped. */
+/** Asks again whenever `ask` changes, so make it with `useCallback`. An answer to an outdated question is dropped. */
 export function useAnswer<T>(ask: () => Promise<T> | undefined): Answer<T> {
   const [answer, setAnswer] = useState<Omit<Answer<T>, "pending"> & { to?: unknown }>({});
   useEffect(() => {
     let isWanted = true;
     Promise.resolve(ask()).then(
-      (value) => isWanted && setAnswer({ value, to: ask }),
-      (error: Error) => isWanted && setAnswer({ error: error.message, to: ask }),
+      (value) => {
+        if (isWanted) setAnswer({ value, to: ask });
+      },
+      (error: Error) => {
+        if (isWanted) setAnswer({ error: error.message, to: ask });
+      },
     );
     return () => {
       isWanted = false;

@@ -2,12 +2,12 @@ import { POLICY_NAMES } from "../../../sdk/model/types.js";
 import { type Comparison, simulate } from "../../../sdk/simulate/index.js";
 import type { Solved } from "./load.js";
 
-/** Enough to tell policies apart, and few enough to answer in seconds. */
+/** This many nodes are enough to tell policies apart, and few enough to answer in seconds. */
 const MAX_NODES = 400;
 const SEEDS = [1, 2, 3, 4, 5];
 
 export interface Standings {
-  /** Best first. */
+  /** The best policy comes first. */
   policies: Comparison<"fill">[];
   nodes: number;
   isSample: boolean;

@@ -1,4 +1,4 @@
-// From the texts in the editor to a fleet and a plan, or to problems with their lines.
+// Turns the editor's texts into a fleet and a plan, or into problems with their line numbers.
 import { Joined } from "../../../cli/input/origins.js";
 import type { Kind } from "../../../sdk/formats/format.js";
 import { inspect } from "../../../sdk/formats/inspect.js";
@@ -29,7 +29,7 @@ export interface Solved {
   document: FleetDocument;
   workloads: Workload[];
   policy: PolicyName;
-  /** With the plan carried out. */
+  /** The plan has been carried out on this fleet. */
   fleet: Fleet;
   plan: Plan;
   planMs: number;

@@ -4,7 +4,7 @@ import type { Picture } from "./picture.js";
 
 export interface WorkloadRow {
   id: string;
-  /** The numbers of the replicas that have a place. */
+  /** These are the numbers of the replicas that were placed. */
   placed: number[];
   unplaced: number;
 }
@@ -15,11 +15,11 @@ export interface Overview {
   provisions: number;
   engine: EngineName;
   planMs: number;
-  /** Those with something unplaced come first. */
+  /** Workloads with unplaced replicas come first. */
   workloads: WorkloadRow[];
 }
 
-/** By workload: how many replicas found no place, and why the last did not. */
+/** Returns, for each workload, how many replicas were not placed, and why the last one was not. */
 export function countUnplaced(unplaced: readonly Unplaced[]): Map<string, Unplaced & { count: number }> {
   const counts = new Map<string, Unplaced & { count: number }>();
   for (const entry of unplaced)

@@ -1,10 +1,10 @@
-// What the map draws, as flat arrays: 100,000 objects would stall the page on their way out of the worker.
+// The map's data is in flat arrays, because copying 100,000 objects out of the worker would stall the page.
 import type { NodeState, NodeView } from "../../../sdk/index.js";
 import { own } from "../../../sdk/model/dictionary.js";
 
 export const STATES = ["ready", "cordoned", "unreachable"] as const satisfies NodeState[];
 
-/** A run of nodes. Those without the label have no name. */
+/** A rack is a range of the picture's nodes. Nodes without the label form a rack with no name. */
 export interface Rack {
   name?: string;
   start: number;
@@ -17,25 +17,25 @@ export interface Zone {
   racks: Rack[];
 }
 
-/** Nodes are in order of zone and rack. Shares are of what is taken, from 0 to 1. */
+/** Nodes are in order of zone and rack. Each fraction says how much is allocated, from 0 to 1. */
 export interface Picture {
   zones: Zone[];
   ids: string[];
-  /** Positions in STATES. */
+  /** Each entry is a position in STATES. */
   states: Uint8Array;
-  /** 1 for a node that a plan adds. */
+  /** An entry is 1 if a plan adds the node. */
   added: Uint8Array;
   cpu: Float32Array;
   memory: Float32Array;
-  /** Of whichever resource is fullest. */
+  /** Each entry is the fraction of the node's fullest resource. */
   fill: Float32Array;
   /** Node i has the cards from `firstCard[i]` up to `firstCard[i + 1]`. */
   firstCard: Uint32Array;
   cards: Float32Array;
 }
 
-/** The little that is kept of each node between pictures. */
-export interface Sketch {
+/** This is all that is kept of a node from one picture to the next. */
+export interface NodeUsage {
   id: string;
   zone?: string;
   rack?: string;
@@ -56,7 +56,7 @@ function fullest(view: Pick<NodeView, "resources" | "free">): number {
   return Object.keys(view.resources).reduce((most, name) => Math.max(most, taken(view, name)), 0);
 }
 
-export function sketchOf(view: NodeView, added: boolean): Sketch {
+export function usageOf(view: NodeView, added: boolean): NodeUsage {
   const { id, state, labels, gpus } = view;
   const cards = gpus.map((card) => Math.min(1, Math.max(1 - card.share, fullest(card))));
   const fill = Math.max(fullest(view), cards.reduce((sum, card) => sum + card, 0) / (cards.length || 1));
@@ -64,8 +64,8 @@ export function sketchOf(view: NodeView, added: boolean): Sketch {
   return { id, zone: labels.zone, rack: labels.rack, state, added, cpu, memory, fill, cards };
 }
 
-function grouped(nodes: Iterable<Sketch>, label: "zone" | "rack"): Map<string | undefined, Sketch[]> {
-  const groups = new Map<string | undefined, Sketch[]>();
+function grouped(nodes: Iterable<NodeUsage>, label: "zone" | "rack"): Map<string | undefined, NodeUsage[]> {
+  const groups = new Map<string | undefined, NodeUsage[]>();
   for (const node of nodes) {
     const group = groups.get(node[label]);
     if (group) group.push(node);
@@ -74,9 +74,9 @@ function grouped(nodes: Iterable<Sketch>, label: "zone" | "rack"): Map<string | 
   return groups;
 }
 
-export function pictureOf(sketches: Iterable<Sketch>): Picture {
-  const nodes: Sketch[] = [];
-  const zones = [...grouped(sketches, "zone")].map(([name, inZone]): Zone => {
+export function pictureOf(usages: Iterable<NodeUsage>): Picture {
+  const nodes: NodeUsage[] = [];
+  const zones = [...grouped(usages, "zone")].map(([name, inZone]): Zone => {
     const racks = [...grouped(inZone, "rack")].map(([rack, inRack]): Rack => {
       const start = nodes.length;
       for (const node of inRack) nodes.push(node);

@@ -1,4 +1,4 @@
-// The same calls on both engines, in turn, on this thread.
+// Times the same calls on both engines, in turn, on this thread.
 import { busyFleet, freshRequests } from "../../../bench/support/fleets.js";
 import { count } from "../../../cli/output/words.js";
 import { createFleet, type EngineName, type Plan } from "../../../sdk/index.js";
@@ -11,29 +11,29 @@ const ROUNDS = 3;
 
 export interface Heat {
   title: string;
-  /** The best round of each. */
+  /** This is each engine's best round. */
   ms: Record<EngineName, number>;
   identical: boolean;
 }
 
-/** Gets ready, outside the clock, and returns what is timed. */
-type Entrant = () => () => Plan[];
+/** Does the set-up, which is not timed, and returns the function to time. */
+type TimedCase = () => () => Plan[];
 
-/** Lets the page's other questions in. */
+/** Lets the worker answer the page's other questions. */
 function pause(): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve));
 }
 
-async function heat(title: string, enter: (engine: EngineName) => Entrant): Promise<Heat> {
-  const entrants: Partial<Record<EngineName, Entrant>> = {};
+async function heat(title: string, enter: (engine: EngineName) => TimedCase): Promise<Heat> {
+  const cases: Partial<Record<EngineName, TimedCase>> = {};
   const ms = { wasm: Infinity, js: Infinity };
   const answers = { wasm: "", js: "" };
   let identical = true;
   for (let round = 0; round < ROUNDS; round++) {
     for (const engine of ENGINES) {
       await pause();
-      entrants[engine] ??= enter(engine);
-      const run = entrants[engine]();
+      cases[engine] ??= enter(engine);
+      const run = cases[engine]();
       const start = performance.now();
       const plans = run();
       ms[engine] = Math.min(ms[engine], performance.now() - start);
@@ -46,14 +46,14 @@ async function heat(title: string, enter: (engine: EngineName) => Entrant): Prom
 
 export async function race({ document, workloads, policy }: Solved): Promise<Heat[]> {
   const busy = busyFleet(NODES, true);
-  const manyRequests = (engine: EngineName): Entrant => {
+  const manyRequests = (engine: EngineName): TimedCase => {
     const [fleet, next] = [createFleet(busy, { engine }), freshRequests()];
     return () => {
       const requests = Array.from({ length: REQUESTS }, next);
       return () => requests.map((request) => fleet.plan(request));
     };
   };
-  const ownFiles = (engine: EngineName): Entrant => {
+  const ownFiles = (engine: EngineName): TimedCase => {
     return () => {
       const fleet = createFleet(document, { engine, policy });
       return () => [fleet.plan(workloads)];

@@ -1,11 +1,11 @@
-// Outages, one after another, on a fork of the planned fleet.
+// Applies outages, one after another, to a fork of the planned fleet.
 
 import { concernsReplica, describeReason, mainReason } from "../../../cli/output/reason-words.js";
 import { count } from "../../../cli/output/words.js";
 import { FleetHandle } from "../../../sdk/handle/index.js";
 import type { Fleet, Move, Plan, ReasonCount } from "../../../sdk/index.js";
 import { countUnplaced } from "./overview.js";
-import { type Picture, pictureOf, type Sketch, STATES, sketchOf } from "./picture.js";
+import { type NodeUsage, type Picture, pictureOf, STATES, usageOf } from "./picture.js";
 
 const MAX_MOVES = 30;
 const MAX_REASONS = 3;
@@ -21,7 +21,7 @@ export interface Outage extends Domain {
 
 export interface Aftermath {
   outage: Outage;
-  /** Tasks; where there are many, `moves` is an even sample. */
+  /** This counts the moved tasks. If there are many, `moves` is an even sample of them. */
   moved: number;
   moves: Move[];
   stranded: { workload: string; count: number; reason: string }[];
@@ -32,27 +32,27 @@ export interface Aftermath {
 export interface WhatIf {
   picture: Picture;
   steps: Aftermath[];
-  /** The last step's listed moves, as positions in the picture. */
+  /** These are the last step's listed moves, as positions in the picture. */
   arrows: [from: number, to: number][];
 }
 
-interface Step {
+interface OutageEffect {
   plan: Plan;
   moves: Move[];
   lost: string[];
-  /** The nodes that have changed. */
+  /** These nodes have changed. */
   touched: string[];
 }
 
-function drain(fleet: Fleet, { label, name }: Domain): Step {
+function drain(fleet: Fleet, { label, name }: Domain): OutageEffect {
   const plan = fleet.drain({ [label]: name });
   fleet.apply(plan);
   const { moves, cordons = [] } = plan;
   return { plan, moves, lost: [], touched: [...cordons, ...moves.flatMap(({ from, to }) => [from, to])] };
 }
 
-/** By the rules of `simulate failures`, which only counts: here the new places are kept. */
-function fail(fleet: Fleet, { label, name }: Domain): Step {
+/** Follows the rules of `simulate failures`, but keeps the new placements. */
+function fail(fleet: Fleet, { label, name }: Domain): OutageEffect {
   const before = fleet.fork();
   const { plan, lost } = new FleetHandle(fleet).update((state) => {
     const domains = state.failureDomains(label).filter((domain) => domain.name === name);
@@ -73,7 +73,7 @@ function fail(fleet: Fleet, { label, name }: Domain): Step {
   return { plan, moves, lost, touched: [...left, ...moves.map(({ to }) => to)] };
 }
 
-/** For each replica, the node of each task. A replica of one task does not name it. */
+/** Returns the node of each task of each replica. The task's name is undefined if it is the only one. */
 function nodesByReplica(fleet: Fleet, id: string): Map<number, Map<string | undefined, string>> {
   const replicas = new Map<number, Map<string | undefined, string>>();
   for (const [position, { replica = position, task, node }] of (fleet.running(id)?.at ?? []).entries())
@@ -81,7 +81,7 @@ function nodesByReplica(fleet: Fleet, id: string): Map<number, Map<string | unde
   return replicas;
 }
 
-/** The commonest alone often misleads: it is that of the nodes that were never candidates. */
+/** Lists several reasons, since the commonest is often just that of the nodes that were never candidates. */
 function describeReasons(reasons: readonly ReasonCount[]): string {
   if (reasons.length === 0 || reasons.some(concernsReplica)) return mainReason(reasons);
   return reasons
@@ -91,26 +91,26 @@ function describeReasons(reasons: readonly ReasonCount[]): string {
 }
 
 /** A failed node has left the fleet but keeps its place on the map, though a new node may take its id. */
-class Drawing {
-  readonly sketches: Sketch[];
+class MapNodes {
+  readonly usages: NodeUsage[];
   private readonly live: Map<string, number>;
 
-  constructor(sketches: readonly Sketch[]) {
-    this.sketches = [...sketches];
-    this.live = new Map(sketches.map(({ id }, index) => [id, index]));
+  constructor(usages: readonly NodeUsage[]) {
+    this.usages = [...usages];
+    this.live = new Map(usages.map(({ id }, index) => [id, index]));
   }
 
-  follow(fleet: Fleet, { lost, touched }: Step): void {
-    const { sketches, live } = this;
+  follow(fleet: Fleet, { lost, touched }: OutageEffect): void {
+    const { usages, live } = this;
     for (const id of lost) {
       const index = live.get(id) as number;
-      const cards = sketches[index].cards.map(() => 0);
-      sketches[index] = { ...sketches[index], state: "unreachable", cpu: 0, memory: 0, fill: 0, cards };
+      const cards = usages[index].cards.map(() => 0);
+      usages[index] = { ...usages[index], state: "unreachable", cpu: 0, memory: 0, fill: 0, cards };
       live.delete(id);
     }
     for (const view of touched.length > 0 ? fleet.nodes({ node: [...new Set(touched)] }) : []) {
-      const index = live.get(view.id) ?? sketches.length;
-      sketches[index] = sketchOf(view, sketches.at(index)?.added ?? true);
+      const index = live.get(view.id) ?? usages.length;
+      usages[index] = usageOf(view, usages.at(index)?.added ?? true);
       live.set(view.id, index);
     }
   }
@@ -125,12 +125,12 @@ function arrowsOf({ ids, states }: Picture, moves: readonly Move[]): WhatIf["arr
   });
 }
 
-export function whatIf(planned: Fleet, sketches: readonly Sketch[], outages: readonly Outage[]): WhatIf {
+export function whatIf(planned: Fleet, usages: readonly NodeUsage[], outages: readonly Outage[]): WhatIf {
   const fleet = planned.fork();
-  const drawing = new Drawing(sketches);
+  const mapNodes = new MapNodes(usages);
   const steps = outages.map((outage): Aftermath => {
     const step = { fail, drain }[outage.action](fleet, outage);
-    drawing.follow(fleet, step);
+    mapNodes.follow(fleet, step);
     const { plan, moves } = step;
     const stranded = [...countUnplaced(plan.unplaced).values()];
     return {
@@ -142,6 +142,6 @@ export function whatIf(planned: Fleet, sketches: readonly Sketch[], outages: rea
       costPerHour: plan.summary.costPerHour,
     };
   });
-  const picture = pictureOf(drawing.sketches);
+  const picture = pictureOf(mapNodes.usages);
   return { picture, steps, arrows: arrowsOf(picture, steps.at(-1)?.moves ?? []) };
 }

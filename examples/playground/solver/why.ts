@@ -1,9 +1,9 @@
-// Why one replica is where it is, or has no place.
+// Explains why one replica is where it is, or why it was not placed.
 import { concernsReplica, describeReason, describeShort } from "../../../cli/output/reason-words.js";
 import type { Attempt, Degraded, FilteredNode, Fix, Fleet, Location, ScoredNode } from "../../../sdk/index.js";
 import type { Solved } from "./load.js";
 
-/** What a node said to the replica. Refusals follow: `refused + i` is the i-th of `Why.refusals`. */
+/** These codes give a node's verdict on the replica. `refused + i` stands for entry i of `Why.refusals`. */
 export const VERDICT = { notTried: 0, chosen: 1, fits: 2, refused: 3 } as const;
 const MAX_REFUSALS = 250;
 const MAX_SCORES = 3;
@@ -11,27 +11,27 @@ const MAX_SCORES = 3;
 export interface Refusal {
   reason: string;
   nodes: number;
-  /** The node that misses by least, and by how much. */
+  /** This names the node that falls short by least, and the amount. */
   nearest?: string;
 }
 
 export interface Why {
   place?: Location & { degraded?: Degraded };
-  /** It ran there before the plan. */
+  /** Says whether the replica ran there before the plan. */
   wasRunning: boolean;
-  /** One for each node of the picture. */
+  /** Each node of the picture has one verdict. */
   verdicts: Uint8Array;
   fitting: number;
   best: ScoredNode[];
-  /** Most nodes first. */
+  /** The reason that most nodes give comes first. */
   refusals: Refusal[];
-  /** Reasons that concern no node. */
+  /** These reasons concern the replica itself, and no node. */
   obstacles: string[];
   tiers: Pick<Attempt, "pool" | "tier" | "outcome">[];
   fixes: Fix[];
 }
 
-/** The fleet as it was just before the plan's placement at this position. */
+/** Returns the fleet as it was just before the plan's placement at this position. */
 function rewind({ fleet, plan }: Solved, position: number): Fleet {
   const earlier = fleet.fork();
   for (const { workload, replica } of plan.placements.slice(position)) earlier.release(workload, replica);

@@ -1,17 +1,17 @@
-// The solver's thread. It holds the last plan that could be made, and answers questions about it.
+// This script is the solver's thread. It holds the last plan that could be made, and answers questions about it.
 import { expose } from "comlink";
 import type { NodeView, PolicyName } from "../../../sdk/index.js";
 import { comparePolicies, type Standings } from "./compare.js";
 import { kindsOf, load, type Problem, type Solved, type TextFile } from "./load.js";
 import { type Overview, overviewOf } from "./overview.js";
-import { pictureOf, positionsIn, type Sketch, sketchOf } from "./picture.js";
+import { type NodeUsage, pictureOf, positionsIn, usageOf } from "./picture.js";
 import { type Heat, race } from "./race.js";
 import { type Outage, type WhatIf, whatIf } from "./what-if.js";
 import { explainReplica, type Why } from "./why.js";
 
 /** The page asks nothing else until `solve` has given it an overview. */
 let solved: Solved;
-let sketches: Sketch[];
+let usages: NodeUsage[];
 let positions: Map<string, number>;
 let comparison: AbortController | undefined;
 
@@ -23,8 +23,8 @@ const solver = {
     if (!next) return { problems };
     solved = next;
     const added = new Set(next.plan.provisions.map(({ node }) => node));
-    sketches = next.fleet.nodes().map((view) => sketchOf(view, added.has(view.id)));
-    const picture = pictureOf(sketches);
+    usages = next.fleet.nodes().map((view) => usageOf(view, added.has(view.id)));
+    const picture = pictureOf(usages);
     positions = positionsIn(picture);
     return { problems, overview: overviewOf(next, picture) };
   },
@@ -32,7 +32,7 @@ const solver = {
   planFile: (): Blob => new Blob([`${JSON.stringify(solved.plan, null, 2)}\n`], { type: "application/json" }),
   node: (id: string): NodeView | undefined => solved.fleet.nodes({ node: id }).at(0),
   why: (workload: string, replica?: number): Why => explainReplica(solved, positions, workload, replica),
-  whatIf: (outages: Outage[]): WhatIf => whatIf(solved.fleet, sketches, outages),
+  whatIf: (outages: Outage[]): WhatIf => whatIf(solved.fleet, usages, outages),
   race: (): Promise<Heat[]> => race(solved),
 
   compare(onProgress: (fraction: number) => void): Promise<Standings> {

@@ -2,8 +2,8 @@ import type { FailureDomain, Recovery } from "../../handle/index.js";
 import { mapValues } from "../../model/dictionary.js";
 import { seededRandom } from "../../model/hash.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
-import { type Experiment, roundShare, type Steps, type Subject, settingsFor } from "../experiment.js";
-import type { FailureCase, Findings } from "../results.js";
+import { type Experiment, type RunInputs, roundShare, type Stepwise, settingsFor } from "../experiment.js";
+import type { FailureCase, RunResults } from "../results.js";
 import type { Scenario } from "../study.js";
 import { casesOf, checkDomains } from "./cases.js";
 
@@ -29,14 +29,14 @@ function caseOf(lost: readonly FailureDomain[], { displaced, plan, stranded }: R
   };
 }
 
-function* run(subject: Subject, scenario: Scenario): Steps<Findings["failures"]> {
-  const { study } = subject;
-  const { definitions } = subject.workloads;
+function* run(inputs: RunInputs, scenario: Scenario): Stepwise<RunResults["failures"]> {
+  const { study } = inputs;
+  const { definitions } = inputs.workloads;
   const { policy, seed } = scenario;
   // As in `place`, policies expect more of what is running, as well as of the workloads.
-  const settings = { ...settingsFor(subject, scenario), mix: undefined };
+  const settings = { ...settingsFor(inputs, scenario), mix: undefined };
   const options = { policy, seed, preempt: study.preempt };
-  const { view, tester } = subject.fleet.copyForOutages(settings, { options, batch: definitions });
+  const { view, tester } = inputs.fleet.copyForOutages(settings, { options, batch: definitions });
   const utilization = mapValues(view.utilization(), roundShare);
 
   const domains = view.failureDomains(study.by);
@@ -66,10 +66,10 @@ function* run(subject: Subject, scenario: Scenario): Steps<Findings["failures"]>
   return { summary, curve, cases };
 }
 
-export const failures: Experiment<"failures"> = (subject) => {
-  const { study, fleet } = subject;
+export const failures: Experiment<"failures"> = (inputs) => {
+  const { study, fleet } = inputs;
   checkLimit(study.lose * (study.samples ?? 1), LIMITS.nodes, "domains lost in one run", ["samples"]);
   // Where the workloads may add nodes, only a run can tell what there is to lose.
   if (fleet.offerings.length === 0) checkDomains(fleet.failureDomains(study.by).length, study);
-  return (scenario) => run(subject, scenario);
+  return (scenario) => run(inputs, scenario);
 };

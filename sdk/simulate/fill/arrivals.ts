@@ -9,35 +9,35 @@ export class Arrivals {
   unplaced = 0;
   private readonly filler: Filler;
   private readonly trace: Trace;
-  /** This counts the placed rows of each source. The next row is the workload's next replica, or another gang. */
+  /** This counts the placed rows of each class. The next row is the workload's next replica, or another gang. */
   private readonly copies: Int32Array;
-  /** This marks the sources that will never fit again, since the fleet only fills. */
+  /** This marks the classes that will never fit again, since the fleet only fills. */
   private readonly neverFits: Uint8Array;
 
   constructor(filler: Filler, trace: Trace) {
     this.filler = filler;
     this.trace = trace;
-    this.copies = new Int32Array(trace.sources.length);
-    this.neverFits = new Uint8Array(trace.sources.length);
-    for (const definition of trace.everywhere) filler.placeWorkload(definition);
+    this.copies = new Int32Array(trace.classes.length);
+    this.neverFits = new Uint8Array(trace.classes.length);
+    for (const definition of trace.perNodeWorkloads) filler.placeWorkload(definition);
   }
 
-  /** `source` is a position in the trace's `sources`. */
-  arrive(source: number): void {
-    const placed = this.place(source);
-    if (placed > 0) this.copies[source]++;
+  /** `index` is a position in the trace's `classes`. */
+  arrive(index: number): void {
+    const placed = this.place(index);
+    if (placed > 0) this.copies[index]++;
     this.placed += placed;
-    this.unplaced += this.trace.sources[source].size - placed;
+    this.unplaced += this.trace.classes[index].size - placed;
   }
 
   /** Returns the number of replicas placed. */
-  private place(source: number): number {
-    if (this.neverFits[source]) return 0;
-    const { definition, isSingle } = this.trace.sources[source];
-    const copy = this.copies[source];
+  private place(index: number): number {
+    if (this.neverFits[index]) return 0;
+    const { definition, isSingle } = this.trace.classes[index];
+    const copy = this.copies[index];
     if (isSingle) {
       const result = this.filler.bind(definition, copy);
-      if (result === "refused-for-good") this.neverFits[source] = 1;
+      if (result === "refused-for-good") this.neverFits[index] = 1;
       return result === "bound" ? 1 : 0;
     }
     const { spec, id } = definition;

@@ -1,21 +1,21 @@
 import { roundShare } from "../experiment.js";
 
-/** Halves go to the even number. */
+/** Rounds to the nearest integer, and halves to the even one. */
 function nearestWhole(value: number): number {
   const rounded = Math.round(value);
   return rounded - value === 0.5 ? rounded - (rounded % 2) : rounded;
 }
 
-/** Allocation against load. There is a sample after every arrival, and a value for each whole percent of load. */
+/** Records allocation against load. It takes a sample after every arrival, and gives a value for each percent. */
 export class Curve {
   private readonly capacity: number;
   private readonly initial: number;
-  // By percent, with one beyond the end, which the last value may draw on.
+  // These arrays are indexed by percent of load. They have one extra entry, as a neighbour for the last value.
   private readonly sums: Float64Array;
   private readonly counts: Float64Array;
   private readonly latest: Float64Array;
 
-  /** `allocated` is what is taken before the first arrival. */
+  /** `allocated` is what is in use before the first arrival. */
   constructor(capacity: number, load: number, allocated: number) {
     const length = nearestWhole(100 * load) + 2;
     this.capacity = capacity;
@@ -34,17 +34,20 @@ export class Curve {
     this.latest[percent] = share;
   }
 
-  /** The mean of a percent's samples; without any, of its neighbours'; and without those, the last sample before. */
+  /**
+   * A percent's value is the mean of its samples. If it has none, it is the mean of its two neighbours' samples, and
+   * failing that, the last earlier sample.
+   */
   values(): number[] {
     const { sums, counts, latest } = this;
     const around = (values: Float64Array, percent: number): number => (values[percent - 1] ?? 0) + values[percent + 1];
-    let standing = this.initial;
+    let lastSample = this.initial;
     return Array.from({ length: sums.length - 1 }, (_, percent) => {
-      if (counts[percent] > 0) standing = latest[percent];
+      if (counts[percent] > 0) lastSample = latest[percent];
       const [sum, count] =
         counts[percent] > 0 ? [sums[percent], counts[percent]] : [around(sums, percent), around(counts, percent)];
       // A fleet may be over-committed from the start.
-      return Math.min(1, count > 0 ? roundShare(sum / count) : standing);
+      return Math.min(1, count > 0 ? roundShare(sum / count) : lastSample);
     });
   }
 }

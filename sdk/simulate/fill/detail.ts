@@ -2,23 +2,23 @@
 import type { Filler, FleetView, WeightedPart } from "../../handle/index.js";
 import { roundShare } from "../experiment.js";
 import type { FillDetail } from "../results.js";
-import type { Source, Trace } from "./trace.js";
+import type { RowClass, Trace } from "./trace.js";
 
-/** Each source costs a pass over the nodes that have anything left. */
-const MAX_SOURCES = 512;
+/** Each class of rows costs a pass over the nodes that have anything left. */
+const MAX_CLASSES = 512;
 
-/** Returns the largest part of each of the sources that bring most load, weighted by that load. */
-function heaviestParts({ sources, measure }: Trace): WeightedPart[] {
-  const totalLoad = ({ rows, load }: Source): number => rows * load;
-  const heaviest = sources
+/** Returns the largest part of each of the classes that bring most load, weighted by that load. */
+function heaviestParts({ classes, measure }: Trace): WeightedPart[] {
+  const totalLoad = ({ rows, load }: RowClass): number => rows * load;
+  const heaviest = classes
     .filter(({ load }) => load > 0)
     .sort((a, b) => totalLoad(b) - totalLoad(a))
-    .slice(0, MAX_SOURCES);
-  const total = heaviest.reduce((sum, source) => sum + totalLoad(source), 0);
-  return heaviest.map((source) => {
-    const { definition } = source;
+    .slice(0, MAX_CLASSES);
+  const total = heaviest.reduce((sum, rowClass) => sum + totalLoad(rowClass), 0);
+  return heaviest.map((rowClass) => {
+    const { definition } = rowClass;
     const part = definition.parts.reduce((a, b) => (measure.of(b.demand) > measure.of(a.demand) ? b : a));
-    return { definition, part, weight: totalLoad(source) / total };
+    return { definition, part, weight: totalLoad(rowClass) / total };
   });
 }
 

@@ -1,8 +1,8 @@
 // The fill experiment of Weng et al., "Beware of Fragmentation" (USENIX ATC 2023), for any fleet and workloads.
 import { mapValues } from "../../model/dictionary.js";
 import { seededRandom } from "../../model/hash.js";
-import { type Experiment, roundShare, type Steps, type Subject, settingsFor } from "../experiment.js";
-import type { Findings } from "../results.js";
+import { type Experiment, type RunInputs, roundShare, type Stepwise, settingsFor } from "../experiment.js";
+import type { RunResults } from "../results.js";
 import type { Scenario } from "../study.js";
 import { Arrivals } from "./arrivals.js";
 import { Curve } from "./curve.js";
@@ -11,13 +11,13 @@ import { Trace } from "./trace.js";
 
 const ARRIVALS_PER_STEP = 256;
 
-function* run(subject: Subject, trace: Trace, scenario: Scenario): Steps<Findings["fill"]> {
-  const { measure, sources } = trace;
-  const { load } = subject.study;
+function* run(inputs: RunInputs, trace: Trace, scenario: Scenario): Stepwise<RunResults["fill"]> {
+  const { measure, classes } = trace;
+  const { load } = inputs.study;
   const { policy, seed } = scenario;
   const random = seededRandom(seed);
   const evaluation = { options: { policy, seed }, provisions: false };
-  const { view, filler } = subject.fleet.copyToFill(settingsFor(subject, scenario), evaluation, random);
+  const { view, filler } = inputs.fleet.copyToFill(settingsFor(inputs, scenario), evaluation, random);
   const arrivals = new Arrivals(filler, trace);
 
   const capacity = measure.capacity(view);
@@ -28,7 +28,7 @@ function* run(subject: Subject, trace: Trace, scenario: Scenario): Steps<Finding
   const advance = (from: number, to: number): void => {
     for (let next = from; next < to; next++) {
       arrivals.arrive(order[next]);
-      arrived += sources[order[next]].load;
+      arrived += classes[order[next]].load;
       curve.sample(arrived, measure.allocated(view));
     }
   };
@@ -45,11 +45,11 @@ function* run(subject: Subject, trace: Trace, scenario: Scenario): Steps<Finding
   return {
     summary: { measure: measure.name, placed, unplaced, utilization, ...(atFullLoad !== undefined && { atFullLoad }) },
     curve: values,
-    ...(scenario.detail && { detail: detailOf(filler, trace, subject.fleet) }),
+    ...(scenario.detail && { detail: detailOf(filler, trace, inputs.fleet) }),
   };
 }
 
-export const fill: Experiment<"fill"> = (subject) => {
-  const trace = new Trace(subject.fleet, subject.workloads.definitions, subject.study.load);
-  return (scenario) => run(subject, trace, scenario);
+export const fill: Experiment<"fill"> = (inputs) => {
+  const trace = new Trace(inputs.fleet, inputs.workloads.definitions, inputs.study.load);
+  return (scenario) => run(inputs, trace, scenario);
 };

@@ -1,4 +1,4 @@
-// A workload set as the rows that arrive: each replica is one, except that a gang is one as a whole.
+// A trace is a workload set seen as rows that arrive. Each replica is one row, but a gang is one row as a whole.
 import type { FleetView } from "../../handle/index.js";
 import type { Definition } from "../../model/definition.js";
 import { shuffle } from "../../model/hash.js";
@@ -6,22 +6,24 @@ import { checkLimit, LIMITS } from "../../model/limits.js";
 import { asNew } from "../experiment.js";
 import { chooseMeasure, loadOf, type Measure } from "./measure.js";
 
-/** Rows that are alike. */
-export interface Source {
+/** A class of rows that are interchangeable. */
+export interface RowClass {
   readonly definition: Definition;
-  /** Replicas in a row. */
+  /** Each row has this many replicas, and brings `load`. */
   readonly size: number;
   rows: number;
   readonly load: number;
-  /** What must be left of the target for a copy to arrive: for a pod of several cards, that of one card. */
+  /**
+   * A random copy arrives only if this much of the target load is left. For a pod of several cards it is the share of
+   * one card.
+   */
   readonly threshold: number;
-  /** Whether a row takes just one decision. */
+  /** Says whether a row is one part of one replica, and so takes one decision. */
   readonly isSingle: boolean;
 }
 
-function sourceOf(definition: Definition, measure: Measure): Source {
-  const { spec, tasks, parts } = definition;
-  const replicas = typeof spec.replicas === "number" ? spec.replicas : 1;
+function classOf(definition: Definition, measure: Measure): RowClass {
+  const { spec, tasks, parts, replicas } = definition;
   const size = spec.gang ? replicas : 1;
   const load = size * loadOf(measure, definition);
   const { cards } = parts[0].demand;
@@ -29,66 +31,69 @@ function sourceOf(definition: Definition, measure: Measure): Source {
   return { definition, size, rows: replicas / size, load, threshold, isSingle: !spec.gang && parts.length === 1 };
 }
 
-/** A trace of thousands of pods has a few hundred kinds, and a run is far quicker with one workload for each. */
-function mergeAlike(sources: readonly Source[]): Source[] {
-  const kinds = new Map<string | Source, Source>();
-  for (const source of sources) {
-    const { constraints, tasks, parts, spec } = source.definition;
+/** Merges the classes that ask for the same. Thousands of pods make a few hundred, and a run is then far quicker. */
+function mergeAlike(classes: readonly RowClass[]): RowClass[] {
+  const kinds = new Map<string | RowClass, RowClass>();
+  for (const rowClass of classes) {
+    const { constraints, tasks, parts, spec } = rowClass.definition;
     const [{ demand, equipmentKey }] = parts;
     const key =
-      source.isSingle && tasks.length === 1
+      rowClass.isSingle && tasks.length === 1
         ? JSON.stringify([constraints.key, equipmentKey, demand.key, spec.pools, spec.policy])
-        : source;
+        : rowClass;
     const kind = kinds.get(key);
-    if (kind) kind.rows += source.rows;
-    else kinds.set(key, source);
+    if (kind) kind.rows += rowClass.rows;
+    else kinds.set(key, rowClass);
   }
   return [...kinds.values()];
 }
 
 export class Trace {
   readonly measure: Measure;
-  /** `replicas: all` has no size of its own, so it is placed once, before the arrivals. */
-  readonly everywhere: readonly Definition[];
-  readonly sources: readonly Source[];
-  /** The position in `sources` of each row. */
+  /** Per-node workloads have no fixed load, so they are placed once, before the arrivals. */
+  readonly perNodeWorkloads: readonly Definition[];
+  readonly classes: readonly RowClass[];
+  /** This gives each row's position in `classes`. */
   private readonly rows: Int32Array;
 
   constructor(fleet: FleetView, workloads: readonly Definition[], load: number) {
-    this.everywhere = workloads.filter(({ spec }) => spec.replicas === "all");
-    const arriving = workloads.filter(({ spec }) => spec.replicas !== "all" && spec.replicas !== 0);
+    this.perNodeWorkloads = workloads.filter(({ perNode }) => perNode);
+    const arriving = workloads.filter(({ perNode, replicas }) => !perNode && replicas > 0);
     this.measure = chooseMeasure(fleet, arriving);
-    const sources = arriving.map((definition) => sourceOf(asNew(definition, fleet), this.measure));
+    const classes = arriving.map((definition) => classOf(asNew(definition, fleet), this.measure));
     // Only relations can tell apart workloads that ask for the same.
     const isRelated = fleet.hasAntiAffinity || workloads.some(({ relations }) => relations);
-    this.sources = isRelated ? sources : mergeAlike(sources);
-    this.rows = new Int32Array(this.sources.reduce((sum, { rows }) => sum + rows, 0));
+    this.classes = isRelated ? classes : mergeAlike(classes);
+    this.rows = new Int32Array(this.classes.reduce((sum, { rows }) => sum + rows, 0));
     let [row, total, tasks] = [0, 0, 0];
-    this.sources.forEach((source, index) => {
-      this.rows.fill(index, row, row + source.rows);
-      row += source.rows;
-      total += source.rows * source.load;
-      tasks += source.rows * source.size * source.definition.tasks.length;
+    this.classes.forEach((rowClass, index) => {
+      this.rows.fill(index, row, row + rowClass.rows);
+      row += rowClass.rows;
+      total += rowClass.rows * rowClass.load;
+      tasks += rowClass.rows * rowClass.size * rowClass.definition.tasks.length;
     });
     const expected = Math.ceil((tasks * load * this.measure.capacity(fleet)) / total);
     checkLimit(expected, LIMITS.arrivals, "tasks to reach this load (make the workloads larger, or the load lower)");
   }
 
-  /** Positions in `sources`: every row once in random order, then random copies, until the load adds up to `target`. */
+  /**
+   * Returns the arrivals as positions in `classes`: every row once in random order, then random copies, until their
+   * load adds up to `target`.
+   */
   arrivalOrder(target: number, random: () => number): number[] {
-    const { rows, sources } = this;
+    const { rows, classes } = this;
     const arrivals: number[] = [];
     let left = target;
     for (const index of shuffle(rows.slice(), random)) {
-      left -= sources[index].load;
+      left -= classes[index].load;
       // Cutting the end off a shuffled list is the same as thinning it at random.
       if (left < 0) return arrivals;
       arrivals.push(index);
     }
     while (left > 0) {
       const index = rows[Math.floor(random() * rows.length)];
-      if (sources[index].threshold > left) break;
-      left -= sources[index].load;
+      if (classes[index].threshold > left) break;
+      left -= classes[index].load;
       arrivals.push(index);
     }
     return arrivals;

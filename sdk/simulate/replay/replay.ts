@@ -1,60 +1,61 @@
 // Workloads arrive at their `start` and leave after their `duration`, through the queue of the live scheduler.
 import { FleetHandle } from "../../handle/index.js";
 import { Queue } from "../../scheduler/queue/queue.js";
-import { asNew, type Experiment, type Steps, type Subject, settingsFor } from "../experiment.js";
-import type { Findings } from "../results.js";
+import { asNew, type Experiment, type RunInputs, type Stepwise, settingsFor } from "../experiment.js";
+import type { RunResults } from "../results.js";
 import type { Scenario } from "../study.js";
-import { History } from "./history.js";
+import { ReplayDriver, type ReplayJob } from "./driver.js";
 import { type Schedule, scheduleOf } from "./schedule.js";
-import { type Visit, World } from "./world.js";
+import { TimeSeries } from "./time-series.js";
 
 const MOMENTS_PER_STEP = 64;
 
-function* run(subject: Subject, { times, order }: Schedule, scenario: Scenario): Steps<Findings["replay"]> {
-  const { study, fleet: template, workloads } = subject;
+function* run(inputs: RunInputs, { times, order }: Schedule, scenario: Scenario): Stepwise<RunResults["replay"]> {
+  const { study, fleet: template, workloads } = inputs;
   const { policy, seed } = scenario;
-  const fleet = template.copy(settingsFor(subject, scenario));
+  const fleet = template.copy(settingsFor(inputs, scenario));
   const handle = new FleetHandle(fleet);
-  const queue = new Queue<Visit>(fleet, { policy, seed, preempt: study.preempt, provisions: true });
-  const world = new World(queue, template, study.scaleInMs);
-  const { rentals, waits } = world;
-  const history = new History(template);
+  const queue = new Queue<ReplayJob>(fleet, { policy, seed, preempt: study.preempt, provisions: true });
+  const driver = new ReplayDriver(queue, template, study.scaleInMs);
+  const { elasticNodes, waits } = driver;
+  const series = new TimeSeries(template);
 
   let arrived = 0;
   const nextArrival = (): number => (arrived < order.length ? times[order[arrived]] : Number.POSITIVE_INFINITY);
-  const live = (now: number): void => {
-    history.advanceTo(now);
-    world.advanceTo(now);
-    while (nextArrival() <= now) world.arrive(asNew(workloads.at(order[arrived++]), template));
-    world.match();
+  const advance = (now: number): void => {
+    series.advanceTo(now);
+    driver.advanceTo(now);
+    while (nextArrival() <= now) driver.arrive(asNew(workloads.at(order[arrived++]), template));
+    driver.match();
     handle.read((state) => {
-      rentals.review(state, now);
-      history.read(state, world.queued + world.booting, rentals.costPerHour);
+      elasticNodes.review(state, now);
+      series.sample(state, driver.queued + driver.booting, elasticNodes.costPerHour);
     });
   };
-  for (let now = 0, moment = 0; now < Number.POSITIVE_INFINITY; now = Math.min(nextArrival(), world.nextTime)) {
-    if (moment++ % MOMENTS_PER_STEP === 0) yield arrived / (order.length + world.queued + 1);
-    live(now);
+  for (let now = 0, moment = 0; now < Number.POSITIVE_INFINITY; now = Math.min(nextArrival(), driver.nextTime)) {
+    if (moment % MOMENTS_PER_STEP === 0) yield arrived / (order.length + driver.queued + 1);
+    moment++;
+    advance(now);
   }
-  world.close();
+  driver.close();
 
-  const { utilization, cost } = history.totals();
+  const { utilization, cost } = series.totals();
   const summary = {
-    durationMs: history.now,
+    durationMs: series.now,
     placed: waits.count,
-    unplaced: world.queued + world.refused,
+    unplaced: driver.queued + driver.refused,
     waitMs: waits.percentiles(),
     utilization,
-    preempted: world.preempted,
-    provisioned: rentals.provisioned,
-    leadMs: rentals.meanLeadMs,
-    scaledIn: rentals.scaledIn,
+    preempted: driver.preempted,
+    provisioned: elasticNodes.provisioned,
+    leadMs: elasticNodes.meanLeadMs,
+    scaledIn: elasticNodes.scaledIn,
     cost,
   };
-  return { summary, curve: history.curve() };
+  return { summary, curve: series.curve() };
 }
 
-export const replay: Experiment<"replay"> = (subject) => {
-  const schedule = scheduleOf(subject.workloads.specs);
-  return (scenario) => run(subject, schedule, scenario);
+export const replay: Experiment<"replay"> = (inputs) => {
+  const schedule = scheduleOf(inputs.workloads.specs);
+  return (scenario) => run(inputs, schedule, scenario);
 };

@@ -1,15 +1,15 @@
 import { toInstant, toMilliseconds } from "../../model/duration.js";
 import type { Workload } from "../../model/types.js";
 
-/** When each workload arrives. */
+/** Says when each workload arrives. */
 export interface Schedule {
-  /** By position in the list, in milliseconds from the beginning. */
+  /** Each workload, by its position in the list, arrives this many milliseconds after the beginning. */
   readonly times: Float64Array;
-  /** Positions, by time and then as listed. */
+  /** These are the positions in order of arrival. Ties keep their listed order. */
   readonly order: Int32Array;
 }
 
-/** The earliest `start` that is a date and time stands for the beginning. `workloads` must be well-formed. */
+/** Among starts that are dates, the earliest counts as the beginning. The workloads must have been validated. */
 export function scheduleOf(workloads: readonly Workload[]): Schedule {
   const times = Float64Array.from(workloads, ({ start }) => toMilliseconds(start ?? 0));
   const dated = [...times.keys()].filter((index) => Number.isNaN(times[index]));

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { FleetfitError } from "../../../sdk/index.js";
 import { Runner } from "../../../sdk/simulate/runner.js";
 import { expand } from "../../../sdk/simulate/study.js";
-import { readAnswer, readTask } from "../../../workers/queue/messages.js";
+import { readAnswer, readScenario } from "../../../workers/queue/messages.js";
 import { QueueError } from "../../../workers/queue/queue-error.js";
 import { reply } from "../../../workers/threads/wire.js";
 
@@ -40,5 +40,5 @@ test.each([
 });
 
 test.each([null, {}, { position: 2 }, { position: -1 }, { position: "length" }])("%j is no task", (data) => {
-  expect(() => readTask(data, sweep)).toThrow(QueueError);
+  expect(() => readScenario(data, sweep)).toThrow(QueueError);
 });

@@ -1,4 +1,4 @@
-// The fleet over time, in a fixed amount of memory: when the intervals run out, each two become one.
+// Records the fleet over time in a fixed amount of memory. When the intervals run out, neighbours are merged in pairs.
 import type { FleetView } from "../../handle/index.js";
 import { compareResources } from "../../model/demand.js";
 import { put } from "../../model/dictionary.js";
@@ -8,17 +8,17 @@ import type { ReplayPoint } from "../results.js";
 const MAX_INTERVALS = 256;
 const HOUR_MS = 3_600_000;
 
-// Positions in a row of gauges. After these come what is used and what there is, of each resource in turn.
+// These are positions in a row of gauges. From RESOURCES on, each resource has two: allocated, then total.
 const [WAITING, NODES, COST, SHARES, CARDS, RESOURCES] = [0, 1, 2, 3, 4, 5];
 
 const roundAmount = (amount: number): number => Math.round(amount * 10_000) / 10_000;
 
-export class History {
+export class TimeSeries {
   now = 0;
   private readonly resources: readonly string[];
-  /** How things have stood since `now`. */
+  /** These values have held since `now`. */
   private readonly gauges: Float64Array;
-  /** A row for each interval: each gauge times the milliseconds that it held. */
+  /** Each interval has a row here, with the integral of each gauge over time, in milliseconds. */
   private readonly areas: Float64Array;
   private intervalMs = 1;
 
@@ -32,8 +32,8 @@ export class History {
     this.areas = new Float64Array(MAX_INTERVALS * this.gauges.length);
   }
 
-  /** How things stand from now on. */
-  read(fleet: FleetView, waiting: number, costPerHour: number): void {
+  /** Sets the gauges, which hold until the next sample. */
+  sample(fleet: FleetView, waiting: number, costPerHour: number): void {
     const { gauges, resources } = this;
     gauges[WAITING] = waiting;
     gauges[NODES] = fleet.nodeCount;
@@ -69,7 +69,7 @@ export class History {
     });
   }
 
-  /** Over the whole time. If none has passed, utilization is as it stands. */
+  /** Returns the figures for the whole time. If no time has passed, utilization is the present one. */
   totals(): { utilization: Record<string, number>; cost: number } {
     const sums = new Float64Array(this.gauges.length);
     this.areas.forEach((area, index) => {

@@ -1,11 +1,11 @@
-// The shape of each kind's findings. The compiler holds these to the types in sdk/simulate/results.ts.
+// These schemas check the results that workers send. The compiler holds them to sdk/simulate/results.ts.
 import * as v from "valibot";
 import type { NodeReason, Reason } from "../../sdk/model/results.js";
 import { dictionary } from "../../sdk/model/schema-parts.js";
 import type { SimulationKind } from "../../sdk/simulate/options.js";
-import type { Findings } from "../../sdk/simulate/results.js";
+import type { RunResults } from "../../sdk/simulate/results.js";
 
-/** A code or a reason. */
+/** Accepts any text that looks like an error code or a reason. */
 export function word<Word extends string>(): v.GenericSchema<Word> {
   return v.custom<Word>((value) => typeof value === "string" && /^[a-z-]+$/.test(value));
 }
@@ -19,7 +19,7 @@ function numbers<const Keys extends [string, ...string[]]>(
 const utilization = dictionary(v.number());
 const resource = v.optional(v.string());
 
-export const FINDINGS: { [Kind in SimulationKind]: v.GenericSchema<Findings[Kind]> } = {
+export const RESULT_SCHEMAS: { [Kind in SimulationKind]: v.GenericSchema<RunResults[Kind]> } = {
   fill: v.object({
     summary: v.object({
       ...numbers("placed", "unplaced"),

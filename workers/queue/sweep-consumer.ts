@@ -1,21 +1,21 @@
 import { randomUUID } from "node:crypto";
 import type { Job, Worker } from "bullmq";
 import type { Sweep } from "../../sdk/simulate/study.js";
-import type { Lane } from "../pool/lane.js";
+import type { PoolThread } from "../pool/pool-thread.js";
 import type { Connection } from "./connection.js";
-import { readTask, unpackSweep } from "./messages.js";
+import { readScenario, unpackSweep } from "./messages.js";
 import { LOCK_MS, lease, optionsKey, PREFIX, queueKeys, TICK_MS } from "./protocol.js";
 import { QueueError } from "./queue-error.js";
 
 const asError = (thrown: unknown): Error => (thrown instanceof Error ? thrown : new Error(String(thrown)));
 
 /**
- * A worker's part in one sweep. Jobs are fetched by hand: threads are shared among sweeps, and BullMQ's own loop would
- * hold jobs for which none is free.
+ * Takes the runs of one sweep for a worker. It fetches jobs one by one, because sweeps share the worker's threads, and
+ * BullMQ's own loop would take jobs for which no thread is free.
  */
-export class Assignment {
-  /** Ticks since the producer was last heard. */
-  silence = 0;
+export class SweepConsumer {
+  /** This counts the ticks since the sweep was last announced. */
+  silentTicks = 0;
   private readonly connection: Connection;
   private readonly queue: Worker<unknown, unknown>;
   private readonly underWay = new Map<AbortController, Promise<unknown>>();
@@ -29,28 +29,28 @@ export class Assignment {
     this.queue.on("error", () => {});
   }
 
-  /** Does one run on the lane, if one is waiting. */
-  work(lane: Lane): Promise<boolean> {
+  /** Does one run on the thread. Resolves to false if no run was waiting. */
+  work(poolThread: PoolThread): Promise<boolean> {
     const controller = new AbortController();
-    const work = this.takeOne(lane, controller).finally(() => this.underWay.delete(controller));
+    const work = this.takeOne(poolThread, controller).finally(() => this.underWay.delete(controller));
     this.underWay.set(controller, work);
     return work;
   }
 
-  /** Hands back the runs under way. */
+  /** Returns the runs under way to the queue, and closes. */
   async leave(): Promise<void> {
     for (const controller of this.underWay.keys()) controller.abort();
     await Promise.allSettled(this.underWay.values());
     await this.queue.close(true);
   }
 
-  private async takeOne(lane: Lane, controller: AbortController): Promise<boolean> {
+  private async takeOne(poolThread: PoolThread, controller: AbortController): Promise<boolean> {
     const token = randomUUID();
     const job: Job<unknown, unknown> | undefined = await this.queue.getNextJob(token, { block: false });
     if (!job) return false;
     const renew = (): Promise<unknown> => lease(this.connection.client, queueKeys(this.queue));
     await renew();
-    const settle = await this.perform(job, token, lane, controller).then(
+    const settle = await this.perform(job, token, poolThread, controller).then(
       (answer) => () => job.moveToCompleted(answer, token, false),
       (error) => () =>
         controller.signal.aborted ? job.moveToWait(token) : job.moveToFailed(asError(error), token, false),
@@ -61,17 +61,23 @@ export class Assignment {
     return true;
   }
 
-  private async perform(job: Job<unknown>, token: string, lane: Lane, controller: AbortController): Promise<unknown> {
+  private async perform(
+    job: Job<unknown>,
+    token: string,
+    poolThread: PoolThread,
+    controller: AbortController,
+  ): Promise<unknown> {
     let fraction = 0;
     const keepLock = async (): Promise<void> => {
-      if (await job.extendLock(token, LOCK_MS)) await job.updateProgress(fraction);
+      const holdsLock = await job.extendLock(token, LOCK_MS);
+      if (holdsLock) await job.updateProgress(fraction);
       else controller.abort();
     };
     const timer = setInterval(() => keepLock().catch(() => controller.abort()), TICK_MS);
     try {
       this.sweep ??= this.fetchSweep();
       const sweep = await this.sweep;
-      return await lane.run(sweep.study, readTask(job.data, sweep), controller.signal, (share) => {
+      return await poolThread.run(sweep.study, readScenario(job.data, sweep), controller.signal, (share) => {
         fraction = share;
       });
     } finally {
@@ -81,7 +87,7 @@ export class Assignment {
 
   private async fetchSweep(): Promise<Sweep> {
     const packed = await this.connection.client.getBuffer(optionsKey(this.queue)).catch((error) => {
-      // That is no fault of the runs: they go back, and the next one tries again.
+      // The runs are not at fault, so they go back to the queue, and the next one fetches the sweep again.
       this.sweep = undefined;
       for (const controller of this.underWay.keys()) controller.abort();
       throw error;

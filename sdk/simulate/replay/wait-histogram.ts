@@ -3,11 +3,11 @@ import type { ReplaySummary } from "../results.js";
 const float = new Float32Array(1);
 const bits = new Int32Array(float.buffer);
 
-/** Dropping this many of a float's bits leaves ten after the point, so a bin is a thousandth wide. */
+/** A wait's bin is its 32-bit float without these low bits. Ten bits of mantissa remain, so a bin spans 0.1%. */
 const DROPPED_BITS = 13;
 
 /** A histogram, whose size does not grow with the number of waits. */
-export class Waits {
+export class WaitHistogram {
   count = 0;
   private readonly bins = new Map<number, { count: number; longest: number }>();
 
@@ -15,12 +15,13 @@ export class Waits {
     float[0] = milliseconds;
     const key = bits[0] >> DROPPED_BITS;
     const bin = this.bins.get(key) ?? { count: 0, longest: 0 };
-    if (bin.count++ === 0) this.bins.set(key, bin);
+    if (bin.count === 0) this.bins.set(key, bin);
+    bin.count++;
     bin.longest = Math.max(bin.longest, milliseconds);
     this.count++;
   }
 
-  /** Each is a wait that occurred: that of the nearest rank, or one up to a thousandth longer. */
+  /** Each percentile is a wait that really occurred: the one of the nearest rank, or one up to 0.1% longer. */
   percentiles(): ReplaySummary["waitMs"] {
     const bins = [...this.bins.values()].sort((a, b) => a.longest - b.longest);
     const at = (percent: number): number => {

@@ -5,11 +5,11 @@ import type { Platform } from "../threads/platform.js";
 import { isDeath, Thread } from "../threads/thread.js";
 import type { Reply } from "../threads/wire.js";
 
-/** A run that kills this many threads is taken to be the cause. */
+/** After this many threads have died on one run, the run is taken to be the cause. */
 const MAX_ATTEMPTS = 3;
 
-/** One place for a thread, which does one thing at a time. It starts one when first needed, and another after a death. */
-export class Lane {
+/** One thread of a pool, which does one run at a time. It starts when first needed, and restarts if it dies. */
+export class PoolThread {
   private readonly platform: Platform;
   private thread: Thread | undefined;
   private loaded: Study | undefined;
@@ -22,7 +22,7 @@ export class Lane {
     return this.perform(study, signal, (thread) => thread.call(({ scenarios }) => scenarios.check()));
   }
 
-  /** An abort takes effect at the run's next pause; `stop` after it does not wait for one. */
+  /** An abort takes effect at the run's next pause. To end the run at once, call `stop` as well. */
   run(study: Study, scenario: Scenario, signal: AbortSignal, report: (fraction: number) => void): Promise<Reply<Run>> {
     return this.perform(study, signal, async (thread) => {
       let step = await thread.call(({ scenarios }) => scenarios.advance(scenario));
@@ -43,7 +43,10 @@ export class Lane {
   private async perform<T>(study: Study, signal: AbortSignal, work: (thread: Thread) => Promise<T>): Promise<T> {
     for (let attempt = 1; ; attempt++) {
       signal.throwIfAborted();
-      if (!this.thread?.isAlive) [this.thread, this.loaded] = [new Thread(this.platform), undefined];
+      if (!this.thread?.isAlive) {
+        this.thread = new Thread(this.platform);
+        this.loaded = undefined;
+      }
       const { thread } = this;
       try {
         if (this.loaded !== study) await thread.call(({ scenarios }) => scenarios.load(study));

@@ -1,26 +1,26 @@
 import { FleetfitError } from "../../sdk/model/errors.js";
 
 /** Runs calls one after another, in the order they came, until it is closed. */
-export class Turns {
+export class SerialQueue {
   private readonly closing = new AbortController();
   private readonly aborts = new Set<() => void>();
   private last: Promise<unknown> = Promise.resolve();
 
   /**
-   * `work` gets a signal that aborts with the caller's, or on closing. The result rejects at once then, also for a
-   * call that is still waiting; the next turn starts only when `work` has settled.
+   * `work` gets a signal that aborts when the caller's does, or when the queue is closed. The result then rejects at
+   * once, even if the call is still waiting. The next call starts only when `work` has settled.
    */
-  take<T>(work: (signal: AbortSignal) => Promise<T> | T, callerSignal?: AbortSignal): Promise<T> {
+  enqueue<T>(work: (signal: AbortSignal) => Promise<T> | T, callerSignal?: AbortSignal): Promise<T> {
     const stop = new AbortController();
     const sources = [this.closing.signal, callerSignal ?? []].flat();
     const abort = (): void => stop.abort(sources.find(({ aborted }) => aborted)?.reason);
     return new Promise<T>((resolve, reject) => {
       for (const source of sources) source.throwIfAborted();
       stop.signal.addEventListener("abort", () => reject(stop.signal.reason));
-      const turn = this.last.then(() => (stop.signal.aborted ? undefined : work(stop.signal)));
+      const call = this.last.then(() => (stop.signal.aborted ? undefined : work(stop.signal)));
       this.aborts.add(abort);
       callerSignal?.addEventListener("abort", abort);
-      this.last = turn
+      this.last = call
         .then((result) => resolve(result as T), reject)
         .finally(() => {
           this.aborts.delete(abort);
