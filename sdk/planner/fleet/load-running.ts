@@ -1,4 +1,4 @@
-// A document's `running` list becomes bindings. It is taken as fact, even where it does not fit.
+// Turns a document's `running` list into bindings. The list is taken as fact, even where it overcommits a node.
 import { allocateForRunningTask } from "../../engine/card-allocator.js";
 import { Binding, NO_CARDS } from "../../inventory/binding.js";
 import { slotOfNode } from "../../inventory/find-node.js";
@@ -9,8 +9,8 @@ import { type ErrorCode, FleetfitError, type Segments, show } from "../../model/
 import { suggest } from "../../model/suggest.js";
 import type { Location, RunningWorkload } from "../../model/types.js";
 
-/** A binding whose cards may be still to choose. */
-interface Entry {
+/** A task that the document lists as running. `cards` is undefined if the document does not say which it holds. */
+interface RunningTask {
   readonly definition: Definition;
   readonly replica: number;
   readonly task: number;
@@ -30,7 +30,7 @@ function tasksAt({ tasks }: Definition, { task }: Location, at: Segments): numbe
   return [names.indexOf(task)];
 }
 
-/** The entry's cards, dealt to its tasks in order. */
+/** Deals one location's cards to its tasks, in order. `wanted` says how many each task asks for. */
 function cardsAt(wanted: readonly number[], gpus: readonly number[], available: number, at: Segments): number[][] {
   const missing = gpus.find((card) => card >= available);
   if (missing !== undefined) {
@@ -55,10 +55,14 @@ function cardsAt(wanted: readonly number[], gpus: readonly number[], available: 
   });
 }
 
-function entriesOf(inventory: Inventory, { at: locations, ...spec }: RunningWorkload, root: Segments): Entry[] {
+function runningTasksOf(
+  inventory: Inventory,
+  { at: locations, ...spec }: RunningWorkload,
+  root: Segments,
+): RunningTask[] {
   checkWorkload(spec, root);
   const definition = new Definition(spec);
-  const entries: Entry[] = [];
+  const entries: RunningTask[] = [];
   const seen = definition.tasks.map(() => new Set<number>());
   locations.forEach((location, index) => {
     const at = [...root, "at", index];
@@ -85,16 +89,16 @@ function entriesOf(inventory: Inventory, { at: locations, ...spec }: RunningWork
   return entries;
 }
 
-/** `running` must be well-formed. */
+/** The caller must have validated `running` against its schema. */
 export function loadRunning(inventory: Inventory, running: readonly RunningWorkload[]): void {
   const ids = running.map(({ id }) => id);
   checkUnique(ids, "workload id", (index) => ["running", index, "id"]);
-  // Cards that are named are taken first, so that those chosen here keep clear of them.
-  const unnamed: Entry[] = [];
-  const bind = ({ definition, replica, task, slot }: Entry, cards: readonly number[]): void =>
+  // Cards that the document names are bound first, so that the cards chosen here avoid them.
+  const unnamed: RunningTask[] = [];
+  const bind = ({ definition, replica, task, slot }: RunningTask, cards: readonly number[]): void =>
     inventory.bind(new Binding(definition, replica, task, slot, cards));
   running.forEach((workload, index) => {
-    for (const entry of entriesOf(inventory, workload, ["running", index])) {
+    for (const entry of runningTasksOf(inventory, workload, ["running", index])) {
       if (entry.cards) bind(entry, entry.cards);
       else unnamed.push(entry);
     }

@@ -1,4 +1,4 @@
-// For the `validate` command: all that createFleet would refuse, where createFleet stops at the first.
+// Finds every problem in a fleet document, for the `validate` command. `createFleet` stops at the first.
 import { slotOfNode } from "../../inventory/find-node.js";
 import { Inventory } from "../../inventory/inventory.js";
 import { Catalog } from "../../model/catalog.js";
@@ -9,7 +9,7 @@ import type { FleetDocument, NodeSpec, RunningWorkload } from "../../model/types
 import { addNodes } from "../node-changes.js";
 import { loadRunning } from "./load-running.js";
 
-/** The error that a step throws. If it worked on one entry of a list, `index` is where that entry stands. */
+/** Returns the error that a step throws. If the step got only one entry of a list, `index` is its real position. */
 function errorOf(step: () => unknown, index?: number): FleetfitError | undefined {
   try {
     step();
@@ -33,7 +33,7 @@ function* nodeProblems(inventory: Inventory, nodes: readonly NodeSpec[]): Genera
   for (const [index, node] of nodes.entries()) {
     const error = errorOf(() => addNodes(inventory, [node]), index);
     if (error) yield error;
-    // What runs on it is still to be checked.
+    // The node is added without its pool, so that what runs on it can still be checked.
     if (error?.code === "unknown-pool")
       errorOf(() => addNodes(inventory, [{ ...node, pool: undefined, tier: undefined }]));
   }
@@ -54,7 +54,7 @@ function* runningProblems(inventory: Inventory, running: readonly RunningWorkloa
   }
 }
 
-/** `document` must be well-formed. Problems are found as they are asked for. */
+/** Yields the problems lazily. The caller must have validated the document against its schema. */
 export function* fleetProblems({ nodes = [], pools = [], running = [] }: FleetDocument): Generator<FleetfitError> {
   const poolError = errorOf(() => new Catalog(pools));
   if (poolError) yield poolError;

@@ -1,4 +1,4 @@
-// A fleet's state as users read and save it.
+// Converts a fleet's state into the forms that users read and save.
 import { type Binding, compareBindings } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import type { ActiveWorkload } from "../../inventory/running.js";
@@ -8,7 +8,9 @@ import type { CardView, NodeView } from "../../model/results.js";
 import type { Sizes } from "../../model/sizes.js";
 import type { FleetDocument, Location, NodeSpec, RunningWorkload } from "../../model/types.js";
 
-/** Exact amounts that are free on a node; negative where it is over-committed. It builds no column. */
+/**
+ * Returns a node's free amounts in exact units, without building a column. They are negative if it is overcommitted.
+ */
 export function freeUnits({ nodes }: Inventory, slot: number): Sizes {
   const { sizes } = nodes.shape(slot);
   const free = { ...sizes };
@@ -54,7 +56,7 @@ export function nodeView(inventory: Inventory, slot: number): NodeView {
   };
 }
 
-/** Results share nothing with the fleet, so that changing one harms nothing. */
+/** Results share no objects with the fleet, so users may change them freely. */
 function copyOf<T>(data: T): T {
   return JSON.parse(JSON.stringify(data));
 }

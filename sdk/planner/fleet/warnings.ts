@@ -3,7 +3,7 @@ import type { Definition } from "../../model/definition.js";
 import { show, type Warning } from "../../model/errors.js";
 import { freeUnits } from "./views.js";
 
-/** The first thing on the node of which more is taken than there is. */
+/** Names the first resource of which the node has less than is allocated, if there is one. */
 function overcommitted(inventory: Inventory, slot: number): string | undefined {
   const bindings = inventory.nodes.bindings(slot);
   if (bindings.length === 0) return undefined;
@@ -21,7 +21,7 @@ function overcommitted(inventory: Inventory, slot: number): string | undefined {
   return undefined;
 }
 
-/** One warning, however many of these nodes are over-committed. */
+/** Returns at most one warning, however many of these nodes are overcommitted. */
 export function overcommitWarnings(inventory: Inventory, slots: readonly number[]): Warning[] {
   const over = slots.filter((slot) => overcommitted(inventory, slot) !== undefined);
   if (over.length === 0) return [];
