@@ -3,7 +3,7 @@ import type { FleetDocument, PolicyName, Workload } from "../sdk/index.js";
 import { seededRandom } from "../sdk/model/hash.js";
 import type { SimulateOptions } from "../sdk/simulate/index.js";
 import { Runner } from "../sdk/simulate/runner.js";
-import { expand } from "../sdk/simulate/study.js";
+import { expand } from "../sdk/simulate/sweep.js";
 import { MIB, picker, times } from "./support/fleets.js";
 import { medianOnFresh, medians, retainedBytes, round, verdict } from "./support/measure.js";
 import { Rescan, type RescanNode, type RescanPod } from "./support/rescan.js";
@@ -45,8 +45,8 @@ function workloadOf(pod: RescanPod, n: number): Workload {
 function prepared<Kind extends SimulateOptions["kind"]>(
   options: SimulateOptions<Kind>,
 ): [Runner<Kind>, ReturnType<typeof expand>["scenarios"][number]] {
-  const { study, scenarios } = expand(options);
-  const runner = new Runner(study);
+  const { config, scenarios } = expand(options);
+  const runner = new Runner(config);
   runner.check();
   return [runner, scenarios[0]];
 }

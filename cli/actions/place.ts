@@ -1,7 +1,7 @@
+import type { Fleet } from "../../sdk/index.js";
 import type { PlanOptions } from "../../sdk/model/options.js";
 import type { Plan } from "../../sdk/model/results.js";
 import type { Workload } from "../../sdk/model/types.js";
-import type { Fleet } from "../../sdk/planner/fleet/fleet.js";
 import type { FleetFlags, OutputFlags, PlanFlags, SaveFlags, ThreadFlags, WorkloadFlags } from "../flags.js";
 import { Inputs } from "../input/inputs.js";
 import { placeReport } from "../views/plan.js";
@@ -13,9 +13,9 @@ async function placeOnThreads(
   options: PlanOptions,
   threads: number,
 ): Promise<Plan> {
-  const { FannedFleet } = await import("../../workers/shards/sharded-fleet.js");
+  const { ThreadedFleet } = await import("../../workers/shards/sharded-fleet.js");
   const { nodePlatform } = await import("../../workers/threads/node-platform.js");
-  const sharded = new FannedFleet(nodePlatform, fleet, { threads });
+  const sharded = new ThreadedFleet(nodePlatform, fleet, { threads });
   return sharded.place(workloads, options).finally(() => sharded.close());
 }
 

@@ -1,5 +1,5 @@
+import type { Fleet } from "../../sdk/index.js";
 import type { Plan } from "../../sdk/model/results.js";
-import type { Fleet } from "../../sdk/planner/fleet/fleet.js";
 import type { FleetFlags, OutputFlags, SaveFlags } from "../flags.js";
 import { Inputs } from "../input/inputs.js";
 import { type Freed, rebalanceReport } from "../views/plan.js";

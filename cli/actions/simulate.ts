@@ -1,7 +1,7 @@
 import type { SimulationKind } from "../../sdk/simulate/options.js";
 import type { Run } from "../../sdk/simulate/results.js";
-import { expand } from "../../sdk/simulate/study.js";
 import { summarize } from "../../sdk/simulate/summarize.js";
+import { expand } from "../../sdk/simulate/sweep.js";
 import { printAnswer } from "../output/answer.js";
 import { writeAtomically } from "../output/save.js";
 import { printNote } from "../output/streams.js";
@@ -21,7 +21,7 @@ export async function simulate(kind: SimulationKind, flags: SimulateFlags): Prom
   const sweep = expand(options);
   const runs = await runSweep(options, sweep, flags);
   const result = summarize(runs);
-  const report = (): Iterable<string> => simulationReport(sweep.study, result, flags);
+  const report = (): Iterable<string> => simulationReport(sweep.config, result, flags);
   // A simulation measures, and does not judge.
   const status = await printAnswer({ result: { ...result, runs: runs.map(withoutDetail) }, report, fits: true }, flags);
   if (flags.csv !== undefined) {
@@ -30,7 +30,7 @@ export async function simulate(kind: SimulationKind, flags: SimulateFlags): Prom
   }
   if (flags.report !== undefined) {
     const { reportHtml } = await import("../simulate/report/html.js");
-    await writeAtomically(flags.report, reportHtml(sweep.study, result));
+    await writeAtomically(flags.report, reportHtml(sweep.config, result));
     printNote(`Saved the report to ${flags.report}.`);
   }
   return status;

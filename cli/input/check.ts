@@ -1,10 +1,11 @@
 // Every problem of files that belong together: those of each file's form, then those across their entries.
 import type { Kind } from "../../sdk/formats/format.js";
 import { type Inspection, type InspectOptions, inspectTogether } from "../../sdk/formats/inspect.js";
+import { fleetProblems } from "../../sdk/handle/index.js";
+import { createFleet } from "../../sdk/index.js";
+import { repeatedIds } from "../../sdk/model/consistency.js";
 import { FleetfitError, withPlace } from "../../sdk/model/errors.js";
 import type { FleetDocument } from "../../sdk/model/types.js";
-import { createFleet } from "../../sdk/planner/fleet/create-fleet.js";
-import { fleetProblems, repeatedIds } from "../../sdk/planner/fleet/problems.js";
 import type { FormatFlags } from "../flags.js";
 import { nameOf, readText, type TextFile } from "./files.js";
 import { Joined } from "./origins.js";

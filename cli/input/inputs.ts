@@ -1,11 +1,11 @@
 import type { Question } from "../../sdk/formats/format.js";
 import { Input } from "../../sdk/formats/read.js";
+import type { Fleet } from "../../sdk/index.js";
+import { createFleet } from "../../sdk/index.js";
+import { repeatedIds } from "../../sdk/model/consistency.js";
 import { FleetfitError, type WarningHandler } from "../../sdk/model/errors.js";
 import type { FleetOptions, PlanOptions } from "../../sdk/model/options.js";
 import type { FleetDocument, Pool, Workload } from "../../sdk/model/types.js";
-import { createFleet } from "../../sdk/planner/fleet/create-fleet.js";
-import type { Fleet } from "../../sdk/planner/fleet/fleet.js";
-import { repeatedIds } from "../../sdk/planner/fleet/problems.js";
 import type { FleetFlags, PlanFlags, SaveFlags, WorkloadFlags } from "../flags.js";
 import { noteWarning } from "../output/answer.js";
 import { isSameFile, nameOf, readText } from "./files.js";

@@ -1,6 +1,6 @@
+import type { Fleet } from "../../sdk/index.js";
 import { show } from "../../sdk/model/errors.js";
 import { nearest } from "../../sdk/model/suggest.js";
-import type { Fleet } from "../../sdk/planner/fleet/fleet.js";
 
 /** What to say of each id that was typed, but is no node of the fleet. */
 export function* unknownNodes(fleet: Fleet, ids: readonly string[]): Generator<string> {

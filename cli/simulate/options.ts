@@ -1,9 +1,9 @@
 // Flags and files become the options of `simulate`.
 import { accessSync, closeSync, constants, existsSync, openSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { FleetTemplate } from "../../sdk/handle/index.js";
 import { FleetfitError } from "../../sdk/model/errors.js";
 import type { FleetDocument, PolicyName } from "../../sdk/model/types.js";
-import { loadInventory } from "../../sdk/planner/fleet/create-fleet.js";
 import type { NamedFleet, NamedWorkloads, SimulateOptions, SimulationKind } from "../../sdk/simulate/options.js";
 import { fileError } from "../file-error.js";
 import type { FleetFlags, OutputFlags, QueueFlags, ThreadFlags, WorkloadFlags } from "../flags.js";
@@ -12,9 +12,18 @@ import { Inputs } from "../input/inputs.js";
 import { readProfiles } from "../input/profiles.js";
 import { noteWarning } from "../output/answer.js";
 
-type Settings = Pick<SimulateOptions, "seeds" | "load" | "by" | "lose" | "samples" | "scaleInAfter" | "preempt">;
+type SimulationSettings = Pick<
+  SimulateOptions,
+  "seeds" | "load" | "by" | "lose" | "samples" | "scaleInAfter" | "preempt"
+>;
 
-export interface SimulateFlags extends FleetFlags, WorkloadFlags, OutputFlags, QueueFlags, ThreadFlags, Settings {
+export interface SimulateFlags
+  extends FleetFlags,
+    WorkloadFlags,
+    OutputFlags,
+    QueueFlags,
+    ThreadFlags,
+    SimulationSettings {
   policy?: PolicyName[];
   variant?: string[];
   csv?: string;
@@ -30,7 +39,7 @@ function namer(paths: readonly string[]): (path: string) => string {
 async function readFleet(inputs: Inputs, from: FleetFlags): Promise<FleetDocument> {
   const document = await inputs.document(from);
   // Only here can a fault across entries still be traced to its file and line.
-  inputs.locating(() => loadInventory(document, noteWarning));
+  inputs.locating(() => new FleetTemplate(document, { onWarning: noteWarning }));
   return document;
 }
 

@@ -2,7 +2,7 @@
 import { own } from "../../sdk/model/dictionary.js";
 import type { SimulationKind } from "../../sdk/simulate/options.js";
 import type { Comparison, Names, Range, Run } from "../../sdk/simulate/results.js";
-import type { Study } from "../../sdk/simulate/study.js";
+import type { SimulationConfig } from "../../sdk/simulate/sweep.js";
 import type { TextColumn } from "../output/table.js";
 import { count, percent } from "../output/words.js";
 import type { Figure } from "./report/figures.js";
@@ -23,9 +23,9 @@ export interface Listing {
 
 export interface Presentation<Kind extends SimulationKind> {
   /** Says in one sentence what was simulated. */
-  describe(study: Study): string;
+  describe(config: SimulationConfig): string;
   /** Returns the columns of the comparison table that follow the names. */
-  columns(study: Study, contenders: readonly Contender<Kind>[]): TextColumn<Comparison<Kind>>[];
+  columns(config: SimulationConfig, contenders: readonly Contender<Kind>[]): TextColumn<Comparison<Kind>>[];
   /** Returns further tables, each with its most important entries first. */
   listings?(contender: Contender<Kind>): Listing[];
   figures(contenders: readonly Contender<Kind>[]): Figure[];

@@ -3,8 +3,8 @@ import { availableParallelism } from "node:os";
 import { LIMITS } from "../../sdk/model/limits.js";
 import type { SimulateOptions } from "../../sdk/simulate/options.js";
 import type { Run } from "../../sdk/simulate/results.js";
-import { type Hooks, runHere } from "../../sdk/simulate/simulate.js";
-import type { Sweep } from "../../sdk/simulate/study.js";
+import { type Hooks, runOnThisThread } from "../../sdk/simulate/simulate.js";
+import type { Sweep } from "../../sdk/simulate/sweep.js";
 import { parseAddress } from "../../workers/queue/address.js";
 import type { QueueFlags, ThreadFlags } from "../flags.js";
 import { interruptibly } from "../interrupt.js";
@@ -17,7 +17,7 @@ async function runOnThreads(
   hooks: Hooks,
 ): Promise<Run[]> {
   const useful = Math.min(threads, sweep.scenarios.length, LIMITS.threads);
-  if (useful === 1) return runHere(sweep, hooks);
+  if (useful === 1) return runOnThisThread(sweep, hooks);
   const { ThreadPool } = await import("../../workers/pool/worker-pool.js");
   const { nodePlatform } = await import("../../workers/threads/node-platform.js");
   const pool = new ThreadPool(nodePlatform, { threads: useful });

@@ -1,7 +1,7 @@
 import type { SimulationKind } from "../../sdk/simulate/options.js";
 import type { Comparison, Simulation } from "../../sdk/simulate/results.js";
-import type { Study } from "../../sdk/simulate/study.js";
 import { groupRuns } from "../../sdk/simulate/summarize.js";
+import type { SimulationConfig } from "../../sdk/simulate/sweep.js";
 import { plural } from "../output/words.js";
 import { groupBy } from "../views/section.js";
 import { failures } from "./kinds/failures.js";
@@ -20,16 +20,19 @@ export interface ReportSection {
 }
 
 export function introduction<Kind extends SimulationKind>(
-  study: Study<Kind>,
+  config: SimulationConfig<Kind>,
   { runs, policies }: Simulation<Kind>,
 ): string {
   const seeds = runs.length / policies.length;
   const averaged = seeds > 1 ? ` Figures are means over ${plural(seeds, "seed")}.` : "";
-  return PRESENTATIONS[study.kind].describe(study) + averaged;
+  return PRESENTATIONS[config.kind].describe(config) + averaged;
 }
 
-export function sectionsOf<Kind extends SimulationKind>(study: Study<Kind>, result: Simulation<Kind>): ReportSection[] {
-  const presentation: Presentation<Kind> = PRESENTATIONS[study.kind];
+export function sectionsOf<Kind extends SimulationKind>(
+  config: SimulationConfig<Kind>,
+  result: Simulation<Kind>,
+): ReportSection[] {
+  const presentation: Presentation<Kind> = PRESENTATIONS[config.kind];
   const all = groupRuns(result.runs).map((runs, index) => {
     const comparison = result.policies[index];
     return { label: labelOf(comparison), comparison, runs };
@@ -40,7 +43,7 @@ export function sectionsOf<Kind extends SimulationKind>(study: Study<Kind>, resu
       comparison: listing(rows[0].workloads, rows, [
         { title: "fleet", cell: ({ fleet }) => fleet ?? "" },
         { title: "policy", cell: ({ policy }) => policy },
-        ...presentation.columns(study, contenders),
+        ...presentation.columns(config, contenders),
       ]),
       listings: contenders.flatMap((contender) => presentation.listings?.(contender) ?? []),
       figures: () => presentation.figures(contenders),

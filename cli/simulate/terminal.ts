@@ -1,5 +1,5 @@
 import type { Simulation } from "../../sdk/simulate/results.js";
-import type { Study } from "../../sdk/simulate/study.js";
+import type { SimulationConfig } from "../../sdk/simulate/sweep.js";
 import type { OutputFlags } from "../flags.js";
 import { WIDTH } from "../output/streams.js";
 import { shown, table } from "../output/table.js";
@@ -13,9 +13,9 @@ function* listingLines({ title, columns, length }: Listing, most?: number): Gene
   yield* table([...Array(length).keys()], columns, { most });
 }
 
-export function* simulationReport(study: Study, result: Simulation, flags: OutputFlags): Generator<string> {
-  yield* wrap(safe(introduction(study, result)), WIDTH);
-  for (const { comparison, listings } of sectionsOf(study, result)) {
+export function* simulationReport(config: SimulationConfig, result: Simulation, flags: OutputFlags): Generator<string> {
+  yield* wrap(safe(introduction(config, result)), WIDTH);
+  for (const { comparison, listings } of sectionsOf(config, result)) {
     yield* listingLines(comparison);
     for (const each of listings) yield* listingLines(each, shown(5, flags));
   }

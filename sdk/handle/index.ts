@@ -8,6 +8,7 @@ export type { ShardRequest } from "../engine/shards/protocol.js";
 export { ShardScanner } from "../engine/shards/scanner.js";
 export { isWasmRefusal } from "../engine/wasm-instance.js";
 export { classifyUpdate, diffWorkload } from "../planner/declare/diff.js";
+export { fleetProblems } from "../planner/fleet/problems.js";
 export type { Settings } from "../planner/solver-state.js";
 export { EmptyFleet } from "./empty-fleet.js";
 export type { FailureDomain } from "./failure-domains.js";

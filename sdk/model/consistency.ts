@@ -113,3 +113,12 @@ export function checkPools(pools: readonly Pool[]): void {
     });
   });
 }
+
+/** Yields an error for each workload whose id was used before, where `checkUnique` throws only the first. */
+export function* repeatedIds(workloads: readonly { id: string }[], section: string): Generator<FleetfitError> {
+  const seen = new Set<string>();
+  for (const [index, { id }] of workloads.entries()) {
+    if (seen.has(id)) yield duplicateError("workload id", id, [section, index, "id"]);
+    seen.add(id);
+  }
+}

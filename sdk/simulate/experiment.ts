@@ -2,12 +2,12 @@ import type { FleetTemplate, FleetView, Settings } from "../handle/index.js";
 import { Definition } from "../model/definition.js";
 import type { SimulationKind } from "./options.js";
 import type { RunResults } from "./results.js";
-import type { Scenario, Study } from "./study.js";
+import type { Scenario, SimulationConfig } from "./sweep.js";
 import type { WorkloadSet } from "./workload-set.js";
 
 /** One fleet and one workload set, validated and compiled. Many runs share them, so no run may change them. */
 export interface RunInputs {
-  readonly study: Study;
+  readonly config: SimulationConfig;
   readonly fleet: FleetTemplate;
   readonly workloads: WorkloadSet;
 }
@@ -24,8 +24,8 @@ export type Experiment<Kind extends SimulationKind> = (
 ) => (scenario: Scenario) => Stepwise<RunResults[Kind]>;
 
 /** Returns the fleet settings for a run. Its policies are told to expect the whole workload set. */
-export function settingsFor({ study, workloads }: RunInputs, { policy }: Scenario): Settings {
-  return { engine: study.engine, policy, mix: workloads.mix, onWarning: undefined };
+export function settingsFor({ config, workloads }: RunInputs, { policy }: Scenario): Settings {
+  return { engine: config.engine, policy, mix: workloads.mix, onWarning: undefined };
 }
 
 /** An arriving workload is always new, so it gets another internal id if one with its id is running. */

@@ -8,7 +8,7 @@ import { fill } from "./fill/fill.js";
 import type { SimulationKind } from "./options.js";
 import { replay } from "./replay/replay.js";
 import type { Names, Run } from "./results.js";
-import type { Scenario, Study } from "./study.js";
+import type { Scenario, SimulationConfig } from "./sweep.js";
 import { WorkloadSet } from "./workload-set.js";
 
 const EXPERIMENTS: { [Kind in SimulationKind]: Experiment<Kind> } = { fill, replay, failures };
@@ -23,7 +23,7 @@ function within<T>(name: string | undefined, work: () => T): T {
 }
 
 /** Returns the names and the seed that identify a run. */
-export function namesOf({ workloadSets, fleets }: Study, scenario: Scenario): Names & { seed: number } {
+export function namesOf({ workloadSets, fleets }: SimulationConfig, scenario: Scenario): Names & { seed: number } {
   const { policy, seed } = scenario;
   const fleet = fleets[scenario.fleet].name;
   return { workloads: workloadSets[scenario.workloads].name, ...(fleet !== undefined && { fleet }), policy, seed };
@@ -31,21 +31,21 @@ export function namesOf({ workloadSets, fleets }: Study, scenario: Scenario): Na
 
 /** Runs the scenarios of one simulation, in any order. It compiles each document once, when first needed. */
 export class Runner<Kind extends SimulationKind = SimulationKind> {
-  private readonly study: Study<Kind>;
+  private readonly config: SimulationConfig<Kind>;
   private readonly onWarning: WarningHandler | undefined;
   private readonly fleets: FleetTemplate[] = [];
   private readonly sets: WorkloadSet[] = [];
   private readonly starts = new Map<string, ReturnType<Experiment<Kind>>>();
 
-  constructor(study: Study<Kind>, onWarning?: WarningHandler) {
-    this.study = study;
+  constructor(config: SimulationConfig<Kind>, onWarning?: WarningHandler) {
+    this.config = config;
     this.onWarning = onWarning;
   }
 
   /** Throws now what any run would throw for bad input. */
   check(): void {
-    for (const workloads of this.study.workloadSets.keys())
-      for (const fleet of this.study.fleets.keys()) this.prepare(fleet, workloads);
+    for (const workloads of this.config.workloadSets.keys())
+      for (const fleet of this.config.fleets.keys()) this.prepare(fleet, workloads);
   }
 
   run(scenario: Scenario): Run<Kind> {
@@ -59,27 +59,27 @@ export class Runner<Kind extends SimulationKind = SimulationKind> {
   /** Does the same as `run`, but with pauses in which the caller can do other things. */
   *steps(scenario: Scenario): Stepwise<Run<Kind>> {
     const findings = yield* this.prepare(scenario.fleet, scenario.workloads)(scenario);
-    return Object.assign(namesOf(this.study, scenario), findings);
+    return Object.assign(namesOf(this.config, scenario), findings);
   }
 
   private prepare(fleetIndex: number, setIndex: number): ReturnType<Experiment<Kind>> {
     const key = `${fleetIndex} ${setIndex}`;
     const known = this.starts.get(key);
     if (known) return known;
-    const { study, onWarning } = this;
-    const [variant, set] = [study.fleets[fleetIndex], study.workloadSets[setIndex]];
-    const setName = study.workloadSets.length > 1 ? set.name : undefined;
-    const profiles = SHIPPED.with(study.profiles);
+    const { config, onWarning } = this;
+    const [variant, set] = [config.fleets[fleetIndex], config.workloadSets[setIndex]];
+    const setName = config.workloadSets.length > 1 ? set.name : undefined;
+    const profiles = SHIPPED.with(config.profiles);
     this.fleets[fleetIndex] ??= within(variant.name, () => new FleetTemplate(variant.fleet, { onWarning, profiles }));
     this.sets[setIndex] ??= within(
       setName,
-      () => new WorkloadSet(set.workloads, { keepDefinitions: study.kind !== "replay", profiles }),
+      () => new WorkloadSet(set.workloads, { keepDefinitions: config.kind !== "replay", profiles }),
     );
     const [fleet, workloads] = [this.fleets[fleetIndex], this.sets[setIndex]];
     if (onWarning) for (const warning of fleet.warningsFor(workloads.mix)) onWarning(warning);
-    const inputs = { study, fleet, workloads };
+    const inputs = { config, fleet, workloads };
     const pairName = [setName, variant.name].filter((name) => name !== undefined).join(" on ") || undefined;
-    const start = within(pairName, () => EXPERIMENTS[study.kind](inputs));
+    const start = within(pairName, () => EXPERIMENTS[config.kind](inputs));
     this.starts.set(key, start);
     return start;
   }

@@ -1,8 +1,8 @@
 import type { SimulateOptions, SimulationKind } from "./options.js";
 import type { Run, Simulation } from "./results.js";
 import { Runner } from "./runner.js";
-import { expand, type Sweep } from "./study.js";
 import { summarize } from "./summarize.js";
+import { expand, type Sweep } from "./sweep.js";
 
 export type Hooks = Pick<SimulateOptions, "signal" | "onProgress" | "onWarning">;
 
@@ -10,12 +10,12 @@ export type Hooks = Pick<SimulateOptions, "signal" | "onProgress" | "onWarning">
 const SLICE_MS = 50;
 
 /** Runs a sweep on this thread, in time slices. */
-export async function runHere<Kind extends SimulationKind>(
-  { study, scenarios }: Sweep<Kind>,
+export async function runOnThisThread<Kind extends SimulationKind>(
+  { config, scenarios }: Sweep<Kind>,
   { signal, onProgress, onWarning }: Hooks,
 ): Promise<Run<Kind>[]> {
   signal?.throwIfAborted();
-  const runner = new Runner(study, onWarning);
+  const runner = new Runner(config, onWarning);
   runner.check();
   const runs: Run<Kind>[] = [];
   const total = scenarios.length;
@@ -38,5 +38,5 @@ export async function runHere<Kind extends SimulationKind>(
 
 /** Runs a what-if for each workload set, fleet, policy and seed. An abort rejects with the signal's reason. */
 export async function simulate<Kind extends SimulationKind>(options: SimulateOptions<Kind>): Promise<Simulation<Kind>> {
-  return summarize(await runHere(expand(options), options));
+  return summarize(await runOnThisThread(expand(options), options));
 }

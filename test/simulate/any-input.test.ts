@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createFleet, FleetfitError } from "../../sdk/index.js";
 import { Runner } from "../../sdk/simulate/runner.js";
-import { expand } from "../../sdk/simulate/study.js";
+import { expand } from "../../sdk/simulate/sweep.js";
 import { anyWorkload, batchOf, checkProperty, fleetDocument } from "../support/generators.js";
 
 const timed = fc
@@ -22,8 +22,8 @@ test.each([
   checkProperty(20, fleetDocument(), batchOf(anyWorkload), batchOf(timed, 6), (document, running, workloads) => {
     const fleet = createFleet(document);
     fleet.place(running);
-    const { study, scenarios } = expand({ kind, fleet: fleet.toJSON(), workloads, ...options });
-    const runner = new Runner(study);
+    const { config, scenarios } = expand({ kind, fleet: fleet.toJSON(), workloads, ...options });
+    const runner = new Runner(config);
     try {
       const run = runner.run(scenarios[0]);
       expect(numbersIn(run).filter((number) => !(number >= 0 && Number.isFinite(number)))).toEqual([]);

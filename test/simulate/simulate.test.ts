@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { simulate } from "../../sdk/simulate/index.js";
 import { Runner } from "../../sdk/simulate/runner.js";
-import { expand } from "../../sdk/simulate/study.js";
 import { summarize } from "../../sdk/simulate/summarize.js";
+import { expand } from "../../sdk/simulate/sweep.js";
 
 const fleetOf = (cpu, count = 20) => ({ nodes: [{ id: "n", count, resources: { cpu }, gpus: [{ count: 4 }] }] });
 const fleet = fleetOf(32);
@@ -43,8 +43,8 @@ test("there is a run for each set, fleet, policy and seed, and a range over the 
 test.each(KINDS)("%s: runs are the same on either engine, in any order, and through JSON", async (kind) => {
   const options = { kind, fleet, workloads, policies: ["binpack", "fgd", "random"], seeds: [1, 2] };
   const throughJson = (data) => JSON.parse(JSON.stringify(data));
-  const { study, scenarios } = throughJson(expand({ ...options, engine: "js" }));
-  const runner = new Runner(study);
+  const { config, scenarios } = throughJson(expand({ ...options, engine: "js" }));
+  const runner = new Runner(config);
   const runs = scenarios.toReversed().map((scenario) => throughJson(runner.run(scenario)));
   expect(summarize(runs.toReversed())).toStrictEqual(await simulate({ ...options, engine: "wasm" }));
 });

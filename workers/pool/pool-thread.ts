@@ -1,6 +1,6 @@
 import type { Warning } from "../../sdk/model/errors.js";
 import type { Run } from "../../sdk/simulate/results.js";
-import type { Scenario, Study } from "../../sdk/simulate/study.js";
+import type { Scenario, SimulationConfig } from "../../sdk/simulate/sweep.js";
 import type { Platform } from "../threads/platform.js";
 import { isDeath, Thread } from "../threads/thread.js";
 import type { Reply } from "../threads/wire.js";
@@ -12,19 +12,24 @@ const MAX_ATTEMPTS = 3;
 export class PoolThread {
   private readonly platform: Platform;
   private thread: Thread | undefined;
-  private loaded: Study | undefined;
+  private loaded: SimulationConfig | undefined;
 
   constructor(platform: Platform) {
     this.platform = platform;
   }
 
-  check(study: Study, signal: AbortSignal): Promise<Reply<Warning[]>> {
-    return this.perform(study, signal, (thread) => thread.call(({ scenarios }) => scenarios.check()));
+  check(config: SimulationConfig, signal: AbortSignal): Promise<Reply<Warning[]>> {
+    return this.perform(config, signal, (thread) => thread.call(({ scenarios }) => scenarios.check()));
   }
 
   /** An abort takes effect at the run's next pause. To end the run at once, call `stop` as well. */
-  run(study: Study, scenario: Scenario, signal: AbortSignal, report: (fraction: number) => void): Promise<Reply<Run>> {
-    return this.perform(study, signal, async (thread) => {
+  run(
+    config: SimulationConfig,
+    scenario: Scenario,
+    signal: AbortSignal,
+    report: (fraction: number) => void,
+  ): Promise<Reply<Run>> {
+    return this.perform(config, signal, async (thread) => {
       let step = await thread.call(({ scenarios }) => scenarios.advance(scenario));
       while ("value" in step && typeof step.value === "number") {
         report(step.value);
@@ -40,7 +45,11 @@ export class PoolThread {
     await this.thread?.stop();
   }
 
-  private async perform<T>(study: Study, signal: AbortSignal, work: (thread: Thread) => Promise<T>): Promise<T> {
+  private async perform<T>(
+    config: SimulationConfig,
+    signal: AbortSignal,
+    work: (thread: Thread) => Promise<T>,
+  ): Promise<T> {
     for (let attempt = 1; ; attempt++) {
       signal.throwIfAborted();
       if (!this.thread?.isAlive) {
@@ -49,8 +58,8 @@ export class PoolThread {
       }
       const { thread } = this;
       try {
-        if (this.loaded !== study) await thread.call(({ scenarios }) => scenarios.load(study));
-        this.loaded = study;
+        if (this.loaded !== config) await thread.call(({ scenarios }) => scenarios.load(config));
+        this.loaded = config;
         return await work(thread);
       } catch (error) {
         if (!isDeath(error) || attempt === MAX_ATTEMPTS) throw error;

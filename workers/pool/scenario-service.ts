@@ -2,7 +2,7 @@ import type { Warning } from "../../sdk/model/errors.js";
 import type { Stepwise } from "../../sdk/simulate/experiment.js";
 import type { Run } from "../../sdk/simulate/results.js";
 import { Runner } from "../../sdk/simulate/runner.js";
-import type { Scenario, Study } from "../../sdk/simulate/study.js";
+import type { Scenario, SimulationConfig } from "../../sdk/simulate/sweep.js";
 import { type Reply, reply } from "../threads/wire.js";
 
 /** A long run reports its progress this often. */
@@ -14,9 +14,9 @@ export class ScenarioService {
   private warnings: Warning[] = [];
   private steps: Stepwise<Run> | undefined;
 
-  load(study: Study): void {
+  load(config: SimulationConfig): void {
     this.warnings = [];
-    this.runner = new Runner(study, (warning) => this.warnings.push(warning));
+    this.runner = new Runner(config, (warning) => this.warnings.push(warning));
   }
 
   check(): Reply<Warning[]> {

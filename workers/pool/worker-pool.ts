@@ -5,8 +5,8 @@ import type { SimulateOptions, SimulationKind } from "../../sdk/simulate/options
 import type { Run, Simulation } from "../../sdk/simulate/results.js";
 import { Runner } from "../../sdk/simulate/runner.js";
 import type { Hooks } from "../../sdk/simulate/simulate.js";
-import { expand, type Sweep } from "../../sdk/simulate/study.js";
 import { summarize } from "../../sdk/simulate/summarize.js";
+import { expand, type Sweep } from "../../sdk/simulate/sweep.js";
 import type { WorkerPool, WorkerPoolOptions } from "../api.js";
 import type { Platform } from "../threads/platform.js";
 import { SerialQueue } from "../threads/serial-queue.js";
@@ -19,10 +19,10 @@ const optionsSchema = fields({ threads: threadsSchema });
 /** Copies the documents, because the caller may change them while the call waits for earlier ones. */
 function snapshot<Kind extends SimulationKind>(sweep: Sweep<Kind>): Sweep<Kind> {
   try {
-    return { ...sweep, study: structuredClone(sweep.study) };
+    return { ...sweep, config: structuredClone(sweep.config) };
   } catch {
     // The usual cause is bad input, such as a function, and this check throws an error that says where it is.
-    new Runner(sweep.study).check();
+    new Runner(sweep.config).check();
     throw new FleetfitError(
       "invalid-value",
       "the documents cannot be copied to a thread; give plain data, not proxies",
@@ -55,7 +55,7 @@ export class ThreadPool implements WorkerPool {
   }
 
   async #run<Kind extends SimulationKind>(
-    { study, scenarios }: Sweep<Kind>,
+    { config, scenarios }: Sweep<Kind>,
     hooks: Hooks,
     aborted: AbortSignal,
   ): Promise<Run<Kind>[]> {
@@ -66,7 +66,7 @@ export class ThreadPool implements WorkerPool {
     signal.addEventListener("abort", () => Promise.all(poolThreads.map((poolThread) => poolThread.stop())));
     aborted.addEventListener("abort", () => failure.abort(aborted.reason));
 
-    const checked = poolThreads[0].check(study, signal).then((answer) => {
+    const checked = poolThreads[0].check(config, signal).then((answer) => {
       for (const warning of unwrap(answer)) hooks.onWarning?.(warning);
     });
     const runs: Run<Kind>[] = [];
@@ -81,7 +81,9 @@ export class ThreadPool implements WorkerPool {
     const drive = async (poolThread: PoolThread, number: number): Promise<void> => {
       if (number === 0) await checked;
       for (let position = next++; position < scenarios.length; position = next++) {
-        const answer = await poolThread.run(study, scenarios[position], signal, (fraction) => report(number, fraction));
+        const answer = await poolThread.run(config, scenarios[position], signal, (fraction) =>
+          report(number, fraction),
+        );
         // If the input has several faults, the check reports the same one as a single thread would.
         if ("error" in answer) await checked;
         runs[position] = unwrap(answer) as Run<Kind>;

@@ -7,7 +7,7 @@ import { LIMITS } from "../../sdk/model/limits.js";
 import type { SimulateOptions } from "../../sdk/simulate/options.js";
 import type { Run } from "../../sdk/simulate/results.js";
 import { namesOf } from "../../sdk/simulate/runner.js";
-import { expand, type Scenario, type Sweep } from "../../sdk/simulate/study.js";
+import { expand, type Scenario, type Sweep } from "../../sdk/simulate/sweep.js";
 import { type Reply, unwrap } from "../threads/wire.js";
 import { QueueError } from "./queue-error.js";
 import { RESULT_SCHEMAS, word } from "./result-schemas.js";
@@ -51,10 +51,10 @@ const errorReplySchema = v.object({
 });
 
 /** Returns the run that a worker answered with, or throws the error that the worker reported. */
-export function readAnswer(answer: unknown, { study, scenarios }: Sweep, position: number): Run {
-  const names = Object.entries(namesOf(study, scenarios[position])).map(([key, name]) => [key, v.literal(name)]);
+export function readAnswer(answer: unknown, { config, scenarios }: Sweep, position: number): Run {
+  const names = Object.entries(namesOf(config, scenarios[position])).map(([key, name]) => [key, v.literal(name)]);
   const isRun =
-    v.is(v.strictObject({ value: RESULT_SCHEMAS[study.kind] }), answer) &&
+    v.is(v.strictObject({ value: RESULT_SCHEMAS[config.kind] }), answer) &&
     v.is(v.object(Object.fromEntries(names)), answer.value);
   if (isRun || v.is(errorReplySchema, answer)) return unwrap(answer as Reply<Run>);
   throw new QueueError(`the queue holds something else than the result of run ${position + 1}; who else writes to it?`);

@@ -8,7 +8,7 @@ import type { SimulateOptions } from "../../sdk/simulate/options.js";
 import type { Run } from "../../sdk/simulate/results.js";
 import { Runner } from "../../sdk/simulate/runner.js";
 import type { Hooks } from "../../sdk/simulate/simulate.js";
-import { expand, type Sweep } from "../../sdk/simulate/study.js";
+import { expand, type Sweep } from "../../sdk/simulate/sweep.js";
 import type { Address } from "./address.js";
 import { Connection } from "./connection.js";
 import { packOptions, type RunJobData, readAnswer } from "./messages.js";
@@ -165,7 +165,7 @@ export function runOnQueue(address: Address, options: SimulateOptions, hooks: Pr
   return Connection.use(address, hooks.signal, async (connection) => {
     const sweep = expand(options);
     // Checking here gives the same errors and warnings as without a queue, and needs no worker.
-    new Runner(sweep.study, hooks.onWarning).check();
+    new Runner(sweep.config, hooks.onWarning).check();
     const packed = await packOptions(options);
     const producer = new Producer(connection, address, sweep, hooks);
     return producer.run(packed).finally(() => producer.remove());

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Job, Worker } from "bullmq";
-import type { Sweep } from "../../sdk/simulate/study.js";
+import type { Sweep } from "../../sdk/simulate/sweep.js";
 import type { PoolThread } from "../pool/pool-thread.js";
 import type { Connection } from "./connection.js";
 import { readScenario, unpackSweep } from "./messages.js";
@@ -77,7 +77,7 @@ export class SweepConsumer {
     try {
       this.sweep ??= this.fetchSweep();
       const sweep = await this.sweep;
-      return await poolThread.run(sweep.study, readScenario(job.data, sweep), controller.signal, (share) => {
+      return await poolThread.run(sweep.config, readScenario(job.data, sweep), controller.signal, (share) => {
         fraction = share;
       });
     } finally {

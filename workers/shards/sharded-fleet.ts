@@ -21,7 +21,7 @@ const optionsSchema = fields({
 });
 
 /** Gives a `ShardedPlanner` its threads, and runs the calls one at a time. */
-export class FannedFleet implements ShardedFleet {
+export class ThreadedFleet implements ShardedFleet {
   readonly #fleet: Fleet;
   readonly #profiles: Profiles;
   readonly #shards: ThreadShard[];
@@ -79,5 +79,5 @@ export class FannedFleet implements ShardedFleet {
 
 export function shardFleet(platform: Platform, document: FleetDocument, options: ShardedFleetOptions): ShardedFleet {
   const { threads, signal, ...fleetOptions } = parse(optionsSchema, options, ["options"]);
-  return new FannedFleet(platform, createFleet(document, fleetOptions), { threads, signal });
+  return new ThreadedFleet(platform, createFleet(document, fleetOptions), { threads, signal });
 }

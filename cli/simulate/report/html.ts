@@ -1,7 +1,7 @@
 // The report: one file that needs no network. Users' names reach it only through `text` and `data`.
 import script from "../../../build/report.js";
 import type { Simulation } from "../../../sdk/simulate/results.js";
-import type { Study } from "../../../sdk/simulate/study.js";
+import type { SimulationConfig } from "../../../sdk/simulate/sweep.js";
 import { count } from "../../output/words.js";
 import type { Listing } from "../presentation.js";
 import { introduction, type ReportSection, sectionsOf } from "../sections.js";
@@ -52,9 +52,9 @@ function sectionHtml({ comparison, listings, figures }: ReportSection, index: nu
   ].join("\n");
 }
 
-export function reportHtml(study: Study, result: Simulation): string {
-  const title = `fleetfit simulate ${study.kind}`;
-  const sections = sectionsOf(study, result);
+export function reportHtml(config: SimulationConfig, result: Simulation): string {
+  const title = `fleetfit simulate ${config.kind}`;
+  const sections = sectionsOf(config, result);
   const links = sections.map(({ comparison }, index) => `<a href="#set-${index}">${text(comparison.title)}</a>`);
   return `<!doctype html>
 <html lang="en">
@@ -67,7 +67,7 @@ export function reportHtml(study: Study, result: Simulation): string {
 </head>
 <body>
 <h1>${title}</h1>
-<p>${text(introduction(study, result))}</p>
+<p>${text(introduction(config, result))}</p>
 ${links.length > 1 ? `<nav>${links.join("\n")}</nav>` : ""}
 ${sections.map(sectionHtml).join("\n")}
 <script>${script}</script>

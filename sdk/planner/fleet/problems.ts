@@ -2,7 +2,7 @@
 import { slotOfNode } from "../../inventory/find-node.js";
 import { Inventory } from "../../inventory/inventory.js";
 import { Catalog } from "../../model/catalog.js";
-import { duplicateError } from "../../model/consistency.js";
+import { repeatedIds } from "../../model/consistency.js";
 import { FleetfitError, relocate } from "../../model/errors.js";
 import { offeringsOf } from "../../model/shape.js";
 import type { FleetDocument, NodeSpec, RunningWorkload } from "../../model/types.js";
@@ -18,14 +18,6 @@ function errorOf(step: () => unknown, index?: number): FleetfitError | undefined
     if (!(error instanceof FleetfitError)) throw error;
     const isOfEntry = index !== undefined && error.segments.length > 1;
     return isOfEntry ? relocate(error, { segments: error.segments.with(1, index) }) : error;
-  }
-}
-
-export function* repeatedIds(workloads: readonly { id: string }[], section: string): Generator<FleetfitError> {
-  const seen = new Set<string>();
-  for (const [index, { id }] of workloads.entries()) {
-    if (seen.has(id)) yield duplicateError("workload id", id, [section, index, "id"]);
-    seen.add(id);
   }
 }
 

@@ -1,8 +1,8 @@
 // Chooses the failure domains that each case loses.
 import { FleetfitError, show } from "../../model/errors.js";
-import type { Study } from "../study.js";
+import type { SimulationConfig } from "../sweep.js";
 
-export function checkDomains(count: number, { by, lose }: Study): void {
+export function checkDomains(count: number, { by, lose }: SimulationConfig): void {
   if (count >= lose) return;
   const problem =
     count > 0
@@ -14,7 +14,7 @@ export function checkDomains(count: number, { by, lose }: Study): void {
 }
 
 /** Returns, for each case, the positions of the domains that it loses: each domain in turn, or distinct random sets. */
-export function casesOf(count: number, { lose, samples }: Study, random: () => number): number[][] {
+export function casesOf(count: number, { lose, samples }: SimulationConfig, random: () => number): number[][] {
   const order = Array.from({ length: count }, (_, position) => position);
   if (samples === undefined) return order.map((position) => [position]);
   // This counts the possible sets, which is a binomial coefficient, but stops once there are enough.

@@ -4,7 +4,7 @@ import { seededRandom } from "../../model/hash.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
 import { type Experiment, type RunInputs, roundShare, type Stepwise, settingsFor } from "../experiment.js";
 import type { FailureCase, RunResults } from "../results.js";
-import type { Scenario } from "../study.js";
+import type { Scenario } from "../sweep.js";
 import { casesOf, checkDomains } from "./cases.js";
 
 /** The worst cases are run again to give their reasons. */
@@ -30,18 +30,18 @@ function caseOf(lost: readonly FailureDomain[], { displaced, plan, stranded }: R
 }
 
 function* run(inputs: RunInputs, scenario: Scenario): Stepwise<RunResults["failures"]> {
-  const { study } = inputs;
+  const { config } = inputs;
   const { definitions } = inputs.workloads;
   const { policy, seed } = scenario;
   // As in `place`, policies expect more of what is running, as well as of the workloads.
   const settings = { ...settingsFor(inputs, scenario), mix: undefined };
-  const options = { policy, seed, preempt: study.preempt };
+  const options = { policy, seed, preempt: config.preempt };
   const { view, tester } = inputs.fleet.copyForOutages(settings, { options, batch: definitions });
   const utilization = mapValues(view.utilization(), roundShare);
 
-  const domains = view.failureDomains(study.by);
-  checkDomains(domains.length, study);
-  const chosen = casesOf(domains.length, study, seededRandom(seed));
+  const domains = view.failureDomains(config.by);
+  checkDomains(domains.length, config);
+  const chosen = casesOf(domains.length, config, seededRandom(seed));
   const tried: { lost: FailureDomain[]; found: FailureCase }[] = [];
   for (const positions of chosen) {
     yield tried.length / chosen.length;
@@ -67,9 +67,9 @@ function* run(inputs: RunInputs, scenario: Scenario): Stepwise<RunResults["failu
 }
 
 export const failures: Experiment<"failures"> = (inputs) => {
-  const { study, fleet } = inputs;
-  checkLimit(study.lose * (study.samples ?? 1), LIMITS.nodes, "domains lost in one run", ["samples"]);
+  const { config, fleet } = inputs;
+  checkLimit(config.lose * (config.samples ?? 1), LIMITS.nodes, "domains lost in one run", ["samples"]);
   // Where the workloads may add nodes, only a run can tell what there is to lose.
-  if (fleet.offerings.length === 0) checkDomains(fleet.failureDomains(study.by).length, study);
+  if (fleet.offerings.length === 0) checkDomains(fleet.failureDomains(config.by).length, config);
   return (scenario) => run(inputs, scenario);
 };

@@ -3,7 +3,7 @@ import { mapValues } from "../../model/dictionary.js";
 import { seededRandom } from "../../model/hash.js";
 import { type Experiment, type RunInputs, roundShare, type Stepwise, settingsFor } from "../experiment.js";
 import type { RunResults } from "../results.js";
-import type { Scenario } from "../study.js";
+import type { Scenario } from "../sweep.js";
 import { Arrivals } from "./arrivals.js";
 import { Curve } from "./curve.js";
 import { detailOf } from "./detail.js";
@@ -13,7 +13,7 @@ const ARRIVALS_PER_STEP = 256;
 
 function* run(inputs: RunInputs, trace: Trace, scenario: Scenario): Stepwise<RunResults["fill"]> {
   const { measure, classes } = trace;
-  const { load } = inputs.study;
+  const { load } = inputs.config;
   const { policy, seed } = scenario;
   const random = seededRandom(seed);
   const evaluation = { options: { policy, seed }, provisions: false };
@@ -50,6 +50,6 @@ function* run(inputs: RunInputs, trace: Trace, scenario: Scenario): Stepwise<Run
 }
 
 export const fill: Experiment<"fill"> = (inputs) => {
-  const trace = new Trace(inputs.fleet, inputs.workloads.definitions, inputs.study.load);
+  const trace = new Trace(inputs.fleet, inputs.workloads.definitions, inputs.config.load);
   return (scenario) => run(inputs, trace, scenario);
 };

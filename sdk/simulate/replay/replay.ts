@@ -3,7 +3,7 @@ import { FleetHandle } from "../../handle/index.js";
 import { Queue } from "../../scheduler/queue/queue.js";
 import { asNew, type Experiment, type RunInputs, type Stepwise, settingsFor } from "../experiment.js";
 import type { RunResults } from "../results.js";
-import type { Scenario } from "../study.js";
+import type { Scenario } from "../sweep.js";
 import { ReplayDriver, type ReplayJob } from "./driver.js";
 import { type Schedule, scheduleOf } from "./schedule.js";
 import { TimeSeries } from "./time-series.js";
@@ -11,12 +11,12 @@ import { TimeSeries } from "./time-series.js";
 const MOMENTS_PER_STEP = 64;
 
 function* run(inputs: RunInputs, { times, order }: Schedule, scenario: Scenario): Stepwise<RunResults["replay"]> {
-  const { study, fleet: template, workloads } = inputs;
+  const { config, fleet: template, workloads } = inputs;
   const { policy, seed } = scenario;
   const fleet = template.copy(settingsFor(inputs, scenario));
   const handle = new FleetHandle(fleet);
-  const queue = new Queue<ReplayJob>(fleet, { policy, seed, preempt: study.preempt, provisions: true });
-  const driver = new ReplayDriver(queue, template, study.scaleInMs);
+  const queue = new Queue<ReplayJob>(fleet, { policy, seed, preempt: config.preempt, provisions: true });
+  const driver = new ReplayDriver(queue, template, config.scaleInMs);
   const { elasticNodes, waits } = driver;
   const series = new TimeSeries(template);
 

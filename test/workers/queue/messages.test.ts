@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { FleetfitError } from "../../../sdk/index.js";
 import { Runner } from "../../../sdk/simulate/runner.js";
-import { expand } from "../../../sdk/simulate/study.js";
+import { expand } from "../../../sdk/simulate/sweep.js";
 import { readAnswer, readScenario } from "../../../workers/queue/messages.js";
 import { QueueError } from "../../../workers/queue/queue-error.js";
 import { reply } from "../../../workers/threads/wire.js";
@@ -12,7 +12,7 @@ const sweep = expand({
   workloads: [{ id: "w", resources: { cpu: 1 } }],
   seeds: [1, 2],
 });
-const run = new Runner(sweep.study).run(sweep.scenarios[0]);
+const run = new Runner(sweep.config).run(sweep.scenarios[0]);
 
 test("an answer is its run, or the error that the worker met", () => {
   expect(readAnswer({ value: run }, sweep, 0)).toEqual(run);

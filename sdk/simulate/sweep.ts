@@ -9,7 +9,7 @@ import { parse } from "../model/validate.js";
 import { type NamedWorkloads, optionsSchema, type SimulateOptions, type SimulationKind } from "./options.js";
 
 /** All the runs of one simulation share this. It is large, so it is sent to each thread only once. */
-export interface Study<Kind extends SimulationKind = SimulationKind> {
+export interface SimulationConfig<Kind extends SimulationKind = SimulationKind> {
   readonly kind: Kind;
   /** A lone `fleet` has no name. */
   readonly fleets: readonly { readonly name?: string; readonly fleet: FleetDocument }[];
@@ -36,7 +36,7 @@ export interface Scenario {
 
 /** A sweep is all the runs of one simulation. */
 export interface Sweep<Kind extends SimulationKind = SimulationKind> {
-  readonly study: Study<Kind>;
+  readonly config: SimulationConfig<Kind>;
   /** These are in the order of the result's `runs`: by workloads, then fleet, then policy, then seed. */
   readonly scenarios: readonly Scenario[];
 }
@@ -82,7 +82,7 @@ export function expand<Kind extends SimulationKind>(options: SimulateOptions<Kin
   checkOneOf(checked, "workloads", "workloadSets", { required: checked.kind !== "failures" });
   const { by = "node", lose = 1, samples = lose > 1 ? 100 : undefined, preempt = false } = checked;
   const { policies = ["binpack"], seeds = [42], load = 1.3, engine = "auto", detail = false } = checked;
-  const fleets: Study["fleets"] = checked.fleets ?? [{ fleet: checked.fleet ?? {} }];
+  const fleets: SimulationConfig["fleets"] = checked.fleets ?? [{ fleet: checked.fleet ?? {} }];
   const workloadSets = checked.workloadSets ?? [{ name: "workloads", workloads: checked.workloads ?? [] }];
   checkList(
     checked.fleets?.map(({ name }) => name),
@@ -108,5 +108,8 @@ export function expand<Kind extends SimulationKind>(options: SimulateOptions<Kin
   const { profiles } = checked;
   const scaleInMs = toMilliseconds(checked.scaleInAfter ?? "10m");
   const settings = { engine, load, by, lose, ...(samples !== undefined && { samples }), scaleInMs, preempt };
-  return { study: { kind: options.kind, fleets, workloadSets, ...settings, ...(profiles && { profiles }) }, scenarios };
+  return {
+    config: { kind: options.kind, fleets, workloadSets, ...settings, ...(profiles && { profiles }) },
+    scenarios,
+  };
 }
