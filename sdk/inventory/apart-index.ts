@@ -2,18 +2,18 @@ import type { RelationTerm } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
 import { addTo, narrowestTest, removeFrom, selects } from "./label-index.js";
 
-/** One `apart` term, and all the running workloads that state it. */
+/** This pairs one `apart` term with all the running workloads that state it. */
 export interface StatedTerm<Owner> {
   readonly term: RelationTerm;
   readonly owners: Set<Owner>;
-  /** The labels under which it is filed: a workload that it matches has at least one of them. */
+  /** The term is indexed under these labels. Every workload that it matches has at least one of them. */
   readonly anchors: readonly string[];
 }
 
 const ANY_LABELS = "";
 const anchorOf = (key: string, value: string | undefined): string => `${key.length}:${key}${value}`;
 
-/** `apart` binds both ways, so a newcomer must find the running terms that match it, without trying them all. */
+/** Anti-affinity is symmetric. This index finds the running terms that match a new workload, without trying them all. */
 export class ApartIndex<Owner> {
   private readonly terms = new Map<string, StatedTerm<Owner>>();
   private readonly byAnchor = new Map<string, Set<StatedTerm<Owner>>>();
@@ -38,7 +38,8 @@ export class ApartIndex<Owner> {
 
   remove(term: RelationTerm, owner: Owner): void {
     const stated = this.terms.get(term.key);
-    if (!stated?.owners.delete(owner) || stated.owners.size > 0) return;
+    stated?.owners.delete(owner);
+    if (!stated || stated.owners.size > 0) return;
     this.terms.delete(term.key);
     for (const anchor of stated.anchors) removeFrom(this.byAnchor, anchor, stated);
   }
@@ -47,7 +48,7 @@ export class ApartIndex<Owner> {
     return this.terms.get(term.key)?.owners ?? [];
   }
 
-  /** The running terms that match this workload. */
+  /** Returns the running terms that match this workload. */
   against(definition: Definition): RelationTerm[] {
     if (this.isEmpty) return [];
     const keys = ["workload", ...Object.keys(definition.spec.labels ?? {})];

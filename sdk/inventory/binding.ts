@@ -4,17 +4,18 @@ import { compareText } from "../model/dictionary.js";
 
 export const NO_CARDS: readonly number[] = [];
 
-/** One task of one replica, on one node. */
+/** A binding puts one task of one replica on one node. */
 export class Binding {
   readonly definition: Definition;
   readonly replica: number;
-  /** Its position in `definition.tasks`. */
+  /** The task is given by its position in `definition.tasks`. */
   readonly task: number;
   readonly slot: number;
+  /** These are card numbers on its node, in ascending order. */
   readonly cards: readonly number[];
-  /** Only holds room, while the rest of its replica is being placed: no rule sees it, and it is not running. */
+  /** A tentative binding only reserves capacity during a search. No rule sees it, and it does not count as running. */
   readonly tentative: boolean;
-  /** The node's other bindings, as a list that the node table keeps. */
+  /** The node table links a node's bindings into a list through these two. */
   previous: Binding | undefined = undefined;
   next: Binding | undefined = undefined;
 
@@ -34,8 +35,10 @@ export class Binding {
     this.tentative = tentative;
   }
 
+  /** This is what the binding takes, which includes a card that a capability implies. */
   get demand(): Demand {
-    return this.definition.tasks[this.task].demand;
+    const { demand } = this.definition.tasks[this.task];
+    return demand.onCards && this.cards.length > 0 ? demand.onCards : demand;
   }
 
   get taskName(): string {
@@ -43,7 +46,7 @@ export class Binding {
   }
 }
 
-/** An order that does not depend on how the fleet came to its state. */
+/** This order does not depend on how the fleet came to its state. */
 export function compareBindings(a: Binding, b: Binding): number {
   return compareText(a.definition.id, b.definition.id) || a.replica - b.replica || a.task - b.task;
 }

@@ -1,15 +1,15 @@
 import type { Arena } from "./arena.js";
 
-/** Stands for "unlimited" in a lane. Unlike Infinity, it gives 0 when multiplied by 0. */
+/** This stands for "unlimited" in a SIMD lane. Unlike Infinity, it gives 0 when multiplied by 0. */
 const LARGEST_LANE = 1e38;
 
-/** One resource over all slots: three parallel arrays, each given by its address. */
+/** A column holds one resource for all slots, in three parallel arrays. Each array is given by its address. */
 export class Column {
-  /** f64: what is free, exactly. It decides what fits. */
+  /** This array (f64) holds exactly what is free, and decides what fits. */
   readonly exact: number;
-  /** f32: the same, rounded, for SIMD screening and for the score. */
+  /** This array (f32) holds the same amounts rounded, for the SIMD screen and the score. */
   readonly free: number;
-  /** f32: 1 / size, or 0 where the size is 0. */
+  /** This array (f32) holds 1 / size, or 0 where the size is 0. */
   readonly inverse: number;
   private readonly arena: Arena;
 

@@ -12,20 +12,20 @@ import type { Vocabulary } from "./vocabulary.js";
 
 interface ResourceColumn {
   readonly resource: string;
-  /** In this variant, a node that does not list the resource has no end of it. */
+  /** In this variant, a node that does not list the resource has an unlimited amount. */
   readonly optional: boolean;
   readonly column: Column;
 }
 
 /**
- * What is free on every node, as flat arrays in one memory. It is derived from the node table, so a column is built
- * when a request first names it, and the whole is dropped and derived again when it is outgrown.
+ * The columns hold every node's free capacity, as flat arrays in one memory. They are derived from the node table. So a
+ * column is built when a request first names it, and all are dropped and built again when the fleet outgrows them.
  */
 export class Columns {
   readonly arena: Arena;
   readonly nodes: NodeTable;
   readonly vocabulary: Vocabulary;
-  /** Slots in each array; a multiple of the largest block. */
+  /** Each array has this many slots, which is a multiple of the largest block. */
   readonly capacity: number;
   readonly changes: ChangeLog;
   private readonly resources = new Map<string, ResourceColumn[]>();
@@ -59,7 +59,7 @@ export class Columns {
     return this.builtIdleShapes;
   }
 
-  /** The address of an i32 for each slot: the hash of its node's id. */
+  /** This points to an i32 for each slot, which is the hash of its node's id. */
   get idHashes(): number {
     if (this.builtIdHashes === 0) {
       this.builtIdHashes = this.arena.allocate(4 * this.capacity);
@@ -74,13 +74,14 @@ export class Columns {
     return this.arena.i32[(address >>> 2) + slot];
   }
 
-  /** Before the columns of these resources are asked for. */
+  /** Grows the arena once for the columns of these resources, before they are built one by one. */
   expect(amounts: readonly Amount[]): void {
     const isNew = ({ resource }: Amount): boolean =>
       !this.resources.has(resource) && this.vocabulary.resources.has(resource);
     this.arena.expect(16 * this.capacity * amounts.filter(isNew).length);
   }
 
+  /** All the names that no node has share one column of zeros. */
   resource(resource: string, optional = false): Column {
     if (!this.vocabulary.resources.has(resource)) {
       this.zeros ??= new Column(this.arena, this.capacity);
@@ -95,7 +96,7 @@ export class Columns {
     return built.column;
   }
 
-  /** After the node in a slot has changed. False if these columns cannot hold it. */
+  /** Derives the slot again after its node has changed. Returns false if these columns cannot hold the node. */
   resetNode(slot: number): boolean {
     this.changes.record(slot);
     if (!this.nodes.shapes[slot]) return true;
@@ -105,6 +106,7 @@ export class Columns {
     return this.builtCards?.resetNode(slot) ?? true;
   }
 
+  /** Takes what the binding uses of its node (`sign` is 1), or gives it back (-1). */
   charge(binding: Binding, sign: number): void {
     const { slot } = binding;
     for (const { resource, units, optional } of binding.demand.amounts) {

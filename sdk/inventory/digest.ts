@@ -2,7 +2,7 @@ import { combine, hashData, hashText, scramble } from "../model/hash.js";
 import type { NodeRecord } from "../model/shape.js";
 import type { Binding } from "./binding.js";
 
-/** A hash of a fleet's state. It is a sum over nodes and bindings, so a change costs one term, in any order. */
+/** The digest is the hash of a fleet's state. It is a sum over nodes and bindings, so a change costs one term, in any order. */
 export class Digest {
   private low: number;
   private high = 0;
@@ -17,7 +17,9 @@ export class Digest {
 
   countBinding({ definition, replica, task, cards }: Binding, node: string, sign: number): void {
     let place = hashText(node);
-    for (const card of cards) place = (place + scramble(card + 1)) | 0;
+    // Version 1 saved fleets and plans without the card that a capability implies, and their basis must still match.
+    const isImplied = definition.tasks[task].demand.onCards !== undefined;
+    if (!isImplied) for (const card of cards) place = (place + scramble(card + 1)) | 0;
     this.count(combine(combine(definition.hash, replica), task), place, sign);
   }
 

@@ -2,9 +2,10 @@ import { FleetfitError, type Segments, show } from "../model/errors.js";
 import { nearest } from "../model/suggest.js";
 import type { Inventory } from "./inventory.js";
 
+/** A suggestion for a misspelt id looks at no more nodes than this. */
 const MAX_COMPARED = 100_000;
 
-/** The slot of a node that the user names. */
+/** Returns the slot of a node that the user names, or throws an error that suggests a similar id. */
 export function slotOfNode({ nodes }: Inventory, id: string, at: Segments): number {
   const slot = typeof id === "string" ? nodes.slotOf(id) : undefined;
   if (slot !== undefined) return slot;

@@ -1,12 +1,15 @@
 import { hashText } from "../model/hash.js";
 
-/** Slots by id, by open addressing. For a million nodes a Map takes three times the memory, and longer to fill. */
+/**
+ * This hash table finds slots by id, with open addressing and linear probing. For a million nodes, a Map takes three
+ * times the memory and longer to fill.
+ */
 export class IdTable {
   size = 0;
   private readonly ids: readonly string[];
-  /** It decides no result, and keeps anyone from choosing ids that collide. */
+  /** The seed affects no result. It keeps anyone from choosing ids that collide. */
   private readonly seed = (Math.random() * 2 ** 32) | 0;
-  /** A slot plus one, or 0. At least a third are 0. */
+  /** A cell holds a slot plus one, or 0 if it is empty. At least a third are empty. */
   private cells = new Int32Array(16);
 
   constructor(ids: readonly string[]) {
@@ -27,7 +30,8 @@ export class IdTable {
 
   /** The slot must hold its id already. */
   add(slot: number): void {
-    this.reserve(++this.size);
+    this.size++;
+    this.reserve(this.size);
     this.insert(slot + 1);
   }
 
@@ -37,7 +41,7 @@ export class IdTable {
     let cell = this.cellOf(id);
     cells[cell] = 0;
     this.size--;
-    // Those behind it may have been pushed past it, and must not be cut off by the gap.
+    // The entries that follow may have probed past this cell, so they are inserted again to close the gap.
     for (cell = (cell + 1) & last; cells[cell] !== 0; cell = (cell + 1) & last) {
       const entry = cells[cell];
       cells[cell] = 0;
@@ -49,7 +53,7 @@ export class IdTable {
     this.cells[this.cellOf(this.ids[entry - 1])] = entry;
   }
 
-  /** The cell that has the id, or the empty one where it would go. */
+  /** Returns the cell that has the id, or the empty one where it would go. */
   private cellOf(id: string): number {
     const { cells, ids } = this;
     const last = cells.length - 1;

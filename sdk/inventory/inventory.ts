@@ -1,5 +1,7 @@
+import { CAPABILITIES } from "../model/capabilities.js";
 import type { Catalog, TierEntry } from "../model/catalog.js";
-import type { NodeRecord, Offering } from "../model/shape.js";
+import type { Part } from "../model/definition.js";
+import type { NodeRecord, Offering, Shape } from "../model/shape.js";
 import { Arena, alignUp } from "./arena.js";
 import { Binding } from "./binding.js";
 import { Columns } from "./columns.js";
@@ -11,29 +13,31 @@ import { Running } from "./running.js";
 import { Totals } from "./totals.js";
 import { Vocabulary } from "./vocabulary.js";
 
-/** Every change of state is one of these two, added (1) or removed (-1). So any change can be undone. */
+/** Every change of state adds (`sign` is 1) or removes (-1) a binding or a node, so every change can be undone. */
 export type Change =
   | { readonly sign: number; readonly binding: Binding; readonly node?: undefined }
   | { readonly sign: number; readonly binding?: undefined; readonly node: NodeRecord; readonly slot: number };
 
-/** Capacity is a multiple of this, so that no kernel has a ragged end to handle. */
+/** Capacity is a multiple of this, so that no kernel has a partial block to handle. */
 export const LARGEST_BLOCK = 256;
 
-/** A fleet's state: nodes, and the tasks bound to them. Columns and indexes follow each change. */
+/** The inventory is a fleet's state: its nodes, and the tasks bound to them. Columns and indexes follow each change. */
 export class Inventory {
   readonly catalog: Catalog;
-  /** Offer i is in slot i. */
+  /** Offering i is in slot i. */
   readonly offerings: readonly Offering[];
   readonly nodes: NodeTable;
   readonly running = new Running();
   readonly totals = new Totals();
   readonly arena = new Arena();
   readonly vocabulary = new Vocabulary();
-  /** Rises with every change to a node or to `capacity`. Masks are good for one value of it. */
+  /** This rises with every change to a node or to `capacity`. A cached mask is valid for one value of it. */
   nodesVersion = 0;
-  /** Rises when a node is changed, removed or put back, but not when one is added at the end. */
+  /** This rises when a node is changed, removed or put back, but not when one is added at the end. */
   removalsVersion = 0;
   capacity = LARGEST_BLOCK;
+  /** These count the nodes and offerings that have cards, and those that have none but list `norsk.io/nvidia-gpu`. */
+  private readonly gpuNodes = { withCards: 0, byCapability: 0 };
   private readonly lowestFreeNumbers = new Map<string, number>();
   private raised: { readonly tier: TierEntry; readonly by: number } | undefined;
   private journal: Change[] | undefined;
@@ -49,34 +53,45 @@ export class Inventory {
     for (const offering of offerings) this.addNode(offering);
   }
 
-  /** Good until a node is added. */
+  /** The columns are valid until a node is added. */
   get columns(): Columns {
     this.builtColumns ??= new Columns(this.arena, this.nodes, this.vocabulary, this.capacity);
     return this.builtColumns;
   }
 
-  /** Good until a node is added. */
+  /** The index is valid until a node is added. */
   get index(): NodeIndex {
     this.builtIndex ??= new NodeIndex(this.nodes, this.capacity);
     return this.builtIndex;
   }
 
-  /** What a copy costs, in changes. */
+  /** A copy costs as much as this many changes. */
   get size(): number {
     return this.nodes.length + this.running.bindingCount;
+  }
+
+  /** Tells whether any node or offering has cards. */
+  get hasCards(): boolean {
+    return this.gpuNodes.withCards > 0;
+  }
+
+  /** Where every node that could take the part has cards, an implied card is simply part of its demand. */
+  resolvePart(part: Part): Part {
+    if (!part.onCards || !this.hasCards) return part;
+    return part.demand.cards.length > 0 || this.gpuNodes.byCapability === 0 ? part.onCards : part;
   }
 
   emptyMask(): Mask {
     return emptyMask(this.capacity);
   }
 
-  /** How many more nodes the tier may provision. */
+  /** Returns how many more nodes the tier may provision. */
   nodeAllowance(tier: TierEntry): number {
-    const most = tier.maxNodes + (this.raised?.tier === tier ? this.raised.by : 0);
-    return tier.elastic ? Math.max(0, most - (this.totals.nodesByTier[tier.index] ?? 0)) : 0;
+    const maxNodes = tier.maxNodes + (this.raised?.tier === tier ? this.raised.by : 0);
+    return tier.elastic ? Math.max(0, maxNodes - (this.totals.nodesByTier[tier.index] ?? 0)) : 0;
   }
 
-  /** What `ask` says while the tier's `maxNodes` is higher. */
+  /** Runs `ask` with the tier's `maxNodes` raised for that time, and returns its result. */
   withRaisedMaxNodes<T>(tier: TierEntry, by: number, ask: () => T): T {
     const before = this.raised;
     this.raised = { tier, by };
@@ -89,7 +104,7 @@ export class Inventory {
     }
   }
 
-  /** `POOL-TIER-N`, with the lowest free N. */
+  /** Returns `POOL-TIER-N`, with the lowest free N. */
   nextNodeId({ pool, name }: TierEntry): string {
     const prefix = `${pool}-${name}-`;
     let number = this.lowestFreeNumbers.get(prefix) ?? 0;
@@ -98,7 +113,7 @@ export class Inventory {
     return prefix + number;
   }
 
-  /** Makes room for this many more nodes at once, so that a fleet that is loaded whole wastes none. */
+  /** Grows once for this many more nodes, so that a fleet that is loaded whole has no spare slots. */
   reserve(nodes: number): void {
     const needed = this.nodes.length + nodes;
     if (needed <= this.capacity) return;
@@ -133,7 +148,7 @@ export class Inventory {
     this.journal = [];
   }
 
-  /** A point of the transaction that `rollback` can return to. */
+  /** Returns a point of the transaction that `rollback` can return to. */
   mark(): number {
     return this.journal?.length ?? 0;
   }
@@ -165,7 +180,7 @@ export class Inventory {
     return this.commit();
   }
 
-  /** The hash of the last committed state. Ask before the transaction has changed anything. */
+  /** Returns the hash of the last committed state. Call it before the transaction has changed anything. */
   basis(): string {
     this.catchUpDigest();
     if (!this.digest) {
@@ -181,12 +196,12 @@ export class Inventory {
     return this.digest.toString();
   }
 
-  /** Real nodes, in listed order. */
+  /** Visits the real nodes in listed order. */
   forEachNode(visit: (slot: number) => void): void {
     for (let slot = this.offerings.length; slot < this.nodes.length; slot++) if (this.nodes.shapes[slot]) visit(slot);
   }
 
-  /** An independent copy, without gaps. With `slots`, it lists the nodes in that order. */
+  /** Returns an independent copy, without gaps. With `slots`, it lists the nodes in that order. */
   clone(slots?: Iterable<number>): Inventory {
     const copy = new Inventory(this.catalog, this.offerings);
     copy.reserve(this.nodes.count);
@@ -201,7 +216,7 @@ export class Inventory {
     return copy;
   }
 
-  /** Hashing waits for the next call, which a process that places once never makes. */
+  /** A committed change is hashed only at the next transaction, so a process that places once never pays for it. */
   private catchUpDigest(): void {
     const { digest, undigested: changes } = this;
     if (!digest || changes.length === 0) return;
@@ -229,8 +244,10 @@ export class Inventory {
     if (change.node) {
       if (sign > 0) this.fillSlot(change.slot, change.node);
       else this.clearSlot(change.slot);
+      this.countGpuNode(change.node.shape, sign);
       if (change.slot >= this.offerings.length) this.totals.countNode(change.node.shape, sign);
-      if (this.builtColumns?.resetNode(change.slot) === false) this.builtColumns = undefined;
+      const columnsHoldIt = this.builtColumns?.resetNode(change.slot);
+      if (!columnsHoldIt) this.builtColumns = undefined;
       this.nodesVersion++;
       return;
     }
@@ -242,10 +259,16 @@ export class Inventory {
     if (!binding.tentative) this.running.update(binding, sign);
   }
 
+  private countGpuNode({ cards, capabilities }: Shape, sign: number): void {
+    if (cards.length > 0) this.gpuNodes.withCards += sign;
+    else if (capabilities.includes(CAPABILITIES.nvidiaGpu)) this.gpuNodes.byCapability += sign;
+  }
+
   private fillSlot(slot: number, node: NodeRecord): void {
     if (slot < this.nodes.length) this.removalsVersion++;
     this.reserve(slot + 1 - this.nodes.length);
-    if (this.vocabulary.learn(node.shape)) this.builtColumns = undefined;
+    const hasNewNames = this.vocabulary.learn(node.shape);
+    if (hasNewNames) this.builtColumns = undefined;
     this.nodes.fill(slot, node);
     this.builtIndex?.add(slot);
   }

@@ -10,14 +10,15 @@ export function addTo<K, V>(groups: Map<K, Set<V>>, key: K, value: V): void {
 
 export function removeFrom<K, V>(groups: Map<K, Set<V>>, key: K, value: V): void {
   const group = groups.get(key);
-  if (group?.delete(value) && group.size === 0) groups.delete(key);
+  group?.delete(value);
+  if (group?.size === 0) groups.delete(key);
 }
 
 export function selects(matcher: Matcher, definition: Definition): boolean {
   return matches(matcher, (key) => definition.label(key));
 }
 
-/** Of a term's tests that list their values, the one that `cost` finds cheapest to look up. */
+/** Among the tests that list their values, returns the one that `cost` finds cheapest to look up. */
 export function narrowestTest(tests: readonly Test[], cost: (key: string, value: string) => number): Test | undefined {
   let [narrowest, least]: [Test | undefined, number] = [undefined, Number.POSITIVE_INFINITY];
   for (const test of tests) {
@@ -38,7 +39,7 @@ export class LabelIndex<T extends { readonly definition: Definition }> {
     this.all = all;
   }
 
-  /** Every match, and perhaps more. */
+  /** Returns every match, and perhaps more. */
   candidates(matcher: Matcher): Iterable<T> {
     const found = new Set<T>();
     for (const tests of matcher.terms) {

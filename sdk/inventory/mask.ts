@@ -1,4 +1,4 @@
-/** A set of node slots, one bit each. All masks of an inventory are as long as its capacity. */
+/** A mask is a bitset of slots. Every mask of an inventory has as many bits as the inventory's capacity. */
 export type Mask = Int32Array;
 
 export function emptyMask(capacity: number): Mask {
@@ -40,7 +40,7 @@ export function lowestBit(bits: number): number {
   return 31 - Math.clz32(bits & -bits);
 }
 
-/** The lowest slot, or -1. */
+/** Returns the lowest slot, or -1. */
 export function firstSlot(mask: Mask): number {
   for (let word = 0; word < mask.length; word++) if (mask[word] !== 0) return word * 32 + lowestBit(mask[word]);
   return -1;
@@ -60,7 +60,7 @@ export function countSlots(mask: Mask): number {
   return count;
 }
 
-/** In listed order. `visit` may clear the slot that it is given. */
+/** Visits the slots in ascending order. `visit` may clear the slot that it is given. */
 export function forEachSlot(mask: Mask, visit: (slot: number) => void): void {
   for (let word = 0; word < mask.length; word++) {
     for (let bits = mask[word]; bits !== 0; bits &= bits - 1) visit(word * 32 + lowestBit(bits));

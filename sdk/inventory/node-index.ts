@@ -4,7 +4,7 @@ import { emptyMask, type Mask, setBit } from "./mask.js";
 import type { NodeTable } from "./node-table.js";
 import { IdPartition, type Partition, TraitPartition } from "./partition.js";
 
-/** A way to group nodes by their shape. Traits with the same name are the same trait. */
+/** A trait is a way to group nodes by their shape. Traits with the same name are the same trait. */
 export interface Trait {
   readonly name: string;
   read(shape: Shape): string | undefined;
@@ -15,9 +15,9 @@ const MAX_PARTITIONS = 256;
 
 /** Finds nodes by label or trait without visiting them. A partition is built when it is first asked for. */
 export class NodeIndex {
-  /** Real nodes and offers. */
+  /** This mask has the real nodes and the offerings. */
   readonly inUse: Mask;
-  /** Real nodes. */
+  /** This mask has the real nodes only. */
   readonly real: Mask;
   private readonly nodes: NodeTable;
   private readonly capacity: number;
@@ -34,7 +34,7 @@ export class NodeIndex {
     for (let slot = 0; slot < nodes.length; slot++) if (nodes.shapes[slot]) this.mark(slot, true);
   }
 
-  /** Valid until a node changes. */
+  /** The partition is valid until a node changes. */
   byLabel(key: string): Partition {
     if (key === "node") return this.byId;
     return this.labels.get(key) ?? this.build(this.labels, key, (slot) => this.nodes.label(slot, key));

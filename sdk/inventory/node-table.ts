@@ -6,14 +6,14 @@ import type { Binding } from "./binding.js";
 import { IdTable } from "./id-table.js";
 
 /**
- * What is in each slot. Slots are in listed order, which breaks ties, so a removed node leaves a gap. The first
- * `offerCount` hold the nodes that could be provisioned, so that rules and kernels judge those like any other.
+ * The table says what is in each slot. Slots are in listed order, which breaks ties, so a removed node leaves a gap.
+ * The first `offeringCount` hold the nodes that could be provisioned, so that rules and kernels judge them like others.
  */
 export class NodeTable {
   readonly offeringCount: number;
-  /** One past the last slot in use. The arrays may be longer, with holes. */
+  /** This is one past the last slot in use. The arrays may be longer, with holes. */
   length = 0;
-  // Parallel arrays, since a record for each of a million nodes would cost more than its columns.
+  // These are parallel arrays, since a record for each of a million nodes would cost more than its columns.
   readonly ids: string[] = [];
   readonly shapes: (Shape | undefined)[] = [];
   private readonly labels: TextLabels[] = [];
@@ -24,7 +24,7 @@ export class NodeTable {
     this.offeringCount = offeringCount;
   }
 
-  /** Real nodes. */
+  /** This counts the real nodes, without the offerings. */
   get count(): number {
     return this.slots.size - this.offeringCount;
   }
@@ -33,18 +33,18 @@ export class NodeTable {
     return this.length - this.slots.size;
   }
 
-  /** Of a real node. */
+  /** Finds a real node. */
   slotOf(id: string): number | undefined {
     const slot = this.slots.get(id);
     return slot !== undefined && slot >= this.offeringCount ? slot : undefined;
   }
 
-  /** Of a real node or an offer. */
+  /** Finds a real node or an offering. */
   anySlotOf(id: string): number | undefined {
     return this.slots.get(id);
   }
 
-  /** Of a slot that is in use. */
+  /** The slot must be in use. */
   shape(slot: number): Shape {
     return this.shapes[slot] as Shape;
   }
@@ -83,7 +83,7 @@ export class NodeTable {
     while (this.length > 0 && this.shapes[this.length - 1] === undefined) this.length--;
   }
 
-  /** The head of the node's list of bindings, which is in no particular order. */
+  /** Returns the head of the node's list of bindings, which is in no particular order. */
   firstBinding(slot: number): Binding | undefined {
     return this.firstBindings[slot];
   }

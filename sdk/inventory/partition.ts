@@ -1,19 +1,19 @@
 import { emptyMask, firstSlot, has, type Mask, overlaps, setBit, slotsOf, subtract, unite } from "./mask.js";
 import type { NodeTable } from "./node-table.js";
 
-/** The slots grouped by one trait, such as a label. Each value of the trait is a domain. */
+/** A partition groups the slots by one trait, such as a label. Each value of the trait is a domain. */
 export interface Partition {
   valueAt(slot: number): string | undefined;
   values(): Iterable<string>;
   /** These two set, or clear, the bits of a domain's members. */
   setBits(value: string, mask: Mask, on?: boolean): void;
   clearBits(value: string, mask: Mask): void;
-  /** In no particular order. */
+  /** The slots come in no particular order. */
   members(value: string): readonly number[];
-  /** The first member in listed order, or -1. */
+  /** Returns the first member in listed order, or -1. */
   first(value: string): number;
   overlaps(value: string, mask: Mask): boolean;
-  /** The slots that have any value. */
+  /** This mask has the slots that have any value. */
   readonly covered: Mask;
 }
 
@@ -78,27 +78,32 @@ export class TraitPartition implements Partition {
       return;
     }
     domain.size++;
-    if (!Array.isArray(domain.members)) setBit(domain.members, slot);
-    else if (domain.members.push(slot) > this.capacity >>> 6) {
+    if (!Array.isArray(domain.members)) {
+      setBit(domain.members, slot);
+      return;
+    }
+    domain.members.push(slot);
+    if (domain.size > this.capacity >>> 6) {
       const mask = emptyMask(this.capacity);
       this.setBits(value, mask);
       domain.members = mask;
     }
   }
 
-  /** While the slot still holds its node. */
+  /** The slot must still hold its node. */
   remove(slot: number): void {
     const value = this.valueAt(slot);
     if (value === undefined) return;
     setBit(this.covered, slot, false);
     const domain = this.domains.get(value) as Domain;
-    if (--domain.size === 0) this.domains.delete(value);
+    domain.size--;
+    if (domain.size === 0) this.domains.delete(value);
     else if (Array.isArray(domain.members)) domain.members.splice(domain.members.lastIndexOf(slot), 1);
     else setBit(domain.members, slot, false);
   }
 }
 
-/** By id: each slot is a domain of its own, which the node table already indexes. */
+/** In the partition by id, each slot is a domain of its own, which the node table already indexes. */
 export class IdPartition implements Partition {
   readonly covered: Mask;
   private readonly nodes: NodeTable;

@@ -4,12 +4,12 @@ import { ApartIndex } from "./apart-index.js";
 import type { Binding } from "./binding.js";
 import { addTo, LabelIndex, removeFrom } from "./label-index.js";
 
-/** A workload that has something running. All its bindings share one definition. */
+/** An active workload has at least one task running. All its bindings share one definition. */
 export class ActiveWorkload {
   readonly definition: Definition;
-  /** Bindings, not replicas. */
+  /** This counts bindings, not replicas. */
   size = 0;
-  /** By `replica × tasks + task`. An array that starts empty takes room for seventeen at its first entry. */
+  /** The index is `replica × tasks + task`. It starts with one entry, since V8 grows an empty array to 17 at once. */
   private readonly byPosition: (Binding | undefined)[] = [undefined];
 
   constructor(definition: Definition) {
@@ -20,12 +20,12 @@ export class ActiveWorkload {
     return Math.ceil(this.size / this.definition.tasks.length);
   }
 
-  /** By replica, then task. */
+  /** Returns the first match, in the order of replica and then task. */
   find(test: (binding: Binding) => boolean): Binding | undefined {
     return this.byPosition.find((binding) => binding !== undefined && test(binding));
   }
 
-  /** By replica, then task. */
+  /** Returns them in the order of replica and then task. */
   bindings(): Binding[] {
     // Unlike a loop, this is quick on a sparse array too.
     return Object.values(this.byPosition).filter((binding) => binding !== undefined);
@@ -39,7 +39,7 @@ export class ActiveWorkload {
     return this.definition.tasks.flatMap((_, task) => this.bindingOf(replica, task) ?? []);
   }
 
-  /** Their numbers, ascending. */
+  /** Returns the numbers of the running replicas, in ascending order. */
   replicas(): number[] {
     return [...new Set(this.bindings().map(({ replica }) => replica))];
   }
@@ -50,23 +50,23 @@ export class ActiveWorkload {
   }
 }
 
-/** A count that has fallen further behind than this is made again from the start. */
+/** This many recent changes are kept for `replay`. A cached count that is further behind must be computed again. */
 export const RECENT_EVENTS = 4096;
 
-/** The running workloads, with the indexes that relations need. Iteration order depends on history: sort before use. */
+/** This holds the running workloads and the relations' indexes. Iteration order depends on history, so sort before use. */
 export class Running {
   readonly workloads = new Map<string, ActiveWorkload>();
   readonly byLabels = new LabelIndex<ActiveWorkload>(() => this.workloads.values());
   readonly byApart = new ApartIndex<ActiveWorkload>();
   readonly byPort = new Map<string, Set<ActiveWorkload>>();
   bindingCount = 0;
-  /** Bindings made and removed so far. */
+  /** This counts the bindings made and removed so far. */
   eventCount = 0;
   private readonly recentBindings: Binding[] = [];
   private readonly recentSigns: number[] = [];
   private builtDemands: DemandCounts | undefined;
 
-  /** Of all running tasks. It is kept up from its first use on. */
+  /** The tally covers all running tasks. It is maintained from its first use on. */
   get demands(): DemandCounts {
     if (!this.builtDemands) {
       this.builtDemands = new DemandCounts();

@@ -23,13 +23,13 @@ class ExactSum {
 }
 
 interface Total {
-  /** Real nodes that list the resource. */
+  /** This many real nodes list the resource. */
   listed: number;
   readonly size: ExactSum;
   readonly used: ExactSum;
 }
 
-/** Fleet-wide sums, kept up with every change. Offers count for none of them. */
+/** These sums over the whole fleet follow every change. Offerings count for none of them. */
 export class Totals {
   cards = 0;
   sharesTaken = 0;
@@ -67,7 +67,7 @@ export class Totals {
     return this.resources.get(resource)?.used.value ?? 0;
   }
 
-  /** How large a demand is: the sum of the fractions of the fleet that it takes. */
+  /** Measures how large a demand is, as the sum of the fractions of the fleet that it takes. */
   bulkOf(demand: Demand): number {
     return demand.amounts.reduce(
       (sum, { resource, units }) => sum + units / (this.size(resource) || 2 ** 40),
@@ -75,7 +75,7 @@ export class Totals {
     );
   }
 
-  /** The resources of which the fleet has any. */
+  /** Returns the resources of which the fleet has any. */
   names(): string[] {
     return [...this.resources.keys()].filter((resource) => this.size(resource) > 0).sort(compareResources);
   }

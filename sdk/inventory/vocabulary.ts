@@ -1,14 +1,14 @@
 import type { Shape } from "../model/shape.js";
 
-/** Every name that a node or offer has ever had. A request for any other needs no column of its own. */
+/** These are all the names that a node or offering has ever had. A request for any other needs no column of its own. */
 export class Vocabulary {
   readonly resources = new Set<string>();
   readonly cardResources = new Set<string>();
-  /** Numbered from 1; a card with no model has 0. */
+  /** Models are numbered from 1. A card with no model has 0. */
   readonly models = new Map<string, number>();
   private readonly known = new WeakSet<Shape>();
 
-  /** True if the shape brought a new name. */
+  /** Adds the shape's names, and returns true if any was new. */
   learn(shape: Shape): boolean {
     if (this.known.has(shape)) return false;
     this.known.add(shape);

@@ -23,6 +23,8 @@ export interface Part {
   readonly capabilities: readonly string[];
   /** Parts that need the same capabilities and card models have the same key. */
   readonly equipmentKey: string;
+  /** This is the same part with `demand.onCards` as its demand, if there is one. */
+  readonly onCards: Part | undefined;
 }
 
 export interface TaskDefinition {
@@ -41,8 +43,10 @@ function taskOf(name: string, needs: Needs): TaskDefinition {
 
 function partOf(tasks: readonly number[], { demand, capabilities }: Omit<TaskDefinition, "name">): Part {
   const models = demand.cards.length > 0 ? demand.cards[0].models : undefined;
-  const equipmentKey = capabilities.length > 0 || models ? JSON.stringify([capabilities, models]) : "";
-  return { tasks, demand, capabilities, equipmentKey };
+  const equipmentKey =
+    capabilities.length > 0 || models ? JSON.stringify([capabilities, models, demand.onCards?.cards.length]) : "";
+  const onCards = demand.onCards && partOf(tasks, { demand: demand.onCards, capabilities });
+  return { tasks, demand, capabilities, equipmentKey, onCards };
 }
 
 function partsOf(tasks: readonly TaskDefinition[], together: string): Part[] {

@@ -1,4 +1,5 @@
 // What a task takes from a node, in exact units.
+import { CAPABILITIES } from "./capabilities.js";
 import { compareText } from "./dictionary.js";
 import { scaleOf, toUnits, WHOLE_CARD } from "./quantity.js";
 import type { GpuRequest, Needs, Resources } from "./types.js";
@@ -26,6 +27,11 @@ export interface Demand {
   readonly amounts: readonly Amount[];
   /** There is one entry for each task that wants cards. */
   readonly cards: readonly CardDemand[];
+  /**
+   * On a node that has cards, the capability `norsk.io/nvidia-gpu` takes a whole one, unless its task asks for cards
+   * itself. If that adds cards, this is the demand on such a node. `key` leaves it out, as a fleet's `basis` requires.
+   */
+  readonly onCards: Demand | undefined;
 }
 
 /** The resources that come before the cards in a score. */
@@ -66,19 +72,26 @@ function keyOfAmounts(amounts: readonly Amount[]): string {
   return key;
 }
 
-export function makeDemand(amounts: readonly Amount[], cards: readonly CardDemand[]): Demand {
+export function makeDemand(amounts: readonly Amount[], cards: readonly CardDemand[], onCards?: Demand): Demand {
   let key = keyOfAmounts(amounts);
   for (const card of cards) {
     key += `|${card.count}x${card.share}${card.models ? JSON.stringify(card.models) : " "}${keyOfAmounts(card.amounts)}`;
   }
-  return { key, amounts, cards };
+  return { key, amounts, cards, onCards };
 }
 
 const NO_CARDS: readonly CardDemand[] = [];
 
-export function demandOf({ resources, optionalResources, gpu }: Needs): Demand {
+export function demandOf({ resources, optionalResources, gpu, capabilities }: Needs): Demand {
   const amounts = addAmounts(addAmounts([], resources, false), optionalResources, true);
-  return makeDemand(amounts, gpu && gpu.count !== 0 ? [cardDemandOf(gpu)] : NO_CARDS);
+  if (gpu && gpu.count !== 0) return makeDemand(amounts, [cardDemandOf(gpu)]);
+  const impliesCard = capabilities?.includes(CAPABILITIES.nvidiaGpu);
+  return makeDemand(amounts, NO_CARDS, impliesCard ? makeDemand(amounts, [cardDemandOf({})]) : undefined);
+}
+
+/** Returns the demand as it applies on a node with these cards. */
+export function demandOn(demand: Demand, node: { readonly cards: readonly unknown[] }): Demand {
+  return demand.onCards && node.cards.length > 0 ? demand.onCards : demand;
 }
 
 /** Returns what several tasks take from one node together. */
@@ -89,10 +102,9 @@ export function sumDemands(demands: readonly Demand[]): Demand {
     sums.set(resource, { resource, units: units + (sum?.units ?? 0), optional: optional && (sum?.optional ?? true) });
   }
   const amounts = [...sums.values()].sort((a, b) => compareResources(a.resource, b.resource));
-  return makeDemand(
-    amounts,
-    demands.flatMap((demand) => demand.cards),
-  );
+  const cards = demands.flatMap((demand) => demand.cards);
+  const implied = demands.flatMap((demand) => demand.onCards?.cards ?? []);
+  return makeDemand(amounts, cards, implied.length > 0 ? makeDemand(amounts, [...cards, ...implied]) : undefined);
 }
 
 export function unitsOf({ amounts }: Demand, resource: string): number {

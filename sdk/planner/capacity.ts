@@ -61,13 +61,14 @@ function countByDivision(request: Request, replicas: number): Capacity {
 /** Counts how many copies of the set of workloads fit. It fills the inventory, and the caller's transaction undoes that. */
 export function measureCapacity(solver: SolverState, definitions: readonly Definition[]): Capacity {
   const set = placingOrder(definitions.filter(({ replicas }) => replicas > 0));
-  if (!set.some(({ tasks }) => tasks.some(({ demand }) => takesSomething(demand)))) throw needsNothing();
+  if (!set.some(({ parts }) => parts.some((part) => takesSomething(solver.inventory.resolvePart(part).demand))))
+    throw needsNothing();
   const evaluation = new EvaluationContext(solver, { batch: set, provisions: false });
   const [first] = set;
   const { spec, parts } = first;
   const request = new Request(evaluation, first, 0, parts[0]);
   const isSimple =
-    set.length === 1 && parts.length === 1 && !spec.gang && request.isPlain && parts[0].demand.cards.length === 0;
+    set.length === 1 && parts.length === 1 && !spec.gang && request.isPlain && request.part.demand.cards.length === 0;
   if (isSimple && !first.perNode && !first.constraints.variesByReplica) return countByDivision(request, first.replicas);
 
   for (let copies = 0, tasks = 0; ; copies++) {

@@ -1,10 +1,11 @@
 // These functions add, change and remove nodes.
 import { allocateForRunningTask } from "../engine/card-allocator.js";
-import { Binding, compareBindings } from "../inventory/binding.js";
+import { Binding, compareBindings, NO_CARDS } from "../inventory/binding.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { BoundedCache } from "../model/bounded-cache.js";
 import { type Card, describeCards, isSameCard } from "../model/card.js";
 import { duplicateError } from "../model/consistency.js";
+import { type CardDemand, demandOn } from "../model/demand.js";
 import { own } from "../model/dictionary.js";
 import { show, type Warning } from "../model/errors.js";
 import { Interner } from "../model/interner.js";
@@ -91,15 +92,19 @@ function cardChangeWarning(node: string, binding: Binding, had: readonly Card[],
 
 /** Binds a node's tasks again after it changed, and returns their bindings in the same order. */
 function rebind(inventory: Inventory, slot: number, bindings: readonly Binding[]): Binding[] {
-  const cardCount = inventory.nodes.shape(slot).cards.length;
-  const keepsCards = ({ cards, demand }: Binding): boolean =>
-    cards.length === (demand.cards.at(0)?.count ?? 0) && cards.every((number) => number < cardCount);
+  const shape = inventory.nodes.shape(slot);
+  const cardCount = shape.cards.length;
+  const wantedBy = ({ definition, task }: Binding): CardDemand | undefined =>
+    demandOn(definition.tasks[task].demand, shape).cards.at(0);
+  const keepsCards = (binding: Binding): boolean =>
+    binding.cards.length === (wantedBy(binding)?.count ?? 0) && binding.cards.every((number) => number < cardCount);
   // The tasks that keep their cards go first, so that the others are given cards that are really free.
   for (const binding of bindings) if (keepsCards(binding)) inventory.bind(binding);
   return bindings.map((binding) => {
     if (keepsCards(binding)) return binding;
     const remaining = binding.cards.filter((number) => number < cardCount);
-    const cards = allocateForRunningTask(inventory.columns, binding.demand.cards[0], slot, remaining);
+    const wanted = wantedBy(binding);
+    const cards = wanted ? allocateForRunningTask(inventory.columns, wanted, slot, remaining) : NO_CARDS;
     const replacement = new Binding(binding.definition, binding.replica, binding.task, slot, cards);
     inventory.bind(replacement);
     return replacement;

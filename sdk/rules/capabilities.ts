@@ -1,8 +1,14 @@
-import { intersect } from "../inventory/mask.js";
+import type { Inventory } from "../inventory/inventory.js";
+import { intersect, type Mask } from "../inventory/mask.js";
+import { CAPABILITIES } from "../model/capabilities.js";
 import type { Needs } from "../model/types.js";
 import { blockedOutside, editWorkload, type Remedy } from "./remedy.js";
 import type { NodeRule } from "./rule.js";
-import { capabilityTrait } from "./traits.js";
+import { capabilityTrait, HAS_NVIDIA_GPU } from "./traits.js";
+
+function nodesProviding({ index }: Inventory, name: string): Mask {
+  return index.byTrait(name === CAPABILITIES.nvidiaGpu ? HAS_NVIDIA_GPU : capabilityTrait(name)).covered;
+}
 
 function doWithout(name: string): Remedy {
   const without = <T extends Needs>(needs: T): T => ({
@@ -22,11 +28,9 @@ export const capabilities: NodeRule = {
   fields: [],
 
   narrow({ inventory, part }, candidates) {
-    for (const name of part.capabilities) intersect(candidates, inventory.index.byTrait(capabilityTrait(name)).covered);
+    for (const name of part.capabilities) intersect(candidates, nodesProviding(inventory, name));
   },
 
   obstacles: ({ inventory, part }) =>
-    part.capabilities.map((name) =>
-      blockedOutside(inventory.index.byTrait(capabilityTrait(name)).covered, "node-property", doWithout(name)),
-    ),
+    part.capabilities.map((name) => blockedOutside(nodesProviding(inventory, name), "node-property", doWithout(name))),
 };

@@ -2,6 +2,7 @@
 import type { Inventory } from "../inventory/inventory.js";
 import { intersect, type Mask } from "../inventory/mask.js";
 import type { Trait } from "../inventory/node-index.js";
+import { CAPABILITIES } from "../model/capabilities.js";
 import type { TierEntry } from "../model/catalog.js";
 import { own } from "../model/dictionary.js";
 import type { Shape } from "../model/shape.js";
@@ -23,6 +24,12 @@ const TIER: Trait = { name: "tier", read: ({ tier }) => String(tier.index) };
 export function capabilityTrait(capability: string): Trait {
   return flagTrait(`capability ${capability}`, ({ capabilities }) => capabilities.includes(capability));
 }
+
+/** A node with cards provides `norsk.io/nvidia-gpu` without listing it. */
+export const HAS_NVIDIA_GPU = flagTrait(
+  "nvidiaGpu",
+  ({ cards, capabilities }) => cards.length > 0 || capabilities.includes(CAPABILITIES.nvidiaGpu),
+);
 
 export const ANY_CAPABILITY = flagTrait("capabilities", ({ capabilities }) => capabilities.length > 0);
 

@@ -5,6 +5,7 @@ import { cardQueryOf } from "../../engine/query.js";
 import { Binding, NO_CARDS } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import type { Definition, Part } from "../../model/definition.js";
+import { demandOn } from "../../model/demand.js";
 import { WHOLE_CARD } from "../../model/quantity.js";
 
 /** Tells whether the cards that one copy of the part takes can decide how many more copies fit on its node. */
@@ -32,10 +33,14 @@ export function searchCards(
   maxSolutions: number,
 ): CardSearch {
   const { columns } = inventory;
+  const shape = inventory.nodes.shape(slot);
   // The largest shares go first, since they have the fewest choices.
   const requests = part.tasks
     .flatMap((task) =>
-      definition.tasks[task].demand.cards.map((demand) => ({ task, wanted: cardQueryOf(columns, demand) })),
+      demandOn(definition.tasks[task].demand, shape).cards.map((demand) => ({
+        task,
+        wanted: cardQueryOf(columns, demand),
+      })),
     )
     .sort((a, b) => b.wanted.share - a.wanted.share);
   const assigned = new Map<number, number[]>();

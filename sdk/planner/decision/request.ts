@@ -6,6 +6,7 @@ import { forEachSlot, type Mask, setBit } from "../../inventory/mask.js";
 import type { TierEntry } from "../../model/catalog.js";
 import type { Constraints, RelationTerm } from "../../model/constraints.js";
 import type { Definition, Part } from "../../model/definition.js";
+import { demandOn } from "../../model/demand.js";
 import { RELATION_RULES } from "../../rules/index.js";
 import type { Confinement, RuleContext } from "../../rules/rule.js";
 import type { RuleCache } from "../../rules/rule-cache.js";
@@ -60,7 +61,7 @@ export class Request implements RuleContext {
     this.definition = definition;
     this.constraints = definition.constraints;
     this.replica = replica;
-    this.part = part;
+    this.part = inventory.resolvePart(part);
     this.scope = scope;
     this.tiers = evaluation.tiersOf(definition);
     this.excluded = evaluation.excluded;
@@ -93,9 +94,10 @@ export class Request implements RuleContext {
     return `${this.suitabilityKey}\0${this.part.demand.key}\0${this.tiers.map(({ index }) => index)}`;
   }
 
-  /** Whether several of its tasks want cards, which the kernel cannot check together. */
+  /** Whether the kernel cannot check its cards: several of its tasks want some, or it takes one on some nodes only. */
   get sharesCards(): boolean {
-    return this.part.demand.cards.length > 1;
+    const { demand } = this.part;
+    return demand.cards.length > 1 || (demand.onCards !== undefined && this.inventory.hasCards);
   }
 
   /** Equal for requests that the same nodes suit, in the same order. */
@@ -152,14 +154,17 @@ export class Request implements RuleContext {
   /** The cards for each of its tasks on a node that the kernel passed; undefined if they do not fit together. */
   cardsAt(slot: number): (readonly number[])[] | undefined {
     const { inventory, definition, part } = this;
-    if (part.demand.cards.length === 0) return part.tasks.map(() => NO_CARDS);
+    const shape = inventory.nodes.shape(slot);
+    if (demandOn(part.demand, shape).cards.length === 0) return part.tasks.map(() => NO_CARDS);
     if (this.sharesCards) {
       const { found, gaveUp } = searchCards(inventory, definition, part, slot, 1);
       this.gaveUp ||= gaveUp;
       return found.at(0);
     }
-    const query = this.query(inventory.nodes.shape(slot).tier);
+    const query = this.query(shape.tier);
     const cards = allocateCards(query, slot);
-    return part.tasks.map((task) => (definition.tasks[task].demand.cards.length > 0 ? cards : NO_CARDS));
+    return part.tasks.map((task) =>
+      demandOn(definition.tasks[task].demand, shape).cards.length > 0 ? cards : NO_CARDS,
+    );
   }
 }

@@ -5,6 +5,7 @@ import { slotOfNode } from "../../inventory/find-node.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { checkUnique, checkWorkload } from "../../model/consistency.js";
 import { Definition } from "../../model/definition.js";
+import { demandOn } from "../../model/demand.js";
 import { type ErrorCode, FleetfitError, type Segments, show } from "../../model/errors.js";
 import { suggest } from "../../model/suggest.js";
 import type { Location, RunningWorkload } from "../../model/types.js";
@@ -68,16 +69,21 @@ function runningTasksOf(
     const at = [...root, "at", index];
     const slot = inventory.nodes.slotOf(location.node) ?? slotOfNode(inventory, location.node, [...at, "node"]);
     const tasks = tasksAt(definition, location, at);
-    const wanted = tasks.map((task) => definition.tasks[task].demand.cards.at(0)?.count ?? 0);
-    const cards = location.gpus?.length
-      ? cardsAt(wanted, location.gpus, inventory.nodes.shape(slot).cards.length, at)
-      : undefined;
+    const shape = inventory.nodes.shape(slot);
+    const demands = tasks.map((task) => definition.tasks[task].demand);
+    const stated = demands.map((demand) => demand.cards.at(0)?.count ?? 0);
+    const wanted = demands.map((demand) => demandOn(demand, shape).cards.at(0)?.count ?? 0);
+    // An entry may leave out the cards that a capability implies, as version 1 did.
+    const { gpus = [] } = location;
+    const listed = gpus.length > stated.reduce((sum, count) => sum + count, 0) ? wanted : stated;
+    const cards = gpus.length > 0 ? cardsAt(listed, gpus, shape.cards.length, at) : undefined;
     tasks.forEach((task, position) => {
       const replica = location.replica ?? seen[task].size;
       if (seen[task].has(replica))
         refuse("duplicate-id", `replica ${replica} is listed twice; number each entry`, ...at);
       seen[task].add(replica);
-      entries.push({ definition, replica, task, slot, cards: wanted[position] === 0 ? NO_CARDS : cards?.[position] });
+      const named = listed[position] > 0 ? cards?.[position] : undefined;
+      entries.push({ definition, replica, task, slot, cards: wanted[position] === 0 ? NO_CARDS : named });
     });
   });
   for (const { replica } of seen.length > 1 ? entries : []) {
@@ -104,7 +110,7 @@ export function loadRunning(inventory: Inventory, running: readonly RunningWorkl
     }
   });
   for (const entry of unnamed) {
-    const [wanted] = entry.definition.tasks[entry.task].demand.cards;
+    const [wanted] = demandOn(entry.definition.tasks[entry.task].demand, inventory.nodes.shape(entry.slot)).cards;
     bind(entry, allocateForRunningTask(inventory.columns, wanted, entry.slot));
   }
 }

@@ -12,7 +12,7 @@ function classifier(request: Request): (slot: number) => string {
   const topologies = topologiesOf(request);
   const resources = new Set(definition.tasks.flatMap(({ demand }) => demand.amounts.map(({ resource }) => resource)));
   const free = [...resources].map((resource) => columns.resource(resource));
-  const wantsCards = definition.tasks.some(({ demand }) => demand.cards.length > 0);
+  const wantsCards = definition.tasks.some(({ demand }) => (demand.onCards ?? demand).cards.length > 0);
   return (slot) => {
     const shape = nodes.shape(slot);
     const cards = wantsCards
@@ -20,7 +20,9 @@ function classifier(request: Request): (slot: number) => string {
       : [];
     const isOffering = slot < offerings.length;
     // A relation tells busy nodes apart by what runs there. Empty nodes are interchangeable even to a relation on `node`.
-    const identity = isRelated && nodes.firstBinding(slot) ? slot : undefined;
+    // Where replicas have different constraints, a later one may tell any two nodes apart.
+    const isDistinct = request.constraints.variesByReplica || (isRelated && nodes.firstBinding(slot) !== undefined);
+    const identity = isDistinct ? slot : undefined;
     const labels = topologies.map((topology) => (topology === "node" ? "" : nodes.label(slot, topology)));
     return JSON.stringify([shape.hash, isOffering, identity, labels, free.map((column) => column.freeAt(slot)), cards]);
   };

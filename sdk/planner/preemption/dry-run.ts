@@ -84,7 +84,7 @@ export class PreemptionDryRun {
     if (!this.coversShortages(leaving)) return false;
     // Sums decide for plain resources. Cards and relations need the real rules.
     const { preemptor, inventory, slot } = this;
-    if (!preemptor.isRelated && preemptor.part.demand.cards.length === 0) return true;
+    if (!preemptor.isRelated && !preemptor.sharesCards && preemptor.part.demand.cards.length === 0) return true;
 
     // A broken gang may be large, and its tasks on other nodes matter only if they are in the way of a relation.
     if (victims.some(({ definition }) => mayObstruct(preemptor, definition))) {
