@@ -62,9 +62,8 @@ export const antiAffinity: RelationRule<"apart" | "labels"> = {
     // No change to this workload lifts a term that only other workloads state.
     const ownTerms = termsOf(context.definition);
     const repelledBy = context.repelledBy.filter(({ key }) => !ownTerms.some((term) => term.key === key));
-    return [
-      blockedOutside(nodesPassing(antiAffinity, { ...statingOnly(context, {}), repelledBy })),
-      ...softenEntries(antiAffinity, context, { field: "apart", hardByDefault: true }),
-    ];
+    const softenable = softenEntries(antiAffinity, context, { field: "apart", hardByDefault: true });
+    if (repelledBy.length === 0) return softenable;
+    return [blockedOutside(nodesPassing(antiAffinity, { ...statingOnly(context, {}), repelledBy })), ...softenable];
   },
 };

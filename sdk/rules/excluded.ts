@@ -26,7 +26,8 @@ export const excluded: NodeRule = {
     for (const id of ids) inventory.index.byLabel("node").clearBits(id, candidates);
   },
 
-  obstacles: (context) => [
-    blockedOutside(nodesPassing(excluded, context), "call-option", stopExcluding(context.inventory)),
-  ],
+  obstacles(context) {
+    if (context.excluded.length === 0) return [];
+    return [blockedOutside(nodesPassing(excluded, context), "call-option", stopExcluding(context.inventory))];
+  },
 };

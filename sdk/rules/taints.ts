@@ -60,6 +60,7 @@ export const taints: NodeRule<"tolerations"> = {
   isSelective: () => false,
 
   obstacles(context) {
+    if (taintedDomains(context, isHard).length === 0) return [];
     const remediesFor = memoize((shape: Shape) => {
       // One toleration covers a key and value that the node lists with several effects.
       const remedies = untolerated(context, shape, isHard).map(tolerate);

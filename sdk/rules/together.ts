@@ -31,5 +31,5 @@ export const together: RelationRule<"gang"> = {
   affectsOwnReplicas: () => false,
   topologies: ({ confinements }) => confinements.map(({ topology }) => topology),
   // What lifts a confinement concerns the whole group, so no single node proposes it.
-  obstacles: (context) => [blockedOutside(nodesPassing(together, context))],
+  obstacles: (context) => (context.confinements.length > 0 ? [blockedOutside(nodesPassing(together, context))] : []),
 };
