@@ -18,18 +18,18 @@ import { Strata, suitableNodes } from "./strata.js";
 /** How a search narrows or steers one request, beyond what its workload says. */
 export interface Scope {
   readonly confinements?: readonly Confinement[];
-  /** Clears the slots to pass over. No reason is given for those. */
+  /** This clears the slots that the search must skip. No reason is reported for them. */
   readonly restrict?: (candidates: Mask) => void;
-  /** False keeps it to the nodes that exist. */
+  /** If this is false, the request may use only the nodes that exist. */
   readonly provision?: boolean;
-  /** Provisions the type that holds most copies, not the cheapest. */
+  /** If this is true, a new node is of the type that holds most copies of the request, and not of the cheapest. */
   readonly roomy?: boolean;
 }
 
 const NONE: readonly never[] = [];
 export const ANYWHERE: Scope = {};
 
-/** One part of one replica, looking for a node in the fleet as it is now. Make a new one after any change. */
+/** A request asks for a node for one part of one replica. It is valid only until the fleet changes. */
 export class Request implements RuleContext {
   readonly evaluation: EvaluationContext;
   readonly inventory: Inventory;
@@ -43,7 +43,7 @@ export class Request implements RuleContext {
   readonly excluded: readonly string[];
   readonly confinements: readonly Confinement[];
   readonly repelledBy: readonly RelationTerm[];
-  /** Set when the search for cards gave up on a node, which may therefore fit after all. */
+  /** This is set when the search for cards gave up on a node, which may therefore fit after all. */
   gaveUp = false;
   private knownAllowed: Mask | undefined;
 
@@ -69,27 +69,27 @@ export class Request implements RuleContext {
     this.repelledBy = inventory.running.byApart.isEmpty ? NONE : inventory.running.byApart.against(definition);
   }
 
-  /** The same request, in the fleet as it is now. */
+  /** Returns the same request for the fleet as it is now. */
   renewed(): Request {
     return new Request(this.evaluation, this.definition, this.replica, this.part, this.scope);
   }
 
-  /** Whether any node's answer depends on more than that node. */
+  /** Whether a relation applies, so that a node's verdict may depend on what runs elsewhere. */
   get isRelated(): boolean {
     return this.definition.relations !== undefined || this.repelledBy.length > 0;
   }
 
-  /** Whether cached searches serve it. */
+  /** Whether node rules and the kernel decide alone, so that the engine's cached searches serve the request. */
   get isPlain(): boolean {
     return !this.isRelated && this.confinements.length === 0 && !this.scope.restrict && !this.sharesCards;
   }
 
-  /** Whether the tier could add a node for it. */
+  /** Whether the tier could add a node for the request. */
   mayProvision(tier: TierEntry): boolean {
     return this.evaluation.provisions && this.scope.provision !== false && this.inventory.nodeAllowance(tier) > 0;
   }
 
-  /** Equal for plain requests that every node answers alike. */
+  /** Plain requests with the same key fit the same nodes. */
   get key(): string {
     return `${this.suitabilityKey}\0${this.part.demand.key}\0${this.tiers.map(({ index }) => index)}`;
   }
@@ -100,7 +100,7 @@ export class Request implements RuleContext {
     return demand.cards.length > 1 || (demand.onCards !== undefined && this.inventory.hasCards);
   }
 
-  /** Equal for requests that the same nodes suit, in the same order. */
+  /** Requests with the same key get the same verdicts and ranks from the node rules. */
   get suitabilityKey(): string {
     const { key, variesByReplica } = this.constraints;
     return (variesByReplica ? `${this.replica}${key}` : key) + this.part.equipmentKey + this.evaluation.key;
@@ -128,13 +128,13 @@ export class Request implements RuleContext {
     return byTier[tier.index];
   }
 
-  /** The nodes and offers that pass the rules that read only the node. The caller must not write to it. */
+  /** These nodes and offerings pass the node rules. The caller must not write to the mask. */
   get suitable(): Mask {
     const key = `${this.suitabilityKey}/suitable`;
     return this.cache.recall<Mask>(key) ?? this.cache.keep(key, this.cache.charge(suitableNodes(this)));
   }
 
-  /** The nodes and offers, of any tier, that pass every rule, with room or not. The caller must not write to it. */
+  /** These nodes and offerings pass every rule, whatever their tier or free capacity. The caller must not write to it. */
   get allowed(): Mask {
     if (this.knownAllowed) return this.knownAllowed;
     const mask = this.suitable.slice();
@@ -144,14 +144,14 @@ export class Request implements RuleContext {
     return mask;
   }
 
-  /** Clears from the mask the nodes that lack room, and returns it. */
+  /** Clears from the mask the nodes that lack free capacity, and returns it. */
   keepFitting(mask: Mask): Mask {
     this.evaluation.solver.engine.filter(this.query(), mask);
     if (this.sharesCards) forEachSlot(mask, (slot) => setBit(mask, slot, this.cardsAt(slot) !== undefined));
     return mask;
   }
 
-  /** The cards for each of its tasks on a node that the kernel passed; undefined if they do not fit together. */
+  /** Returns each task's cards on a node that the kernel passed, or undefined if the tasks do not fit together. */
   cardsAt(slot: number): (readonly number[])[] | undefined {
     const { inventory, definition, part } = this;
     const shape = inventory.nodes.shape(slot);
