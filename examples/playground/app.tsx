@@ -4,7 +4,7 @@ import type { PolicyName } from "../../sdk/index.js";
 import { downloadPlan, withOpened } from "./files.js";
 import { PRESETS } from "./presets/index.js";
 import { solver, useAnswer } from "./solver/client.js";
-import type { Problem, TextFile } from "./solver/load.js";
+import type { EditorFile, FileProblem } from "./solver/load.js";
 import type { Overview } from "./solver/overview.js";
 import { Theme, useTheme } from "./theme.js";
 import { DropZone } from "./views/drop-zone.js";
@@ -16,11 +16,11 @@ import { Results } from "./views/results.js";
 interface Project {
   preset?: string;
   edition: number;
-  files: TextFile[];
+  files: EditorFile[];
 }
 
 const [FIRST_PRESET] = Object.keys(PRESETS);
-const NO_PROBLEMS: Problem[] = [];
+const NO_PROBLEMS: FileProblem[] = [];
 
 export function App(): JSX.Element {
   const [theme, toggleTheme] = useTheme();

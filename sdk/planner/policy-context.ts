@@ -1,4 +1,5 @@
-// What the policies may know of a call. It is worked out when first asked for, yet is as at the start of the call.
+// Tells policies about the fleet and the expected workloads. Each answer is computed when first needed, but describes
+// the state at the start of the evaluation.
 import type { Inventory } from "../inventory/inventory.js";
 import { Definition } from "../model/definition.js";
 import { SHIPPED } from "../model/intent/profiles.js";
@@ -51,7 +52,7 @@ export class PlanningPolicyContext implements PolicyContext {
   }
 
   hardware(): Hardware {
-    // Nodes that the call has provisioned lie past the slots that it began with.
+    // Nodes that this evaluation has provisioned are left out: they lie past the slots that it began with.
     return this.cached(`hardware ${this.slots}`, () => {
       const { nodes, offerings } = this.inventory;
       // An instance type counts as one node, however many zones offer it and however many nodes of it exist.
@@ -75,7 +76,7 @@ export class PlanningPolicyContext implements PolicyContext {
     return mix && this.cached(`mix ${this.nodeCount}`, () => countDemands(mix, this.nodeCount).toMix());
   }
 
-  /** A workload that is both counts as the batch declares it. */
+  /** Counts the running workloads and the batch. A workload that is in both counts as the batch declares it. */
   private runningAndBatch(): Mix {
     const { running } = this.inventory;
     const counts = countDemands(this.batch, this.nodeCount);

@@ -12,12 +12,12 @@ export interface Settings {
   readonly engine: EngineChoice;
   readonly policy: PolicyName;
   readonly mix: readonly Definition[] | undefined;
-  /** Default: the shipped ones. */
+  /** Without these, the shipped profiles apply. */
   readonly profiles?: Profiles;
   readonly onWarning: WarningHandler | undefined;
 }
 
-/** An inventory, with all that the planner keeps about it between calls. */
+/** An inventory, with the engine and the caches that last from one evaluation to the next. */
 export interface SolverState {
   readonly inventory: Inventory;
   readonly engine: Engine;

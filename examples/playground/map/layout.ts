@@ -1,6 +1,6 @@
 // Lays out the map. Nodes form a grid inside their rack, and racks and zones wrap like words in a paragraph.
 import type { Picture, Rack } from "../solver/picture.js";
-import type { Domain } from "../solver/what-if.js";
+import type { NodeGroup } from "../solver/what-if.js";
 
 export interface Box {
   x: number;
@@ -127,7 +127,7 @@ function contains(box: Box, x: number, y: number): boolean {
   return x >= box.x && x < box.x + box.width && y >= box.y && y < box.y + box.height;
 }
 
-export interface Target extends Domain {
+export interface Target extends NodeGroup {
   box: Box;
   /** If the target is a node, this is its position in the picture. */
   node?: number;

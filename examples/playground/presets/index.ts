@@ -6,17 +6,17 @@ import urgent from "../../gpu-training/urgent.yaml";
 import channels from "../../live-video/channels.yaml";
 import final from "../../live-video/final.yaml";
 import studio from "../../live-video/fleet.yaml";
-import type { TextFile } from "../solver/load.js";
+import type { EditorFile } from "../solver/load.js";
 import fleet from "./fleet.yaml";
 import { LARGE_WORKLOADS, largeFleet } from "./large.js";
 import workloads from "./workloads.yaml";
 
-function files(texts: Record<string, string>): TextFile[] {
+function files(texts: Record<string, string>): EditorFile[] {
   return Object.entries(texts).map(([name, text]) => ({ name: `${name}.yaml`, text }));
 }
 
 /** The page opens on the first. */
-export const PRESETS: Record<string, () => TextFile[]> = {
+export const PRESETS: Record<string, () => EditorFile[]> = {
   "GPU cloud": () => files({ fleet, workloads }),
   "Training gangs": () => files({ fleet: trainers, jobs, urgent }),
   "Live video on spot": () => files({ fleet: studio, channels, final }),

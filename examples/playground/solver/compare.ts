@@ -6,7 +6,7 @@ import type { Solved } from "./load.js";
 const MAX_NODES = 400;
 const SEEDS = [1, 2, 3, 4, 5];
 
-export interface Standings {
+export interface PolicyRanking {
   /** The best policy comes first. */
   policies: Comparison<"fill">[];
   nodes: number;
@@ -19,7 +19,7 @@ export async function comparePolicies(
   { fleet, workloads }: Solved,
   signal: AbortSignal,
   onProgress: (fraction: number) => void,
-): Promise<Standings> {
+): Promise<PolicyRanking> {
   const { nodes: all, pools, running } = fleet.toJSON();
   const stride = Math.ceil(all.length / MAX_NODES);
   const nodes = all.filter((_, index) => index % stride === 0);

@@ -13,12 +13,12 @@ import {
   type Workload,
 } from "../../../sdk/index.js";
 
-export interface TextFile {
+export interface EditorFile {
   name: string;
   text: string;
 }
 
-export interface Problem {
+export interface FileProblem {
   severity: "error" | "warning";
   message: string;
   file?: string;
@@ -35,20 +35,20 @@ export interface Solved {
   planMs: number;
 }
 
-export function kindsOf({ name, text }: TextFile): Kind[] {
+export function kindsOf({ name, text }: EditorFile): Kind[] {
   const contents = inspect(text, { name });
   return (["fleet", "workloads"] as const).filter((kind) => contents[kind]);
 }
 
-function problemOf({ file, line, path, problem }: FleetfitError): Problem {
+function problemOf({ file, line, path, problem }: FleetfitError): FileProblem {
   return { severity: "error", message: path ? `${path}: ${problem}` : problem, file, line };
 }
 
-export function load(files: readonly TextFile[], policy: PolicyName): { problems: Problem[]; solved?: Solved } {
+export function load(files: readonly EditorFile[], policy: PolicyName): { problems: FileProblem[]; solved?: Solved } {
   const read = files.map(({ name, text }) => ({ name, ...inspect(text, { name }) }));
   const errors = read.flatMap((file) => file.errors.map(problemOf));
   const warnings = read.flatMap(({ name: file, warnings }) =>
-    warnings.map(({ message, line }): Problem => ({ severity: "warning", message, file, line })),
+    warnings.map(({ message, line }): FileProblem => ({ severity: "warning", message, file, line })),
   );
   if (errors.length > 0) return { problems: [...errors, ...warnings] };
 
@@ -61,7 +61,7 @@ export function load(files: readonly TextFile[], policy: PolicyName): { problems
     const start = performance.now();
     const plan = fleet.place(workloads);
     const planMs = performance.now() - start;
-    const problems = [...warnings, ...found.map(({ message }): Problem => ({ severity: "warning", message }))];
+    const problems = [...warnings, ...found.map(({ message }): FileProblem => ({ severity: "warning", message }))];
     return { problems, solved: { document, workloads, policy, fleet, plan, planMs } };
   } catch (error) {
     if (!(error instanceof FleetfitError)) throw error;

@@ -9,7 +9,7 @@ const NODES = 100_000;
 const REQUESTS = 100;
 const ROUNDS = 3;
 
-export interface Heat {
+export interface EngineTiming {
   title: string;
   /** This is each engine's best round. */
   ms: Record<EngineName, number>;
@@ -24,7 +24,7 @@ function pause(): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve));
 }
 
-async function heat(title: string, enter: (engine: EngineName) => TimedCase): Promise<Heat> {
+async function timeEngines(title: string, enter: (engine: EngineName) => TimedCase): Promise<EngineTiming> {
   const cases: Partial<Record<EngineName, TimedCase>> = {};
   const ms = { wasm: Infinity, js: Infinity };
   const answers = { wasm: "", js: "" };
@@ -44,7 +44,7 @@ async function heat(title: string, enter: (engine: EngineName) => TimedCase): Pr
   return { title, ms, identical };
 }
 
-export async function race({ document, workloads, policy }: Solved): Promise<Heat[]> {
+export async function race({ document, workloads, policy }: Solved): Promise<EngineTiming[]> {
   const busy = busyFleet(NODES, true);
   const manyRequests = (engine: EngineName): TimedCase => {
     const [fleet, next] = [createFleet(busy, { engine }), freshRequests()];
@@ -60,7 +60,7 @@ export async function race({ document, workloads, policy }: Solved): Promise<Hea
     };
   };
   return [
-    await heat(`${REQUESTS} different requests, on ${count(NODES)} busy nodes`, manyRequests),
-    await heat("The plan for your files", ownFiles),
+    await timeEngines(`${REQUESTS} different requests, on ${count(NODES)} busy nodes`, manyRequests),
+    await timeEngines("The plan for your files", ownFiles),
   ];
 }

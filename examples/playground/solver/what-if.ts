@@ -10,16 +10,16 @@ import { type NodeUsage, type Picture, pictureOf, STATES, usageOf } from "./pict
 const MAX_MOVES = 30;
 const MAX_REASONS = 3;
 
-export interface Domain {
+export interface NodeGroup {
   label: "node" | "rack" | "zone";
   name: string;
 }
 
-export interface Outage extends Domain {
+export interface Outage extends NodeGroup {
   action: "fail" | "drain";
 }
 
-export interface Aftermath {
+export interface OutageSummary {
   outage: Outage;
   /** This counts the moved tasks. If there are many, `moves` is an even sample of them. */
   moved: number;
@@ -31,7 +31,7 @@ export interface Aftermath {
 
 export interface WhatIf {
   picture: Picture;
-  steps: Aftermath[];
+  steps: OutageSummary[];
   /** These are the last step's listed moves, as positions in the picture. */
   arrows: [from: number, to: number][];
 }
@@ -44,7 +44,7 @@ interface OutageEffect {
   touched: string[];
 }
 
-function drain(fleet: Fleet, { label, name }: Domain): OutageEffect {
+function drain(fleet: Fleet, { label, name }: NodeGroup): OutageEffect {
   const plan = fleet.drain({ [label]: name });
   fleet.apply(plan);
   const { moves, cordons = [] } = plan;
@@ -52,7 +52,7 @@ function drain(fleet: Fleet, { label, name }: Domain): OutageEffect {
 }
 
 /** Follows the rules of `simulate failures`, but keeps the new placements. */
-function fail(fleet: Fleet, { label, name }: Domain): OutageEffect {
+function fail(fleet: Fleet, { label, name }: NodeGroup): OutageEffect {
   const before = fleet.fork();
   const { plan, lost } = new FleetHandle(fleet).update((state) => {
     const domains = state.failureDomains(label).filter((domain) => domain.name === name);
@@ -128,7 +128,7 @@ function arrowsOf({ ids, states }: Picture, moves: readonly Move[]): WhatIf["arr
 export function whatIf(planned: Fleet, usages: readonly NodeUsage[], outages: readonly Outage[]): WhatIf {
   const fleet = planned.fork();
   const mapNodes = new MapNodes(usages);
-  const steps = outages.map((outage): Aftermath => {
+  const steps = outages.map((outage): OutageSummary => {
     const step = { fail, drain }[outage.action](fleet, outage);
     mapNodes.follow(fleet, step);
     const { plan, moves } = step;

@@ -1,11 +1,11 @@
 // This script is the solver's thread. It holds the last plan that could be made, and answers questions about it.
 import { expose } from "comlink";
 import type { NodeView, PolicyName } from "../../../sdk/index.js";
-import { comparePolicies, type Standings } from "./compare.js";
-import { kindsOf, load, type Problem, type Solved, type TextFile } from "./load.js";
+import { comparePolicies, type PolicyRanking } from "./compare.js";
+import { type EditorFile, type FileProblem, kindsOf, load, type Solved } from "./load.js";
 import { type Overview, overviewOf } from "./overview.js";
 import { type NodeUsage, pictureOf, positionsIn, usageOf } from "./picture.js";
-import { type Heat, race } from "./race.js";
+import { type EngineTiming, race } from "./race.js";
 import { type Outage, type WhatIf, whatIf } from "./what-if.js";
 import { explainReplica, type Why } from "./why.js";
 
@@ -18,7 +18,7 @@ let comparison: AbortController | undefined;
 const solver = {
   kindsOf,
 
-  solve(files: TextFile[], policy: PolicyName): { problems: Problem[]; overview?: Overview } {
+  solve(files: EditorFile[], policy: PolicyName): { problems: FileProblem[]; overview?: Overview } {
     const { problems, solved: next } = load(files, policy);
     if (!next) return { problems };
     solved = next;
@@ -33,9 +33,9 @@ const solver = {
   node: (id: string): NodeView | undefined => solved.fleet.nodes({ node: id }).at(0),
   why: (workload: string, replica?: number): Why => explainReplica(solved, positions, workload, replica),
   whatIf: (outages: Outage[]): WhatIf => whatIf(solved.fleet, usages, outages),
-  race: (): Promise<Heat[]> => race(solved),
+  race: (): Promise<EngineTiming[]> => race(solved),
 
-  compare(onProgress: (fraction: number) => void): Promise<Standings> {
+  compare(onProgress: (fraction: number) => void): Promise<PolicyRanking> {
     comparison = new AbortController();
     return comparePolicies(solved, comparison.signal, onProgress);
   },

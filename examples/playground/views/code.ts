@@ -6,7 +6,7 @@ import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import { EditorState, type Line } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
-import type { Problem, TextFile } from "../solver/load.js";
+import type { EditorFile, FileProblem } from "../solver/load.js";
 
 const TYPING_PAUSE_MS = 250;
 
@@ -17,7 +17,7 @@ const colours = HighlightStyle.define([
 
 /** Tab is left alone, so that the keyboard can leave the editor. */
 export function stateOf(
-  { name, text }: TextFile,
+  { name, text }: EditorFile,
   onEdit: (name: string, text: string) => void,
   closed: AbortSignal,
 ): EditorState {
@@ -45,7 +45,7 @@ function lineOf({ state: { doc } }: EditorView, line: number): Line {
   return doc.line(Math.min(line, doc.lines));
 }
 
-export function markProblems(view: EditorView, problems: readonly Problem[]): void {
+export function markProblems(view: EditorView, problems: readonly FileProblem[]): void {
   const diagnostics = problems.flatMap(({ severity, message, line }): Diagnostic[] => {
     if (line === undefined) return [];
     const { from, to, text } = lineOf(view, line);

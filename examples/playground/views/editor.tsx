@@ -2,7 +2,7 @@ import { EditorView } from "@codemirror/view";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { count } from "../../../cli/output/words.js";
-import type { Problem, TextFile } from "../solver/load.js";
+import type { EditorFile, FileProblem } from "../solver/load.js";
 import { goToLine, markProblems, stateOf } from "./code.js";
 import { Tabs } from "./tabs.js";
 
@@ -10,8 +10,8 @@ const MAX_PROBLEMS = 50;
 
 interface Props {
   /** The editor reads these files only once. From then on, it has the newer text itself. */
-  files: readonly TextFile[];
-  problems: readonly Problem[];
+  files: readonly EditorFile[];
+  problems: readonly FileProblem[];
   onEdit(name: string, text: string): void;
   onClose(name: string): void;
 }
@@ -95,7 +95,7 @@ export function Editor({ files, problems, onEdit, onClose }: Props): JSX.Element
 }
 
 /** A warning needs no file and line here, since its message has them. */
-function headingOf({ severity, file, line }: Problem): string {
+function headingOf({ severity, file, line }: FileProblem): string {
   if (severity === "warning") return "Warning";
   return [file ?? "Error", line && `line ${line}`].filter(Boolean).join(", ");
 }

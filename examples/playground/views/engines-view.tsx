@@ -1,19 +1,19 @@
 import type { JSX } from "preact";
 import { useCallback, useState } from "preact/hooks";
 import { solver, useAnswer } from "../solver/client.js";
-import type { Heat } from "../solver/race.js";
+import type { EngineTiming } from "../solver/race.js";
 import { ENGINE_NAMES, Failure, Meter, milliseconds } from "./parts.js";
 
 /** A smaller lead than this may be the clock's noise. */
 const CLEAR_LEAD = { ratio: 1.2, ms: 1 };
 
-function describeLead({ wasm, js }: Heat["ms"]): string {
+function describeLead({ wasm, js }: EngineTiming["ms"]): string {
   const ratio = Math.max(wasm, js) / Math.min(wasm, js);
   if (Math.abs(wasm - js) < CLEAR_LEAD.ms || ratio < CLEAR_LEAD.ratio) return "Too close to call";
   return `${ENGINE_NAMES[wasm < js ? "wasm" : "js"]} is ${ratio.toFixed(1)}× as fast`;
 }
 
-function HeatCard({ heat: { title, ms, identical } }: { heat: Heat }): JSX.Element {
+function TimingCard({ timing: { title, ms, identical } }: { timing: EngineTiming }): JSX.Element {
   return (
     <section class="card heat" aria-label={title}>
       <p class="hint">{title}</p>
@@ -42,8 +42,8 @@ export function EnginesView(): JSX.Element {
         Wasm SIMD scans several nodes at once. Plain JS takes over where Wasm is forbidden. Both make the same calls
         here, in your browser, and each keeps its best of three rounds.
       </p>
-      {value?.map((heat) => (
-        <HeatCard key={heat.title} heat={heat} />
+      {value?.map((timing) => (
+        <TimingCard key={timing.title} timing={timing} />
       ))}
       <Failure error={error} />
       {pending && <progress aria-label="Racing" />}

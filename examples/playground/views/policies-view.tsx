@@ -3,13 +3,13 @@ import type { JSX } from "preact";
 import { useCallback, useContext, useEffect, useRef, useState } from "preact/hooks";
 import { percent, plural } from "../../../cli/output/words.js";
 import { solver, useAnswer } from "../solver/client.js";
-import type { Standings } from "../solver/compare.js";
+import type { PolicyRanking } from "../solver/compare.js";
 import type { Overview } from "../solver/overview.js";
 import { Theme } from "../theme.js";
 import { Failure } from "./parts.js";
 import { drawPolicyChart } from "./policy-chart.js";
 
-function PolicyChart({ standings }: { standings: Standings }): JSX.Element {
+function PolicyChart({ standings }: { standings: PolicyRanking }): JSX.Element {
   const canvas = useRef<HTMLCanvasElement>(null);
   const theme = useContext(Theme);
   useEffect(() => {
@@ -27,7 +27,7 @@ function PolicyChart({ standings }: { standings: Standings }): JSX.Element {
   );
 }
 
-function PolicyTable({ standings: { policies, nodes, isSample, seeds } }: { standings: Standings }): JSX.Element {
+function PolicyTable({ standings: { policies, nodes, isSample, seeds } }: { standings: PolicyRanking }): JSX.Element {
   const [{ measure }] = policies;
   return (
     <>

@@ -1,12 +1,12 @@
 import { BarController, BarElement, CategoryScale, Chart, LinearScale, Tooltip } from "chart.js";
 import { percent } from "../../../cli/output/words.js";
 import { readPalette } from "../map/palette.js";
-import type { Standings } from "../solver/compare.js";
+import type { PolicyRanking } from "../solver/compare.js";
 
 Chart.register(BarController, BarElement, CategoryScale, LinearScale, Tooltip);
 
 /** Charts what each policy leaves unused, since bars of what it uses would all look full. */
-export function drawPolicyChart(canvas: HTMLCanvasElement, { policies }: Standings): Chart {
+export function drawPolicyChart(canvas: HTMLCanvasElement, { policies }: PolicyRanking): Chart {
   const { accent, muted, text, line, font } = readPalette();
   const unused = policies.map(({ utilization, measure }) => 1 - utilization[measure].mean);
   Chart.defaults.font.family = font;

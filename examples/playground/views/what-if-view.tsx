@@ -6,7 +6,7 @@ import { FleetMap } from "../map/fleet-map.js";
 import { FillLegend } from "../map/legend.js";
 import { solver, useAnswer } from "../solver/client.js";
 import type { Overview } from "../solver/overview.js";
-import type { Aftermath, Domain, Outage } from "../solver/what-if.js";
+import type { NodeGroup, Outage, OutageSummary } from "../solver/what-if.js";
 import { Failure } from "./parts.js";
 
 const MAX_ZONE_BUTTONS = 24;
@@ -22,7 +22,7 @@ interface Props {
   onChange(outages: Outage[]): void;
 }
 
-function Report({ step, isLatest, onUndo }: { step: Aftermath; isLatest: boolean; onUndo(): void }): JSX.Element {
+function Report({ step, isLatest, onUndo }: { step: OutageSummary; isLatest: boolean; onUndo(): void }): JSX.Element {
   const { outage, moved, moves, stranded, provisions, costPerHour } = step;
   const title = `${outage.label} ${outage.name} ${ACTIONS[outage.action].done}`;
   const strandedCount = stranded.reduce((sum, each) => sum + each.count, 0);
@@ -76,12 +76,12 @@ export function WhatIfView({ overview, outages, onChange }: Props): JSX.Element 
     useCallback(() => (outages.length > 0 ? solver.whatIf(outages) : undefined), [outages, overview]),
   );
   const scene = useMemo(() => value ?? { picture: overview.picture }, [value, overview]);
-  const outageOf = ({ label, name }: Domain): Outage | undefined =>
+  const outageOf = ({ label, name }: NodeGroup): Outage | undefined =>
     outages.find((each) => each.label === label && each.name === name);
-  const undo = (domain: Domain): void => onChange(outages.filter((each) => each !== outageOf(domain)));
-  const toggle = ({ label, name }: Domain): void =>
+  const undo = (domain: NodeGroup): void => onChange(outages.filter((each) => each !== outageOf(domain)));
+  const toggle = ({ label, name }: NodeGroup): void =>
     outageOf({ label, name }) ? undo({ label, name }) : onChange([...outages, { action, label, name }]);
-  const zones = overview.picture.zones.flatMap(({ name }): Domain[] =>
+  const zones = overview.picture.zones.flatMap(({ name }): NodeGroup[] =>
     name === undefined ? [] : [{ label: "zone", name }],
   );
 

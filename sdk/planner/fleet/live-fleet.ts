@@ -1,4 +1,4 @@
-// The SDK's door: each method checks its input, and runs one transaction.
+// This class implements `Fleet`. Each method validates its input, and then runs one transaction.
 import { slotOfNode } from "../../inventory/find-node.js";
 import { intersect, slotsOf } from "../../inventory/mask.js";
 import type { Timeline } from "../../inventory/timeline.js";
@@ -49,7 +49,7 @@ export class LiveFleet implements Fleet {
     return this.#timeline.peek(({ engine }) => engine.kernel.name);
   }
 
-  /** For the package's other entries, which work below the checks of this class. */
+  /** Gives sdk/handle access to a fleet without the validation of this class. */
   static timelineOf(fleet: Fleet): Timeline<SolverState> {
     if (typeof fleet === "object" && fleet !== null && #timeline in fleet) return fleet.#timeline;
     throw new FleetfitError("invalid-value", `${show(fleet)} is not a fleet; make one with createFleet`, {
@@ -153,7 +153,7 @@ export class LiveFleet implements Fleet {
     return definitions;
   }
 
-  /** Never inside a transaction: the handler may call this fleet, or a fork of it. */
+  /** This must not run inside a transaction, because the handler may call this fleet or a fork of it. */
   #warn(warnings: readonly Warning[]): void {
     for (const warning of warnings) this.#settings.onWarning?.(warning);
   }
