@@ -18,7 +18,12 @@ export async function printPlan(
 ): Promise<number> {
   const { save } = flags;
   const saves = save !== undefined && !failsStrict(flags);
-  if (saves) await saveContents(save, { fleet: fleet.toJSON(), workloads: inputs.workloadsIn(save) });
+  if (saves)
+    await saveContents(save, {
+      fleet: fleet.toJSON(),
+      workloads: inputs.workloadsIn(save),
+      unchecked: inputs.unchecked,
+    });
   const status = await printAnswer({ result: plan, report: () => report, fits: plan.unplaced.length === 0 }, flags);
   if (saves) printNote(`Saved the fleet to ${save}.`);
   else if (save !== undefined) printNote(`Did not save to ${save}: with --strict, all of the input must be checked.`);

@@ -28,6 +28,8 @@ export class Inputs {
   readonly #joined = new Joined();
   readonly #declared = new Set<string>();
   #cluster: Input | undefined;
+  /** These messages name the kinds that the cluster did not give. */
+  #unread: string[] = [];
   #namespace: string | undefined;
 
   constructor(flags: FleetFlags & SaveFlags, { disruptsRunning, onWarning = noteWarning }: InputSettings = {}) {
@@ -41,6 +43,12 @@ export class Inputs {
   /** These are the pools of the fleet that was last read. */
   get pools(): readonly Pool[] {
     return this.#joined.pools;
+  }
+
+  /** These messages say what was not checked in the cluster and the files, for a saved fleet to keep. */
+  get unchecked(): string[] {
+    const inputs = [...(this.#cluster ? [this.#cluster] : []), ...this.#opened.values()];
+    return [...new Set([...this.#unread, ...inputs.flatMap((input) => input.unchecked)])];
   }
 
   /** The cluster and the `--fleet` files as one document. */
@@ -133,6 +141,7 @@ export class Inputs {
     const { readCluster } = await import("./kubectl.js");
     const { name, text, namespace, warnings } = await readCluster(cluster === true ? undefined : cluster);
     for (const warning of warnings) this.#warn(warning);
+    this.#unread = warnings.map(({ message }) => message);
     this.#namespace ??= namespace;
     this.#cluster = new Input(text, { name, format: "kubernetes", onWarning: this.#warn });
   }

@@ -1,6 +1,7 @@
 import { lstatSync, readlinkSync, realpathSync, type Stats, statSync } from "node:fs";
 import { open, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
+import { compact } from "../../sdk/formats/compact.js";
 import type { Contents } from "../../sdk/formats/format.js";
 import { writeContents } from "../../sdk/formats/write.js";
 import { FleetfitError } from "../../sdk/model/errors.js";
@@ -55,6 +56,9 @@ export async function saveContents(path: string, contents: Contents): Promise<vo
       file: path,
     });
   }
-  const { fleet, workloads } = contents;
-  await writeAtomically(path, isNamedAsJson(path) ? jsonText({ ...fleet, workloads }) : writeContents(contents, {}));
+  const { fleet, workloads, unchecked } = contents;
+  await writeAtomically(
+    path,
+    isNamedAsJson(path) ? jsonText({ ...fleet, workloads, ...compact({ unchecked }) }) : writeContents(contents, {}),
+  );
 }

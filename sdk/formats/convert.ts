@@ -31,5 +31,5 @@ export function convert(text: string, { to, as, ...options }: ConvertOptions): C
     const message = `${to} cannot hold the file's ${held.find((kind) => !kept.includes(kind))}, which is left out`;
     options.onWarning?.({ code: "not-written", message });
   }
-  return { text: writeContents(contents, target), contents };
+  return { text: writeContents({ ...contents, unchecked: input.unchecked }, target), contents };
 }

@@ -7,6 +7,8 @@ export type Kind = "fleet" | "workloads";
 export interface Contents {
   fleet?: FleetDocument;
   workloads?: readonly Workload[];
+  /** These are the messages about what was not checked in reading them. Only our own format keeps them. */
+  unchecked?: readonly string[];
 }
 
 /** What measured figures are multiplied by to become requests. */

@@ -60,6 +60,11 @@ export class Input {
     }
   }
 
+  /** These messages say what was not checked in the parts that have been read. */
+  get unchecked(): string[] {
+    return [...this.#source.uncheckedMessages];
+  }
+
   get format(): FormatName {
     return this.#format.name;
   }

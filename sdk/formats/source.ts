@@ -33,6 +33,7 @@ export class Source {
   companions: readonly Source[] = [this];
   /** A Kubernetes object that names no namespace is in this one. */
   namespace: string | undefined;
+  readonly uncheckedMessages = new Set<string>();
   readonly #listeners: Listeners;
   #lineAt: (offset: number) => number;
   #parsed: Parsed | undefined;
@@ -125,12 +126,18 @@ export class Source {
     this.report({ code, message: problem, unchecked: true }, spot);
   }
 
+  /** Passes on a warning whose message names its file already. */
+  repeat(warning: PlacedWarning): void {
+    if (warning.unchecked) this.uncheckedMessages.add(warning.message);
+    this.#listeners.onWarning?.(warning);
+  }
+
   /** Passes a warning on, with its file and line. */
   report(warning: Warning, spot: Spot = {}): void {
-    if (!this.#listeners.onWarning) return;
+    if (!this.#listeners.onWarning && !warning.unchecked) return;
     const place = this.#place(spot);
     const message = withPlace(warning.message, place);
-    this.#listeners.onWarning({ ...warning, message, ...(place.line && { line: place.line }) });
+    this.repeat({ ...warning, message, ...(place.line && { line: place.line }) });
   }
 
   /** The error with this source's name and its line. One that already has a line keeps its place. */

@@ -41,6 +41,11 @@ export interface Warning {
   objects?: string[];
 }
 
+/** Gives again a warning that a saved file lists under `unchecked`. */
+export function savedWarning(message: string): Warning {
+  return { code: "saved-unchecked", message, unchecked: true };
+}
+
 export type WarningHandler = (warning: Warning) => void;
 
 /** Bad input. The call that throws it has changed nothing. */

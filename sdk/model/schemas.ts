@@ -245,11 +245,13 @@ export const poolSchema: v.GenericSchema<Pool> = fields({ name, tiers: list(tier
 export const runningSchema: v.GenericSchema<RunningWorkload> = fields({ ...workloadEntries, at: list(location) });
 export const versionSchema = optional(v.literal(1, "a format version that this release reads; it reads 1"));
 
-export const fleetSchema: v.GenericSchema<FleetDocument> = fields({
+/** A file that the command saved may also list, under `unchecked`, what was not checked in its input. */
+export const fleetSchema: v.GenericSchema<FleetDocument & { unchecked?: readonly string[] }> = fields({
   version: versionSchema,
   nodes: optional(list(nodeSchema, LIMITS.nodes)),
   pools: optional(list(poolSchema)),
   running: optional(list(runningSchema)),
+  unchecked: optional(list(text)),
 });
 
 export const workloadFileSchema = fields({ version: versionSchema, workloads: list(workloadSchema) });

@@ -77,3 +77,10 @@ test.each([
   const text = `workloads: [{ id: a, resources: { memory: ${memory} } }, { id: b, resources: { memory: ${memory} } }]`;
   expect(withWarnings((onWarning) => readWorkloads(text, { onWarning })).warnings).toEqual(expected);
 });
+
+test("a whole number in quotes is a number, except where text is meant", () => {
+  const text =
+    'nodes: [{ id: "7", count: "2", labels: { count: "2" } }]\nworkloads: [{ id: w, replicas: "3", priority: "-1" }]';
+  expect(readFleet(text).nodes).toEqual([{ id: "7", count: 2, labels: { count: "2" } }]);
+  expect(readWorkloads(text)).toEqual([{ id: "w", replicas: 3, priority: -1 }]);
+});

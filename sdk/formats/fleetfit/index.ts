@@ -1,3 +1,4 @@
+import { compact } from "../compact.js";
 import type { Format } from "../format.js";
 import { writeYaml } from "../text/yaml.js";
 import { readFleet, readWorkloads, spotOf } from "./read.js";
@@ -20,7 +21,12 @@ export const fleetfit: Format<"fleetfit"> = {
   spotOf,
   writer: {
     kinds: ["fleet", "workloads"],
-    write: ({ fleet, workloads }) =>
-      writeYaml([{ version: 1, ...(fleet && { nodes: [], ...fleet }), ...(workloads && { workloads }) }], FLOW_LEVEL),
+    write: ({ fleet, workloads, unchecked }) => {
+      const head = { version: 1, ...compact({ unchecked }) };
+      return writeYaml(
+        [{ ...head, ...(fleet && { nodes: [], ...fleet }), ...(workloads && { workloads }) }],
+        FLOW_LEVEL,
+      );
+    },
   },
 };

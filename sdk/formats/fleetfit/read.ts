@@ -1,7 +1,7 @@
 import type * as v from "valibot";
 import { checkHardware, checkPools, checkWorkload, duplicateError } from "../../model/consistency.js";
 import { isDictionary } from "../../model/dictionary.js";
-import { FleetfitError, type Segments } from "../../model/errors.js";
+import { FleetfitError, type Segments, savedWarning } from "../../model/errors.js";
 import { nodeSchema, poolSchema, runningSchema, workloadSchema } from "../../model/schemas.js";
 import type { FleetDocument, Pool, Workload } from "../../model/types.js";
 import { parse, problems } from "../../model/validate.js";
@@ -49,7 +49,9 @@ function checkHeads(source: Source, kind: Kind): void {
   let found = false;
   for (const [document, value] of source.documents.entries()) {
     if (value === null) continue;
-    const isValid = isBare(value) || check(source, headSchema, value, { document }) !== undefined;
+    const head = isBare(value) ? undefined : check(source, headSchema, value, { document });
+    for (const message of head?.unchecked ?? []) source.repeat(savedWarning(message));
+    const isValid = isBare(value) || head !== undefined;
     found ||= !isValid || isBare(value) || kindsOf(value).includes(kind);
   }
   if (!found) source.error(new FleetfitError("missing-key", MISSING[kind]));

@@ -23,6 +23,7 @@ export const headSchema = fields({
   pools: entries,
   running: entries,
   workloads: entries,
+  unchecked: v.optional(list(text)),
 });
 
 /** A bare document is a list of entries, or a single one, with no `nodes:` or `workloads:` above it. */

@@ -6,6 +6,7 @@ import type { Question } from "../format.js";
 import type { Source } from "../source.js";
 import { NODES, PODS } from "./api-kind.js";
 import { Cluster } from "./cluster.js";
+import { dig } from "./controllers/controller.js";
 import { isController } from "./controllers/index.js";
 import { readNode } from "./nodes.js";
 import { type ApiObject, objectsOf, objectsOfKind } from "./objects.js";
@@ -81,10 +82,10 @@ export function readFleet(source: Source, question: Question): FleetDocument {
   const nodes = readNodes(source, cluster);
   if (!objects.some(({ type }) => type === NODES || type === PODS)) {
     const problem = "there are no Nodes or Pods here; a fleet is `kubectl get nodes,pods -A -o json`";
-    // A file of budgets or classes, or an empty list of pods, may well stand beside a file of nodes.
-    const hasNodesBeside = cluster.objects(NODES).length > 0;
-    if (!hasNodesBeside && objects.some(isController)) source.error(new FleetfitError("missing-key", problem));
-    else if (!hasNodesBeside) source.warn("kubernetes-no-fleet", problem);
+    // Other kinds of a dump may well stand beside its file of nodes, but manifests were meant as workloads.
+    const holdsManifests = objects.some((object) => isController(object) && !dig(object.body, "metadata", "uid"));
+    if (holdsManifests) source.error(new FleetfitError("missing-key", problem));
+    else if (cluster.objects(NODES).length === 0) source.warn("kubernetes-no-fleet", problem);
   }
   const running = groupPods(readBoundPods(source, cluster, question), cluster);
   const document = { nodes, ...(running.length > 0 && { running }) };

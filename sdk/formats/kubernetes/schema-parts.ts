@@ -94,14 +94,21 @@ export const flag = prepared(strictFlag, (value) => {
 });
 
 /** kubectl also reads `1_000` as a number. */
+function ungrouped(value: unknown): unknown {
+  return typeof value === "string" && /^-?[1-9]\d*_[\d_]*$/.test(value) ? Number(value.replaceAll("_", "")) : value;
+}
+
 export function integer(least?: number, most?: number): v.GenericSchema<unknown, number> {
-  return prepared(strictInteger(least, most), (value) =>
-    typeof value === "string" && /^-?[1-9]\d*_[\d_]*$/.test(value) ? Number(value.replaceAll("_", "")) : value,
-  );
+  return prepared(strictInteger(least, most), ungrouped);
+}
+
+function ungroupedValues(map: unknown): unknown {
+  if (!isDictionary(map) || Object.values(map).every((value) => ungrouped(value) === value)) return map;
+  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, ungrouped(value)]));
 }
 
 export const labels = trimmed(dictionary(scalar), null);
-export const quantities = trimmed(resourcesSchema, null);
+export const quantities = prepared(trimmed(resourcesSchema, null), ungroupedValues);
 export const anything = v.unknown();
 
 export const metadata = someFields({

@@ -6,7 +6,12 @@ import { describe } from "./references.js";
 import { unchecked } from "./warnings.js";
 
 /** These hold pod templates or schemas of them, but make no pod. */
-const INERT_KINDS: ReadonlySet<string> = new Set(["ConfigMap", "ControllerRevision", "CustomResourceDefinition"]);
+const INERT_KINDS: ReadonlySet<string> = new Set([
+  "ConfigMap",
+  "ControllerRevision",
+  "CustomResourceDefinition",
+  "PodTemplate",
+]);
 
 /** A spec with one of these keys describes something that runs, though the template may be elsewhere. */
 const RUNNING_KEYS = ["image", "imageName", "replicas", "instances", "runtimeRef", "chart", "chartRef"];

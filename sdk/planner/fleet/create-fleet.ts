@@ -4,7 +4,7 @@ import { Timeline } from "../../inventory/timeline.js";
 import { Catalog } from "../../model/catalog.js";
 import { Definition } from "../../model/definition.js";
 import { isDictionary } from "../../model/dictionary.js";
-import type { WarningHandler } from "../../model/errors.js";
+import { savedWarning, type WarningHandler } from "../../model/errors.js";
 import { SHIPPED } from "../../model/intent/profiles.js";
 import { type FleetOptions, fleetOptionsSchema } from "../../model/options.js";
 import { fleetSchema } from "../../model/schemas.js";
@@ -45,7 +45,11 @@ export function loadInventory(
 ): Inventory {
   // `addNodes` checks the nodes, if they are a list at all.
   const nodes = isDictionary(document) && Array.isArray(document.nodes) ? document.nodes : undefined;
-  const { pools = [], running = [] } = parse(fleetSchema, nodes ? { ...document, nodes: [] } : document);
+  const {
+    pools = [],
+    running = [],
+    unchecked = [],
+  } = parse(fleetSchema, nodes ? { ...document, nodes: [] } : document);
   const catalog = new Catalog(pools);
   const inventory = new Inventory(catalog, offeringsOf(catalog));
   const warnings = addNodes(inventory, nodes ?? []);
@@ -54,6 +58,7 @@ export function loadInventory(
     running.map((workload) => profiles.annotate(workload)),
   );
   if (onWarning) {
+    for (const message of unchecked) onWarning(savedWarning(message));
     const busy = running.length > 0 ? slotsOf(inventory.index.real) : [];
     for (const warning of [...warnings, ...overcommitWarnings(inventory, busy)]) onWarning(warning);
   }
