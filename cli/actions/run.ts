@@ -1,13 +1,12 @@
 import { accessSync, constants, mkdirSync } from "node:fs";
+import { createFleet, type Fleet } from "../../sdk/index.js";
 import { defineAll } from "../../sdk/model/definition.js";
 import { FleetfitError, show } from "../../sdk/model/errors.js";
 import { SHIPPED } from "../../sdk/model/intent/profiles.js";
 import type { PolicyName, Workload } from "../../sdk/model/types.js";
-import { createFleet } from "../../sdk/planner/fleet/create-fleet.js";
-import type { Fleet } from "../../sdk/planner/fleet/fleet.js";
+import { isSuccess } from "../../sdk/scheduler/exit.js";
 import { createScheduler } from "../../sdk/scheduler/live-scheduler.js";
 import { createLocalExecutor } from "../../sdk/scheduler/local/local-executor.js";
-import { isSuccess } from "../../sdk/scheduler/records.js";
 import type { JobStatus } from "../../sdk/scheduler/results.js";
 import type { Scheduler } from "../../sdk/scheduler/scheduler.js";
 import { EXIT } from "../exit.js";

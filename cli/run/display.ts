@@ -1,4 +1,5 @@
-// Three ways to show a run as it goes: JSON lines for programs, a live table on a terminal, plain lines elsewhere.
+// A run is shown in one of three ways as it goes: JSON lines for programs, a live table on a terminal, plain lines elsewhere.
+import { adjustCount } from "../../sdk/model/dictionary.js";
 import type { JobEvent } from "../../sdk/scheduler/results.js";
 import type { Scheduler } from "../../sdk/scheduler/scheduler.js";
 import { style } from "../output/streams.js";
@@ -13,6 +14,7 @@ export interface Display {
 }
 
 const FRAME_MS = 250;
+const MAX_ROWS = 20;
 const NO_WRAP = "\x1b[?7l";
 const WRAP = "\x1b[?7h";
 
@@ -35,7 +37,7 @@ function lines(format: (event: JobEvent) => string | undefined): Display {
 class LiveTable implements Display {
   private readonly scheduler: Scheduler;
   private readonly running = new Map<string, JobEvent>();
-  /** In the order of submission, with how many of their tasks wait. */
+  /** This counts each job's waiting tasks. The jobs are in the order of their submission. */
   private readonly waiting = new Map<string, number>();
   private readonly timer = setInterval(() => this.draw(this.frame()), FRAME_MS).unref();
   private ended = "";
@@ -48,10 +50,9 @@ class LiveTable implements Display {
   onEvent(event: JobEvent): void {
     const { type, job, replica, task, node } = event;
     const key = JSON.stringify([job, replica, task]);
-    const leaves = type === "matched" || (type === "exited" && node === undefined);
-    const waiting = (this.waiting.get(job) ?? 0) + (type === "queued" ? 1 : leaves ? -1 : 0);
-    if (waiting > 0) this.waiting.set(job, waiting);
-    else this.waiting.delete(job);
+    const leavesQueue = type === "matched" || (type === "exited" && node === undefined);
+    if (type === "queued") adjustCount(this.waiting, job, 1);
+    else if (leavesQueue && this.waiting.has(job)) adjustCount(this.waiting, job, -1);
     if (type === "matched" || type === "started") this.running.set(key, event);
     if (type !== "exited") return;
     this.running.delete(key);
@@ -76,7 +77,11 @@ class LiveTable implements Display {
 
   private frame(): string[] {
     const rows: string[][] = [];
-    for (const row of this.rows(Date.now())) if (rows.push(row) >= Math.min(20, (process.stdout.rows || 24) - 4)) break;
+    const maxRows = Math.min(MAX_ROWS, (process.stdout.rows || 24) - 4);
+    for (const row of this.rows(Date.now())) {
+      rows.push(row);
+      if (rows.length >= maxRows) break;
+    }
     const counts = Object.entries(this.scheduler.status().jobs).filter(([, jobs]) => jobs > 0);
     const columns = ["task", "state", "node"].map((title, index) => ({ title, cell: (row: string[]) => row[index] }));
     return [
@@ -90,7 +95,8 @@ class LiveTable implements Display {
   private draw(frame: readonly string[]): void {
     const erase = this.height > 0 ? `\x1b[${this.height}F\x1b[J` : "";
     process.stdout.write(erase + this.ended + NO_WRAP + frame.map((line) => `${line}\n`).join("") + WRAP);
-    [this.ended, this.height] = ["", frame.length];
+    this.ended = "";
+    this.height = frame.length;
   }
 }
 

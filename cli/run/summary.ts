@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { isSuccess } from "../../sdk/scheduler/records.js";
+import { isSuccess } from "../../sdk/scheduler/exit.js";
 import type { Exit, JobStatus } from "../../sdk/scheduler/results.js";
 import { style } from "../output/streams.js";
 import { shown, table } from "../output/table.js";
@@ -7,7 +7,7 @@ import { safe } from "../output/text.js";
 import { count, plural } from "../output/words.js";
 import { describeExit } from "./wording.js";
 
-/** That of the task whose end became the job's. */
+/** Returns the log of the task whose exit became the job's. */
 function logOf({ tasks, state, exitCode }: JobStatus): string {
   const log = tasks.find((task) => task.state === state && task.exitCode === exitCode)?.log;
   const near = log === undefined ? "" : relative(".", log);

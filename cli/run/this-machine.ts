@@ -7,7 +7,7 @@ import { printWarning } from "../output/streams.js";
 
 const QUERY = ["--query-gpu=index,uuid,memory.total,name", "--format=csv,noheader,nounits"];
 
-/** The cards that this process may use, in the order in which the executor numbers them. */
+/** Returns the cards that this process may use, in the order in which the executor numbers them. */
 function nvidiaCards(): GpuGroup[] {
   const { status, stdout, error } = spawnSync("nvidia-smi", QUERY, { encoding: "utf8", timeout: 20_000 });
   if (status !== 0) {

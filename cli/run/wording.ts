@@ -1,10 +1,10 @@
-// Events and statuses as people read them.
+// Words events and statuses for people.
 import type { Wait } from "../../sdk/scheduler/queue/types.js";
 import type { Exit, JobEvent } from "../../sdk/scheduler/results.js";
 import { mainReason } from "../output/reason-words.js";
 import { duration } from "../output/words.js";
 
-/** `train`, `train 2`, `pipeline 1/encode`. */
+/** Gives names such as `train`, `train 2`, `pipeline 1/encode`. */
 export function nameTask(job: string, { replica, task }: Pick<JobEvent, "replica" | "task">): string {
   const name = task === "main" ? "" : `/${task}`;
   return replica === 0 && name === "" ? job : `${job} ${replica}${name}`;

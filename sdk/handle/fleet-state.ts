@@ -1,9 +1,12 @@
 import { compareBindings } from "../inventory/binding.js";
 import { slotOfNode } from "../inventory/find-node.js";
 import type { Inventory } from "../inventory/inventory.js";
+import { has } from "../inventory/mask.js";
 import type { Definition } from "../model/definition.js";
-import type { Placement, ReplicaRef } from "../model/results.js";
-import { findMisplaced, redefine } from "../planner/declare/change-in-place.js";
+import type { Placement, ReplicaReason, ReplicaRef } from "../model/results.js";
+import { findMisplaced, newlyUnsuitable, redefine } from "../planner/declare/change-in-place.js";
+import { placeOnEveryNode } from "../planner/declare/every-node.js";
+import { type Disruption, disruptionBlocker } from "../planner/disruption.js";
 import { EvaluationContext } from "../planner/evaluation-context.js";
 import { PlanBuilder } from "../planner/plan-builder.js";
 import type { SolverState } from "../planner/solver-state.js";
@@ -80,12 +83,36 @@ export class FleetState extends FleetView {
     return true;
   }
 
-  /** Gives a workload a new definition with the same needs. Returns the replicas that then break a hard rule. */
-  redefine(definition: Definition): number[] {
-    if (!this.isRunning(definition.id)) return [];
-    const misplaced = findMisplaced(new EvaluationContext(this.#solver), definition);
+  /** Gives a workload's running replicas a new definition with the same needs. It checks no rule. */
+  redefine(definition: Definition): void {
     redefine(this.#inventory, definition);
-    return misplaced;
+  }
+
+  /** Returns the running replicas that would break a hard rule after `redefine`. Changes nothing. */
+  findMisplaced(definition: Definition): number[] {
+    return findMisplaced(new EvaluationContext(this.#solver), definition);
+  }
+
+  /** Returns those of the nodes that no field of `declared` rules out by differing from `current`. */
+  stillSuitable(current: Definition, declared: Definition, nodes: readonly string[]): string[] {
+    const unsuitable = newlyUnsuitable(new EvaluationContext(this.#solver), current, declared);
+    return nodes.filter((node) => !has(unsuitable, this.#inventory.nodes.slotOf(node) as number));
+  }
+
+  /** Asks the disruption gate about a replica. One that is not running has no blocker. */
+  disruptionBlocker(workload: string, replica: number, disruption: Disruption): ReplicaReason | undefined {
+    const task = this.#inventory.running.get(workload)?.bindingOf(replica, 0);
+    return task && disruptionBlocker(task, disruption);
+  }
+
+  /** Returns how many more replicas of a per-node workload would be placed now. Changes nothing. */
+  countUncoveredNodes(definition: Definition): number {
+    const builder = new PlanBuilder(new EvaluationContext(this.#solver), true);
+    const mark = builder.mark();
+    placeOnEveryNode(builder, definition);
+    const count = builder.placed;
+    builder.rollback(mark);
+    return count;
   }
 
   /** Removes the domains' nodes, and places what ran there again. */

@@ -1,4 +1,4 @@
-/** Time as the scheduler sees it, in milliseconds since 1970. Tests give it one that they move by hand. */
+/** The scheduler reads the time here, in milliseconds since 1970. Tests give it a clock that they move by hand. */
 export interface Clock {
   now(): number;
   setTimeout(callback: () => void, milliseconds: number): unknown;
@@ -11,14 +11,14 @@ export const SYSTEM_CLOCK: Clock = {
   clearTimeout: (handle) => clearTimeout(handle as ReturnType<typeof setTimeout>),
 };
 
-/** Runtimes fire a longer timer at once. */
-const LONGEST_TIMER = 2 ** 31 - 1;
+/** Runtimes fire a timer that is longer than this at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
-export type CallOff = () => void;
+export type CancelTimer = () => void;
 
 /** Calls back no earlier than `time`, however far off that is. */
-export function at(clock: Clock, time: number, callback: () => void): CallOff {
-  const arm = (): unknown => clock.setTimeout(fire, Math.max(0, Math.min(LONGEST_TIMER, time - clock.now())));
+export function callAt(clock: Clock, time: number, callback: () => void): CancelTimer {
+  const arm = (): unknown => clock.setTimeout(fire, Math.max(0, Math.min(MAX_TIMER_MS, time - clock.now())));
   const fire = (): void => {
     if (clock.now() < time) handle = arm();
     else callback();

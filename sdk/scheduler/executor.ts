@@ -1,28 +1,28 @@
-// The scheduler's one seam to the outside world.
+// The executor is the scheduler's only way to act on the outside world.
 import type { Provision, TaskRef } from "../model/results.js";
 import type { Resources } from "../model/types.js";
 
 export interface Task extends TaskRef {
   node: string;
-  /** Card numbers on that node. */
+  /** These are the numbers of its cards on that node. */
   gpus: number[];
   command?: string[];
 }
 
 /** Each field that is given replaces what the task last reported. */
 export interface TaskReport {
-  /** Where its files and its log are. */
+  /** These two say where the task's files and its log are. */
   output?: string;
   log?: string;
-  /** Measured, in milliseconds, to set against its intent's. */
+  /** The task measured this latency, in milliseconds. It is compared with its intent's. */
   latency?: number;
-  /** What it really uses, to set against what it declares. */
+  /** The task really uses this much. It is compared with what the task declares. */
   usage?: Resources;
 }
 
 /** Its functions need no `this`, and do nothing once the task has exited. */
 export interface TaskContext {
-  /** Aborted when the task must stop. The reason is the state that it will exit with. */
+  /** This is aborted when the task must stop. Its reason is the state that it will exit with. */
   signal: AbortSignal;
   started(): void;
   /** Sets one of the job's status keys, for `watch`. */

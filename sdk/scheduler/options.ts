@@ -11,9 +11,9 @@ import type { JobEvent } from "./results.js";
 export interface Account {
   name: string;
   users: readonly string[];
-  /** Default: every pool. */
+  /** Its jobs may use these pools. The default is every pool. */
   pools?: readonly string[];
-  /** What its jobs may hold together; `gpu` counts cards. */
+  /** Its jobs may hold this much together. `gpu` counts cards. */
   quota?: Resources;
 }
 
@@ -24,16 +24,16 @@ export interface Logger {
 export interface SchedulerOptions {
   executor: Executor;
   clock?: Clock;
-  /** How long after `submit` a job accepts its data's rack (1 s), and any node (2 s). */
+  /** A job accepts its data's rack (default 1 s), and then any node (2 s), this long after `submit`. */
   localityDelay?: { rack?: Duration; cluster?: Duration };
   /** Each takes the place of the fleet's profile for its type. */
   profiles?: readonly Profile[];
   accounts?: readonly Account[];
   /** Lets a job stop those of lower priority when nothing else helps. */
   preempt?: boolean;
-  /** How many ended jobs, and how many outcomes, are remembered. Default: 1,000. */
+  /** This many ended jobs, and this many outcomes, are remembered. The default is 1,000. */
   history?: number;
-  /** Hears of what fails with nobody to throw to, such as a listener. */
+  /** The logger is told of failures that have no caller to throw to, such as a listener's. */
   logger?: Logger;
 }
 
@@ -43,7 +43,7 @@ export interface SubmitOptions {
 }
 
 export interface WatchOptions {
-  /** Default: 0, which any value that is set has passed. */
+  /** The watch waits for a version above this one. The default, 0, waits for the key to be set at all. */
   version?: number;
   timeout?: Duration;
 }

@@ -1,4 +1,4 @@
-// What the scheduler tells. Times are the clock's, and amounts are in the model's units.
+// What the scheduler reports. Times come from its clock, and amounts are in the model's units.
 import type { AppliedRule } from "../model/intent/profile.js";
 import type { Degraded, TaskRef } from "../model/results.js";
 import type { TaskReport } from "./executor.js";
@@ -8,7 +8,7 @@ export type ExitState = "exited" | "schedule-failed" | "lost" | "canceled" | "pr
 
 export interface Exit {
   state: ExitState;
-  /** Wherever `run` resolved, also after an abort. */
+  /** This is given whenever `run` resolved, also after an abort. */
   exitCode?: number;
   error?: string;
 }
@@ -31,19 +31,19 @@ export interface TaskStatus extends Omit<TaskRef, "workload">, Omit<Exit, "state
 }
 
 export interface KeyValue {
-  /** Counts the key's changes: 0 if it was never set. */
+  /** This counts the key's changes, so it is 0 if the key was never set. */
   version: number;
   value: unknown;
 }
 
-/** How a job with an intent fared. */
+/** Says how a job with an intent fared. */
 export interface IntentOutcome extends AppliedRule {
   job: string;
-  /** Undefined if it succeeded, but reported no latency to set against its intent's. */
+  /** This is absent if the job succeeded, but reported no latency to compare with its intent's. */
   met?: boolean;
-  /** The highest that a task reported. */
+  /** This is the highest latency that one of its tasks reported. */
   latency?: number;
-  /** From submission, or from its `start`, to the end: what the deadline is set against. */
+  /** This is the time from its submission, or from its `start`, to its end. The deadline is compared with it. */
   turnaround: number;
 }
 
@@ -55,11 +55,11 @@ export interface JobStatus extends Omit<Exit, "state"> {
   submittedAt: number;
   startedAt?: number;
   endedAt?: number;
-  /** While any replica waits. */
+  /** This is given while any replica waits. */
   waiting?: Wait;
-  /** The latest attempt of each replica that has had a place. */
+  /** These are the tasks of each replica's latest attempt. A replica that has never had a node has none. */
   tasks: TaskStatus[];
-  /** Its events; of a job with very many, the latest. */
+  /** These are the job's events. A job with over 2,000 keeps at least the latest 1,000. */
   steps: JobEvent[];
   outcome?: IntentOutcome;
 }
@@ -67,7 +67,7 @@ export interface JobStatus extends Omit<Exit, "state"> {
 export interface QueueEntry {
   id: string;
   priority: number;
-  /** How many wait. */
+  /** This many of its replicas wait. */
   replicas: number;
   submittedAt: number;
   waiting: Wait;
@@ -81,20 +81,21 @@ export interface Overuse extends Omit<TaskRef, "workload"> {
 
 export interface ServiceStatus {
   id: string;
-  /** `degraded`: some replicas are missing, or are placed against its `resilience`. */
+  /** A service is `degraded` if some replicas are missing, or are placed against its `resilience`. */
   state: "pending" | "running" | "degraded";
   replicas: number;
   running: number;
+  /** This says why an update is blocked or, if none is, why a replica waits. */
   waiting?: Wait;
-  /** Where a task reports that it uses more than it declares. */
+  /** These tasks report that they use more than they declare. */
   overuse: Overuse[];
 }
 
 export interface ArmStatus {
-  /** Those whose outcome is known. */
+  /** This counts the jobs whose outcome is known. */
   jobs: number;
   met: number;
-  /** The 95% Wilson interval of the share that meets its intent. */
+  /** This is the 95% Wilson interval of the share that meets its intent. */
   interval: [low: number, high: number];
 }
 
@@ -102,18 +103,18 @@ export interface TrialStatus {
   profile: string;
   incumbent: ArmStatus;
   challenger: ArmStatus;
-  /** Of the challenger: `undecided` while the 95% interval of the difference holds 0. */
+  /** This judges the challenger. It is `undecided` while the 95% interval of the difference includes 0. */
   verdict: "ahead" | "behind" | "undecided";
 }
 
 export interface AccountStatus {
   name: string;
-  /** Of each resource that has a quota. */
+  /** The account's jobs hold this much of each resource that has a quota. */
   used: Record<string, number>;
 }
 
 export interface SchedulerStatus {
-  /** A job runs if any replica has a place. The last three count since the scheduler was made. */
+  /** A job runs if any replica holds resources. The last three count since the scheduler was made. */
   jobs: { waiting: number; running: number; succeeded: number; failed: number; canceled: number };
   nodes: number;
   utilization: Record<string, number>;
@@ -124,7 +125,7 @@ export interface SchedulerStatus {
 
 export interface TopologyBranch {
   level: "zone" | "rack" | "host";
-  /** Absent for the nodes that lack the label. */
+  /** The branch of the nodes that lack the label has no name. */
   name?: string;
   nodes: string[];
   children: TopologyBranch[];

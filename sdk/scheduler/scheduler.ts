@@ -17,10 +17,13 @@ export interface SubmittedJob {
   done: Promise<JobStatus>;
 }
 
-/** A queue over a fleet, which it owns: change the fleet only through it. A call that throws changes nothing. */
+/**
+ * A scheduler is a queue over a fleet. It owns the fleet, so change that only through it.
+ * A call that throws changes nothing.
+ */
 export interface Scheduler extends Pick<Fleet, "addNodes" | "updateNode" | "removeNode"> {
   submit<const C extends string>(workload: Workload<C>, options?: SubmitOptions): SubmittedJob;
-  /** True if the job was live. A service is no longer kept running. */
+  /** Returns true if the job was live. A service is no longer kept running. */
   cancel(id: string): boolean;
   /** Keeps exactly these services running from now on. Jobs are left alone. */
   reconcile<const C extends string>(
@@ -28,19 +31,19 @@ export interface Scheduler extends Pick<Fleet, "addNodes" | "updateNode" | "remo
     options?: SubmitOptions,
   ): ServiceStatus[];
   status(): SchedulerStatus;
-  /** Who waits and why, in order. */
+  /** Lists the jobs that wait, in order, each with its reason. */
   queue(): QueueEntry[];
-  /** Undefined for a job that is neither live nor remembered. */
+  /** Returns undefined for a job that is neither live nor remembered. */
   job(id: string): JobStatus | undefined;
-  /** The job's nodes. */
+  /** Returns the job's nodes. */
   map(id: string): string[];
-  /** The same, as a tree of zone, rack and host. */
+  /** Returns the job's nodes as a tree of zone, rack and host. */
   topology(id: string): TopologyBranch[];
   /** Resolves to the key as it is when its version has passed this one, the time is up, or the job has ended. */
   watch(id: string, key: string, options?: WatchOptions): Promise<KeyValue>;
   /** Returns how many of the job's running tasks took the command. */
   send(id: string, key: string, payload?: unknown): number;
-  /** How the latest jobs with an intent fared, oldest first. */
+  /** Says how the latest jobs with an intent fared, oldest first. */
   outcomes(): IntentOutcome[];
   /** Cancels every job, and resolves when every `run` has settled. */
   stop(): Promise<void>;

@@ -1,8 +1,9 @@
 // Random use of the whole scheduler, watched from outside: by an executor that keeps its own books, and a listener.
+// FLEETFIT_SEEDS=500 runs more seeds.
 import { expect, test } from "vitest";
 import { createFleet } from "../../sdk/index.js";
-import { seededRandom } from "../../sdk/model/hash.js";
 import { createScheduler } from "../../sdk/scheduler/index.js";
+import { ACCOUNTS, PROFILES, QUOTA, RandomCluster, seeds, WORKERS } from "./random-cluster.js";
 import { FakeClock, settle } from "./support.js";
 
 const NEXT = {
@@ -13,84 +14,35 @@ const NEXT = {
   started: ["exited"],
   exited: ["queued"],
 };
-const QUOTA = 6;
-const HARDWARE = { resources: { cpu: 4, memory: 8 }, gpus: [{ count: 2 }] };
-const CLOUD = {
-  name: "cloud",
-  leadTime: "2s",
-  maxNodes: 2,
-  candidateInstanceTypes: [{ instanceType: "m", ...HARDWARE }],
-};
 
-class World {
+class World extends RandomCluster {
   faults = [];
   seen = new Set();
   clock = new FakeClock();
-  /** Runs that have not settled, and provisions that have not. */
+  events = [];
+  /** These runs, and these provisions, have not settled. */
   runs = new Set();
   boots = new Set();
   phases = new Map();
-  needs = new Map();
   jobs = new Map();
-  serial = 0;
 
-  constructor(seed) {
-    this.random = seededRandom(seed);
-    const nodes = Array.from({ length: 4 }, () => this.newNode());
-    this.fleet = createFleet({ nodes, pools: [{ name: "default", tiers: [{ name: "own", leadTime: 0 }, CLOUD] }] });
-    const accounts = [
-      { name: "free", users: ["ann"] },
-      { name: "capped", users: ["bob"], quota: { cpu: QUOTA } },
-    ];
+  /** A curious world makes read-only calls between its steps. They draw no random numbers. */
+  constructor(seed, { isCurious }) {
+    super(seed);
+    this.isCurious = isCurious;
+    this.fleet = createFleet(this.document());
     const provision = ({ node }) => new Promise((resolve, reject) => this.boots.add({ node, resolve, reject }));
-    const executor = { run: (task, context) => this.run(task, context), provision };
-    const logger = { warn: (_, cause) => cause === "planned" || this.faults.push(cause) };
     this.scheduler = createScheduler(this.fleet, {
-      executor,
+      executor: { run: (task, context) => this.run(task, context), provision },
+      logger: { warn: (_, cause) => cause === "planned" || this.faults.push(cause) },
       clock: this.clock,
-      accounts,
-      logger,
-      preempt: seed % 2 === 0,
+      accounts: ACCOUNTS,
+      profiles: PROFILES,
+      preempt: this.preempt,
     });
   }
 
-  chance = (share) => this.random() < share;
-  pick = (choices) => [...choices][Math.floor(this.random() * (choices.length ?? choices.size))];
   check = (holds, ...what) => holds || this.faults.push(what.join(" "));
-
-  newNode() {
-    return {
-      id: `n${this.serial++}`,
-      ...HARDWARE,
-      labels: { rack: this.pick(["r1", "r2"]) },
-      hotSpare: this.chance(0.2),
-    };
-  }
-
-  workload(id, user) {
-    const { chance, pick } = this;
-    const resources = { cpu: pick([1, 1, 1, 2, 3, chance(0.2) ? 5 : 4]), memory: pick([1, 2, 6]) };
-    const needs = { resources, ...(chance(0.3) && { gpu: { count: pick([1, 2]) } }) };
-    // The command tells the executor what the task needs, and whose it is.
-    const command = [String(resources.cpu), String(resources.memory), user];
-    const shape = pick([
-      ...Array(6).fill(needs),
-      { ...needs, replicas: pick([0, 2, 3, "all"]) },
-      { ...needs, replicas: 3, gang: pick([true, { min: 2 }, { topology: "rack", min: 2 }]) },
-      { tasks: ["x", "y"].map((name) => ({ name, ...needs })), together: pick(["node", "none"]) },
-    ]);
-    const rule = pick([
-      ...Array(6).fill({}),
-      { ports: [{ port: 80 }] },
-      { labels: { kind: "loud" } },
-      { apart: [{ workloads: { kind: "loud" }, topology: "rack" }] },
-      { with: [{ workloads: { kind: "loud" } }] },
-      { locality: [{ places: [{ level: "host", name: "n0" }] }] },
-      { start: pick([500, 5000]) },
-      { duration: pick([0, 700, 3000]) },
-    ]);
-    return { id, command, priority: pick([0, 0, 0, 1, 2]), ...shape, ...rule };
-  }
 
   run({ workload, replica, task, node, gpus, command: [cpu, memory, user] }, { signal, started }) {
     const key = `${workload} ${replica} ${task}`;
@@ -122,7 +74,9 @@ class World {
     });
   }
 
-  onEvent = ({ type, job, replica, task, state }) => {
+  onEvent = (event) => {
+    const { type, job, replica, task, state } = event;
+    this.events.push(event);
     const key = `${job} ${replica} ${task}`;
     const { phase = "none", exit } = this.phases.get(key) ?? {};
     this.check(NEXT[phase].includes(type), key, "goes from", phase, "to", type);
@@ -147,7 +101,7 @@ class World {
   }
 
   loseNode() {
-    const nodes = this.fleet.nodes();
+    const nodes = this.fleet.nodes(WORKERS);
     const node = this.pick(nodes)?.id;
     if (nodes.length < 4) return;
     const isRemoved = this.chance(0.5);
@@ -177,14 +131,17 @@ class World {
   }
 
   reconcile() {
-    for (const id of ["service-a", "service-b"]) {
-      const known = this.needs.get(id);
-      if (!known || this.chance(0.3)) this.needs.set(id, this.workload(id, "ann"));
-      else if (!known.gang)
-        this.needs.set(id, { ...known, replicas: this.pick([1, 2, 3]), avoid: { rack: this.pick(["r1", "r3"]) } });
-    }
-    const services = [...this.needs.values()].filter(() => this.chance(0.8));
-    this.attempt(() => this.scheduler.reconcile(services, { user: "ann", onEvent: this.onEvent }));
+    const user = this.seed % 4 < 2 ? "ann" : "bob";
+    const services = this.declaration(user);
+    this.attempt(() => this.scheduler.reconcile(services, { user, onEvent: this.onEvent }));
+  }
+
+  /** The what-ifs unbind and bind again inside the fleet, and explanations place replicas on trial. */
+  readEverything() {
+    const { fleet, scheduler } = this;
+    fleet.drain({ node: fleet.nodes(WORKERS)[0]?.id ?? "none" });
+    fleet.plan({ id: "what-if", priority: 9, replicas: 3, resources: { cpu: 3 } }, { preempt: true });
+    for (const { id } of scheduler.queue().slice(0, 2)) scheduler.job(id);
   }
 
   /** Ends the services, and lets every job run that can. No reservation may outlast that. */
@@ -199,7 +156,7 @@ class World {
 
   async step() {
     const { pick, scheduler } = this;
-    const nodes = this.fleet.nodes();
+    const nodes = this.fleet.nodes(WORKERS);
     const endBoot = (boot) => this.boots.delete(boot) && (this.chance(0.7) ? boot.resolve() : boot.reject("planned"));
     const weighted = [
       [scheduler.status().jobs.waiting < 15 ? 30 : 5, () => this.submit()],
@@ -209,37 +166,45 @@ class World {
       [10, () => this.clock.advance(pick([100, 1000, 4000]))],
       [2, () => this.loseNode()],
       [4, () => scheduler.updateNode(pick(nodes).id, { state: pick(["ready", "ready", "ready", "cordoned"]) })],
-      [1, () => nodes.length < 7 && scheduler.addNodes(this.newNode())],
+      [3, () => nodes.length < 7 && scheduler.addNodes(this.node())],
       [5, () => endBoot(pick(this.boots))],
-      [2, () => this.reconcile()],
+      [5, () => this.reconcile()],
     ];
-    await pick(weighted.flatMap(([weight, act]) => Array(weight).fill(act)))();
-    if (this.chance(0.5)) return;
-    await settle();
+    await this.pickWeighted(weighted)();
+    const settles = this.chance(0.5);
+    if (settles) await settle();
+    if (!this.isCurious) return;
+    if (this.events.length % 4 === 0) this.readEverything();
+    if (!settles) return;
     for (const { id, waiting } of scheduler.queue()) {
       this.seen.add(waiting.reason);
       const isUntried = waiting.reason === "behind" && waiting.job === undefined;
-      this.check(
-        !isUntried || this.jobs.get(id)?.replicas === "all",
-        id,
-        "fits, and nothing is reserved, yet it waits",
-      );
+      this.check(!isUntried, id, "fits, and nothing is reserved, yet it waits");
     }
   }
 }
 
-const SEEDS = Number(process.env.FLEETFIT_SEEDS ?? 2);
+async function live(seed, options) {
+  const world = new World(seed, options);
+  for (let step = 0; step < 250 && world.faults.length === 0; step++) await world.step();
+  expect(world.faults).toEqual([]);
+  await world.runDry();
+  // Nothing runs, so no job can be waiting for a reservation, and only a per-node job can be over its quota.
+  const isStuck = ({ id, waiting: { reason } }) =>
+    reason === "behind" || (reason === "quota" && world.jobs.get(id).replicas !== "all");
+  expect(world.scheduler.queue().filter(isStuck)).toEqual([]);
+  for (let step = 0; step < 30; step++) await world.step();
+  return world;
+}
 
-test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
-  "3,000 random steps keep every promise (seed %i)",
+const seen = new Set();
+
+test.each(seeds(18))(
+  "random steps keep every promise, and reading changes nothing (seed %i)",
   async (seed) => {
-    const world = new World(seed);
-    for (let step = 0; step < 3000 && world.faults.length === 0; step++) await world.step();
-    expect(world.faults).toEqual([]);
-
-    await world.runDry();
-    expect(world.scheduler.queue().filter(({ waiting }) => waiting.reason === "behind")).toEqual([]);
-    for (let step = 0; step < 100; step++) await world.step();
+    const world = await live(seed, { isCurious: true });
+    expect((await live(seed, { isCurious: false })).events).toEqual(world.events);
+    for (const each of world.seen) seen.add(each);
 
     let isStopped = false;
     world.scheduler.stop().then(() => {
@@ -255,13 +220,17 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
     expect([...world.jobs.values()].filter(({ isDone }) => !isDone)).toEqual([]);
     expect([...world.phases].filter(([, { phase }]) => phase !== "exited")).toEqual([]);
     expect(world.fleet.toJSON().running).toEqual([]);
-    for (const { free, resources } of world.fleet.nodes()) expect(free).toEqual(resources);
+    for (const { free, resources } of world.fleet.nodes(WORKERS)) expect(free).toEqual(resources);
     expect(world.scheduler.status()).toMatchObject({
       jobs: { waiting: 0, running: 0 },
       accounts: [{}, { used: { cpu: 0 } }],
     });
-    const covered = ["exited", "lost", "canceled", "timed-out", "schedule-failed", "quota", "behind", "no-capacity"];
-    expect([...world.seen]).toEqual(expect.arrayContaining(seed % 2 === 0 ? [...covered, "preempted"] : covered));
   },
-  60_000,
+  30_000,
 );
+
+test("the seeds together reach every kind of exit and of wait", () => {
+  const exits = ["exited", "lost", "canceled", "timed-out", "schedule-failed", "preempted"];
+  const waits = ["quota", "behind", "no-capacity", "start", "back-off", "locality"];
+  expect([...seen]).toEqual(expect.arrayContaining([...exits, ...waits]));
+});

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { createFleet } from "../../sdk/index.js";
 import { define } from "../../sdk/model/definition.js";
-import { Line, precedes } from "../../sdk/scheduler/queue/line.js";
+import { compareKeys, PriorityQueue } from "../../sdk/scheduler/queue/priority-queue.js";
 import { Queue } from "../../sdk/scheduler/queue/queue.js";
 
 const cores = (id, cpu, more = {}) => ({ id, resources: { cpu }, ...more });
@@ -226,17 +226,21 @@ test("a preempted job is queued again at its old turn, and what ran before the q
   expect(match()).toEqual(["low on a"]);
 });
 
-test("the line finds the first entry that some room serves, as a plain search does", () => {
-  const amounts = fc.array(fc.nat(4), { minLength: 2, maxLength: 2 });
-  const entries = fc.array(fc.record({ priority: fc.nat(2), need: amounts, stays: fc.boolean() }), { maxLength: 60 });
-  const property = fc.property(entries, amounts, (specs, room) => {
-    const line = new Line();
-    const added = specs.map((spec, arrival) => line.add(spec, { priority: spec.priority, arrival }, spec.need));
-    for (const entry of added) if (!entry.value.stays) line.delete(entry);
+test("the priority queue finds the items whose conditions are met, as a plain search does", () => {
+  const levelsFrom = (least) => {
+    const level = fc.integer({ min: least, max: 4 });
+    return fc.record({ event: level, cpu: level, memory: level, gpu: level, cannotReserve: level });
+  };
+  const item = fc.record({ priority: fc.nat(2), condition: levelsFrom(0), stays: fc.boolean() });
+  const property = fc.property(fc.array(item, { maxLength: 100, size: "max" }), levelsFrom(2), (specs, levels) => {
+    const queue = new PriorityQueue();
+    const added = specs.map((spec, arrival) => queue.add(spec, { priority: spec.priority, arrival }, spec.condition));
+    for (const each of added) if (!each.value.stays) queue.delete(each);
     const found = [];
-    for (let entry = line.first(room); entry; entry = line.first(room, entry)) found.push(entry.arrival);
-    const served = added.filter(({ value, need }) => value.stays && need[0] <= room[0] && need[1] <= room[1]);
-    expect(found).toEqual(served.sort((a, b) => (precedes(a, b) ? -1 : 1)).map(({ arrival }) => arrival));
+    for (let each = queue.first(levels); each; each = queue.first(levels, each)) found.push(each.arrival);
+    const isMet = ({ condition }) => Object.keys(levels).every((field) => condition[field] <= levels[field]);
+    const expected = added.filter((each) => each.value.stays && isMet(each)).sort(compareKeys);
+    expect(found).toEqual(expected.map(({ arrival }) => arrival));
   });
   fc.assert(property, { seed: 7 });
 });

@@ -140,6 +140,28 @@ describe("a job", () => {
   });
 });
 
+describe("nodes", () => {
+  test.each([1, 255, 256, 257, 600])("join a fleet of %i after a job has waited", async (count) => {
+    const { scheduler, submit, places } = stage([cores("n", 1, { count, state: "cordoned" })]);
+    submit({ id: "waits" });
+    await settle();
+    scheduler.addNodes([cores("new", 1), cores("large", 4, { state: "cordoned" })]);
+    submit(cores("fits later", 4));
+    await settle();
+    expect([places(), scheduler.job("fits later").state]).toEqual([{ waits: "new" }, "queued"]);
+  });
+
+  test("lose their jobs in queue order, whatever was read before", async () => {
+    const { scheduler, fleet, submit, events } = stage([cores("a", 4)]);
+    for (const id of ["z", "x", "y"]) submit({ id });
+    await settle();
+    fleet.plan(cores("what-if", 3, { priority: 1 }), { preempt: true });
+    fleet.drain({ node: "a" });
+    expect(scheduler.removeNode("a").map(({ workload }) => workload)).toEqual(["z", "x", "y"]);
+    expect(events.filter(({ state }) => state === "lost").map(({ job }) => job)).toEqual(["z", "x", "y"]);
+  });
+});
+
 describe("a gang", () => {
   test("is cancelled when a loss takes it below its minimum, but not when a replica succeeds", async () => {
     const { scheduler, submit, running } = stage([cores("n", 1, { count: 4 })]);
@@ -337,6 +359,37 @@ describe("accounts", () => {
     scheduler.cancel("large");
     await settle();
     expect(Object.keys(places())).toEqual(["service", "idle", "small"]);
+  });
+
+  test.each(["job", "service"])("a per-node %s that is beyond its quota holds up nobody", async (kind) => {
+    const accounts = [{ name: "team", users: ["ann"], quota: { cpu: 12 } }];
+    const { submit, scheduler, running, places } = stage([cores("n", 8, { count: 2 })], { accounts });
+    const everywhere = cores("everywhere", 8, { replicas: "all" });
+    submit(cores("first", 8), "ann");
+    if (kind === "job") submit(everywhere, "ann");
+    else scheduler.reconcile(everywhere, { user: "ann" });
+    submit(cores("ordinary", 8), "ann");
+    await settle();
+    expect(scheduler.job("everywhere").waiting).toEqual({ reason: "quota" });
+    await running.get("first").finish(0);
+    expect(Object.keys(places())).toEqual(["ordinary"]);
+    await running.get("ordinary").finish(0);
+    expect(scheduler.job("everywhere").waiting).toEqual({ reason: "quota" });
+    scheduler.removeNode("n-1");
+    await settle();
+    expect(places()).toEqual({ everywhere: "n-0" });
+  });
+
+  test("quota is kept for all the replicas of a per-node job", async () => {
+    const accounts = [{ name: "team", users: ["ann"], quota: { cpu: 3 } }];
+    const { submit, running, places } = stage([cores("n", 8, { count: 3 })], { accounts });
+    for (const id of ["x", "y"]) submit({ id }, "ann");
+    submit({ id: "everywhere", replicas: "all" }, "ann");
+    await settle();
+    await running.get("x").finish(0);
+    submit({ id: "later" }, "ann");
+    await running.get("y").finish(0);
+    expect(Object.keys(places())).toEqual(["everywhere", "everywhere 1", "everywhere 2"]);
   });
 
   test("a quota holds across jobs and users, and holds up no other account", async () => {

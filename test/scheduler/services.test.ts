@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { readWorkloads } from "../../sdk/formats/index.js";
+import { hashData } from "../../sdk/model/hash.js";
 import { cores, settle, stage } from "./support.js";
 
 test("a service is pending, degraded or running, and waits even where it can never fit", async () => {
@@ -110,4 +111,84 @@ test("a CRM media function that uses more than its manifest is flagged", () => {
   running.get(mixer.id).report({ usage: { cpu: 5.5, memory: "11Gi" } });
   const overuse = [{ replica: 0, task: "main", resource: "memory", used: 11 * 2 ** 30, declared: 10 * 2 ** 30 }];
   expect(scheduler.status().services).toMatchObject([{ state: "running", overuse }]);
+});
+
+const pinned = { reason: "no-capacity", reasons: [{ reason: "pinned", nodes: 0 }] };
+
+test.each([
+  ["other needs", { resources: { cpu: 2 } }],
+  ["another command", { command: ["v2"] }],
+  ["a rule that its node breaks", { avoid: { node: "n-0" } }],
+])("a pinned replica is not replaced for %s until it ends by itself", async (_, change) => {
+  const { scheduler, reconcile, running, steps } = stage([cores("n", 4, { count: 2 })]);
+  const web = { id: "web", migrate: "never" };
+  reconcile(web);
+  expect(reconcile({ ...web, ...change })).toMatchObject([{ state: "running", waiting: pinned }]);
+  await settle();
+  expect(steps("web").at(-1)).toBe("started");
+  await running.get("web").finish(0);
+  expect(scheduler.status().services).toEqual([{ id: "web", state: "running", replicas: 1, running: 1, overuse: [] }]);
+});
+
+test.each([
+  ["other needs", cores("web", 3), cores("web", 6), "b"],
+  ["a rule that its node breaks", cores("web", 3), cores("web", 3, { avoid: { node: "a" } }), "b"],
+  ["a gang", cores("web", 2, { replicas: 2, gang: true }), cores("web", 3, { replicas: 2, gang: true }), "a"],
+])("an update to %s that does not fit leaves the old running, and goes on when it fits", async (_, old, next, node) => {
+  const { scheduler, reconcile, places, steps } = stage([cores("a", 4)]);
+  reconcile(old);
+  expect(reconcile(next)).toMatchObject([{ state: "running", waiting: { reason: "no-capacity" } }]);
+  await settle();
+  expect(steps("web").at(-1)).toBe("started");
+  scheduler.addNodes(cores("b", 6));
+  await settle();
+  expect([places().web, steps("web").slice(4)]).toEqual([
+    node,
+    ["canceled", "queued", "matched", "created", "started"],
+  ]);
+  expect(scheduler.status().services[0].waiting).toBeUndefined();
+});
+
+test("a per-node update must fit on every node that it does not rule out", async () => {
+  const { reconcile, places } = stage([cores("large", 4), cores("small", 1)]);
+  const agent = (cpu, more) => cores("agent", cpu, { replicas: "all", ...more });
+  reconcile(agent(1));
+  expect(reconcile(agent(2))).toMatchObject([{ running: 2, waiting: { reason: "no-capacity" } }]);
+  reconcile(agent(2, { avoid: { node: "small" } }));
+  await settle();
+  expect(places()).toEqual({ agent: "large" });
+});
+
+test("no other job takes what a successor needs while the old replicas stop", async () => {
+  const { scheduler, reconcile, submit, running, places } = stage([cores("a", 5)], { stubborn: true });
+  reconcile(cores("web", 2, { replicas: 2 }));
+  submit(cores("early", 2, { priority: 1 }));
+  reconcile(cores("web", 2.5, { replicas: 2 }));
+  submit(cores("late", 1));
+  await running.get("web").finish(143);
+  expect([places(), scheduler.job("early").waiting]).toEqual([{ "web 1": "a" }, { reason: "behind", job: "web" }]);
+  await running.get("web 1").finish(143);
+  expect(places()).toEqual({ web: "a", "web 1": "a" });
+});
+
+test("an update must be within the quota, which is then kept for it", async () => {
+  const accounts = [{ name: "team", users: ["ann"], quota: { cpu: 4 } }];
+  const { scheduler, submit, running, places } = stage([cores("a", 16)], { accounts, stubborn: true });
+  const declare = (cpu) => scheduler.reconcile(cores("web", cpu, { replicas: 2 }), { user: "ann" });
+  declare(1);
+  expect(declare(3)).toMatchObject([{ state: "running", waiting: { reason: "quota" } }]);
+  declare(2);
+  submit(cores("job", 1), "ann");
+  for (const name of ["web", "web 1"]) await running.get(name).finish(143);
+  expect(Object.keys(places())).toEqual(["web", "web 1"]);
+});
+
+test("a change of command is seen even if the two commands hash alike", async () => {
+  const byHash = new Map();
+  let next = 0;
+  for (; !byHash.has(hashData([`v${next}`])); next++) byHash.set(hashData([`v${next}`]), next);
+  const { reconcile, running } = stage([cores("a", 1)]);
+  for (const version of [byHash.get(hashData([`v${next}`])), next]) reconcile({ id: "web", command: [`v${version}`] });
+  await settle();
+  expect(running.get("web").command).toEqual([`v${next}`]);
 });

@@ -1,4 +1,4 @@
-// The line between a child and the scheduler: a socket on descriptor 3 that carries one JSON object a line, each way.
+// A child talks to the scheduler over a socket on descriptor 3, which carries one JSON object a line, each way.
 import type { Duplex } from "node:stream";
 import * as v from "valibot";
 import { checkLimit, LIMITS } from "../../model/limits.js";
@@ -9,7 +9,7 @@ import { reportSchema } from "../options.js";
 
 export const CHANNEL_FD = 3;
 
-/** What a child that never reads may leave waiting in our memory. */
+/** A child that never reads may leave this much waiting in our memory. */
 const MAX_UNREAD_BYTES = 16 * LIMITS.messageBytes;
 
 const { latency, usage } = reportSchema.entries;
@@ -22,7 +22,7 @@ function receive(line: string, context: TaskContext): void {
   context.report(report);
 }
 
-/** `complain` hears of each line that is ignored. */
+/** `complain` is told of each line that is ignored. */
 export function connect(channel: Duplex, context: TaskContext, complain: (problem: string) => void): void {
   let partial = "";
   const take = (line: string): void => {
@@ -35,7 +35,7 @@ export function connect(channel: Duplex, context: TaskContext, complain: (proble
   channel.setEncoding("utf8");
   channel.on("data", (chunk: string) => {
     const lines = chunk.split("\n");
-    // Of a line that is past the limit, no more is kept than shows that.
+    // A line that is past the limit is not kept growing: it will be refused anyway.
     lines[0] = partial.length > LIMITS.messageBytes ? partial : partial + lines[0];
     partial = lines.pop() ?? "";
     for (const line of lines) take(line);

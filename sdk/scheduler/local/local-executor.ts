@@ -18,9 +18,9 @@ import { HAS_GROUPS, ProcessGroup } from "./process-group.js";
 import { taskFolder } from "./task-folder.js";
 
 export interface LocalExecutorOptions {
-  /** The folder under which each task gets one of its own. */
+  /** Each task gets a folder of its own under this one. */
   output: string;
-  /** From SIGTERM to SIGKILL. Default: 5 s. */
+  /** A task has this long between SIGTERM and SIGKILL. The default is 5 s. */
   grace?: Duration;
 }
 
@@ -47,7 +47,7 @@ function environmentOf({ workload, replica, task, node, gpus }: Task, output: st
     );
   }
   return {
-    // The order of nvidia-smi; CUDA's own puts the fastest card first.
+    // This is the order of nvidia-smi. CUDA's own order puts the fastest card first.
     ...(!devices && { CUDA_DEVICE_ORDER: "PCI_BUS_ID" }),
     ...process.env,
     CUDA_VISIBLE_DEVICES: gpus.map((card) => devices?.at(card) ?? card).join(","),
@@ -107,7 +107,7 @@ async function run(task: Task, context: TaskContext, root: string, graceMs: numb
   }
 }
 
-/** For Node only. It runs every task on this machine, whatever its node. */
+/** This executor needs Node. It runs every task on this machine, whatever its node. */
 export function createLocalExecutor(options: LocalExecutorOptions): Executor {
   const { output, grace = "5s" } = parse(optionsSchema, options, ["options"]);
   const root = resolve(output);

@@ -11,7 +11,7 @@ function hasExited({ exitCode, signalCode }: ChildProcess): boolean {
   return exitCode !== null || signalCode !== null;
 }
 
-/** False if no process of the group is left. */
+/** Returns false if no process of the group is left. */
 function signalGroup(child: ChildProcess, signal: NodeJS.Signals | 0): boolean {
   if (child.pid === undefined) return false;
   if (!HAS_GROUPS) {
@@ -44,7 +44,7 @@ function holdsOnlyZombies({ pid: group }: ChildProcess): boolean {
 
 const unended = new Set<ChildProcess>();
 
-/** For when there is no time to ask. */
+/** Kills every group at once, with no grace. */
 export function killAllGroups(): void {
   for (const child of unended) signalGroup(child, "SIGKILL");
 }

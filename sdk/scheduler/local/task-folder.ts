@@ -6,7 +6,7 @@ import type { TaskRef } from "../../model/results.js";
 const PLAIN = /^[a-z0-9][a-z0-9_-]{0,63}$/;
 const DEVICE_ON_WINDOWS = /^(?:con|prn|aux|nul|com\d|lpt\d)$/;
 
-/** A name that every file system takes, and that no other text gets, even where letter case is ignored. */
+/** Returns a name that every file system takes, and that no other text gets, even where letter case is ignored. */
 export function safeName(text: string): string {
   if (PLAIN.test(text) && !DEVICE_ON_WINDOWS.test(text)) return text;
   const hash = createHash("sha256").update(text, "utf16le").digest("hex").slice(0, 10);
@@ -17,7 +17,7 @@ export function safeName(text: string): string {
   return `${readable}+${hash}`;
 }
 
-/** `ROOT/WORKLOAD/REPLICA-TASK`, made if it is missing. Every attempt of a task gets the same, to resume from. */
+/** Makes and returns `ROOT/WORKLOAD/REPLICA-TASK`. Every attempt of a task gets the same folder, to resume from. */
 export function taskFolder(root: string, { workload, replica, task }: TaskRef): string {
   const folder = join(root, safeName(workload), `${replica}-${safeName(task)}`);
   mkdirSync(folder, { recursive: true });

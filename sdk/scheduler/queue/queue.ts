@@ -3,27 +3,37 @@
 // A driver tells it what happened (`submit`, `finish`, `cancel`, `addNodes`, `updateNode`, `removeNode`), then calls
 // `match(now)`, and calls that again no later than `wakeAt`. `match` changes the fleet and returns, in order:
 //   provision    a node has joined the fleet; what is matched to it starts when it is up, `leadMs` later
-//   preempt      these replicas have lost their room: stop them, `finish` each, then `requeue` them in one call
-//   match        these replicas hold their room: start them together, not before `job.startAt`, and `finish` each
+//   preempt      these replicas have lost their resources: stop them, `finish` each, then `requeue` them in one call
+//   match        these replicas hold resources: start them together, not before `job.startAt`, and `finish` each
 //   never-fits   these replicas have left the queue
-// So a replay keeps a heap of ends, and moves `now` to the earliest of the next arrival, the next end and `wakeAt`. It
-// scales in with `removeNode`. Every matched replica is finished exactly once, also one that was preempted or lost.
+// Every matched replica must be finished exactly once, also one that was preempted or lost.
 
 import TinyQueue from "tinyqueue";
 import { type Fleet, FleetHandle, type FleetState } from "../../handle/index.js";
 import { duplicateError } from "../../model/consistency.js";
 import type { Definition } from "../../model/definition.js";
-import { waitsForData, whyNoPlace } from "./attempt.js";
-import { Job, startOf, withDefaultCores } from "./job.js";
-import { Matcher } from "./matcher.js";
-import type { Decision, Loss, QueueOptions, RequeueOptions, SubmitOptions, Wait } from "./types.js";
-import { dependsOnItself, type Group } from "./waiting.js";
+import type { Workload } from "../../model/types.js";
+import { SchedulingCycle } from "./cycle.js";
+import { waitsForData, whyNoPlace } from "./next-replicas.js";
+import { Placers } from "./placers.js";
+import { compareKeys } from "./priority-queue.js";
+import { QueuedJob, startOf, withDefaultCores } from "./queued-job.js";
+import type { QueuedJobRecord, QueueRecord, TimerRecord } from "./records.js";
+import { type Replacement, tryReplacement } from "./replacement.js";
+import type { Decision, EnqueueOptions, Loss, QueueOptions, RequeueOptions, Wait } from "./types.js";
+import { dependsOnItself, type EquivalenceClass } from "./waiting.js";
 
-interface Alarm<T> {
-  readonly time: number;
-  readonly number: number;
-  /** Undefined once it is called off. */
-  job: Job<T> | undefined;
+const DEFAULT_RACK_DELAY_MS = 1000;
+const DEFAULT_CLUSTER_DELAY_MS = 2000;
+
+/** A timer is cancelled by taking it from its job, and is dropped from the heap when it comes to the top. */
+interface JobTimer<T> {
+  readonly job: QueuedJob<T>;
+  readonly timer: TimerRecord;
+}
+
+function compareTimers({ timer: a }: JobTimer<unknown>, { timer: b }: JobTimer<unknown>): number {
+  return a.time - b.time || a.sequence - b.sequence;
 }
 
 /** `T` is whatever the driver wants to find again in `job.data`. The queue owns the fleet: change it only here. */
@@ -31,95 +41,172 @@ export class Queue<T> {
   private readonly fleet: Fleet;
   private readonly handle: FleetHandle;
   private readonly options: QueueOptions<T>;
-  private readonly matcher: Matcher<T>;
-  private readonly alarms = new TinyQueue<Alarm<T>>([], (a, b) => a.time - b.time || a.number - b.number);
-  private serial = 0;
+  private readonly cycle: SchedulingCycle<T>;
+  private readonly timers = new TinyQueue<JobTimer<T>>([], compareTimers);
+  private sequence = 0;
 
   constructor(fleet: Fleet, options: QueueOptions<T> = {}) {
     this.fleet = fleet;
     this.handle = new FleetHandle(fleet);
     this.options = options;
-    this.matcher = new Matcher(options);
+    this.cycle = new SchedulingCycle(options);
   }
 
-  /** When time alone will next change what can start; Infinity if never. */
+  /** Time alone will next change what can start at this time, which is Infinity if it never will. */
   get wakeAt(): number {
-    while (this.alarms.length > 0 && !this.alarms.peek()?.job?.waiting.length) this.alarms.pop();
-    return this.alarms.peek()?.time ?? Number.POSITIVE_INFINITY;
+    for (let next = this.timers.peek(); next; next = this.timers.peek()) {
+      if (next.job.timer === next.timer && next.job.waiting.length > 0) return next.timer.time;
+      this.timers.pop();
+    }
+    return Number.POSITIVE_INFINITY;
+  }
+
+  toRecord(): QueueRecord {
+    const { hint, freedNodes, running, waiting, backfill, nominations } = this.cycle;
+    return {
+      sequence: this.sequence,
+      hint,
+      freedNodes: [...freedNodes],
+      lowestPriority: running.lowestPriority,
+      departures: waiting.departures,
+      backfill: backfill.toRecord(),
+      nominations: nominations.toRecords(),
+    };
+  }
+
+  /** Rebuilds a new queue's indexes from its live jobs and their records. The fleet must be as it was saved with them. */
+  restore(
+    record: QueueRecord,
+    jobs: ReadonlyMap<QueuedJob<T>, QueuedJobRecord>,
+    define: (spec: Workload) => Definition,
+  ): void {
+    const { cycle } = this;
+    this.sequence = record.sequence;
+    cycle.hint = record.hint;
+    cycle.freedNodes = new Set(record.freedNodes);
+    cycle.running.lowestPriority = record.lowestPriority;
+    cycle.waiting.departures = record.departures;
+    for (const [job, { isEligible, equivalenceClass }] of [...jobs].sort(([a], [b]) => compareKeys(a, b))) {
+      if (isEligible) cycle.waiting.restore(job, equivalenceClass);
+      if (job.timer) this.timers.push({ job, timer: job.timer });
+      if (job.held === 0) continue;
+      cycle.running.update(job);
+      this.options.quotas?.charge(job, job.held);
+      // The loaded fleet has made definitions of its own, but all the replicas of a workload must share one.
+      this.handle.update((state) => state.redefine(job.definition));
+    }
+    const byId = new Map([...jobs.keys()].map((job) => [job.id, job]));
+    cycle.backfill.restore(record.backfill, byId);
+    for (const { workload, replicas, placements } of record.nominations)
+      cycle.nominations.add(byId.get(workload.id) as QueuedJob<T>, {
+        definition: define(workload),
+        replicas,
+        placements,
+      });
   }
 
   /** `definition` comes from `define`. No other job in the queue may have its id. */
-  submit(definition: Definition, data: T, now: number, { startAt, isService = false }: SubmitOptions = {}): Job<T> {
-    const job = new Job(withDefaultCores(definition), data, now, startAt ?? startOf(definition.spec, now), isService);
+  submit(definition: Definition, data: T, now: number, options: EnqueueOptions = {}): QueuedJob<T> {
+    const { startAt = startOf(definition.spec, now), isService = false } = options;
+    const job = new QueuedJob(withDefaultCores(definition), data, { submittedAt: now, startAt, isService });
     this.handle.read((state) => {
       if (state.isRunning(definition.id)) throw duplicateError("workload id", definition.id, ["id"]);
-      if (job.startAt > now) job.notBefore = job.startAt - state.longestLeadMs(definition);
+      if (startAt > now) job.notBefore = startAt - state.longestLeadMs(definition);
     });
     const { replicas } = definition;
     job.waiting = replicas === 1 ? [0] : Array.from({ length: replicas }, (_, index) => replicas - 1 - index);
-    this.file(job, now);
+    this.cycle.nominations.inherit(job);
+    this.enqueue(job, now);
     return job;
   }
 
   match(now: number): Decision<T>[] {
-    while (this.wakeAt <= now) this.file(this.alarms.pop()?.job as Job<T>, now);
+    const { cycle } = this;
+    while (this.wakeAt <= now) this.enqueue((this.timers.pop() as JobTimer<T>).job, now);
     const decisions: Decision<T>[] = [];
-    while (this.matcher.hasWork) this.handle.update((state) => this.matcher.pass(state, decisions));
-    // With nobody waiting for it, what came free is no news to anyone who comes later.
-    if (this.matcher.freed.size > 0) this.matcher.freed.clear();
+    while (cycle.hasWork) this.handle.update((state) => cycle.run(state, decisions));
+    // Nobody is waiting for what came free, and a job that comes later gets a first try anyway.
+    if (cycle.freedNodes.size > 0) cycle.freedNodes.clear();
     return decisions;
   }
 
-  /** A matched replica has ended. Its room comes free, unless it had lost that already. */
-  finish(job: Job<T>, replica: number): void {
-    const { matcher } = this;
-    this.handle.update((state) => this.release(state, job.definition.id, replica));
-    if (--job.held === 0) {
-      matcher.holders.delete(job.definition.id);
-      matcher.leaving.delete(job.definition.id);
+  /** A matched replica has ended. Its resources come free, unless it had lost them already. */
+  finish(job: QueuedJob<T>, replica: number): void {
+    const { cycle } = this;
+    this.handle.update((state) => this.release(state, job, replica));
+    job.held--;
+    if (job.held === 0) {
+      job.isStopping = false;
+      cycle.running.update(job);
     }
     this.options.quotas?.charge(job, -1);
-    matcher.somethingChanged();
-    if (!job.group || !dependsOnItself(job)) return;
-    matcher.waiting.delete(job);
-    matcher.waiting.add(job);
+    this.options.onChange?.(job);
+    cycle.replicasChanged();
+    if (job.equivalenceClass && dependsOnItself(job)) cycle.waiting.reclassify(job);
   }
 
-  /** Has finished or new replicas wait, at the turn that the job first had. */
-  requeue(job: Job<T>, replicas: readonly number[], now: number, { notBefore, lostNode }: RequeueOptions = {}): void {
-    const all = job.definition.perNode;
-    job.waiting = all && replicas.length > 0 ? [0] : [...job.waiting, ...replicas].sort((a, b) => b - a);
-    job.notBefore = Math.max(job.notBefore, notBefore ?? now);
-    job.lostNode = lostNode ?? job.lostNode;
-    this.file(job, now);
+  /** Has finished or new replicas wait. The job keeps the place in the order that it first had. */
+  requeue(job: QueuedJob<T>, replicas: readonly number[], now: number, options: RequeueOptions = {}): void {
+    const { notBefore = now, lostNode = job.lostNode } = options;
+    if (job.definition.perNode && replicas.length > 0) job.waiting = [0];
+    else job.waiting = [...job.waiting, ...replicas].sort((a, b) => b - a);
+    job.notBefore = Math.max(job.notBefore ?? notBefore, notBefore);
+    job.lostNode = lostNode;
+    this.enqueue(job, now);
   }
 
   /** Takes the job's waiting replicas out of the queue, and returns them. Those that were matched stay. */
-  cancel(job: Job<T>): number[] {
-    this.unfile(job);
+  cancel(job: QueuedJob<T>): number[] {
+    this.dequeue(job);
     return job.waiting.splice(0).reverse();
   }
 
-  /** The job's matched replicas are all being stopped, so their room is the first that preemption takes. */
-  markLeaving({ held, definition }: Job<T>): void {
-    if (held > 0) this.matcher.leaving.add(definition.id);
+  /** The driver is stopping all the job's matched replicas for good. */
+  markStopping(job: QueuedJob<T>): void {
+    if (job.held === 0) return;
+    job.isStopping = true;
+    this.cycle.running.update(job);
+    this.options.onChange?.(job);
   }
 
-  /** Gives a job that has nothing waiting other fields, but the same needs. Returns the replicas that break them. */
-  redefine(job: Job<T>, definition: Definition): number[] {
+  /** Gives a job a definition with the same needs. The job must have no replica waiting. */
+  redefine(job: QueuedJob<T>, definition: Definition): void {
     job.definition = definition;
-    job.reach = "cluster";
-    this.matcher.reconsiderAll();
-    return this.handle.update((state) => state.redefine(definition));
+    job.locality = "cluster";
+    this.handle.update((state) => state.redefine(definition));
+    this.options.onChange?.(job);
+    this.cycle.retryAll();
+  }
+
+  /**
+   * Keeps capacity and quota for the replicas that will replace some of the job's, which must have no nomination yet.
+   * If they would not fit, it changes nothing, and returns why.
+   */
+  nominate(job: QueuedJob<T>, replacement: Replacement): Wait | undefined {
+    const { nominations, running } = this.cycle;
+    const result = this.handle.read((state) => {
+      nominations.bind(state);
+      return tryReplacement(state, new Placers(state, this.options, running), replacement);
+    });
+    if ("reason" in result) return result;
+    const allowance = this.options.quotas?.allowanceAfter(job, replacement.stopped.length, replacement.declared);
+    if (allowance !== undefined && allowance < result.replicas.length) return { reason: "quota" };
+    if (result.replicas.length > 0) nominations.add(job, result);
+    return undefined;
+  }
+
+  dropNomination(id: string): void {
+    const nomination = this.cycle.nominations.delete(id);
+    if (nomination) this.cycle.retryAll();
   }
 
   addNodes(nodes: Parameters<Fleet["addNodes"]>[0]): void {
     const before = this.handle.read((state) => state.nodeCount);
     this.fleet.addNodes(nodes);
     this.handle.read((state) => {
-      for (const id of state.lastNodes(state.nodeCount - before)) this.matcher.emptyFleet.follow(state, id);
+      for (const id of state.lastNodes(state.nodeCount - before)) this.cycle.emptyFleet.follow(state, id);
     });
-    this.matcher.reconsiderAll();
+    this.cycle.retryAll();
   }
 
   /** A node that becomes unreachable loses what ran there. */
@@ -137,78 +224,85 @@ export class Queue<T> {
     return losses;
   }
 
-  /** Why each of these jobs waits. That costs a visit to every node, once for each kind of job among them. */
-  explain(jobs: readonly Job<T>[], now: number): Wait[] {
-    const known = new Map<Group<T>, Wait | undefined>();
+  /** Says why each of these jobs waits. That costs a visit to every node, once for each class among them. */
+  explain(jobs: readonly QueuedJob<T>[], now: number): Wait[] {
+    const refusals = new Map<EquivalenceClass<T>, Wait | undefined>();
     return jobs.map((job): Wait => {
-      const { group, notBefore, batchSize } = job;
-      if (!group) return { reason: job.arrival < 0 ? "start" : "back-off", until: notBefore };
-      if ((this.options.quotas?.allowance(job) ?? batchSize) < batchSize) return { reason: "quota" };
-      if (!known.has(group))
-        known.set(
-          group,
-          this.handle.read((state) => whyNoPlace(state, job, this.options)),
-        );
-      const wait = known.get(group);
-      if (wait) return wait;
-      if (job.reach !== "cluster") return { reason: "locality", until: Math.max(now, this.widensAt(job)) };
-      const holder = this.matcher.reservations.holderAheadOf(job);
-      return { reason: "behind", ...(holder && { job: holder.definition.id }) };
+      const { equivalenceClass, notBefore = now } = job;
+      if (!equivalenceClass) return { reason: job.hasArrived ? "back-off" : "start", until: notBefore };
+      const allowance = this.options.quotas?.allowance(job) ?? Number.POSITIVE_INFINITY;
+      if (allowance < equivalenceClass.first.replicasToStart) return { reason: "quota" };
+      if (!refusals.has(equivalenceClass)) {
+        const refusal = this.handle.read((state) => whyNoPlace(state, job, this.options));
+        refusals.set(equivalenceClass, refusal);
+      }
+      return refusals.get(equivalenceClass) ?? this.whyHeldBack(job, now);
     });
   }
 
-  private release(state: FleetState, id: string, replica: number): void {
-    const wasRunning = state.release(id, replica, this.matcher.freed);
-    if (wasRunning) this.matcher.waiting.departures++;
+  /** Says why a job waits although it would fit. */
+  private whyHeldBack(job: QueuedJob<T>, now: number): Wait {
+    if (job.locality !== "cluster") return { reason: "locality", until: Math.max(now, this.localityWidensAt(job)) };
+    const holder = this.cycle.backfill.holderAheadOf(job)?.id ?? this.cycle.nominations.oldest;
+    return holder === undefined ? { reason: "behind" } : { reason: "behind", job: holder };
   }
 
+  private release(state: FleetState, { id }: QueuedJob<T>, replica: number): void {
+    const wasRunning = state.release(id, replica, this.cycle.freedNodes);
+    if (wasRunning) this.cycle.waiting.departures++;
+  }
+
+  /** Releases the queue's replicas that have a task on the node, and returns them in the queue's order. */
   private vacate(id: string): Loss<T>[] {
     return this.handle.update((state) => {
-      const losses = this.matcher.lossesOf(state.replicasOn(id));
-      for (const { job, replicas } of losses)
-        for (const replica of replicas) this.release(state, job.definition.id, replica);
+      const losses = this.cycle.lossesOf(state.replicasOn(id)).sort((a, b) => compareKeys(a.job, b.job));
+      for (const { job, replicas } of losses) for (const replica of replicas) this.release(state, job, replica);
       return losses;
     });
   }
 
   private nodeChanged(id: string): void {
-    const { matcher } = this;
-    for (const holder of matcher.reservations.holdersOf(id)) matcher.unreserve(holder);
-    this.handle.read((state) => matcher.emptyFleet.follow(state, id));
-    matcher.reconsiderAll();
+    const { cycle } = this;
+    for (const holder of cycle.backfill.holdersOf(id)) cycle.dropReservation(holder);
+    cycle.nominations.forgetNode(id);
+    this.handle.read((state) => cycle.emptyFleet.follow(state, id));
+    cycle.retryAll();
   }
 
-  /** When it will accept more than its present reach. */
-  private widensAt({ reach, submittedAt }: Job<T>): number {
-    const { rack = 1000, cluster = Math.max(2000, rack) } = this.options.localityDelay ?? {};
-    if (reach === "cluster") return Number.POSITIVE_INFINITY;
-    return submittedAt + (reach === "host" ? Math.min(rack, cluster) : cluster);
+  /** This is delay scheduling: a job holds out for its data's host, then for its rack, and then takes any node. */
+  private localityWidensAt({ locality, submittedAt }: QueuedJob<T>): number {
+    if (locality === "cluster") return Number.POSITIVE_INFINITY;
+    const { rack = DEFAULT_RACK_DELAY_MS, cluster = Math.max(DEFAULT_CLUSTER_DELAY_MS, rack) } =
+      this.options.localityDelay ?? {};
+    return submittedAt + (locality === "host" ? Math.min(rack, cluster) : cluster);
   }
 
-  /** Puts the job where it belongs at this time: in the line, under an alarm, or both. */
-  private file(job: Job<T>, now: number): void {
-    this.unfile(job);
+  /** Makes the job eligible if its time has come, and sets a timer for when time will next change it. */
+  private enqueue(job: QueuedJob<T>, now: number): void {
+    this.dequeue(job);
     if (job.waiting.length === 0) return;
-    let time = job.notBefore;
-    if (time <= now) {
-      if (job.arrival < 0) {
-        job.arrival = this.serial++;
-        if (waitsForData(job.definition)) job.reach = "host";
-      }
-      while (job.reach !== "cluster" && this.widensAt(job) <= now)
-        job.reach = job.reach === "host" ? "rack" : "cluster";
-      this.matcher.waiting.add(job);
-      time = this.widensAt(job);
+    if (job.notBefore !== undefined && job.notBefore > now) {
+      this.setTimer(job, job.notBefore);
+      return;
     }
-    if (time === Number.POSITIVE_INFINITY) return;
-    const alarm = { time, number: this.serial++, job };
-    job.alarm = alarm;
-    this.alarms.push(alarm);
+    if (!job.hasArrived) {
+      job.arrival = this.sequence++;
+      if (waitsForData(job.definition)) job.locality = "host";
+    }
+    while (this.localityWidensAt(job) <= now) job.locality = job.locality === "host" ? "rack" : "cluster";
+    this.cycle.waiting.add(job);
+    if (job.locality !== "cluster") this.setTimer(job, this.localityWidensAt(job));
   }
 
-  private unfile(job: Job<T>): void {
-    if (job.group) this.matcher.withdraw(job);
-    if (job.alarm) job.alarm.job = undefined;
-    job.alarm = undefined;
+  private dequeue(job: QueuedJob<T>): void {
+    if (job.equivalenceClass) this.cycle.withdraw(job);
+    job.timer = undefined;
+    this.options.onChange?.(job);
+  }
+
+  private setTimer(job: QueuedJob<T>, time: number): void {
+    const timer = { time, sequence: this.sequence++ };
+    job.timer = timer;
+    this.timers.push({ job, timer });
   }
 }

@@ -1,60 +1,70 @@
+import type { Definition } from "../../model/definition.js";
 import type { PlanOptions } from "../../model/options.js";
 import type { Placement, Provision, ReasonCount, Unplaced } from "../../model/results.js";
-import type { Job } from "./job.js";
+import type { QueuedJob } from "./queued-job.js";
 
 export interface QueueOptions<T> extends Pick<PlanOptions, "policy" | "seed" | "preempt"> {
-  /** Whether elastic tiers may add nodes. */
+  /** This lets elastic tiers add nodes. */
   provisions?: boolean;
-  /** Milliseconds after submission. */
+  /** A job accepts its data's rack, and then any node, this many milliseconds after its submission. */
   localityDelay?: { rack?: number; cluster?: number };
   quotas?: Quotas<T>;
+  /** The queue calls this for each job whose record may have changed. */
+  onChange?(job: QueuedJob<T>): void;
 }
 
-/** Limits on what the jobs of one `account` hold together. */
+/** Quotas limit what the jobs of one `account` hold together. */
 export interface Quotas<T> {
-  /** How many more replicas the job may have. */
-  allowance(job: Job<T>): number;
+  /** Returns how many more replicas the job may have. */
+  allowance(job: QueuedJob<T>): number;
+  /**
+   * Returns how many replicas of `declared` there would be quota for, once `stopped` of the job's had ended.
+   * It ignores claims.
+   */
+  allowanceAfter(job: QueuedJob<T>, stopped: number, declared: Definition): number;
   /** `replicas` is negative for those that have ended. */
-  charge(job: Job<T>, replicas: number): void;
-  /** The job is over its quota: what comes free from now on may be kept for it. True if another lost its claim. */
-  claim(job: Job<T>): boolean;
-  hasClaim(job: Job<T>): boolean;
-  unclaim(job: Job<T>): void;
+  charge(job: QueuedJob<T>, replicas: number): void;
+  /** Keeps quota from every job or, if `replicas` is negative, gives it back. */
+  setAside(definition: Definition, replicas: number): void;
+  /** The job waits for quota, so what comes free may be kept for it. Returns true if another job lost its claim. */
+  claim(job: QueuedJob<T>): boolean;
+  hasClaim(job: QueuedJob<T>): boolean;
+  dropClaim(job: QueuedJob<T>): void;
 }
 
-export interface SubmitOptions {
-  /** Default: the workload's `start`, from now. */
+export interface EnqueueOptions {
+  /** The default is the workload's `start`, counted from now. */
   startAt?: number;
   isService?: boolean;
 }
 
 export interface RequeueOptions {
   notBefore?: number;
-  /** Has it placed on hot spares first, and on this node last. */
+  /** The replicas go to hot spares first, and to this node last. */
   lostNode?: string;
 }
 
-/** Replicas that have lost their room. */
+/** These replicas of one job have lost their resources. */
 export interface Loss<T> {
-  job: Job<T>;
+  job: QueuedJob<T>;
   replicas: number[];
 }
 
-/** What the queue has done to the fleet, for the driver to carry out. */
+/** The queue has done this to the fleet, and the driver must carry it out. */
 export type Decision<T> =
   | { kind: "provision"; provision: Provision }
-  | ({ kind: "preempt"; by: Job<T> } & Loss<T>)
-  /** Replicas that start together, with all their tasks. */
-  | { kind: "match"; job: Job<T>; placements: Placement[] }
+  | ({ kind: "preempt"; by: QueuedJob<T> } & Loss<T>)
+  /** These replicas start together, with all their tasks. */
+  | { kind: "match"; job: QueuedJob<T>; placements: Placement[] }
   | ({ kind: "never-fits"; refusal: Unplaced } & Loss<T>);
 
-/** Why a job's next replica has no place. */
+/** Says why a job's next replica has no node. */
 export type Wait =
   /** It is too early for its `start`, or it has failed lately. */
   | { reason: "start" | "back-off"; until: number }
   /** It would fit, but not as near its data as it still wants. */
   | { reason: "locality"; until: number }
   | { reason: "quota" }
-  /** It would fit, but the room goes to a job ahead of it, or it has not been tried yet. */
+  /** It would fit, but the capacity is reserved for a job ahead of it, or it has not been tried yet. */
   | { reason: "behind"; job?: string }
   | { reason: "no-capacity" | "no-such-pool"; reasons: ReasonCount[] };

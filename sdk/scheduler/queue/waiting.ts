@@ -1,133 +1,165 @@
-// The jobs that wait, in groups that every fleet answers alike. Only a group's first job is ever tried.
-import type { Job } from "./job.js";
-import { type Amounts, type Entry, Line, precedes } from "./line.js";
-import { NEEDS_A_TRY, unableToReserve } from "./room.js";
+// The eligible jobs, in equivalence classes: any fleet gives the same answer to all the jobs of a class. So only a
+// class's first job is ever tried, and a long queue of alike jobs costs no more than a short one.
+import { PriorityQueue, precedes, type QueueItem } from "./priority-queue.js";
+import type { QueuedJob } from "./queued-job.js";
+import type { ClassRecord } from "./records.js";
+import { type WaitsFor, wakeCondition } from "./wake-conditions.js";
 
-/** Whether a job's next replicas fit depends on those that it has. */
-export function dependsOnItself({ definition }: Job): boolean {
+/** Says whether the job's running replicas have a bearing on where its next ones fit. */
+export function dependsOnItself({ definition }: QueuedJob): boolean {
   return definition.relations !== undefined || definition.gangSize > 0 || definition.perNode;
 }
 
-function keyOf(job: Job): string {
-  const { definition, isService, reach } = job;
+function classKeyOf(job: QueuedJob): string {
+  const { definition, isService, locality } = job;
   const { spec, parts, constraints } = definition;
   const isUnique = job.isRepelled || constraints.variesByReplica || (job.held > 0 && dependsOnItself(job));
   if (isUnique) return `alone ${job.arrival}`;
-  const key = `${reach} ${definition.fitKey}`;
+  const key = `${locality} ${definition.fitKey}`;
   const isPlain = !isService && parts.length === 1 && !dependsOnItself(job) && spec.account === undefined;
   return isPlain ? key : `${key}\0${JSON.stringify([isService, spec.account, job.batchSize])}`;
 }
 
-export class Group<T> {
+export class EquivalenceClass<T> {
   readonly key: string;
-  head: Job<T>;
-  tail: Job<T>;
-  /** What must come free before it is worth another try. */
-  need = NEEDS_A_TRY;
-  entry: Entry<Group<T>> | undefined = undefined;
-  /** The version of the empty fleet that was last found able to hold it. */
-  fitsVersion = -1;
-  /** The count of departures when its head came to the front, and how often that job has been passed since. */
-  headSince: number;
-  passes = 0;
+  record: ClassRecord;
+  first: QueuedJob<T>;
+  last: QueuedJob<T>;
+  item: QueueItem<EquivalenceClass<T>> | undefined = undefined;
+  /** This version of the empty fleet was found able to hold the class's jobs. It only saves asking again. */
+  fitsEmptyFleetVersion = -1;
 
-  constructor(key: string, job: Job<T>, departures: number) {
+  constructor(key: string, job: QueuedJob<T>, departures: number) {
     this.key = key;
-    this.head = job;
-    this.tail = job;
-    this.headSince = departures;
+    this.record = { waitsFor: "first-try", cannotReserve: false, firstSince: departures, timesPassed: 0 };
+    this.first = job;
+    this.last = job;
   }
 }
 
-export class Waiting<T> {
-  /** The groups, each at the turn of its head. */
-  readonly line = new Line<Group<T>>();
-  /** Replicas that have given room back so far: the clock by which patience is measured. */
+export class WaitingJobs<T> {
+  /** Each class stands in this order where its first job does. */
+  readonly order = new PriorityQueue<EquivalenceClass<T>>();
+  /** This many replicas have given their resources back so far. Backfill measures time by it. */
   departures = 0;
-  private readonly groups = new Map<string, Group<T>>();
-  private readonly unableToReserve = new Set<Group<T>>();
+  private readonly classes = new Map<string, EquivalenceClass<T>>();
+  private readonly unableToReserve = new Set<EquivalenceClass<T>>();
+  private readonly onChange: ((job: QueuedJob<T>) => void) | undefined;
 
-  add(job: Job<T>): void {
-    const key = keyOf(job);
-    let group = this.groups.get(key);
-    if (!group) {
-      group = new Group(key, job, this.departures);
-      this.groups.set(key, group);
-    } else if (precedes(job, group.head)) {
-      link(job, group.head);
-      group.head = job;
-      // A reservation that held the former head back may not bind this job.
-      group.need = NEEDS_A_TRY;
-    } else {
-      insertBehindHead(group, job);
-    }
-    job.group = group;
-    if (group.head === job) this.headChanged(group);
+  constructor(onChange: ((job: QueuedJob<T>) => void) | undefined) {
+    this.onChange = onChange;
   }
 
-  delete(job: Job<T>): void {
-    const { group, previous, next } = job;
-    if (!group) return;
-    job.group = undefined;
+  add(job: QueuedJob<T>): EquivalenceClass<T> {
+    const key = classKeyOf(job);
+    let jobs = this.classes.get(key);
+    if (!jobs) {
+      jobs = new EquivalenceClass(key, job, this.departures);
+      this.classes.set(key, jobs);
+    } else if (precedes(job, jobs.first)) {
+      this.onChange?.(jobs.first);
+      link(job, jobs.first);
+      jobs.first = job;
+      // A reservation that held the former first job back may not bind this one.
+      jobs.record.waitsFor = "first-try";
+    } else {
+      insertBehindFirst(jobs, job);
+    }
+    job.equivalenceClass = jobs;
+    this.onChange?.(job);
+    if (jobs.first === job) this.firstChanged(jobs);
+    return jobs;
+  }
+
+  /** Jobs must be restored in queue order. `record` is given with each job that was the first of its class. */
+  restore(job: QueuedJob<T>, record: ClassRecord | undefined): void {
+    const jobs = this.add(job);
+    if (!record || jobs.first !== job) return;
+    jobs.record = record;
+    if (record.cannotReserve) this.unableToReserve.add(jobs);
+    this.reinsert(jobs);
+  }
+
+  delete(job: QueuedJob<T>): void {
+    const { equivalenceClass: jobs, previous, next } = job;
+    if (!jobs) return;
+    job.equivalenceClass = undefined;
     job.previous = undefined;
     job.next = undefined;
+    this.onChange?.(job);
     link(previous, next);
     if (previous) {
-      if (!next) group.tail = previous;
+      if (!next) jobs.last = previous;
     } else if (next) {
-      group.head = next;
-      this.headChanged(group);
+      jobs.first = next;
+      this.firstChanged(jobs);
     } else {
-      if (group.entry) this.line.delete(group.entry);
-      this.groups.delete(group.key);
-      this.unableToReserve.delete(group);
+      if (jobs.item) this.order.delete(jobs.item);
+      this.classes.delete(jobs.key);
+      this.unableToReserve.delete(jobs);
     }
   }
 
-  block(group: Group<T>, need: Amounts): void {
-    if (group.need === need) return;
-    group.need = need;
-    this.refile(group);
+  /** Something that decides the job's class has changed. */
+  reclassify(job: QueuedJob<T>): void {
+    this.delete(job);
+    this.add(job);
   }
 
-  /** Takes the group out of those that are asked to reserve, until `forgive`. */
-  markUnableToReserve(group: Group<T>): void {
-    this.unableToReserve.add(group);
-    this.refile(group);
+  setWaitsFor(jobs: EquivalenceClass<T>, waitsFor: WaitsFor): void {
+    if (jobs.record.waitsFor === waitsFor) return;
+    jobs.record.waitsFor = waitsFor;
+    this.reinsert(jobs);
   }
 
-  forgive(): void {
-    const groups = [...this.unableToReserve];
+  countPass(jobs: EquivalenceClass<T>): void {
+    jobs.record.timesPassed++;
+    this.onChange?.(jobs.first);
+  }
+
+  markCannotReserve(jobs: EquivalenceClass<T>): void {
+    if (jobs.record.cannotReserve) return;
+    jobs.record.cannotReserve = true;
+    this.unableToReserve.add(jobs);
+    this.reinsert(jobs);
+  }
+
+  resetCannotReserve(): void {
+    for (const jobs of this.unableToReserve) {
+      jobs.record.cannotReserve = false;
+      this.reinsert(jobs);
+    }
     this.unableToReserve.clear();
-    for (const group of groups) this.refile(group);
   }
 
-  private headChanged(group: Group<T>): void {
-    group.headSince = this.departures;
-    group.passes = 0;
-    this.refile(group);
+  private firstChanged(jobs: EquivalenceClass<T>): void {
+    jobs.record.firstSince = this.departures;
+    jobs.record.timesPassed = 0;
+    this.reinsert(jobs);
   }
 
-  private refile(group: Group<T>): void {
-    if (group.entry) this.line.delete(group.entry);
-    const isUnable = this.unableToReserve.has(group);
-    group.entry = this.line.add(group, group.head, isUnable ? unableToReserve(group.need) : group.need);
+  private reinsert(jobs: EquivalenceClass<T>): void {
+    if (jobs.item) this.order.delete(jobs.item);
+    jobs.item = this.order.add(jobs, jobs.first, wakeCondition(jobs.record, jobs.first.definition));
+    this.onChange?.(jobs.first);
   }
 }
 
-function link<T>(front: Job<T> | undefined, back: Job<T> | undefined): void {
+function link<T>(front: QueuedJob<T> | undefined, back: QueuedJob<T> | undefined): void {
   if (front) front.next = back;
   if (back) back.previous = front;
 }
 
-/** New jobs belong near the tail and requeued ones near the head, so it searches from both ends. */
-function insertBehindHead<T>(group: Group<T>, job: Job<T>): void {
-  let [fromHead, fromTail] = [group.head, group.tail];
-  while (precedes(job, fromTail) && fromHead.next && fromTail.previous && precedes(fromHead.next, job)) {
-    [fromHead, fromTail] = [fromHead.next, fromTail.previous];
+/** New jobs belong near the end and requeued ones near the front, so this searches from both ends. */
+function insertBehindFirst<T>(jobs: EquivalenceClass<T>, job: QueuedJob<T>): void {
+  let fromFront = jobs.first;
+  let fromEnd = jobs.last;
+  while (precedes(job, fromEnd) && fromFront.next && fromEnd.previous && precedes(fromFront.next, job)) {
+    fromFront = fromFront.next;
+    fromEnd = fromEnd.previous;
   }
-  const front = precedes(fromTail, job) ? fromTail : fromHead;
-  link(job, front.next);
-  link(front, job);
-  if (front === group.tail) group.tail = job;
+  const ahead = precedes(fromEnd, job) ? fromEnd : fromFront;
+  link(job, ahead.next);
+  link(ahead, job);
+  if (ahead === jobs.last) jobs.last = job;
 }

@@ -4,8 +4,8 @@ import type { FleetView } from "../../handle/index.js";
 import type { Definition } from "../../model/definition.js";
 import { toMilliseconds } from "../../model/duration.js";
 import type { Placement } from "../../model/results.js";
-import type { Job } from "../../scheduler/queue/job.js";
 import type { Queue } from "../../scheduler/queue/queue.js";
+import type { QueuedJob } from "../../scheduler/queue/queued-job.js";
 import type { Decision, Loss } from "../../scheduler/queue/types.js";
 import { ElasticNodes } from "./elastic-nodes.js";
 import { EventQueue } from "./event-queue.js";
@@ -42,7 +42,7 @@ export class ReplayDriver {
   preempted = 0;
   private readonly queue: Queue<ReplayJob>;
   /** These jobs have no duration, so they end only if they are preempted. */
-  private readonly services = new Set<Job<ReplayJob>>();
+  private readonly services = new Set<QueuedJob<ReplayJob>>();
   private now = 0;
 
   constructor(queue: Queue<ReplayJob>, fleet: FleetView, idleMs: number) {
@@ -109,7 +109,7 @@ export class ReplayDriver {
   }
 
   /** Replicas that are matched together start together, once all their nodes are up. */
-  private admit(job: Job<ReplayJob>, placements: readonly Placement[]): void {
+  private admit(job: QueuedJob<ReplayJob>, placements: readonly Placement[]): void {
     const { runs } = job.data;
     let startsAt = this.now;
     for (const { node } of placements) startsAt = Math.max(startsAt, this.elasticNodes.upAt(node));
@@ -129,7 +129,7 @@ export class ReplayDriver {
     }
   }
 
-  private start(job: Job<ReplayJob>, replica: number, run: ReplicaRun): void {
+  private start(job: QueuedJob<ReplayJob>, replica: number, run: ReplicaRun): void {
     this.booting--;
     run.hasStarted = true;
     run.eventId = undefined;
@@ -140,20 +140,20 @@ export class ReplayDriver {
     });
   }
 
-  private complete(job: Job<ReplayJob>, replica: number): void {
+  private complete(job: QueuedJob<ReplayJob>, replica: number): void {
     this.recordWait(job.data, replica);
     this.endRun(job, replica);
   }
 
   /** A preempted replica loses its work, and will run for its whole duration again. */
-  private interrupt(job: Job<ReplayJob>, replica: number): void {
+  private interrupt(job: QueuedJob<ReplayJob>, replica: number): void {
     const { ranMs, runs } = job.data;
     ranMs[replica] = (ranMs[replica] ?? 0) + Math.max(0, this.now - (runs[replica] as ReplicaRun).startsAt);
     this.preempted++;
     this.endRun(job, replica);
   }
 
-  private endRun(job: Job<ReplayJob>, replica: number): void {
+  private endRun(job: QueuedJob<ReplayJob>, replica: number): void {
     const { eventId, hasStarted, nodes } = job.data.runs[replica] as ReplicaRun;
     job.data.runs[replica] = undefined;
     if (eventId !== undefined) this.events.cancel(eventId);
@@ -168,7 +168,7 @@ export class ReplayDriver {
     if (run) this.waits.add(Math.max(0, run.startsAt - arrivedAt - (ranMs[replica] ?? 0)));
   }
 
-  private recount({ data, waiting }: Job<ReplayJob>): void {
+  private recount({ data, waiting }: QueuedJob<ReplayJob>): void {
     this.queued += waiting.length - data.queued;
     data.queued = waiting.length;
   }

@@ -1,7 +1,7 @@
 // What the queue asks the planner about one job.
 import type { FleetState } from "../../handle/index.js";
 import type { Definition } from "../../model/definition.js";
-import type { Job } from "./job.js";
+import type { QueuedJob } from "./queued-job.js";
 import type { Wait } from "./types.js";
 
 export function waitsForData({ constraints, perNode }: Definition): boolean {
@@ -9,7 +9,7 @@ export function waitsForData({ constraints, perNode }: Definition): boolean {
 }
 
 /** Returns the job's next replica or, for a gang that is below its minimum, up to `limit` of its replicas. */
-export function nextReplicas({ definition, waiting, held }: Job, limit: number): number[] {
+export function nextReplicas({ definition, waiting, held }: QueuedJob, limit: number): number[] {
   const count = definition.gangSize > held ? Math.min(limit, waiting.length) : 1;
   return waiting.slice(-count).reverse();
 }
@@ -18,14 +18,14 @@ export function nextReplicas({ definition, waiting, held }: Job, limit: number):
  * A per-node job must wait while one of its replicas has lost its node but is still stopping, because the planner
  * would give that replica's number to a new one.
  */
-export function awaitsStoppingReplica(state: FleetState, { definition, held }: Job): boolean {
+export function awaitsStoppingReplica(state: FleetState, { definition, held }: QueuedJob): boolean {
   return definition.perNode && held > state.replicaCount(definition.id);
 }
 
 /** Says why the nodes refuse the job's next replicas, or returns undefined if they fit. */
 export function whyNoPlace(
   state: FleetState,
-  job: Job,
+  job: QueuedJob,
   { provisions = false }: { provisions?: boolean },
 ): Wait | undefined {
   if (awaitsStoppingReplica(state, job)) return { reason: "no-capacity", reasons: [] };

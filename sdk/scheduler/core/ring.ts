@@ -1,4 +1,4 @@
-/** The latest so many values. */
+/** A ring buffer keeps the latest values, up to its capacity. */
 export class Ring<T> {
   private readonly capacity: number;
   private readonly values: T[] = [];
@@ -8,7 +8,7 @@ export class Ring<T> {
     this.capacity = capacity;
   }
 
-  /** Returns the value that makes way for it, if one must. */
+  /** Returns the value that was dropped to make space, if any. */
   push(value: T): T | undefined {
     if (this.capacity === 0) return value;
     if (this.values.length < this.capacity) {
@@ -21,7 +21,7 @@ export class Ring<T> {
     return dropped;
   }
 
-  /** Oldest first. */
+  /** Returns the values, oldest first. */
   toArray(): T[] {
     return [...this.values.slice(this.oldest), ...this.values.slice(0, this.oldest)];
   }

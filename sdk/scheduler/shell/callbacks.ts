@@ -1,39 +1,30 @@
-// Users' code may call the scheduler back, so it is called only between changes of state, never in the middle of one.
-import type { Logger } from "./options.js";
-import type { JobRecord } from "./records.js";
-import type { JobEvent } from "./results.js";
+// Users' code may call the scheduler back. So calls to it wait in this queue, and are made one at a time, in order.
+import type { Logger } from "../options.js";
 
-const MAX_STEPS = 1000;
-
-interface Letter {
+interface Callback {
   readonly callee: (argument: never) => unknown;
   readonly argument: unknown;
-  next: Letter | undefined;
+  next: Callback | undefined;
 }
 
-export class Outbox {
+export class CallbackQueue {
   private readonly logger: Logger | undefined;
-  private first: Letter | undefined;
-  private last: Letter | undefined;
+  private first: Callback | undefined;
+  private last: Callback | undefined;
   private isFlushing = false;
 
   constructor(logger: Logger | undefined) {
     this.logger = logger;
   }
 
-  post<A>(callee: (argument: A) => unknown, argument: A): void {
-    const letter = { callee, argument, next: undefined };
-    if (this.last) this.last.next = letter;
-    else this.first = letter;
-    this.last = letter;
+  add<A>(callee: (argument: A) => unknown, argument: A): void {
+    const callback = { callee, argument, next: undefined };
+    if (this.last) this.last.next = callback;
+    else this.first = callback;
+    this.last = callback;
   }
 
-  emit(record: JobRecord, event: JobEvent): void {
-    if (record.steps.push(event) > 2 * MAX_STEPS) record.steps = record.steps.slice(-MAX_STEPS);
-    if (record.options.onEvent) this.post(record.options.onEvent, event);
-  }
-
-  /** Makes no call until `work` has returned, whoever asks for a flush meanwhile. */
+  /** Makes no call until `work` has returned, whoever asks for a flush meanwhile. Then it flushes. */
   flushAfter(work: () => void): void {
     const { isFlushing } = this;
     this.isFlushing = true;
@@ -45,7 +36,7 @@ export class Outbox {
     this.flush();
   }
 
-  /** Makes the calls in the order of posting, also those that are posted meanwhile. */
+  /** Makes the calls in the order in which they were added, also those that are added meanwhile. */
   flush(): void {
     if (this.isFlushing) return;
     this.isFlushing = true;
@@ -67,7 +58,7 @@ export class Outbox {
     try {
       this.logger?.warn(`fleetfit: ${message}`, cause);
     } catch {
-      // There is nobody left to tell.
+      // The logger itself has failed, so there is nobody left to tell.
     }
   }
 }

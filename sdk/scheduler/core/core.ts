@@ -1,0 +1,288 @@
+// The scheduler's core. It is synchronous, does no I/O and reads no clock. A driver uses it in a loop:
+//
+//   1. `step(input, now)` changes the records and the fleet, and returns effects.
+//   2. A driver that stores the state calls `takeChanges()`, and commits them together with the fleet.
+//   3. Only then does it perform the effects. What comes of them is further input.
+//
+// A restart is a new core, which is given the stored records and the saved fleet, and then the input `resume`.
+import { type Fleet, FleetHandle } from "../../handle/index.js";
+import { duplicateError } from "../../model/consistency.js";
+import { Definition } from "../../model/definition.js";
+import { mapValues } from "../../model/dictionary.js";
+import { toMilliseconds } from "../../model/duration.js";
+import { FleetfitError, type Segments, show } from "../../model/errors.js";
+import type { Profiles } from "../../model/intent/profiles.js";
+import { checkLimit, LIMITS } from "../../model/limits.js";
+import type { Workload } from "../../model/types.js";
+import type { SchedulerOptions } from "../options.js";
+import { Queue } from "../queue/queue.js";
+import { QueuedJob } from "../queue/queued-job.js";
+import type { QueuedJobRecord } from "../queue/records.js";
+import type { Exit } from "../results.js";
+import { Accounts } from "./accounts.js";
+import { BlockedNodes } from "./blocked-nodes.js";
+import { Dispatcher } from "./dispatcher.js";
+import type { Job } from "./job.js";
+import { JobStore } from "./job-store.js";
+import { Launcher } from "./launcher.js";
+import { Lifecycle } from "./lifecycle.js";
+import type { Effect, Input } from "./messages.js";
+import { type Change, ChangeLog, Output } from "./output.js";
+import { SchedulerReader } from "./reader.js";
+import type { Counters, SchedulerRecord, SchedulerState } from "./records.js";
+import { Services } from "./services.js";
+import { TaskReports } from "./task-reports.js";
+import { outcomeOf, Trials } from "./trials.js";
+import { jobStatus } from "./views.js";
+
+const DEFAULT_HISTORY = 1000;
+const NEEDS_CYCLE: Effect = { type: "needs-cycle" };
+const ROOT: Segments = [];
+
+/** These are not part of the state. A restored core must be given the same. */
+export interface CoreOptions
+  extends Pick<SchedulerOptions, "localityDelay" | "profiles" | "accounts" | "preempt" | "history"> {
+  /** The driver can provision nodes. */
+  readonly provisions: boolean;
+  /** The driver will call `takeChanges`. */
+  readonly tracksChanges?: boolean;
+}
+
+function queuedJobRecord(queued: QueuedJob<Job>): QueuedJobRecord & { job: number } {
+  return { job: queued.data.record.number, ...queued.toRecord() };
+}
+
+export class SchedulerCore {
+  /** The driver resolves intents with these, when it defines the workloads that it puts into inputs. */
+  readonly profiles: Profiles;
+  /** This answers questions about the state, and changes nothing. */
+  readonly read: SchedulerReader;
+  private readonly handle: FleetHandle;
+  private readonly counters: Counters;
+  private readonly output: Output;
+  private readonly accounts: Accounts | undefined;
+  private readonly queue: Queue<Job>;
+  private readonly store: JobStore;
+  private readonly trials: Trials;
+  private readonly blockedNodes: BlockedNodes;
+  private readonly lifecycle: Lifecycle;
+  private readonly launcher: Launcher;
+  private readonly dispatcher: Dispatcher;
+  private readonly taskReports: TaskReports;
+  private readonly services: Services;
+  private readonly changedInQueue = new Set<QueuedJob<Job>>();
+  private isStopped = false;
+
+  /** The core owns the fleet, and the records of `state`, from now on. */
+  constructor(fleet: Fleet, options: CoreOptions, state?: SchedulerState) {
+    const { preempt, provisions, history = DEFAULT_HISTORY } = options;
+    const handle = new FleetHandle(fleet);
+    const profiles = handle.profiles.with(options.profiles);
+    const counters = state?.scheduler[0].counters ?? {
+      jobs: 0,
+      attempts: 0,
+      provisions: 0,
+      outcomes: 0,
+      succeeded: 0,
+      failed: 0,
+      canceled: 0,
+    };
+    const changes = options.tracksChanges ? new ChangeLog() : undefined;
+    const output = new Output(changes);
+    const accounts = options.accounts && new Accounts(options.accounts);
+    const localityDelay = mapValues({ ...options.localityDelay }, toMilliseconds);
+    const onChange = changes && ((job: QueuedJob<Job>) => void this.changedInQueue.add(job));
+    const queue = new Queue<Job>(fleet, { preempt, localityDelay, provisions, quotas: accounts, onChange });
+    const store = new JobStore(history, counters, changes);
+    const trials = new Trials(profiles, history, counters, changes);
+    const blockedNodes = new BlockedNodes(output, state?.blockedNodes ?? []);
+    const lifecycle = new Lifecycle({
+      queue,
+      store,
+      output,
+      onJobEnd: (job, exit, now) => this.endJob(job, exit, now),
+    });
+    const parts = { handle, counters, output, accounts, queue, store, trials, blockedNodes, lifecycle };
+
+    this.handle = handle;
+    this.profiles = profiles;
+    this.counters = counters;
+    this.output = output;
+    this.accounts = accounts;
+    this.queue = queue;
+    this.store = store;
+    this.trials = trials;
+    this.blockedNodes = blockedNodes;
+    this.lifecycle = lifecycle;
+    this.launcher = new Launcher(parts);
+    this.dispatcher = new Dispatcher(parts);
+    this.taskReports = new TaskReports(parts);
+    this.services = new Services(parts);
+    this.read = new SchedulerReader({ ...parts, services: this.services });
+    if (state) this.restore(state);
+  }
+
+  step(input: Input, now: number): Effect[] {
+    this.apply(input, now);
+    return this.output.takeEffects();
+  }
+
+  /** Returns the records that have changed since the last call. They are the core's own: store them before a step. */
+  takeChanges(): Change[] {
+    const { changes } = this.output;
+    if (!changes) return [];
+    for (const queued of this.changedInQueue) {
+      const { number } = queued.data.record;
+      if (!changes.isDeleted("jobs", number)) changes.put("queuedJobs", number, queuedJobRecord(queued));
+    }
+    this.changedInQueue.clear();
+    changes.put("scheduler", 0, this.schedulerRecord());
+    return changes.take();
+  }
+
+  /** Returns all the records. They are the core's own: store them before a step. */
+  snapshot(): SchedulerState {
+    const jobs = this.store.all();
+    return {
+      scheduler: [this.schedulerRecord()],
+      jobs: jobs.map(({ record }) => record),
+      queuedJobs: jobs.map(({ queued }) => queuedJobRecord(queued)),
+      attempts: jobs.flatMap((job) => job.attempts().map(({ record }) => record)),
+      services: this.services.records(),
+      blockedNodes: this.blockedNodes.records(),
+      outcomes: this.trials.outcomes.toArray(),
+    };
+  }
+
+  /** Throws if the scheduler takes no more work. */
+  checkOpen(): void {
+    if (this.isStopped) throw new FleetfitError("not-allowed", "the scheduler has been stopped; make a new one");
+  }
+
+  private apply(input: Input, now: number): void {
+    const { queue, store, lifecycle, dispatcher, services, output } = this;
+    switch (input.type) {
+      // These inputs give the queue nothing new to look at, or ask for a cycle themselves when they do.
+      case "schedule":
+        services.retryBlockedUpdates(now);
+        dispatcher.schedule(now);
+        return;
+      case "launch":
+        this.launcher.launch(input.batch, now);
+        return;
+      case "deadline":
+        this.launcher.deadlinePassed(input.attempt, now);
+        return;
+      case "task-created":
+      case "task-started":
+      case "task-set-key":
+      case "task-reported":
+        this.taskReports.progressed(input, now);
+        return;
+
+      // These are followed by a cycle.
+      case "task-ended":
+        this.taskReports.ended(input, now);
+        break;
+      case "provision-ended":
+        dispatcher.provisionEnded(input.request, input.node, input.error, now);
+        break;
+      case "submit":
+        this.submit(input.definition, input.user, now);
+        break;
+      case "reconcile":
+        this.reconcile(input.definitions, input.user, now);
+        break;
+      case "cancel": {
+        const job = store.live.get(input.job);
+        services.forget(input.job);
+        if (job) lifecycle.cancel(job, now);
+        break;
+      }
+      case "add-nodes":
+        queue.addNodes(input.nodes);
+        services.coverNodes(now);
+        break;
+      case "update-node":
+        dispatcher.updateNode(input.node, input.change, now);
+        services.coverNodes(now);
+        break;
+      case "remove-node": {
+        const exit = { state: "lost", error: `its node ${show(input.node)} was removed` } as const;
+        output.emit({ type: "node-removed", lostReplicas: dispatcher.removeNode(input.node, exit, now) });
+        services.coverNodes(now);
+        break;
+      }
+      case "stop":
+        this.isStopped = true;
+        services.declare([], undefined, now);
+        for (const job of [...store.live.values()]) lifecycle.cancel(job, now);
+        break;
+      case "resume":
+        this.launcher.resume();
+        break;
+    }
+    output.emit(NEEDS_CYCLE);
+  }
+
+  private submit(definition: Definition, user: string | undefined, now: number): void {
+    this.checkOpen();
+    const admitted = this.admit(definition, user, ROOT);
+    if (this.store.live.has(admitted.id)) throw duplicateError("job id", admitted.id, ["id"]);
+    this.lifecycle.submit(admitted, { user, isService: false }, now);
+  }
+
+  private reconcile(definitions: readonly Definition[], user: string | undefined, now: number): void {
+    this.checkOpen();
+    const admitted = definitions.map((definition, index) => {
+      const { id } = definition;
+      const job = this.store.live.get(id);
+      const isTaken = job ? !job.isService : this.handle.read((state) => state.isRunning(id));
+      if (isTaken) throw duplicateError("job id", id, ["workloads", index, "id"]);
+      return this.admit(definition, user, ["workloads", index]);
+    });
+    this.services.declare(admitted, user, now);
+  }
+
+  private admit(definition: Definition, user: string | undefined, at: Segments): Definition {
+    checkLimit(definition.replicas * definition.tasks.length, LIMITS.replicas, "tasks in one job", at);
+    return this.accounts?.admit(definition, user, at) ?? definition;
+  }
+
+  private endJob(job: Job, exit: Exit, now: number): void {
+    const outcome = outcomeOf(job, exit, now);
+    if (outcome) this.trials.add(outcome);
+    this.store.close(job, exit, outcome, now);
+    this.output.emit({ type: "job-ended", status: jobStatus(job) });
+    this.services.jobEnded(job, now);
+  }
+
+  private schedulerRecord(): SchedulerRecord {
+    return {
+      isStopped: this.isStopped,
+      counters: this.counters,
+      queue: this.queue.toRecord(),
+      quotaClaims: this.accounts?.claimRecords() ?? [],
+      trials: this.trials.records(),
+    };
+  }
+
+  private restore(state: SchedulerState): void {
+    const [{ isStopped, queue, quotaClaims, trials }] = state.scheduler;
+    // A saved workload has lost the profile rule that its intent resolved to, so that is looked up again.
+    const define = (workload: Workload): Definition => new Definition(this.profiles.annotate(workload));
+    const records = new Map(state.queuedJobs.map((record) => [record.job, record]));
+    const recordOf = (job: Job): QueuedJobRecord => records.get(job.record.number) as QueuedJobRecord;
+    this.isStopped = isStopped;
+    this.store.restore(state.jobs, state.attempts, (job) => {
+      const record = recordOf(job);
+      return QueuedJob.fromRecord(record, define(record.workload), job);
+    });
+    const { live } = this.store;
+    this.queue.restore(queue, new Map([...live.values()].map((job) => [job.queued, recordOf(job)])), define);
+    for (const claim of quotaClaims) this.accounts?.restoreClaim((live.get(claim.job) as Job).queued, claim);
+    this.services.restore(state.services, define);
+    this.trials.restore(trials, state.outcomes);
+    this.changedInQueue.clear();
+  }
+}

@@ -1,0 +1,115 @@
+// Carries out what the queue has done to the fleet: its decisions in a cycle, and the losses when a node goes.
+import { show } from "../../model/errors.js";
+import type { Provision, ReplicaRef, Unplaced } from "../../model/results.js";
+import type { NodeChange } from "../../model/types.js";
+import type { Queue } from "../queue/queue.js";
+import type { Loss } from "../queue/types.js";
+import type { Exit } from "../results.js";
+import { type Attempt, isWithExecutor, type Job } from "./job.js";
+import type { LauncherParts } from "./launcher.js";
+import type { Batch, Counters } from "./records.js";
+
+function describeRefusal({ code, triedPools, reasons }: Unplaced): string {
+  if (code === "no-such-pool") return `it can never fit: there is no pool ${triedPools.map(show).join(" or ")}`;
+  const counts = reasons.map(({ reason, resource, nodes }) =>
+    [reason, resource, nodes > 0 && `on ${nodes} ${nodes === 1 ? "node" : "nodes"}`].filter(Boolean).join(" "),
+  );
+  return `it can never fit, even with nothing else running: ${counts.join(", ") || "there are no nodes"}`;
+}
+
+function attemptsOf({ job, replicas }: Loss<Job>): Attempt[] {
+  return replicas.flatMap((replica) => job.data.attemptOf(replica) ?? []);
+}
+
+export interface DispatcherParts extends LauncherParts {
+  readonly queue: Queue<Job>;
+  readonly counters: Counters;
+}
+
+export class Dispatcher {
+  private readonly parts: DispatcherParts;
+
+  constructor(parts: DispatcherParts) {
+    this.parts = parts;
+  }
+
+  /** Runs one scheduling cycle. */
+  schedule(now: number): void {
+    const { queue, lifecycle, output } = this.parts;
+    const batches: Batch[] = [];
+    for (const decision of queue.match(now)) {
+      if (decision.kind === "match") {
+        batches.push(lifecycle.matched(decision.job.data, decision.placements, now));
+      } else if (decision.kind === "provision") {
+        this.provision(decision.provision);
+      } else if (decision.kind === "preempt") {
+        this.evict(attemptsOf(decision), { state: "preempted" }, now);
+        // A replica that was preempted before its launch is back in the queue already.
+        output.emit({ type: "needs-cycle" });
+      } else {
+        const exit: Exit = { state: "schedule-failed", error: describeRefusal(decision.refusal) };
+        lifecycle.exitUnplaced(decision.job.data, decision.replicas, exit, now);
+        lifecycle.updateJobState(decision.job.data, now);
+      }
+    }
+    for (const batch of batches) output.emit({ type: "launchable", batch });
+  }
+
+  updateNode(node: string, change: NodeChange, now: number): void {
+    const losses = this.parts.queue.updateNode(node, change);
+    if (change.state !== "unreachable") return;
+    this.nodeLost(node, losses, { state: "lost", error: `its node ${show(node)} is unreachable` }, now);
+  }
+
+  /** Takes the node out of the fleet, and returns what ran there. */
+  removeNode(node: string, exit: Exit, now: number): ReplicaRef[] {
+    const losses = this.parts.queue.removeNode(node);
+    this.nodeLost(node, losses, exit, now);
+    this.parts.blockedNodes.unblock(node);
+    return losses.flatMap(({ job, replicas }) => replicas.map((replica) => ({ workload: job.id, replica })));
+  }
+
+  provisionEnded(request: number, node: string, error: string | undefined, now: number): void {
+    const { blockedNodes } = this.parts;
+    // The node may have been removed meanwhile, and its id may be another node's by now.
+    if (blockedNodes.get(node)?.provisioning !== request) return;
+    if (error === undefined) blockedNodes.nodeIsUp(node);
+    else this.removeNode(node, { state: "schedule-failed", error: `provisioning ${show(node)} failed: ${error}` }, now);
+  }
+
+  /** Stops every attempt that had a task on the node. The tasks there exit at once, as nobody may be left to answer. */
+  private nodeLost(node: string, losses: readonly Loss<Job>[], exit: Exit, now: number): void {
+    const { store, lifecycle, blockedNodes } = this.parts;
+    const attempts = losses.flatMap(attemptsOf);
+    for (const attempt of attempts) {
+      attempt.record.lostNode = node;
+      store.attemptChanged(attempt);
+    }
+    this.evict(attempts, exit, now);
+    for (const { job } of losses) lifecycle.enforceGangMinimum(job.data, now);
+    for (const task of blockedNodes.get(node)?.stoppingTasks ?? []) {
+      const attempt = store.liveAttempts.get(task.attempt);
+      if (attempt) lifecycle.taskExited(attempt, attempt.record.tasks[task.index], exit, now);
+    }
+  }
+
+  private provision(provision: Provision): void {
+    const { counters, blockedNodes, output } = this.parts;
+    const request = counters.provisions++;
+    blockedNodes.blockUntilUp(provision.node, request);
+    output.emit({ type: "provision", request, provision });
+  }
+
+  /** Stops attempts whose resources the queue has taken back already. Their nodes are blocked until they have stopped. */
+  private evict(attempts: readonly Attempt[], { state: reason, error }: Exit, now: number): void {
+    const { lifecycle, blockedNodes } = this.parts;
+    for (const { record } of attempts) {
+      for (const [index, task] of record.tasks.entries()) {
+        if (isWithExecutor(task)) blockedNodes.blockUntilStopped(task.placement.node, { attempt: record.id, index });
+      }
+    }
+    const returning = attempts.filter(({ job }) => reason === "preempted" || job.isService);
+    lifecycle.stop(returning, { reason, error, afterwards: "requeue" }, now);
+    lifecycle.stop(attempts, { reason, error, afterwards: "finish" }, now);
+  }
+}

@@ -1,0 +1,120 @@
+// A job and an attempt in memory: each is its record, with links and counts that are derived from the records.
+import type { Definition } from "../../model/definition.js";
+import type { Placement } from "../../model/results.js";
+import type { QueuedJob } from "../queue/queued-job.js";
+import type { AttemptRecord, Batch, JobRecord, TaskRecord } from "./records.js";
+
+export function newJobRecord(number: number, id: string, user: string | undefined): JobRecord {
+  return {
+    number,
+    id,
+    user,
+    state: "queued",
+    stateVersion: 1,
+    desired: "run",
+    startedAt: undefined,
+    steps: [],
+    keys: undefined,
+    succeeded: 0,
+    failure: undefined,
+    deferredReplicas: undefined,
+    hasPlaceholder: false,
+    failuresInARow: undefined,
+    ending: undefined,
+  };
+}
+
+function newTaskRecord(placement: Placement): TaskRecord {
+  return { placement, state: "matched", startedAt: undefined, exit: undefined, report: undefined };
+}
+
+export function newAttemptRecord(id: number, job: number, batch: Batch, places: readonly Placement[]): AttemptRecord {
+  return {
+    id,
+    job,
+    replica: places[0].replica,
+    batch,
+    tasks: places.map(newTaskRecord),
+    state: "pending",
+    stopReason: undefined,
+    afterwards: "finish",
+    lostNode: undefined,
+    launchedAt: undefined,
+    deadline: undefined,
+  };
+}
+
+/** The executor has been asked to run the task, and the task has not exited. */
+export function isWithExecutor({ state }: TaskRecord): boolean {
+  return state !== "matched" && state !== "exited";
+}
+
+export class Attempt {
+  readonly record: AttemptRecord;
+  readonly job: Job;
+
+  constructor(record: AttemptRecord, job: Job) {
+    this.record = record;
+    this.job = job;
+  }
+
+  /** An active attempt has neither ended nor been told to stop. */
+  get isActive(): boolean {
+    return this.record.state === "pending" || this.record.state === "launched";
+  }
+
+  get hasStarted(): boolean {
+    return this.record.tasks.some((task) => task.startedAt !== undefined);
+  }
+}
+
+export class Job {
+  readonly record: JobRecord;
+  readonly queued: QueuedJob<Job>;
+  /** This counts the attempts that have started and not ended. */
+  startedAttempts = 0;
+  stoppingAttempts = 0;
+  private latestAttempts: (Attempt | undefined)[] | undefined = undefined;
+
+  /** The job and its twin in the queue refer to each other, so `enqueue` makes the twin from the job. */
+  constructor(record: JobRecord, enqueue: (job: Job) => QueuedJob<Job>) {
+    this.record = record;
+    this.queued = enqueue(this);
+  }
+
+  get id(): string {
+    return this.record.id;
+  }
+
+  get definition(): Definition {
+    return this.queued.definition;
+  }
+
+  get isService(): boolean {
+    return this.queued.isService;
+  }
+
+  get hasEnded(): boolean {
+    return this.record.ending !== undefined;
+  }
+
+  /** Returns the replica's latest attempt. Earlier ones are forgotten. */
+  attemptOf(replica: number): Attempt | undefined {
+    return this.latestAttempts?.[replica];
+  }
+
+  setAttempt(replica: number, attempt: Attempt | undefined): void {
+    // Most jobs have one replica, and an array that grows from nothing takes memory for 17.
+    this.latestAttempts ??= [undefined];
+    this.latestAttempts[replica] = attempt;
+  }
+
+  /** Returns the latest attempt of each replica, by replica. */
+  attempts(): Attempt[] {
+    return this.latestAttempts?.filter((attempt) => attempt !== undefined) ?? [];
+  }
+
+  liveAttempts(): Attempt[] {
+    return this.attempts().filter(({ record }) => record.state !== "ended");
+  }
+}

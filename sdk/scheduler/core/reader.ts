@@ -1,0 +1,119 @@
+// Answers questions about the scheduler's state. No answer changes the state, or what the scheduler does later.
+import type { FleetHandle } from "../../handle/index.js";
+import type { Queue } from "../queue/queue.js";
+import type { Wait } from "../queue/types.js";
+import type {
+  IntentOutcome,
+  JobStatus,
+  KeyValue,
+  QueueEntry,
+  SchedulerStatus,
+  ServiceStatus,
+  TopologyBranch,
+} from "../results.js";
+import type { Accounts } from "./accounts.js";
+import { isWithExecutor, type Job } from "./job.js";
+import type { JobStore } from "./job-store.js";
+import { readKey } from "./keys.js";
+import type { TaskId } from "./records.js";
+import type { Services } from "./services.js";
+import type { Trials } from "./trials.js";
+import { jobStatus, nodesOf, queueEntries, serviceStatus, topologyOf } from "./views.js";
+
+export interface ReaderParts {
+  readonly handle: FleetHandle;
+  readonly queue: Queue<Job>;
+  readonly store: JobStore;
+  readonly services: Services;
+  readonly trials: Trials;
+  readonly accounts: Accounts | undefined;
+}
+
+/** A per-node service always has an entry in the queue, to look for new nodes. It waits only while it is on none. */
+function isWaiting({ definition, record, queued }: Job): boolean {
+  return definition.perNode ? record.hasPlaceholder : queued.waiting.length > 0;
+}
+
+export class SchedulerReader {
+  private readonly parts: ReaderParts;
+
+  constructor(parts: ReaderParts) {
+    this.parts = parts;
+  }
+
+  /** The driver owes the input `schedule` at this time, if there is one. It is read after each cycle. */
+  get nextCycleAt(): number | undefined {
+    const { wakeAt } = this.parts.queue;
+    return Number.isFinite(wakeAt) ? wakeAt : undefined;
+  }
+
+  status(now: number): SchedulerStatus {
+    const { handle, store, trials, accounts } = this.parts;
+    return {
+      jobs: store.counts(),
+      ...handle.read((state) => ({ nodes: state.nodeCount, utilization: state.utilization() })),
+      services: this.services(now),
+      trials: trials.status(),
+      accounts: accounts?.status() ?? [],
+    };
+  }
+
+  services(now: number): ServiceStatus[] {
+    const { services } = this.parts;
+    const jobs = services.jobs();
+    const waits = this.waitsOf(jobs, now);
+    return jobs.map((job) => serviceStatus(job, structuredClone(services.updateBlockedBy(job.id)) ?? waits.get(job)));
+  }
+
+  queue(now: number): QueueEntry[] {
+    return queueEntries(this.waitsOf([...this.parts.store.live.values()], now));
+  }
+
+  job(id: string, now: number): JobStatus | undefined {
+    const job = this.parts.store.find(id);
+    return job && jobStatus(job, this.waitsOf([job], now).get(job));
+  }
+
+  isLive(id: string): boolean {
+    return this.parts.store.live.has(id);
+  }
+
+  /** This and the methods below throw for a job that is neither live nor remembered. */
+  nodes(id: string): string[] {
+    return nodesOf(this.parts.store.get(id));
+  }
+
+  topology(id: string): TopologyBranch[] {
+    const nodes = this.nodes(id);
+    return this.parts.handle.read((state) => topologyOf((node, key) => state.nodeLabel(node, key), nodes));
+  }
+
+  key(id: string, key: string): KeyValue {
+    return readKey(this.parts.store.get(id).record, key);
+  }
+
+  /** Returns the job's tasks that the executor has been asked to run, and that have not exited. */
+  runningTasks(id: string): TaskId[] {
+    const attempts = this.parts.store.get(id).liveAttempts();
+    return attempts.flatMap(({ record }) =>
+      record.tasks.flatMap((task, index) => (isWithExecutor(task) ? { attempt: record.id, index } : [])),
+    );
+  }
+
+  hasExited({ attempt, index }: TaskId): boolean {
+    const task = this.parts.store.liveAttempts.get(attempt)?.record.tasks[index];
+    return task === undefined || task.state === "exited";
+  }
+
+  outcomes(): IntentOutcome[] {
+    return this.parts.trials.outcomes.toArray().map(({ outcome }) => ({ ...outcome }));
+  }
+
+  /** Says why each of these jobs waits, and leaves out those that do not. */
+  private waitsOf(jobs: readonly Job[], now: number): Map<Job, Wait> {
+    const waiting = jobs.filter(isWaiting);
+    const queued = waiting.map((job) => job.queued);
+    const waits = this.parts.queue.explain(queued, now);
+    return new Map(waiting.map((job, index) => [job, waits[index]]));
+  }
+}

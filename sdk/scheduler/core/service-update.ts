@@ -1,0 +1,66 @@
+// Describes a service's job to the planner's reconciler, and works out what must fit before anything is stopped.
+import { classifyUpdate, diffWorkload, type FleetState } from "../../handle/index.js";
+import { deepEqual } from "../../model/deep-equal.js";
+import type { Definition } from "../../model/definition.js";
+import type { Replacement } from "../queue/replacement.js";
+import type { Job } from "./job.js";
+
+export interface ServiceUpdate {
+  /** A destructive update ends the job, and starts a new one of the same id. */
+  readonly kind: ReturnType<typeof classifyUpdate>;
+  readonly diff: ReturnType<typeof diffWorkload>;
+  /** These replicas must stop, in ascending order. */
+  readonly stopped: readonly number[];
+  /** This is given if some of those must start again. */
+  readonly replacement: Replacement | undefined;
+}
+
+/** The planner knows only placements. A process must also restart to get another command or account. */
+function kindOfUpdate(current: Definition, declared: Definition): ServiceUpdate["kind"] {
+  const needsRestart =
+    !deepEqual(current.spec.command, declared.spec.command) ||
+    current.spec.account !== declared.spec.account ||
+    current.perNode !== declared.perNode;
+  return needsRestart ? "destructive" : classifyUpdate(current, declared);
+}
+
+const ascending = (a: number, b: number): number => a - b;
+
+/** The caller must roll the transaction back. */
+export function planUpdate(state: FleetState, job: Job, declared: Definition): ServiceUpdate {
+  const kind = kindOfUpdate(job.definition, declared);
+  const attempts = job.liveAttempts();
+  const active = attempts.filter(({ isActive }) => isActive).map(({ record }) => record);
+  const observed = {
+    update: kind,
+    replicas: active.map(({ replica }) => replica),
+    isOrdinal: true,
+    findMisplaced: () => state.findMisplaced(declared).filter((replica) => job.attemptOf(replica)?.isActive),
+    blockerOf: (replica: number) => state.disruptionBlocker(job.id, replica, "replace"),
+  };
+  const diff = diffWorkload(observed, declared);
+  if (diff.replace.length === 0) return { kind, diff, stopped: diff.stop.toSorted(ascending), replacement: undefined };
+
+  if (kind === "destructive") {
+    // The successor numbers its replicas from 0, and must at least make up for those that it replaces.
+    const stopped = attempts.map(({ record }) => record.replica);
+    const started = Array.from({ length: Math.max(diff.replace.length, declared.gangSize) }, (_, replica) => replica);
+    const formerNodes = declared.perNode ? active.map(({ tasks }) => tasks[0].placement.node) : [];
+    const nodes = state.stillSuitable(job.definition, declared, formerNodes);
+    return { kind, diff, stopped, replacement: { declared, stopped, started, nodes } };
+  }
+
+  // A gang that would fall below its minimum restarts whole, which may take some of the added replicas too.
+  const restartsWhole = diff.updateInPlace.length < declared.gangSize;
+  const restarted = restartsWhole ? [...diff.updateInPlace, ...diff.replace] : diff.replace;
+  const shortfall = restartsWhole ? Math.max(0, declared.gangSize - restarted.length) : 0;
+  const stopped = [...diff.stop, ...restarted].sort(ascending);
+  const started = [...restarted, ...diff.add.slice(0, shortfall)].sort(ascending);
+  const alreadyStopping = attempts.filter(({ isActive }) => !isActive).map(({ record }) => record.replica);
+  return {
+    kind,
+    diff,
+    stopped,
+    replacement: { declared, stopped: [...stopped, ...alreadyStopping], started, nodes: [] },
+  };
+}

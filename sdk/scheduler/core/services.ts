@@ -1,0 +1,168 @@
+// Keeps the declared services running: one live job for each, which the planner's reconciler brings to its declaration.
+import { classifyUpdate, type FleetHandle } from "../../handle/index.js";
+import type { Definition } from "../../model/definition.js";
+import type { Queue } from "../queue/queue.js";
+import { withDefaultCores } from "../queue/queued-job.js";
+import type { Wait } from "../queue/types.js";
+import type { Job } from "./job.js";
+import type { JobStore } from "./job-store.js";
+import type { Lifecycle } from "./lifecycle.js";
+import type { Output } from "./output.js";
+import type { ServiceRecord } from "./records.js";
+import { planUpdate, type ServiceUpdate } from "./service-update.js";
+
+interface Service {
+  readonly record: ServiceRecord;
+  readonly definition: Definition;
+}
+
+export interface ServicesParts {
+  readonly handle: FleetHandle;
+  readonly queue: Queue<Job>;
+  readonly store: JobStore;
+  readonly lifecycle: Lifecycle;
+  readonly output: Output;
+}
+
+export class Services {
+  private declared = new Map<string, Service>();
+  /** These are the declared services whose update is blocked, in the declared order. */
+  private blocked: Service[] = [];
+  private readonly parts: ServicesParts;
+
+  constructor(parts: ServicesParts) {
+    this.parts = parts;
+  }
+
+  records(): ServiceRecord[] {
+    return [...this.declared.values()].map(({ record }) => record);
+  }
+
+  restore(records: readonly ServiceRecord[], define: (workload: ServiceRecord["workload"]) => Definition): void {
+    const services = records
+      .toSorted((a, b) => a.position - b.position)
+      .map((record) => ({ record, definition: define(record.workload) }));
+    this.declared = new Map(services.map((service) => [service.record.id, service]));
+    this.blocked = services.filter(isBlocked);
+  }
+
+  /** Returns the live job of each declared service, in the declared order. */
+  jobs(): Job[] {
+    return [...this.declared.keys()].flatMap((id) => this.parts.store.live.get(id) ?? []);
+  }
+
+  updateBlockedBy(id: string): Wait | undefined {
+    return this.declared.get(id)?.record.updateBlockedBy;
+  }
+
+  /** Replaces the whole set of declared services. */
+  declare(definitions: readonly Definition[], user: string | undefined, now: number): void {
+    const { queue, store, lifecycle, output } = this.parts;
+    const services = new Map<string, Service>();
+    for (const [position, definition] of definitions.map(withDefaultCores).entries()) {
+      const { id, spec: workload } = definition;
+      services.set(id, { definition, record: { id, position, workload, user, updateBlockedBy: undefined } });
+    }
+    const dropped = this.jobs().filter(({ id }) => !services.has(id));
+    for (const [id, former] of this.declared) {
+      const service = services.get(id);
+      if (!service) this.forget(id);
+      else if (classifyUpdate(former.definition, service.definition) !== "none") queue.dropNomination(id);
+    }
+    this.declared = services;
+    for (const job of dropped) lifecycle.cancel(job, now);
+    for (const [id, service] of services) {
+      output.changes?.put("services", id, service.record);
+      const job = store.live.get(id);
+      // A job that is stopping is left to end. `jobEnded` then starts its successor.
+      if (!job) this.start(service, now);
+      else if (job.record.desired === "run") this.adopt(job, service, now);
+    }
+    this.blocked = [...services.values()].filter(isBlocked);
+    this.coverNodes(now);
+  }
+
+  /** The service is no longer declared. The caller stops its job. */
+  forget(id: string): void {
+    if (!this.declared.has(id)) return;
+    this.declared.delete(id);
+    this.blocked = this.blocked.filter(({ record }) => record.id !== id);
+    this.parts.queue.dropNomination(id);
+    this.parts.output.changes?.delete("services", id);
+  }
+
+  /** A service's job that has ended while the service is still declared was stopped to be replaced. */
+  jobEnded({ id, isService }: Job, now: number): void {
+    const service = isService ? this.declared.get(id) : undefined;
+    if (service) this.start(service, now);
+  }
+
+  retryBlockedUpdates(now: number): void {
+    if (this.blocked.length === 0) return;
+    for (const service of this.blocked) {
+      const job = this.parts.store.live.get(service.record.id) as Job;
+      this.update(job, service, now);
+      if (!isBlocked(service)) this.coverNodesWith(job, now);
+    }
+    this.blocked = this.blocked.filter(isBlocked);
+  }
+
+  /** Has each per-node service look for nodes that it is not on yet. */
+  coverNodes(now: number): void {
+    for (const job of this.jobs()) this.coverNodesWith(job, now);
+  }
+
+  private coverNodesWith(job: Job, now: number): void {
+    if (job.definition.perNode && job.record.desired === "run") this.parts.lifecycle.enqueue(job, [0], now);
+  }
+
+  private start({ definition, record }: Service, now: number): void {
+    const { lifecycle, output } = this.parts;
+    output.emit({ type: "service-declared", job: record.id });
+    lifecycle.submit(definition, { user: record.user, isService: true }, now);
+  }
+
+  private adopt(job: Job, service: Service, now: number): void {
+    job.record.user = service.record.user;
+    this.parts.store.jobChanged(job);
+    this.parts.output.emit({ type: "service-declared", job: job.id });
+    this.update(job, service, now);
+  }
+
+  /** An update is all or nothing: if a replica may not be replaced, or its successor would not fit, nothing changes. */
+  private update(job: Job, { record, definition }: Service, now: number): void {
+    const { handle, queue, lifecycle, output } = this.parts;
+    const update = handle.read((state) => planUpdate(state, job, definition));
+    const [blocked] = update.diff.blocked;
+    if (blocked) record.updateBlockedBy = { reason: "no-capacity", reasons: [{ reason: blocked.reason, nodes: 0 }] };
+    else record.updateBlockedBy = update.replacement && queue.nominate(job.queued, update.replacement);
+    output.changes?.put("services", record.id, record);
+    if (record.updateBlockedBy) return;
+    if (update.kind === "destructive") lifecycle.cancel(job, now);
+    else if (update.kind === "in-place") this.updateInPlace(job, definition, update, now);
+  }
+
+  private updateInPlace(job: Job, declared: Definition, { diff, stopped }: ServiceUpdate, now: number): void {
+    const { queue, lifecycle } = this.parts;
+    const waiting = new Set(lifecycle.withdraw(job));
+    queue.redefine(job.queued, declared);
+    if (!declared.perNode) {
+      const unwanted = [...waiting].filter((replica) => replica >= declared.replicas);
+      const stillWaiting = diff.add.filter((replica) => waiting.has(replica));
+      // A replica that is stopping is queued again when it has stopped.
+      const isStopping = (replica: number): boolean => job.attemptOf(replica)?.record.state === "stopping";
+      const added = diff.add.filter((replica) => !waiting.has(replica) && !isStopping(replica));
+      lifecycle.exitUnplaced(job, unwanted, { state: "canceled" }, now);
+      lifecycle.enqueueAnnounced(job, stillWaiting, now);
+      lifecycle.enqueue(job, added, now);
+    }
+    // The surplus is marked for a requeue too, since the count may have risen again by the time that it has stopped.
+    const attempts = stopped.flatMap((replica) => job.attemptOf(replica) ?? []);
+    lifecycle.stop(attempts, { reason: "canceled", afterwards: "requeue" }, now);
+    lifecycle.updateJobState(job, now);
+  }
+}
+
+function isBlocked({ record }: Service): boolean {
+  return record.updateBlockedBy !== undefined;
+}

@@ -1,0 +1,98 @@
+// A service's replica is stopped for an update only when its successor is known to fit. But stopping takes time. So,
+// as Kubernetes does for a pod that has preempted others, the queue nominates the successor's nodes: it keeps that
+// capacity, and the quota, from every other job, and places the successor ahead of the queue when it arrives.
+import type { FleetState, ReservedCapacity } from "../../handle/index.js";
+import type { Definition } from "../../model/definition.js";
+import type { Placement } from "../../model/results.js";
+import type { QueuedJob } from "./queued-job.js";
+import type { NominationRecord } from "./records.js";
+import type { Quotas } from "./types.js";
+
+export interface Nomination {
+  readonly definition: Definition;
+  readonly replicas: readonly number[];
+  /** A replica that needs a node to be provisioned has none of these. */
+  readonly placements: readonly Placement[];
+}
+
+export class Nominations<T> {
+  private readonly byId = new Map<string, Nomination>();
+  /** Each nominated id belongs to this job at present: the one that is stopping, and then its successor. */
+  private readonly jobs = new Map<string, QueuedJob<T>>();
+  private readonly quotas: Quotas<T> | undefined;
+
+  constructor(quotas: Quotas<T> | undefined) {
+    this.quotas = quotas;
+  }
+
+  get size(): number {
+    return this.byId.size;
+  }
+
+  toRecords(): NominationRecord[] {
+    return [...this.byId.values()].map(({ definition, ...rest }) => ({ workload: definition.spec, ...rest }));
+  }
+
+  /** This is the id of the service that has had a nomination for longest. */
+  get oldest(): string | undefined {
+    return this.byId.keys().next().value;
+  }
+
+  /** The job must have no nomination yet. */
+  add(job: QueuedJob<T>, nomination: Nomination): void {
+    this.byId.set(job.id, nomination);
+    this.jobs.set(job.id, job);
+    this.quotas?.setAside(nomination.definition, nomination.replicas.length);
+  }
+
+  /** A new job takes over the nomination that was made for its id, if there is one. */
+  inherit(job: QueuedJob<T>): void {
+    if (this.byId.size > 0 && this.byId.has(job.id)) this.jobs.set(job.id, job);
+  }
+
+  /** Drops the nomination for this id, and returns it. */
+  delete(id: string): Nomination | undefined {
+    const nomination = this.byId.get(id);
+    if (!nomination) return undefined;
+    this.byId.delete(id);
+    this.jobs.delete(id);
+    this.quotas?.setAside(nomination.definition, -nomination.replicas.length);
+    return nomination;
+  }
+
+  /** Returns the jobs that are eligible, and have a nominated replica waiting. */
+  dueJobs(): QueuedJob<T>[] {
+    return [...this.jobs.values()].filter((job) => job.equivalenceClass && this.dueReplicas(job).size > 0);
+  }
+
+  /** Gives up what was kept for the job's waiting replicas, and returns that part of its nomination. */
+  redeem(job: QueuedJob<T>): Nomination {
+    const due = this.dueReplicas(job);
+    const { definition, replicas, placements } = this.delete(job.id) as Nomination;
+    const part = (isDue: boolean): Nomination => ({
+      definition,
+      replicas: replicas.filter((replica) => due.has(replica) === isDue),
+      placements: placements.filter(({ replica }) => due.has(replica) === isDue),
+    });
+    if (due.size < replicas.length) this.add(job, part(false));
+    return part(true);
+  }
+
+  /** The node has changed or gone, so what was nominated there may no longer exist. */
+  forgetNode(node: string): void {
+    for (const [id, nomination] of this.byId) {
+      this.byId.set(id, { ...nomination, placements: nomination.placements.filter((each) => each.node !== node) });
+    }
+  }
+
+  /** Binds all nominated capacity in the fleet. The caller must release it before the transaction ends. */
+  bind(state: FleetState): ReservedCapacity[] {
+    return [...this.byId.values()].map(({ definition, placements }) => state.reserve(definition, placements));
+  }
+
+  private dueReplicas({ id, definition, waiting }: QueuedJob<T>): Set<number> {
+    const { replicas } = this.byId.get(id) as Nomination;
+    const isWaiting = new Set(waiting);
+    return new Set(definition.perNode ? replicas : replicas.filter((replica) => isWaiting.has(replica)));
+  }
+}
