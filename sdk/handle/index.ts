@@ -6,7 +6,6 @@ export type { ShardScans } from "../engine/shards/encoder.js";
 export { ShardEncoder } from "../engine/shards/encoder.js";
 export type { ShardRequest } from "../engine/shards/protocol.js";
 export { ShardScanner } from "../engine/shards/scanner.js";
-export { isWasmRefusal } from "../engine/wasm-instance.js";
 export { classifyUpdate, diffWorkload } from "../planner/declare/diff.js";
 export { fleetProblems } from "../planner/fleet/problems.js";
 export type { Settings } from "../planner/solver-state.js";

@@ -5,8 +5,8 @@ import { type ShardRequest, ShardScanner } from "../../sdk/handle/index.js";
 export class ShardService {
   private readonly scanner = new ShardScanner();
 
-  computeBounds(request: ShardRequest): Float32Array {
+  computeBounds(request: ShardRequest): Float32Array | undefined {
     const bounds = this.scanner.computeBounds(request);
-    return transfer(bounds, [bounds.buffer]);
+    return bounds && transfer(bounds, [bounds.buffer]);
   }
 }

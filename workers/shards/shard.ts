@@ -1,5 +1,5 @@
 import { transfer } from "comlink";
-import { isWasmRefusal, type Shard, ShardEncoder, type ShardScans } from "../../sdk/handle/index.js";
+import { type Shard, ShardEncoder, type ShardScans } from "../../sdk/handle/index.js";
 import type { Platform } from "../threads/platform.js";
 import { isDeath, Thread } from "../threads/thread.js";
 
@@ -25,11 +25,14 @@ export class ThreadShard implements Shard {
     const request = this.encoder.encode(scans);
     const buffers = [...request.newColumns.values(), ...request.masks].map(({ buffer }) => buffer as ArrayBuffer);
     try {
-      return await this.thread.call(({ shard }) => shard.computeBounds(transfer(request, buffers)));
+      const bounds = await this.thread.call(({ shard }) => shard.computeBounds(transfer(request, buffers)));
+      if (bounds) return bounds;
+      this.lacksWasm = true;
+      await this.stop();
+      return undefined;
     } catch (error) {
       await this.stop();
-      this.lacksWasm = isWasmRefusal(error);
-      if (this.lacksWasm || isDeath(error)) return undefined;
+      if (isDeath(error)) return undefined;
       throw error;
     }
   }

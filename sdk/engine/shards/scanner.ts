@@ -1,6 +1,6 @@
 import { Arena } from "../../inventory/arena.js";
 import { packScreen, screenBytes } from "../query.js";
-import { WasmInstance } from "../wasm-instance.js";
+import { isWasmRefusal, WasmInstance } from "../wasm-instance.js";
 import type { ShardRequest } from "./protocol.js";
 
 /** All queries pass over one chunk of slots before any goes on to the next, so that the chunk stays in the CPU's cache. */
@@ -14,8 +14,20 @@ export class ShardScanner {
   private instance: WasmInstance | undefined;
   private slots = 0;
 
-  /** Returns the bounds of the shard's blocks: those of the first query, then those of the second, and so on. */
-  computeBounds(request: ShardRequest): Float32Array {
+  /**
+   * Returns the bounds of the shard's blocks: those of the first query, then those of the second, and so on. Returns
+   * nothing if this thread cannot get the Wasm memory that it needs, and must then not be used again.
+   */
+  computeBounds(request: ShardRequest): Float32Array | undefined {
+    try {
+      return this.scan(request);
+    } catch (error) {
+      if (isWasmRefusal(error)) return undefined;
+      throw error;
+    }
+  }
+
+  private scan(request: ShardRequest): Float32Array {
     const { arena, columns } = this;
     if (!this.instance) {
       const instance = new WasmInstance();
