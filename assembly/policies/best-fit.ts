@@ -1,3 +1,4 @@
+// This is the twin of `sdk/policies/best-fit.ts`, which explains the grade.
 import { Scaled } from "../layout";
 import { f64At } from "../memory";
 

@@ -21,33 +21,33 @@ function rankAmong(levels: usize, count: i32, value: f64): i32 {
 
 // @ts-ignore: decorator
 @inline
-function kindOf(view: Fgd, card: i32): i32 {
-  return i32At(view.kindOf, i32At(view.cardModel, card));
+function modelClassOf(view: Fgd, card: i32): i32 {
+  return i32At(view.modelClassOf, i32At(view.cardModel, card));
 }
 
 /** Returns what one-card tasks could use of a card with this much free. */
 // @ts-ignore: decorator
 @inline
-function usableAlone(view: Fgd, row: i32, kind: i32, free: i32): f64 {
-  return <f64>free * f64At(view.singles, (row * view.kinds + kind) * view.columns + i32At(view.columnOf, free));
+function usableAlone(view: Fgd, row: i32, modelClass: i32, free: i32): f64 {
+  return <f64>free * f64At(view.oneCardWeights, (row * view.modelClassCount + modelClass) * view.columns + i32At(view.columnOf, free));
 }
 
 /** Returns what tasks of several cards could use of the shares in `view.free`. */
 function usableTogether(view: Fgd, row: i32, first: i32, count: i32): f64 {
   let sum: f64 = 0;
-  for (let index = 0; index < view.groupCount; index++) {
-    const group = view.groups + ((<usize>(index * (2 + view.kinds))) << 2);
-    const weight = f64At(view.groupWeights, row * view.groupCount + index);
-    if (weight == 0 || count < i32At(group, 0)) continue;
+  for (let index = 0; index < view.multiCardCount; index++) {
+    const request = view.multiCardRequests + ((<usize>(index * (2 + view.modelClassCount))) << 2);
+    const weight = f64At(view.multiCardWeights, row * view.multiCardCount + index);
+    if (weight == 0 || count < i32At(request, 0)) continue;
     let found = 0;
     let shares = 0;
     for (let number = 0; number < count; number++) {
       const free = i32At(view.free, number);
-      const suits = i32(free >= i32At(group, 1)) & i32At(group, 2 + kindOf(view, first + number));
+      const suits = i32(free >= i32At(request, 1)) & i32At(request, 2 + modelClassOf(view, first + number));
       found += suits;
       shares += suits * free;
     }
-    if (found >= i32At(group, 0)) sum += <f64>shares * weight;
+    if (found >= i32At(request, 0)) sum += <f64>shares * weight;
   }
   return sum;
 }
@@ -73,17 +73,18 @@ function lostAlone(query: Query, view: Fgd, first: i32, end: i32, rowBefore: i32
     const suffices = i32At(view.cardAvailability, card) >= minAvailability;
     if (!suffices && row == rowBefore) continue;
     const free = freeShare(view.cardAvailability, card);
-    const kind = kindOf(view, card);
-    const usable = usableAlone(view, row, kind, free);
-    lost += usableAlone(view, rowBefore, kind, free) - usable;
+    const modelClass = modelClassOf(view, card);
+    const usable = usableAlone(view, row, modelClass, free);
+    lost += usableAlone(view, rowBefore, modelClass, free) - usable;
     // A request for a whole card takes the first that fits.
     if (!suffices || (share == WHOLE_CARD && least < Infinity) || !inline.always(cardFits(query, card))) continue;
-    const taken = usable - usableAlone(view, row, kind, free - share);
+    const taken = usable - usableAlone(view, row, modelClass, free - share);
     least = taken < least ? taken : least;
   }
   return query.cardsWanted > 0 ? lost + least : lost;
 }
 
+/** Returns the loss of usable shares for any request, by taking its shares from a copy of the node's cards. */
 function lostInGeneral(query: Query, view: Fgd, first: i32, count: i32, rowBefore: i32, row: i32): f64 {
   const share = query.minAvailability;
   const choosesCard = query.cardsWanted == 1 && share < WHOLE_CARD;
@@ -91,31 +92,32 @@ function lostInGeneral(query: Query, view: Fgd, first: i32, count: i32, rowBefor
   for (let number = 0; number < count; number++) {
     const free = freeShare(view.cardAvailability, first + number);
     store<i32>(view.free + ((<usize>number) << 2), free);
-    lost += usableAlone(view, rowBefore, kindOf(view, first + number), free);
+    lost += usableAlone(view, rowBefore, modelClassOf(view, first + number), free);
   }
   lost += usableTogether(view, rowBefore, first, count);
   if (!choosesCard) takeTightest(query, first, count, view.free);
   for (let number = 0; number < count; number++) {
-    lost -= usableAlone(view, row, kindOf(view, first + number), i32At(view.free, number));
+    lost -= usableAlone(view, row, modelClassOf(view, first + number), i32At(view.free, number));
   }
   if (!choosesCard) return lost - usableTogether(view, row, first, count);
 
-  let most: f64 = -Infinity;
-  for (let number = 0, lastFree = -1, lastKind = 0; number < count; number++) {
+  let bestKept: f64 = -Infinity;
+  for (let number = 0, lastFree = -1, lastModelClass = 0; number < count; number++) {
     const at = view.free + ((<usize>number) << 2);
     const free = load<i32>(at);
-    const kind = kindOf(view, first + number);
-    if ((free == lastFree && kind == lastKind) || !inline.always(cardFits(query, first + number))) continue;
+    const modelClass = modelClassOf(view, first + number);
+    if ((free == lastFree && modelClass == lastModelClass) || !inline.always(cardFits(query, first + number))) continue;
     lastFree = free;
-    lastKind = kind;
+    lastModelClass = modelClass;
     store<i32>(at, free - share);
-    const kept = usableAlone(view, row, kind, free - share) - usableAlone(view, row, kind, free) + usableTogether(view, row, first, count);
+    const kept = usableAlone(view, row, modelClass, free - share) - usableAlone(view, row, modelClass, free) + usableTogether(view, row, first, count);
     store<i32>(at, free);
-    most = kept > most ? kept : most;
+    bestKept = kept > bestKept ? kept : bestKept;
   }
-  return lost - most;
+  return lost - bestKept;
 }
 
+/** Returns the node's grade. The drop in fragmentation is the share taken, less the usable share that is lost. */
 export function fgd(query: Query, view: Fgd, slot: i32): f64 {
   const first = i32At(view.firstCard, slot);
   const count = i32At(view.cardCount, slot);
@@ -123,7 +125,7 @@ export function fgd(query: Query, view: Fgd, slot: i32): f64 {
   const rowBefore = rankAmong(view.cpuLevels, view.cpuLevelCount, cpu);
   const row = rankAmong(view.cpuLevels, view.cpuLevelCount, cpu - view.cpuWanted);
   const lost =
-    view.groupCount == 0 && query.cardsWanted <= 1
+    view.multiCardCount == 0 && query.cardsWanted <= 1
       ? lostAlone(query, view, first, first + count, rowBefore, row)
       : lostInGeneral(query, view, first, count, rowBefore, row);
   return gradeOf(view, <f64>(query.cardsWanted * min(query.minAvailability, WHOLE_CARD)) - lost / view.totalWeight);

@@ -1,3 +1,4 @@
+// This is the twin of `sdk/policies/gpu-clustering.ts`, which explains the grade.
 import { IDLE_CARD, Query, Scaled } from "../layout";
 import { f64At, i32At } from "../memory";
 

@@ -1,3 +1,4 @@
+// This is the twin of `sdk/policies/gpu-packing.ts`, which explains the grade.
 import { cardFits } from "../card-fit";
 import { IDLE_CARD, Query, Scaled, WHOLE_CARD } from "../layout";
 import { f64At, i32At } from "../memory";

@@ -22,8 +22,8 @@ function resourceAt(view: Stranding, index: i32): StrandingResource {
 
 // @ts-ignore: decorator
 @inline
-function kindAt(view: Stranding, card: i32): i32 {
-  return i32At(view.kindOf, i32At(view.cardModel, card));
+function modelClassAt(view: Stranding, card: i32): i32 {
+  return i32At(view.modelClassOf, i32At(view.cardModel, card));
 }
 
 // @ts-ignore: decorator
@@ -42,10 +42,11 @@ function entryOf(view: Stranding, card: i32, taken: i32): i32 {
     const free = f64At(view.cardFree, card) - taken * view.cardUnits;
     level = <i32>clamp(ceil((WHOLE_CARD * free) / f64At(view.cardSize, card)) - taken * view.cardShare, level);
   }
-  const most = WHOLE_CARD - i32(availability != IDLE_CARD || taken != 0);
-  return 2 * (kindAt(view, card) * CARD_LEVELS + max(0, min(most, level)));
+  const maxLevel = WHOLE_CARD - i32(availability != IDLE_CARD || taken != 0);
+  return 2 * (modelClassAt(view, card) * CARD_LEVELS + max(0, min(maxLevel, level)));
 }
 
+/** Reads a surface by bilinear interpolation. Beyond its edge, the value is that of the edge. */
 // @ts-ignore: decorator
 @inline
 function lookUp(view: Stranding, surface: Surface, toFill: f64, free: f64): f64 {
@@ -63,7 +64,7 @@ function lookUp(view: Stranding, surface: Surface, toFill: f64, free: f64): f64 
 }
 
 /** Returns the value of the node's free resources, with the request on it (1) or without (0). */
-function worth(view: Stranding, slot: i32, surfaces: usize, toFill: f64, taken: f64): f64 {
+function resourceValue(view: Stranding, slot: i32, surfaces: usize, toFill: f64, taken: f64): f64 {
   let sum: f64 = 0;
   for (let index = 0; index < view.resourceCount; index++) {
     const resource = resourceAt(view, index);
@@ -77,27 +78,28 @@ export function strandingCost(query: Query, view: Stranding, slot: i32): f64 {
   const first = i32At(view.firstCard, slot);
   const end = first + i32At(view.cardCount, slot);
   const wanted = query.cardsWanted;
-  const isCarded = view.fillsCards != 0 && end > first;
+  const usesCardSurfaces = view.fillsCards != 0 && end > first;
   let idleCards = 0;
-  let before: f64 = 0;
+  let toFillBefore: f64 = 0;
   for (let card = first; card < end; card++) {
-    before += f32At(view.cards, entryOf(view, card, 0) + 1);
+    toFillBefore += f32At(view.cards, entryOf(view, card, 0) + 1);
     idleCards += i32(i32At(view.cardAvailability, card) == IDLE_CARD);
   }
-  let after = before;
-  if (!isCarded && view.resourceCount > 0) {
-    before = f64At(resourceAt(view, 0).free, slot);
-    after = before - resourceAt(view, 0).units;
+  let toFillAfter = toFillBefore;
+  if (!usesCardSurfaces && view.resourceCount > 0) {
+    toFillBefore = f64At(resourceAt(view, 0).free, slot);
+    toFillAfter = toFillBefore - resourceAt(view, 0).units;
   }
-  const kind = isCarded ? kindAt(view, first) : view.plainKind;
-  const surfaces = view.surfaces + <usize>(kind * view.resourceCount) * SURFACE_BYTES;
+  const modelClass = usesCardSurfaces ? modelClassAt(view, first) : view.cardlessClass;
+  const surfaces = view.surfaces + <usize>(modelClass * view.resourceCount) * SURFACE_BYTES;
   const intactLost = wanted > 0 && idleCards == end - first ? view.intact : 0;
 
   let cardsLost: f64 = 0;
-  let worthAfter: f64 = 0;
+  let valueAfter: f64 = 0;
+  // Selection without sorting: each round takes the next card in the order of rising loss, and then of number.
   let lastLoss: f64 = -Infinity;
   for (let taken = 0, last = -1; taken < wanted; taken++) {
-    let least: f64 = Infinity;
+    let minLoss: f64 = Infinity;
     let chosen = -1;
     let cardLost: f64 = 0;
     let rowsLost: f64 = 0;
@@ -105,26 +107,26 @@ export function strandingCost(query: Query, view: Stranding, slot: i32): f64 {
       if (!inline.always(cardFits(query, card))) continue;
       const from = entryOf(view, card, 0);
       const to = entryOf(view, card, 1);
-      // A card like the one before would lose the same, and comes later.
+      // A card in the same state as the one before has the same loss, and loses the tie.
       if (wanted == 1 && from == triedFrom && to == triedTo) continue;
       triedFrom = from;
       triedTo = to;
       const own = <f64>f32At(view.cards, from) - f32At(view.cards, to);
-      const rows = isCarded ? <f64>f32At(view.cards, from + 1) - f32At(view.cards, to + 1) : 0;
-      const left = wanted > 1 ? 0 : worth(view, slot, surfaces, after - rows, 1);
+      const rows = usesCardSurfaces ? <f64>f32At(view.cards, from + 1) - f32At(view.cards, to + 1) : 0;
+      const left = wanted > 1 ? 0 : resourceValue(view, slot, surfaces, toFillAfter - rows, 1);
       const loss = own - left;
-      if (loss < lastLoss || (loss == lastLoss && card <= last) || loss >= least) continue;
-      least = loss;
+      if (loss < lastLoss || (loss == lastLoss && card <= last) || loss >= minLoss) continue;
+      minLoss = loss;
       chosen = card;
       cardLost = own;
       rowsLost = rows;
-      worthAfter = left;
+      valueAfter = left;
     }
-    lastLoss = least;
+    lastLoss = minLoss;
     last = chosen;
     cardsLost += cardLost;
-    after -= rowsLost;
+    toFillAfter -= rowsLost;
   }
-  if (wanted != 1) worthAfter = worth(view, slot, surfaces, after, 1);
-  return cardsLost + intactLost + (worth(view, slot, surfaces, before, 0) - worthAfter);
+  if (wanted != 1) valueAfter = resourceValue(view, slot, surfaces, toFillAfter, 1);
+  return cardsLost + intactLost + (resourceValue(view, slot, surfaces, toFillBefore, 0) - valueAfter);
 }

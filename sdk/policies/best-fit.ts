@@ -1,4 +1,4 @@
-// The node that would have the least CPU and GPU left, each measured against the fleet's largest node.
+// `best-fit` takes the node that would have the least CPU and GPU left, each measured against the fleet's largest node.
 import { totalShare, unitsOf } from "../model/demand.js";
 import { graded } from "./graded.js";
 

@@ -1,4 +1,4 @@
-// The node whose free CPU and GPU have the smallest dot product with the request.
+// `dot-product` takes the node whose free CPU and GPU have the smallest dot product with the request.
 import { totalShare, unitsOf } from "../model/demand.js";
 import { graded } from "./graded.js";
 

@@ -13,27 +13,27 @@ import { LIMITS } from "../model/limits.js";
 import type { Mix } from "../model/mix.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import { gradeTables } from "./fgd-grades.js";
-import { type FgdTables, type Typical, tabulate, typicalOf } from "./fgd-tables.js";
+import { type FgdTables, type TypicalTask, tabulate, typicalTasksOf } from "./fgd-tables.js";
 import { gradedFields } from "./graded.js";
 import { rankAmong } from "./levels.js";
 import { memoize, type Policy, type PolicyContext } from "./policy.js";
-import { kindsByModel, ScorerCache } from "./scorer-cache.js";
+import { modelClassesOf, ScorerCache } from "./scorer-cache.js";
 
-/** The free share of each card of the node in hand. */
+/** This scratch array holds the free share of each card of the node that is being scored. */
 const free = new Int32Array(LIMITS.cardsPerNode);
 
-class Fgd implements Scorer {
+class FgdScorer implements Scorer {
   readonly key: string;
   readonly kernelPolicy = KERNEL_POLICY.fgd;
   readonly prefersCardless = false;
   private readonly tables: FgdTables;
-  private readonly kindOf: Int32Array;
+  private readonly modelClassOf: Int32Array;
   private readonly grades = gradeTables();
 
   constructor(key: string, tables: FgdTables, inventory: Inventory) {
     this.key = key;
     this.tables = tables;
-    this.kindOf = kindsByModel(inventory, (model) => tables.models.indexOf(model) + 1);
+    this.modelClassOf = modelClassesOf(inventory, (model) => tables.models.indexOf(model) + 1);
   }
 
   parameters(columns: Columns, demand: Demand): ParameterRecord[] {
@@ -44,14 +44,14 @@ class Fgd implements Scorer {
       totalWeight: tables.totalWeight,
       cpuLevels: tables.cpuLevels,
       cpuLevelCount: tables.cpuLevels.length,
-      kindOf: this.kindOf,
-      kinds: tables.models.length + 1,
+      modelClassOf: this.modelClassOf,
+      modelClassCount: tables.models.length + 1,
       columnOf: tables.columnOf,
       columns: tables.columns,
-      singles: tables.singles,
-      groups: tables.groups,
-      groupCount: tables.groupCount,
-      groupWeights: tables.groupWeights,
+      oneCardWeights: tables.oneCardWeights,
+      multiCardRequests: tables.multiCardRequests,
+      multiCardCount: tables.multiCardCount,
+      multiCardWeights: tables.multiCardWeights,
       free,
     };
     return [parameterRecord(FGD, values)];
@@ -105,23 +105,27 @@ class Fgd implements Scorer {
     };
   }
 
-  /** The shares in `free` that each typical task could use, times its weight. */
+  /** Adds up, over the typical tasks, the shares in `free` that each could use, times its weight. */
   private usable({ columns: { cards } }: Query, first: number, count: number, row: number): number {
-    const { singles, columnOf, columns, groups, groupCount, groupWeights } = this.tables;
-    const kinds = this.tables.models.length + 1;
+    const { oneCardWeights, columnOf, columns, multiCardRequests, multiCardCount, multiCardWeights } = this.tables;
+    const modelClassCount = this.tables.models.length + 1;
     let sum = 0;
     for (let number = 0; number < count; number++) {
-      const kind = this.kindOf[cards.modelOf(first + number)];
-      sum += free[number] * singles[(row * kinds + kind) * columns + columnOf[free[number]]];
+      const modelClass = this.modelClassOf[cards.modelOf(first + number)];
+      sum += free[number] * oneCardWeights[(row * modelClassCount + modelClass) * columns + columnOf[free[number]]];
     }
-    for (let group = 0, at = 0; group < groupCount; group++, at += 2 + kinds) {
-      let [found, shares] = [0, 0];
+    // Each record of `multiCardRequests` is a count, a share, and a flag for each model class.
+    for (let request = 0, at = 0; request < multiCardCount; request++, at += 2 + modelClassCount) {
+      let found = 0;
+      let shares = 0;
       for (let number = 0; number < count; number++) {
-        if (free[number] < groups[at + 1] || !groups[at + 2 + this.kindOf[cards.modelOf(first + number)]]) continue;
+        const modelClass = this.modelClassOf[cards.modelOf(first + number)];
+        const suits = free[number] >= multiCardRequests[at + 1] && multiCardRequests[at + 2 + modelClass] === 1;
+        if (!suits) continue;
         found++;
         shares += free[number];
       }
-      if (found >= groups[at]) sum += shares * groupWeights[row * groupCount + group];
+      if (found >= multiCardRequests[at]) sum += shares * multiCardWeights[row * multiCardCount + request];
     }
     return sum;
   }
@@ -134,18 +138,18 @@ function gradeWithShareOn(number: number, share: number, grade: () => number): n
   return result;
 }
 
-/** A share of one card tries every card. Other requests take the tightest. */
+/** A request for a share of one card is graded on every card that fits. Other requests take the tightest cards. */
 function choosesCard({ cards }: Query): boolean {
   return cards?.count === 1 && cards.share < WHOLE_CARD;
 }
 
-const describe = memoize((mix: Mix): { typical: Typical[]; text: string } => {
-  const typical = typicalOf(mix);
+const describe = memoize((mix: Mix): { typical: TypicalTask[]; text: string } => {
+  const typical = typicalTasksOf(mix);
   return { typical, text: JSON.stringify(typical) };
 });
 
 export function fgdScorer(key: string, mix: Mix, inventory: Inventory): Scorer {
-  return new Fgd(key, tabulate(describe(mix).typical), inventory);
+  return new FgdScorer(key, tabulate(describe(mix).typical), inventory);
 }
 
 const scorers = new ScorerCache("fgd");

@@ -1,4 +1,5 @@
-// Keeps each class of request to nodes of its own. All sharing is one class, and each number of whole cards another.
+// `gpu-clustering` keeps each class of request on nodes of its own. Requests that share cards are one class, and each
+// number of whole cards is another.
 import { WHOLE_CARD } from "../model/quantity.js";
 import { graded } from "./graded.js";
 
@@ -15,6 +16,7 @@ export const gpuClustering = graded("gpu-clustering", ({ columns, cards: wanted 
     if (cards.holderCardCountOf(card) === ownClass) hasOwn = true;
     else hasOther = true;
   }
+  // The bands, best first, are: only its own class, its own and others, an idle node, only others. Fuller is better.
   const base = (hasOwn ? 50 : 0) + (hasOther ? 0 : 25);
   return base + Math.floor((25 * (largest.shares - cards.shares.freeAt(slot))) / largest.shares);
 });

@@ -1,4 +1,5 @@
-// A card that is in use before an idle card, and an idle card of a busy node before an idle node.
+// `gpu-packing` has three bands of grades. Cards in use get up to 100, the tighter the better. Idle cards of a busy node
+// get under 50, the fewer the better. An idle node gets under 33, the smaller the better.
 import { cardFits } from "../engine/card-fit.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import { graded } from "./graded.js";

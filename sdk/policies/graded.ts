@@ -1,4 +1,4 @@
-// What the FGD paper's policies share: a whole-number grade, from a node's CPU and cards alone.
+// The policies of the FGD paper give each node a grade: a whole number up to 100, from its CPU and cards alone.
 import { KERNEL_POLICY, SCALED } from "../engine/layout.js";
 import { type ParameterRecord, parameterRecord } from "../engine/parameters.js";
 import type { Query } from "../engine/query.js";
@@ -9,14 +9,15 @@ import { own } from "../model/dictionary.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import { type Hardware, memoize, type Policy, type PolicyContext } from "./policy.js";
 
-/** The most CPU, and the most card shares, that any node or offer has. Never 0, since grades divide by them. */
+/** No node or offering has more CPU, or more card shares, than this. Neither is 0, since grades divide by them. */
 export interface Largest {
   readonly cpu: number;
   readonly shares: number;
 }
 
 const largestOf = memoize((hardware: Hardware): Largest => {
-  let [cpu, shares] = [1, 1];
+  let cpu = 1;
+  let shares = 1;
   for (const { sizes, cards } of hardware.keys()) {
     cpu = Math.max(cpu, own(sizes, "cpu") ?? 0);
     shares = Math.max(shares, cards.length * WHOLE_CARD);
@@ -37,7 +38,7 @@ export function gradedFields({ cpu, cards }: Columns, demand: Demand): GradedFie
   };
 }
 
-/** A policy under which the highest grade wins, and a request takes the tightest cards. */
+/** Makes a policy under which the highest grade wins, and a request takes the tightest cards. */
 export function graded(
   name: keyof typeof KERNEL_POLICY,
   grade: (query: Query, slot: number, largest: Largest) => number,

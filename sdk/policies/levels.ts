@@ -1,4 +1,4 @@
-/** How many of the ascending levels are at most `value`. */
+/** Counts, by binary search, how many of the ascending levels are at most `value`. */
 export function rankAmong(levels: ArrayLike<number>, value: number): number {
   let [low, high] = [0, levels.length];
   while (low < high) {
@@ -9,7 +9,7 @@ export function rankAmong(levels: ArrayLike<number>, value: number): number {
   return low;
 }
 
-/** The distinct values, ascending. */
+/** Returns the distinct values in ascending order. */
 export function levelsOf(values: Iterable<number>): Float64Array {
   return Float64Array.from(new Set(values)).sort();
 }

@@ -1,4 +1,5 @@
-// The node with the highest hash of seed, workload, replica and node id: uniform, and the same in any order of nodes.
+// Rendezvous hashing: `random` takes the node with the highest hash of seed, workload, replica and node id. The choice is
+// uniform, and does not depend on the order of the nodes or on earlier draws.
 import { KERNEL_POLICY, RANDOM } from "../engine/layout.js";
 import { type ParameterRecord, parameterRecord } from "../engine/parameters.js";
 import type { Query } from "../engine/query.js";
@@ -8,7 +9,7 @@ import { combine, hashSeed, hashText, scramble } from "../model/hash.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import type { Policy, PolicyContext } from "./policy.js";
 
-class Lottery implements Scorer {
+class RandomScorer implements Scorer {
   readonly key = "random";
   readonly kernelPolicy = KERNEL_POLICY.random;
   readonly prefersCardless = false;
@@ -22,7 +23,7 @@ class Lottery implements Scorer {
     return [parameterRecord(RANDOM, { idHashes })];
   }
 
-  /** The top 24 bits of the draw, which a 32-bit float holds exactly. */
+  /** The cost uses the top 24 bits of the draw, which a 32-bit float holds exactly. */
   cost(query: Query, slot: number): number {
     return 0 - (this.draw(query, slot) >>> 8) / 2 ** 24;
   }
@@ -51,5 +52,5 @@ class Lottery implements Scorer {
 
 export function random({ seed }: PolicyContext): Policy {
   const start = hashSeed(seed);
-  return ({ id }, replica) => new Lottery(combine(combine(start, hashText(id)), replica));
+  return ({ id }, replica) => new RandomScorer(combine(combine(start, hashText(id)), replica));
 }

@@ -2,7 +2,7 @@ import type { Scorer } from "../engine/scorer.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { BoundedCache } from "../model/bounded-cache.js";
 
-/** Calls with the same tables get the same scorer, and so find the engine's searches still cached. */
+/** Evaluations with the same tables get the same scorer, and so find the engine's searches still cached. */
 export class ScorerCache {
   private readonly name: string;
   private readonly byInventory = new WeakMap<Inventory, { models: number; scorers: BoundedCache<string, Scorer> }>();
@@ -12,7 +12,7 @@ export class ScorerCache {
     this.name = name;
   }
 
-  /** `description` is all that the tables depend on. `make` is given a short key in its place. */
+  /** `description` must hold all that the tables depend on. It may be long, so `make` gets a short key in its place. */
   get(inventory: Inventory, description: string, make: (key: string) => Scorer): Scorer {
     const models = inventory.vocabulary.models.size;
     let known = this.byInventory.get(inventory);
@@ -24,7 +24,10 @@ export class ScorerCache {
   }
 }
 
-/** A policy's own number for each model, by the model's number in the columns. A card with no model has 0. */
-export function kindsByModel({ vocabulary }: Inventory, kindOf: (model: string) => number): Int32Array {
-  return Int32Array.from([0, ...[...vocabulary.models.keys()].map(kindOf)]);
+/**
+ * A model class is a set of card models that a policy treats alike. This returns the class for each model number of the
+ * inventory, whose numbering depends on history. A card with no model has class 0.
+ */
+export function modelClassesOf({ vocabulary }: Inventory, modelClassOf: (model: string) => number): Int32Array {
+  return Int32Array.from([0, ...[...vocabulary.models.keys()].map(modelClassOf)]);
 }

@@ -4,7 +4,7 @@ import { createFleet, type FleetDocument, type PolicyName, type Workload } from 
 import { LiveFleet } from "../../sdk/planner/fleet/live-fleet.js";
 import { PlanningPolicyContext } from "../../sdk/planner/policy-context.js";
 import { exp, log } from "../../sdk/policies/stranding/math.js";
-import { sketchOf } from "../../sdk/policies/stranding/sketch.js";
+import { summarizeFleet } from "../../sdk/policies/stranding/summary.js";
 import { tunedTables } from "../../sdk/policies/stranding/tuning.js";
 import { simulate } from "../../sdk/simulate/index.js";
 
@@ -96,15 +96,15 @@ test("where no setting keeps up with fgd, it does not fall behind", async () => 
 });
 
 // Fleets share their tables, so comparing plans would not show this.
-test("a rehearsal comes out the same on both engines", () => {
+test("tuning comes out the same on both engines", () => {
   const [{ nodes, workloads }] = inventedFleets(1).filter(({ name }) => name.startsWith("short of cpu"));
-  const sketch = LiveFleet.timelineOf(createFleet({ nodes }, { mix: workloads })).peek((solver) => {
+  const summary = LiveFleet.timelineOf(createFleet({ nodes }, { mix: workloads })).peek((solver) => {
     const policyContext = new PlanningPolicyContext(solver, {}, []);
-    return sketchOf(policyContext.hardware(), policyContext.mix(), false);
+    return summarizeFleet(policyContext.hardware(), policyContext.mix(), { rough: false });
   });
-  const tables = tunedTables(sketch, "wasm");
-  expect(tables).not.toEqual(tunedTables({ ...sketch, rough: true }, "wasm"));
-  expect(tunedTables(sketch, "js")).toEqual(tables);
+  const tables = tunedTables(summary, "wasm");
+  expect(tables).not.toEqual(tunedTables({ ...summary, rough: true }, "wasm"));
+  expect(tunedTables(summary, "js")).toEqual(tables);
 });
 
 test.each([policy, "fgd"] as const)("%s copes with an empty mix and an empty fleet", (name) => {

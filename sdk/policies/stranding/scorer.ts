@@ -1,4 +1,5 @@
-// A node's cost is the worth that it would lose. `assembly/policies/least-stranding.ts` is the twin, step for step.
+// A node's cost is the value that its free capacity would lose. `assembly/policies/least-stranding.ts` is the twin of
+// this file: both must do the same arithmetic in the same order, so that they get the same bits.
 import { cardFits } from "../../engine/card-fit.js";
 import { CARD_LEVELS, KERNEL_POLICY, STRANDING, STRANDING_RESOURCE, SURFACE } from "../../engine/layout.js";
 import { type ParameterRecord, parameterRecord } from "../../engine/parameters.js";
@@ -13,51 +14,58 @@ import { type Demand, unitsOf } from "../../model/demand.js";
 import { put } from "../../model/dictionary.js";
 import { WHOLE_CARD } from "../../model/quantity.js";
 import { memoize } from "../policy.js";
-import { kindsByModel } from "../scorer-cache.js";
+import { modelClassesOf } from "../scorer-cache.js";
 import { clamp } from "./math.js";
-import { cardUnitsOf } from "./sketch.js";
-import { SURFACE_LENGTH, type Tables } from "./tables.js";
+import { cardUnitsOf } from "./summary.js";
+import { type StrandingTables, SURFACE_LENGTH } from "./tables.js";
 
-/** What a demand takes of the resources in the tables, and their columns. */
-interface Wish {
+/** This is what a demand takes of the resources that the tables score, with the columns that hold them. */
+interface ScoredDemand {
   readonly resources: readonly { readonly units: number; readonly column: Column }[];
   readonly share: number;
   readonly cardColumn: CardResourceColumn | undefined;
-  /** Of the per-card resource: units, and thousandths of the card's size. */
+  /** The demand takes this much of the per-card resource: in units, and in thousandths of the card's size. */
   readonly cardUnits: number;
   readonly cardShare: number;
 }
 
-/** What a request would do to one node. */
-class Outcome {
-  isCarded = false;
-  /** The first of the node's surfaces. */
+/** This is what placing a request would do to one node. One object is reused, so that scoring allocates nothing. */
+class PlacementEffect {
+  /** This is true if the node is scored by its cards, and false if by the cardless surfaces. */
+  usesCardSurfaces = false;
+  /** The node's surfaces, one for each resource, start at this index. */
   surface = 0;
-  /** How much is left to fill. */
-  before = 0;
-  after = 0;
+  /** This much is left to fill, in cards or in units of the first resource. It selects a row of the surfaces. */
+  toFillBefore = 0;
+  toFillAfter = 0;
+  /** The node loses this much value on its cards, and this much by no longer having all of them idle. */
   cardsLost = 0;
   intactLost = 0;
 }
+
+/** The amounts of a request are multiplied by one of these, to look at a node before or after the placement. */
+type Phase = typeof BEFORE | typeof AFTER;
+const BEFORE = 0;
+const AFTER = 1;
 
 export class StrandingScorer implements Scorer {
   readonly key: string;
   readonly kernelPolicy = KERNEL_POLICY["least-stranding"];
   readonly prefersCardless = true;
-  private readonly tables: Tables;
-  private readonly kindOf: Int32Array;
-  private readonly outcome = new Outcome();
-  private readonly wishOf = memoize(({ columns, demand }: Query) => this.wish(columns, demand));
+  private readonly tables: StrandingTables;
+  private readonly modelClassOf: Int32Array;
+  private readonly effect = new PlacementEffect();
+  private readonly scoredDemandOf = memoize(({ columns, demand }: Query) => this.scoredDemand(columns, demand));
 
-  constructor(key: string, tables: Tables, inventory: Inventory) {
+  constructor(key: string, tables: StrandingTables, inventory: Inventory) {
     this.key = key;
     this.tables = tables;
-    this.kindOf = kindsByModel(inventory, (model) => tables.models.indexOf(model) + 1);
+    this.modelClassOf = modelClassesOf(inventory, (model) => tables.models.indexOf(model) + 1);
   }
 
   parameters(columns: Columns, demand: Demand): ParameterRecord[] {
     const { tables } = this;
-    const { resources, share, cardColumn, cardUnits, cardShare } = this.wish(columns, demand);
+    const { resources, share, cardColumn, cardUnits, cardShare } = this.scoredDemand(columns, demand);
     const values = {
       ...columns.cards.addresses,
       intact: tables.intact,
@@ -65,10 +73,10 @@ export class StrandingScorer implements Scorer {
       cardShare,
       cardFree: cardColumn?.free ?? 0,
       cardSize: cardColumn?.size ?? 0,
-      kindOf: this.kindOf,
+      modelClassOf: this.modelClassOf,
       share,
       fillsCards: Number(tables.fillsCards),
-      plainKind: tables.models.length + 1,
+      cardlessClass: tables.models.length + 1,
       cards: tables.cards,
       surfaces: tables.surfaces,
       cells: tables.cells,
@@ -81,43 +89,46 @@ export class StrandingScorer implements Scorer {
   }
 
   cost(query: Query, slot: number): number {
-    const wish = this.wishOf(query);
-    const { surface, before, after, cardsLost, intactLost } = this.decide(query, wish, slot);
-    const lost = this.worth(wish, slot, surface, before, 0) - this.worth(wish, slot, surface, after, 1);
+    const scored = this.scoredDemandOf(query);
+    const { surface, toFillBefore, toFillAfter, cardsLost, intactLost } = this.effectOf(query, scored, slot);
+    const lost =
+      this.resourceValue(scored, slot, surface, toFillBefore, BEFORE) -
+      this.resourceValue(scored, slot, surface, toFillAfter, AFTER);
     return Math.fround(cardsLost + intactLost + lost);
   }
 
   terms(query: Query, slot: number): Record<string, number> {
-    const { resources } = this.wishOf(query);
-    const { surface, before, after, cardsLost, intactLost } = this.decide(query, this.wishOf(query), slot);
+    const scored = this.scoredDemandOf(query);
+    const { surface, toFillBefore, toFillAfter, cardsLost, intactLost } = this.effectOf(query, scored, slot);
     const terms: Record<string, number> = query.cards ? { gpu: 0 - cardsLost, intactNode: 0 - intactLost } : {};
-    resources.forEach(({ units, column }, index) => {
+    scored.resources.forEach(({ units, column }, index) => {
       const free = column.freeAt(slot);
-      const gained = this.lookUp(surface + index, after, free - units) - this.lookUp(surface + index, before, free);
+      const gained =
+        this.lookUp(surface + index, toFillAfter, free - units) - this.lookUp(surface + index, toFillBefore, free);
       put(terms, this.tables.resources[index], gained);
     });
     return terms;
   }
 
   cardCosts(query: Query, slot: number, fitting: readonly number[]): number[] {
-    const wish = this.wishOf(query);
+    const scored = this.scoredDemandOf(query);
     const first = query.columns.cards.firstOf(slot);
-    this.measureNode(query, wish, slot);
+    this.measureNode(query, scored, slot);
     const costs: number[] = [];
     let previousFrom = -1;
     let previousTo = -1;
     for (const number of fitting) {
-      const from = this.entryOf(query, wish, first + number, 0);
-      const to = this.entryOf(query, wish, first + number, 1);
+      const from = this.entryOf(query, scored, first + number, BEFORE);
+      const to = this.entryOf(query, scored, first + number, AFTER);
       const isLikePrevious = from === previousFrom && to === previousTo;
-      costs.push(isLikePrevious ? costs[costs.length - 1] : this.cardLoss(query, wish, slot, from, to));
+      costs.push(isLikePrevious ? costs[costs.length - 1] : this.cardLoss(query, scored, slot, from, to));
       previousFrom = from;
       previousTo = to;
     }
     return costs;
   }
 
-  private wish(columns: Columns, demand: Demand): Wish {
+  private scoredDemand(columns: Columns, demand: Demand): ScoredDemand {
     const { resources, cardResource } = this.tables;
     const wanted = demand.cards.at(0);
     return {
@@ -129,116 +140,121 @@ export class StrandingScorer implements Scorer {
     };
   }
 
-  /** Starts the outcome with all that does not depend on which cards are taken. */
-  private measureNode(query: Query, wish: Wish, slot: number): void {
+  /** Fills in the part of the effect that does not depend on which cards are taken. */
+  private measureNode(query: Query, scored: ScoredDemand, slot: number): void {
     const { columns, cards: wanted } = query;
-    const { outcome, tables } = this;
+    const { effect, tables } = this;
     const first = columns.cards.firstOf(slot);
     const count = columns.cards.countOf(slot);
-    const isCarded = tables.fillsCards && count > 0;
-    outcome.isCarded = isCarded;
+    const usesCardSurfaces = tables.fillsCards && count > 0;
+    effect.usesCardSurfaces = usesCardSurfaces;
     let idleCards = 0;
-    outcome.before = 0;
+    effect.toFillBefore = 0;
     for (let card = first; card < first + count; card++) {
-      outcome.before += tables.cards[this.entryOf(query, wish, card, 0) + 1];
+      effect.toFillBefore += tables.cards[this.entryOf(query, scored, card, BEFORE) + 1];
       if (columns.cards.isIdle(card)) idleCards++;
     }
-    outcome.after = outcome.before;
-    if (!isCarded && wish.resources.length > 0) {
-      const [{ units, column }] = wish.resources;
-      outcome.before = column.freeAt(slot);
-      outcome.after = outcome.before - units;
+    effect.toFillAfter = effect.toFillBefore;
+    if (!usesCardSurfaces && scored.resources.length > 0) {
+      const [{ units, column }] = scored.resources;
+      effect.toFillBefore = column.freeAt(slot);
+      effect.toFillAfter = effect.toFillBefore - units;
     }
-    outcome.surface = wish.resources.length * (isCarded ? this.kindAt(query, first) : tables.models.length + 1);
-    outcome.intactLost = wanted && idleCards === count ? tables.intact : 0;
-    outcome.cardsLost = 0;
+    effect.surface =
+      scored.resources.length * (usesCardSurfaces ? this.modelClassAt(query, first) : tables.models.length + 1);
+    effect.intactLost = wanted && idleCards === count ? tables.intact : 0;
+    effect.cardsLost = 0;
   }
 
   /** Returns how much less is left to fill once a card goes from one entry of `tables.cards` to another. */
   private rowsLost(from: number, to: number): number {
-    return this.outcome.isCarded ? this.tables.cards[from + 1] - this.tables.cards[to + 1] : 0;
+    return this.effect.usesCardSurfaces ? this.tables.cards[from + 1] - this.tables.cards[to + 1] : 0;
   }
 
   /** Returns the cost of taking a card. Where only one is wanted, the effect on the node's resources counts too. */
-  private cardLoss(query: Query, wish: Wish, slot: number, from: number, to: number): number {
-    const { outcome, tables } = this;
+  private cardLoss(query: Query, scored: ScoredDemand, slot: number, from: number, to: number): number {
+    const { effect, tables } = this;
     const own = tables.cards[from] - tables.cards[to];
     if (query.cards?.count !== 1) return own;
-    return own - this.worth(wish, slot, outcome.surface, outcome.after - this.rowsLost(from, to), 1);
+    return own - this.resourceValue(scored, slot, effect.surface, effect.toFillAfter - this.rowsLost(from, to), AFTER);
   }
 
-  /** Adds up the losses on the cards that the allocator will take. The outcome is valid until the next call. */
-  private decide(query: Query, wish: Wish, slot: number): Outcome {
+  /** Adds up the losses on the cards that the allocator will take. The result is valid until the next call. */
+  private effectOf(query: Query, scored: ScoredDemand, slot: number): PlacementEffect {
     const { columns, cards: wanted } = query;
-    const { outcome, tables } = this;
-    this.measureNode(query, wish, slot);
-    if (!wanted) return outcome;
+    const { effect, tables } = this;
+    this.measureNode(query, scored, slot);
+    if (!wanted) return effect;
     const first = columns.cards.firstOf(slot);
     const count = columns.cards.countOf(slot);
 
-    // One card may be any. Several are the first in the order of what each alone would lose, and then of number.
+    // Selection without sorting: each round takes the next card in the order of rising loss, and then of number.
     let lastLoss = Number.NEGATIVE_INFINITY;
     for (let taken = 0, last = -1; taken < wanted.count; taken++) {
-      let least = Number.POSITIVE_INFINITY;
+      let minLoss = Number.POSITIVE_INFINITY;
       let chosen = -1;
       let cardLost = 0;
       let rowsLost = 0;
       for (let card = first, triedFrom = -1, triedTo = -1; card < first + count; card++) {
         if (!cardFits(columns, wanted, card)) continue;
-        const from = this.entryOf(query, wish, card, 0);
-        const to = this.entryOf(query, wish, card, 1);
-        // A card like the one before would lose the same, and comes later.
+        const from = this.entryOf(query, scored, card, BEFORE);
+        const to = this.entryOf(query, scored, card, AFTER);
+        // A card in the same state as the one before has the same loss, and loses the tie.
         if (wanted.count === 1 && from === triedFrom && to === triedTo) continue;
         triedFrom = from;
         triedTo = to;
-        const loss = this.cardLoss(query, wish, slot, from, to);
-        if (loss < lastLoss || (loss === lastLoss && card <= last) || loss >= least) continue;
-        least = loss;
+        const loss = this.cardLoss(query, scored, slot, from, to);
+        const isTaken = loss < lastLoss || (loss === lastLoss && card <= last);
+        if (isTaken || loss >= minLoss) continue;
+        minLoss = loss;
         chosen = card;
         cardLost = tables.cards[from] - tables.cards[to];
         rowsLost = this.rowsLost(from, to);
       }
-      lastLoss = least;
+      lastLoss = minLoss;
       last = chosen;
-      outcome.cardsLost += cardLost;
-      outcome.after -= rowsLost;
+      effect.cardsLost += cardLost;
+      effect.toFillAfter -= rowsLost;
     }
-    return outcome;
+    return effect;
   }
 
-  private kindAt({ columns }: Query, card: number): number {
-    return this.kindOf[columns.cards.modelOf(card)];
+  private modelClassAt({ columns }: Query, card: number): number {
+    return this.modelClassOf[columns.cards.modelOf(card)];
   }
 
-  /** Where in `tables.cards` the card is, with the request on it (1) or without (0). Only an idle card is whole. */
+  /**
+   * Returns the card's position in `tables.cards`. Its level is its free share or, if that is less, the free fraction of
+   * the per-card resource. Only an idle card has the top level.
+   */
   private entryOf(
     query: Query,
-    { share, cardColumn, cardUnits, cardShare }: Wish,
+    { share, cardColumn, cardUnits, cardShare }: ScoredDemand,
     card: number,
-    taken: number,
+    phase: Phase,
   ): number {
     const { cards } = query.columns;
-    let level = cards.freeShareOf(card) - taken * share;
+    let level = cards.freeShareOf(card) - phase * share;
     const size = cardColumn ? cardColumn.sizeAt(card) : 0;
     if (cardColumn && size > 0) {
-      const free = cardColumn.freeAt(card) - taken * cardUnits;
-      level = Math.min(level, Math.ceil((WHOLE_CARD * free) / size) - taken * cardShare);
+      const free = cardColumn.freeAt(card) - phase * cardUnits;
+      level = Math.min(level, Math.ceil((WHOLE_CARD * free) / size) - phase * cardShare);
     }
-    const most = cards.isIdle(card) && !taken ? WHOLE_CARD : WHOLE_CARD - 1;
-    return 2 * (this.kindAt(query, card) * CARD_LEVELS + clamp(level, 0, most));
+    const maxLevel = cards.isIdle(card) && phase === BEFORE ? WHOLE_CARD : WHOLE_CARD - 1;
+    return 2 * (this.modelClassAt(query, card) * CARD_LEVELS + clamp(level, 0, maxLevel));
   }
 
-  /** Of the node's resources, with the request on it (1) or without (0). */
-  private worth(wish: Wish, slot: number, surface: number, toFill: number, taken: number): number {
+  /** Returns the value of the node's free resources. */
+  private resourceValue(scored: ScoredDemand, slot: number, surface: number, toFill: number, phase: Phase): number {
     let sum = 0;
-    for (let index = 0; index < wish.resources.length; index++) {
-      const { units, column } = wish.resources[index];
-      sum += this.lookUp(surface + index, toFill, column.freeAt(slot) - taken * units);
+    for (let index = 0; index < scored.resources.length; index++) {
+      const { units, column } = scored.resources[index];
+      sum += this.lookUp(surface + index, toFill, column.freeAt(slot) - phase * units);
     }
     return sum;
   }
 
-  /** Between cells it interpolates, and beyond the edge it stays level. */
+  /** Reads a surface by bilinear interpolation. Beyond its edge, the value is that of the edge. */
   private lookUp(surface: number, toFill: number, free: number): number {
     const { surfaces, cells } = this.tables;
     const at = surface * SURFACE_LENGTH;

@@ -1,32 +1,36 @@
-// The fitted worths, mixed into the tables that a scorer reads.
+// Combines the values of cards and of node resources, under given weights, into the flat tables that a scorer reads.
 import { CARD_LEVELS, SURFACE } from "../../engine/layout.js";
 import { WHOLE_CARD } from "../../model/quantity.js";
-import { type CardWorth, fitCards } from "./card-worth.js";
+import { type CardValue, fitCards } from "./card-value.js";
 import { sumOf } from "./math.js";
-import { fitCarded, fitPlain, type Surface } from "./node-worth.js";
-import type { Sketch } from "./sketch.js";
+import { fitCardlessSurface, fitSurfacesWithCards, type Surface } from "./node-value.js";
+import type { FleetSummary } from "./summary.js";
 
-/** How the worths are weighed against each other. All weights are in cards. */
-export interface Temper {
-  /** Of a node's resources, beside its cards. */
+/** These say how much each value counts beside that of the cards. All weights are measured in cards. */
+export interface ValueWeights {
+  /** This weighs the value of a node's resources, such as CPU and memory. */
   readonly resources: number;
-  /** Whether it counts on getting the tasks that suit each node, or takes them as they come. */
-  readonly policyContext: "balanced" | "natural";
-  /** Of keeping a node's cards all untouched. */
+  /** `balanced` counts on each node getting the tasks that suit it. `natural` takes the tasks as they come. */
+  readonly taskWeighting: "balanced" | "natural";
+  /** A node whose cards are all idle has this much more value. */
   readonly intact: number;
-  /** Of using up the scarcest resource evenly. That shuts out the tasks that take much of it and fill little. */
+  /** This rewards using up the scarcest resource evenly, which shuts out the tasks that take much of it and fill little. */
   readonly evenness: number;
 }
 
-export interface Tables {
+export interface StrandingTables {
+  /** These three are those of the summary. */
   readonly resources: readonly string[];
   readonly cardResource: string | undefined;
   readonly models: readonly string[];
-  /** By kind and free share, two numbers: the card's worth, and how much of it is left to fill, in cards. */
+  /** Each model class and free share has two entries: the card's value, and the fraction of it that is left to fill. */
   readonly cards: Float32Array;
-  /** Whether nodes with cards have surfaces by kind. All other nodes have those of the kind after the last. */
+  /**
+   * This is true if the mix has tasks that use the fleet's cards. A node with cards then has the surfaces of its model
+   * class. All other nodes have the cardless surfaces, which follow those of the last class.
+   */
   readonly fillsCards: boolean;
-  /** This holds a `SURFACE` record for each kind and resource. */
+  /** This holds a `SURFACE` record for each model class and resource. Each points to its values in `cells`. */
   readonly surfaces: Float32Array;
   readonly cells: Float32Array;
   readonly intact: number;
@@ -34,95 +38,118 @@ export interface Tables {
 
 /** A surface takes this many entries of `Tables.surfaces`. */
 export const SURFACE_LENGTH = SURFACE.bytes / Float32Array.BYTES_PER_ELEMENT;
-/** Among cards that the mix finds equal, this much favours the tightest. */
+/** This small weight breaks ties between cards in favour of the tightest. */
 const TIGHTNESS = 1e-4;
 
-/** The surfaces of one kind, by resource. */
-interface Layer {
-  readonly surfaces: readonly Surface[];
-  /** The resource that the mix presses hardest, and how much of it goes with a card, or without cards with a task. */
+interface Bottleneck {
+  /** This is the index of the resource of which the mix asks most, relative to what the fleet has. */
   readonly scarcest: number;
+  /** The mix asks this much of it for each card that it fills or, without cards, for each task. */
   readonly portion: number;
 }
 
-function scarcestOf({ nodes, tasks, resources }: Sketch, portions: number): Omit<Layer, "surfaces"> {
+/** A model class, or the nodes without cards, have one surface for each resource. */
+interface SurfaceSet extends Bottleneck {
+  readonly surfaces: readonly Surface[];
+}
+
+function bottleneckOf({ nodes, tasks, resources }: FleetSummary, portions: number): Bottleneck {
   const asked = resources.map((_, index) => sumOf(tasks, ({ count, amounts }) => count * amounts[index]));
   const pressures = asked.map((units, index) => units / (sumOf(nodes, (node) => node.count * node.sizes[index]) || 1));
   const scarcest = pressures.indexOf(Math.max(...pressures));
   return { scarcest, portion: asked[scarcest] / portions || Number.POSITIVE_INFINITY };
 }
 
-/** The dear part of the work, which all tempers share. */
-export class Fit {
-  private readonly sketch: Sketch;
-  private readonly cards: readonly CardWorth[];
-  private readonly layers: Layer[];
-  readonly fillsCards: boolean;
-  /** By task type: how many cards it fills, on the kind where that is most. */
+/** Computing the values is the expensive part, so it is done once, and the tables for any weights are made from them. */
+export class FittedValues {
+  /** A task of each type fills this many cards, in the model class where that is most. */
   readonly cardLoads: readonly number[];
+  readonly fillsCards: boolean;
+  private readonly summary: FleetSummary;
+  private readonly cards: readonly CardValue[];
+  private readonly withCards: readonly SurfaceSet[];
+  private readonly cardless: SurfaceSet;
 
-  constructor(sketch: Sketch) {
-    const { nodes, tasks, resources } = sketch;
-    this.sketch = sketch;
-    this.cards = fitCards(sketch);
+  constructor(summary: FleetSummary) {
+    const { nodes, tasks, resources } = summary;
+    this.summary = summary;
+    this.cards = fitCards(summary);
     this.cardLoads = tasks.map(
       ({ cards }, task) => (cards * Math.max(...this.cards.map(({ shares }) => shares[task]))) / WHOLE_CARD,
     );
     const cardLoad = sumOf(tasks, ({ count }, task) => count * this.cardLoads[task]);
     this.fillsCards = cardLoad > 0;
-    const carded = resources.map((_, resource) => fitCarded(sketch, this.cards, this.cardLoads, resource));
-    const scarce = scarcestOf(sketch, cardLoad);
-    this.layers = this.cards.map((_, kind) => ({ ...scarce, surfaces: carded.map((byKind) => byKind[kind]) }));
+    const byResource = resources.map((_, resource) =>
+      fitSurfacesWithCards(summary, this.cards, this.cardLoads, resource),
+    );
+    const bottleneck = bottleneckOf(summary, cardLoad);
+    this.withCards = this.cards.map((_, modelClass) => ({
+      ...bottleneck,
+      surfaces: byResource.map((all) => all[modelClass]),
+    }));
 
-    const plain = {
-      ...sketch,
+    const cardless = {
+      ...summary,
       nodes: nodes.filter(({ cards }) => cards === 0 || !this.fillsCards),
       tasks: tasks.filter(({ cards }) => cards === 0),
     };
-    const surfaces = resources.map((_, resource) => fitPlain(plain, resource));
-    this.layers.push({
-      ...scarcestOf(
-        plain,
-        sumOf(plain.tasks, ({ count }) => count),
-      ),
-      surfaces,
-    });
+    const taskCount = sumOf(cardless.tasks, ({ count }) => count);
+    const surfaces = resources.map((_, resource) => fitCardlessSurface(cardless, resource));
+    this.cardless = { ...bottleneckOf(cardless, taskCount), surfaces };
   }
 
-  tables(temper: Temper): Tables {
-    const { resources, cardResource, models } = this.sketch;
-    const cards = new Float32Array(2 * CARD_LEVELS * this.cards.length);
-    this.cards.forEach(({ worth, filled }, kind) => {
-      for (let free = 0, at = 2 * CARD_LEVELS * kind; free < CARD_LEVELS; free++, at += 2) {
-        cards[at] = worth[free] + TIGHTNESS * (free / WHOLE_CARD) * (free / WHOLE_CARD);
-        cards[at + 1] = filled[free] / (filled[WHOLE_CARD] || 1);
+  tables(weights: ValueWeights): StrandingTables {
+    const { fillsCards } = this;
+    const { resources, cardResource, models } = this.summary;
+    const intact = fillsCards ? weights.intact : 0;
+    return {
+      resources,
+      cardResource,
+      models,
+      cards: this.packCards(),
+      fillsCards,
+      intact,
+      ...this.packSurfaces(weights),
+    };
+  }
+
+  private packCards(): Float32Array {
+    const entries = new Float32Array(2 * CARD_LEVELS * this.cards.length);
+    this.cards.forEach(({ values, filled }, modelClass) => {
+      for (let free = 0, at = 2 * CARD_LEVELS * modelClass; free < CARD_LEVELS; free++, at += 2) {
+        entries[at] = values[free] + TIGHTNESS * (free / WHOLE_CARD) * (free / WHOLE_CARD);
+        entries[at + 1] = filled[free] / (filled[WHOLE_CARD] || 1);
       }
     });
-    const surfaces: number[] = [];
+    return entries;
+  }
+
+  private packSurfaces(weights: ValueWeights): Pick<StrandingTables, "surfaces" | "cells"> {
+    const records: number[] = [];
     const cells: number[] = [];
-    for (const layer of this.layers) {
+    for (const layer of [...this.withCards, this.cardless]) {
       layer.surfaces.forEach((surface, resource) => {
-        const { rows, columns, rowScale, columnScale } = surface;
-        const at = surfaces.length;
-        surfaces.length += SURFACE_LENGTH;
-        surfaces[at + SURFACE.f32.firstCell] = cells.length;
-        surfaces[at + SURFACE.f32.width] = columns;
-        surfaces[at + SURFACE.f32.rowScale] = rowScale;
-        surfaces[at + SURFACE.f32.columnScale] = columnScale;
-        surfaces[at + SURFACE.f32.lastRow] = rows - 1;
-        surfaces[at + SURFACE.f32.lastColumn] = columns - 1;
-        const evenness = resource === layer.scarcest ? temper.evenness : 0;
-        // Without cards, the first resource is on the rows of the others' surfaces. Its own serves only if it is alone.
-        const isSpare = layer === this.layers.at(-1) && resource === 0 && resources.length > 1;
-        surface[temper.policyContext].forEach((worth, cell) => {
-          const portions = (cell % columns) / columnScale / layer.portion;
-          cells.push((isSpare ? 0 : temper.resources * worth) - evenness * portions * portions);
+        records.push(...surfaceRecord(surface, cells.length));
+        const evenness = resource === layer.scarcest ? weights.evenness : 0;
+        // Without cards, the first resource is on the rows of every other surface. Its own counts only if it is alone.
+        const isRedundant = layer === this.cardless && resource === 0 && layer.surfaces.length > 1;
+        surface[weights.taskWeighting].forEach((value, cell) => {
+          const freePortions = (cell % surface.columns) / surface.columnScale / layer.portion;
+          cells.push((isRedundant ? 0 : weights.resources * value) - evenness * freePortions * freePortions);
         });
       });
     }
-    const { fillsCards } = this;
-    const intact = fillsCards ? temper.intact : 0;
-    const packed = { surfaces: Float32Array.from(surfaces), cells: Float32Array.from(cells) };
-    return { resources, cardResource, models, cards, fillsCards, intact, ...packed };
+    return { surfaces: Float32Array.from(records), cells: Float32Array.from(cells) };
   }
+}
+
+function surfaceRecord({ rows, columns, rowScale, columnScale }: Surface, firstCell: number): Float32Array {
+  const record = new Float32Array(SURFACE_LENGTH);
+  record[SURFACE.f32.firstCell] = firstCell;
+  record[SURFACE.f32.width] = columns;
+  record[SURFACE.f32.rowScale] = rowScale;
+  record[SURFACE.f32.columnScale] = columnScale;
+  record[SURFACE.f32.lastRow] = rows - 1;
+  record[SURFACE.f32.lastColumn] = columns - 1;
+  return record;
 }

@@ -1,68 +1,81 @@
-// No one weighing of the worths suits every fleet, so several are rehearsed, with `fgd` as the yardstick.
+// No one set of weights suits every fleet, so a small search tries several in tuning runs, with `fgd` as the baseline.
+// Invariant: the best weights so far give way only to ones that are clearly better, so noise does not move the choice.
 import type { EngineName } from "../../model/options.js";
 import { fgdScorer } from "../fgd.js";
 import { sumOf } from "./math.js";
-import { Rehearsal } from "./rehearsal.js";
 import { StrandingScorer } from "./scorer.js";
-import type { Sketch } from "./sketch.js";
-import { Fit, type Tables, type Temper } from "./tables.js";
+import type { FleetSummary } from "./summary.js";
+import { FittedValues, type StrandingTables, type ValueWeights } from "./tables.js";
+import { TuningRun } from "./tuning-run.js";
 
-const USUAL: Temper = { resources: 0.01, policyContext: "balanced", intact: 0.002, evenness: 0 };
+const DEFAULT_WEIGHTS: ValueWeights = { resources: 0.01, taskWeighting: "balanced", intact: 0.002, evenness: 0 };
 
-const MILD: readonly Temper[] = [
-  { resources: 0.02, policyContext: "natural", intact: 0.002, evenness: 0 },
-  { resources: 0.02, policyContext: "balanced", intact: 0.02, evenness: 0 },
-  { resources: 0.02, policyContext: "balanced", intact: 0.002, evenness: 0.001 },
+/** These alternatives are always tried. */
+const MILD_WEIGHTS: readonly ValueWeights[] = [
+  { resources: 0.02, taskWeighting: "natural", intact: 0.002, evenness: 0 },
+  { resources: 0.02, taskWeighting: "balanced", intact: 0.02, evenness: 0 },
+  { resources: 0.02, taskWeighting: "balanced", intact: 0.002, evenness: 0.001 },
 ];
 
-/** For fleets where something else runs out before they are full. */
-const FORCEFUL: readonly Temper[] = [
-  { resources: 0.05, policyContext: "balanced", intact: 0, evenness: 0.02 },
-  { resources: 0.05, policyContext: "natural", intact: 0, evenness: 0.02 },
-  { resources: 0.2, policyContext: "balanced", intact: 0, evenness: 0.02 },
+/** These weigh resources heavily, for fleets on which one of them runs out before the cards do. */
+const STRONG_WEIGHTS: readonly ValueWeights[] = [
+  { resources: 0.05, taskWeighting: "balanced", intact: 0, evenness: 0.02 },
+  { resources: 0.05, taskWeighting: "natural", intact: 0, evenness: 0.02 },
+  { resources: 0.2, taskWeighting: "balanced", intact: 0, evenness: 0.02 },
 ];
 
-// These are shares of the fleet.
-/** A rehearsal is noisy, so a temper gives way only to one that is this much better. */
+// The next four are fractions of the fleet's capacity.
+/** A tuning run is noisy, so other weights must be this much better to win. */
 const MARGIN = 0.001;
-/** The tables give way to `fgd` only where they are this much worse. */
+/** The policy falls back to `fgd` only if the best weights are this much worse. */
 const TOLERANCE = 0.002;
-/** With a smaller lead than this at either load, the search goes on. */
+/** The search goes on while the lead over `fgd` is smaller than this at either load. */
 const CLEAR_LEAD = 0.005;
 const NEARLY_FULL = 0.95;
 /** Falling behind at one load counts this many times as much as getting ahead at the other. */
 const LOSS_AVERSION = 4;
 
-function neighboursOf(temper: Temper): Temper[] {
+interface TuningResult {
+  readonly weights: ValueWeights;
+  readonly tables: StrandingTables;
+  /** This is the smaller of the leads over `fgd` at the two loads. It is negative if `fgd` filled more. */
+  readonly minLead: number;
+  /** This is the mean of those leads, in which a loss counts more. The highest wins. */
+  readonly merit: number;
+}
+
+function neighboursOf(weights: ValueWeights): ValueWeights[] {
   return [
-    { ...temper, policyContext: temper.policyContext === "natural" ? "balanced" : "natural" },
-    { ...temper, intact: 5 * temper.intact + 0.02 },
-    { ...temper, evenness: 2 * temper.evenness + 0.0005 },
-    { ...temper, resources: 4 * temper.resources },
-    { ...temper, resources: temper.resources / 4 },
+    { ...weights, taskWeighting: weights.taskWeighting === "natural" ? "balanced" : "natural" },
+    { ...weights, intact: 5 * weights.intact + 0.02 },
+    { ...weights, evenness: 2 * weights.evenness + 0.0005 },
+    { ...weights, resources: 4 * weights.resources },
+    { ...weights, resources: weights.resources / 4 },
   ];
 }
 
-/** The tables that fill most, or "fgd" where that does better than any. */
-export function tunedTables(sketch: Sketch, engine: EngineName): Tables | "fgd" {
-  const fit = new Fit(sketch);
-  const rehearsal = sketch.rough ? undefined : Rehearsal.of(sketch, fit, engine);
-  if (!rehearsal) return fit.tables(USUAL);
-  const yardstick = rehearsal.run(fgdScorer("fgd", rehearsal.mix, rehearsal.inventory));
-  const attempt = (temper: Temper): { temper: Temper; tables: Tables; least: number; merit: number } => {
-    const tables = fit.tables(temper);
-    const filled = rehearsal.run(new StrandingScorer(JSON.stringify(temper), tables, rehearsal.inventory));
-    const leads = filled.map((share, load) => share - yardstick[load]);
+/** Returns the tables that fill the fleet best, or "fgd" if that policy does better than any of them. */
+export function tunedTables(summary: FleetSummary, engine: EngineName): StrandingTables | "fgd" {
+  const fitted = new FittedValues(summary);
+  const run = summary.rough ? undefined : TuningRun.of(summary, fitted, engine);
+  if (!run) return fitted.tables(DEFAULT_WEIGHTS);
+
+  const baseline = run.fill(fgdScorer("fgd", run.mix, run.inventory));
+  const evaluate = (weights: ValueWeights): TuningResult => {
+    const tables = fitted.tables(weights);
+    const filled = run.fill(new StrandingScorer(JSON.stringify(weights), tables, run.inventory));
+    const leads = [filled.atFullLoad - baseline.atFullLoad, filled.atOverload - baseline.atOverload];
     const merit = sumOf(leads, (lead) => (lead < 0 ? LOSS_AVERSION * lead : lead)) / leads.length;
-    return { temper, tables, least: Math.min(...leads), merit };
+    return { weights, tables, minLead: Math.min(...leads), merit };
   };
-  let best = attempt(USUAL);
-  const consider = (tempers: readonly Temper[]): void => {
-    const top = tempers.map(attempt).reduce((a, b) => (b.merit > a.merit ? b : a));
-    if (top.merit > best.merit + MARGIN) best = top;
+  const bestOf = (incumbent: TuningResult, alternatives: readonly ValueWeights[]): TuningResult => {
+    const challenger = alternatives.map(evaluate).reduce((a, b) => (b.merit > a.merit ? b : a));
+    return challenger.merit > incumbent.merit + MARGIN ? challenger : incumbent;
   };
-  consider(MILD);
-  if (best.least < CLEAR_LEAD || yardstick[0] + best.least < NEARLY_FULL) consider(FORCEFUL);
-  if (best.least < CLEAR_LEAD) consider(neighboursOf(best.temper));
+
+  let best = bestOf(evaluate(DEFAULT_WEIGHTS), MILD_WEIGHTS);
+  if (best.minLead < CLEAR_LEAD || baseline.atFullLoad + best.minLead < NEARLY_FULL)
+    best = bestOf(best, STRONG_WEIGHTS);
+  if (best.minLead < CLEAR_LEAD) best = bestOf(best, neighboursOf(best.weights));
   return best.merit < -TOLERANCE ? "fgd" : best.tables;
 }

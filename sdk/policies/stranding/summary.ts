@@ -1,4 +1,5 @@
-// The fleet and the mix, cut down to a bounded size. The tables depend on nothing else.
+// Summarizes the fleet's hardware and the mix in a bounded size. The tables of `least-stranding` depend on nothing else.
+// Invariant: a summary depends only on values, never on which objects hold them or on the order in which they arrived.
 import { type Demand, unitsOf } from "../../model/demand.js";
 import { compareText, own } from "../../model/dictionary.js";
 import { hashData } from "../../model/hash.js";
@@ -10,10 +11,11 @@ import { sumOf } from "./math.js";
 export interface NodeType {
   readonly count: number;
   readonly cards: number;
-  /** That of its first card. */
-  readonly kind: number;
-  /** Of `Sketch.resources`, and of its first card's `Sketch.cardResource`. */
+  /** A node's first card stands for all its cards, here and in `cardSize`. */
+  readonly modelClass: number;
+  /** A node has this much of each of `FleetSummary.resources`. */
   readonly sizes: readonly number[];
+  /** A card has this much of `FleetSummary.cardResource`. */
   readonly cardSize: number;
 }
 
@@ -21,21 +23,22 @@ export interface TaskType {
   readonly count: number;
   readonly cards: number;
   readonly share: number;
-  /** The kinds of card that it accepts. */
-  readonly kinds: readonly number[];
-  /** Of `Sketch.resources`, and of each card's `Sketch.cardResource`. */
+  /** The task accepts cards of these model classes. */
+  readonly modelClasses: readonly number[];
+  /** The task takes this much of each of `FleetSummary.resources`. */
   readonly amounts: readonly number[];
+  /** On each of its cards, it takes this much of `FleetSummary.cardResource`. */
   readonly cardAmount: number;
 }
 
-export interface Sketch {
-  /** A rough sketch stays the same through most small changes of the mix, and gets a quicker fit. */
+export interface FleetSummary {
+  /** A rough summary stays the same through most small changes of the mix, and its tables are built more quickly. */
   readonly rough: boolean;
-  /** Those that the mix presses hardest. The first is what a node without cards is to be filled with. */
+  /** The tables score these resources. On a node without cards, the first is the one that they try to fill. */
   readonly resources: readonly string[];
-  /** The per-card resource that most tasks name. */
+  /** This is the per-card resource that most tasks ask for. */
   readonly cardResource: string | undefined;
-  /** The models that tasks can tell apart. Model i is kind i + 1, and all others are kind 0. */
+  /** Tasks can tell these card models apart. Model i has the model class i + 1, and all other models share class 0. */
   readonly models: readonly string[];
   readonly nodes: readonly NodeType[];
   readonly tasks: readonly TaskType[];
@@ -45,16 +48,18 @@ const MAX_RESOURCES = 3;
 const MAX_MODELS = 7;
 const MAX_NODE_TYPES = 128;
 const MAX_TASK_TYPES = 512;
+/** Counts are rounded to this many significant bits, so that a small change leaves the summary as it is. */
+const SIGNIFICANT_BITS = { nodes: 6, tasks: 8, rough: 2 };
 
 interface Counted {
   readonly count: number;
 }
 
-interface Machine extends Counted {
+interface HardwareCount extends Counted {
   readonly shape: Shape;
 }
 
-/** `size` of the things counted, taken at even steps through the list, so that each part of it keeps its weight. */
+/** Systematic sampling: scales the counts to add up to `size`, so that each stretch of the list keeps its proportion. */
 export function sample<T extends Counted>(items: readonly T[], size: number): T[] {
   const total = sumOf(items, ({ count }) => count);
   let [passed, taken] = [0, 0];
@@ -66,17 +71,17 @@ export function sample<T extends Counted>(items: readonly T[], size: number): T[
   });
 }
 
-/** At most `most` items, whose counts keep their first `bits` binary digits. */
-function simplify<T extends Counted>(items: readonly T[], most: number, bits: number): T[] {
-  return (items.length > most ? sample(items, most) : items).map((item) => {
+/** Samples the items down to `maxItems`, and rounds their counts to this many significant bits. */
+function simplify<T extends Counted>(items: readonly T[], maxItems: number, bits: number): T[] {
+  return (items.length > maxItems ? sample(items, maxItems) : items).map((item) => {
     const unit = 1 << Math.max(0, 32 - Math.clz32(item.count) - bits);
     return { ...item, count: unit * Math.round(item.count / unit) };
   });
 }
 
-/** Nodes with the same hardware as one, whatever their order, state or tier. An offer counts as one node. */
-const machinesOf = memoize((hardware: Hardware): Machine[] => {
-  const machines = new Map<number, Machine>();
+/** Adds up the nodes that have equal hardware, whatever their state or tier, and sorts the sums by that hardware. */
+const machinesOf = memoize((hardware: Hardware): HardwareCount[] => {
+  const machines = new Map<number, HardwareCount>();
   for (const [shape, count] of hardware) {
     const key = shape.cards.length * 2 ** 32 + (hashData([shape.sizes, shape.cards.at(0)]) >>> 0);
     const known = machines.get(key) ?? { shape, count: 0 };
@@ -86,13 +91,13 @@ const machinesOf = memoize((hardware: Hardware): Machine[] => {
   return sorted.length > MAX_NODE_TYPES ? sample(sorted, MAX_NODE_TYPES) : sorted;
 });
 
-/** The names with a weight, heaviest first. */
-function heaviest(names: readonly string[], weightOf: (name: string) => number, most: number): string[] {
+/** Returns up to `limit` of the names that have a positive weight, heaviest first. */
+function heaviest(names: readonly string[], weightOf: (name: string) => number, limit: number): string[] {
   return [...new Set(names)]
     .map((name) => ({ name, weight: weightOf(name) }))
     .filter(({ weight }) => weight > 0)
     .sort((a, b) => b.weight - a.weight || compareText(a.name, b.name))
-    .slice(0, most)
+    .slice(0, limit)
     .map(({ name }) => name);
 }
 
@@ -104,20 +109,21 @@ function sizeOf({ sizes }: Pick<Shape, "sizes">, resource: string): number {
   return own(sizes, resource) ?? 0;
 }
 
-/** Those that want the same of cards are next to each other, so that any even sample keeps their proportions. */
-function entriesOf(mix: Mix, rough: boolean): Mix {
-  // A power of two, near 1/500 of the mix.
+function simplifyMix(mix: Mix, { rough }: Pick<FleetSummary, "rough">): Mix {
+  // A rough summary drops the task types below about 1/500 of the mix. The limit is a power of 2, so it seldom changes.
   const rare = rough ? 2 ** 23 / 2 ** Math.clz32(taskCount(mix)) : 0;
   const common = mix.filter(({ count }) => count > rare);
+  // Tasks that want the same of cards are put next to each other, so that a sample keeps their proportion.
   const keyed = (common.length > 0 ? common : mix).map((entry) => {
-    const wish = entry.demand.cards.at(0);
-    return { entry, key: wish ? `${wish.models ?? ""} ${wish.count} ${wish.share}` : "" };
+    const wanted = entry.demand.cards.at(0);
+    return { entry, key: wanted ? `${wanted.models ?? ""} ${wanted.count} ${wanted.share}` : "" };
   });
   const sorted = keyed.sort((a, b) => compareText(a.key, b.key)).map(({ entry }) => entry);
-  return simplify(sorted, MAX_TASK_TYPES, rough ? 2 : 8);
+  return simplify(sorted, MAX_TASK_TYPES, rough ? SIGNIFICANT_BITS.rough : SIGNIFICANT_BITS.tasks);
 }
 
-function resourcesOf(machines: readonly Machine[], mix: Mix): string[] {
+/** Chooses `cpu`, and then the resources of which the mix asks most, relative to what the fleet has. */
+function resourcesOf(machines: readonly HardwareCount[], mix: Mix): string[] {
   const pressure = (resource: string): number => {
     const size = sumOf(machines, ({ shape, count }) => count * sizeOf(shape, resource));
     const asked = sumOf(mix, ({ demand, count }) => count * unitsOf(demand, resource));
@@ -139,33 +145,37 @@ function cardResourceOf(mix: Mix): string | undefined {
   return heaviest(named, tasksNaming, 1).at(0);
 }
 
-export function sketchOf(hardware: Hardware, mix: Mix, rough: boolean): Sketch {
-  const machines = simplify(machinesOf(hardware), MAX_NODE_TYPES, rough ? 2 : 6);
-  const entries = entriesOf(mix, rough);
+export function summarizeFleet(hardware: Hardware, mix: Mix, { rough }: Pick<FleetSummary, "rough">): FleetSummary {
+  const machines = simplify(
+    machinesOf(hardware),
+    MAX_NODE_TYPES,
+    rough ? SIGNIFICANT_BITS.rough : SIGNIFICANT_BITS.nodes,
+  );
+  const entries = simplifyMix(mix, { rough });
   const resources = resourcesOf(machines, entries);
   const cardResource = cardResourceOf(entries);
 
-  // Models differ to a task that names some, and to one that asks for a per-card resource.
+  // A model matters if a task names it. If tasks ask for a per-card resource, every model does, since their sizes differ.
   const present = [...new Set(machines.flatMap(({ shape }) => shape.cards.at(0)?.model ?? []))];
   const distinct = cardResource ? present : entries.flatMap(({ demand }) => demand.cards.at(0)?.models ?? []);
   const cardsOf = (model: string): number =>
     sumOf(machines, ({ shape: { cards }, count }) => (cards.at(0)?.model === model ? count * cards.length : 0));
   const models = heaviest(distinct, cardsOf, MAX_MODELS);
-  const kindOf = (model: string | undefined): number => (model === undefined ? 0 : models.indexOf(model) + 1);
+  const modelClassOf = (model: string | undefined): number => (model === undefined ? 0 : models.indexOf(model) + 1);
 
   const nodes = machines.map(({ shape, count }): NodeType => {
     const card = shape.cards.at(0);
     const cardSize = card && cardResource !== undefined ? sizeOf(card, cardResource) : 0;
     const sizes = resources.map((resource) => sizeOf(shape, resource));
-    return { count, cards: shape.cards.length, kind: kindOf(card?.model), sizes, cardSize };
+    return { count, cards: shape.cards.length, modelClass: modelClassOf(card?.model), sizes, cardSize };
   });
   const tasks = entries.map(({ demand, count }): TaskType => {
     const { count: cards = 0, share = 0, models: named } = demand.cards.at(0) ?? {};
     const accepted = named ? present.filter((model) => named.includes(model)) : [undefined, ...models];
     const amounts = resources.map((resource) => unitsOf(demand, resource));
     const cardAmount = cardUnitsOf(demand, cardResource);
-    const kinds = [...new Set(accepted.map(kindOf))];
-    return { count, cards: share + cardAmount > 0 ? cards : 0, share, kinds, amounts, cardAmount };
+    const modelClasses = [...new Set(accepted.map(modelClassOf))];
+    return { count, cards: share + cardAmount > 0 ? cards : 0, share, modelClasses, amounts, cardAmount };
   });
   return { rough, resources, cardResource, models, nodes, tasks };
 }
