@@ -1,5 +1,5 @@
+import type { Fleet } from "../handle/index.js";
 import type { Workload } from "../model/types.js";
-import type { Fleet } from "../planner/fleet/fleet.js";
 import type { SubmitOptions, WatchOptions } from "./options.js";
 import type {
   IntentOutcome,

@@ -65,7 +65,7 @@ export function loadInventory(
   return inventory;
 }
 
-/** Apart from `createFleet`, so that the closure holds on to none of its locals. */
+/** This is a separate function so that its closure does not keep the locals of `createFleet` alive. */
 export function liveFleet(inventory: Inventory, settings: Settings): Fleet {
   return new LiveFleet(
     Timeline.start(inventory, (each) => createSolverState(each, settings)),
