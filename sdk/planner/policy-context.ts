@@ -6,7 +6,7 @@ import { SHIPPED } from "../model/intent/profiles.js";
 import { DemandCounts, type Mix, taskCount } from "../model/mix.js";
 import type { EngineName, PlanOptions } from "../model/options.js";
 import type { Shape } from "../model/shape.js";
-import type { Hardware, PolicyContext } from "../policies/policy.js";
+import type { PolicyContext, ShapeCounts } from "../policies/policy.js";
 import type { SolverState } from "./solver-state.js";
 
 function countDemands(definitions: readonly Definition[], nodeCount: number): DemandCounts {
@@ -51,7 +51,7 @@ export class PlanningPolicyContext implements PolicyContext {
     return taskCount(this.mix()) > 2 * taskCount(countDemands(this.batch, this.nodeCount).toMix());
   }
 
-  hardware(): Hardware {
+  hardware(): ShapeCounts {
     // Nodes that this evaluation has provisioned are left out: they lie past the slots that it began with.
     return this.cached(`hardware ${this.slots}`, () => {
       const { nodes, offerings } = this.inventory;

@@ -7,7 +7,7 @@ import type { Columns } from "../inventory/columns.js";
 import { type Demand, totalShare, unitsOf } from "../model/demand.js";
 import { own } from "../model/dictionary.js";
 import { WHOLE_CARD } from "../model/quantity.js";
-import { type Hardware, memoize, type Policy, type PolicyContext } from "./policy.js";
+import { memoize, type Policy, type PolicyContext, type ShapeCounts } from "./policy.js";
 
 /** No node or offering has more CPU, or more card shares, than this. Neither is 0, since grades divide by them. */
 export interface Largest {
@@ -15,7 +15,7 @@ export interface Largest {
   readonly shares: number;
 }
 
-const largestOf = memoize((hardware: Hardware): Largest => {
+const largestOf = memoize((hardware: ShapeCounts): Largest => {
   let cpu = 1;
   let shares = 1;
   for (const { sizes, cards } of hardware.keys()) {

@@ -3,7 +3,7 @@
 import { BoundedCache } from "../model/bounded-cache.js";
 import type { Mix } from "../model/mix.js";
 import { fgd } from "./fgd.js";
-import { type Hardware, memoize, type Policy, type PolicyContext } from "./policy.js";
+import { memoize, type Policy, type PolicyContext, type ShapeCounts } from "./policy.js";
 import { ScorerCache } from "./scorer-cache.js";
 import { StrandingScorer } from "./stranding/scorer.js";
 import { type FleetSummary, summarizeFleet } from "./stranding/summary.js";
@@ -15,7 +15,7 @@ const fitted = new BoundedCache<string, StrandingTables | "fgd">({ limit: 16 });
 const scorers = new ScorerCache("least-stranding");
 
 function describe(
-  hardware: Hardware,
+  hardware: ShapeCounts,
   mix: Mix,
   options: Pick<FleetSummary, "rough">,
 ): { summary: FleetSummary; text: string } {
@@ -23,7 +23,9 @@ function describe(
   return { summary, text: JSON.stringify(summary) };
 }
 
-const describeFully = memoize((hardware: Hardware) => memoize((mix: Mix) => describe(hardware, mix, { rough: false })));
+const describeFully = memoize((hardware: ShapeCounts) =>
+  memoize((mix: Mix) => describe(hardware, mix, { rough: false })),
+);
 
 export function leastStranding(context: PolicyContext): Policy {
   const { inventory, engine } = context;

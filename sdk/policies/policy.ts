@@ -9,7 +9,7 @@ import type { Shape } from "../model/shape.js";
  * This counts the nodes of each shape, and each instance type as one more node. Which equal shapes are one object
  * depends on the fleet's history, and so does their order. So a policy may only add up counts or take a maximum.
  */
-export type Hardware = ReadonlyMap<Shape, number>;
+export type ShapeCounts = ReadonlyMap<Shape, number>;
 
 /**
  * This is all that a policy may know of an evaluation, as it was at the start. A mix or hardware object never changes,
@@ -22,7 +22,7 @@ export interface PolicyContext {
   mix(): Mix;
   /** Tells whether the mix is mostly what happens to be running, and so is likely to differ in the next call. */
   mixDrifts(): boolean;
-  hardware(): Hardware;
+  hardware(): ShapeCounts;
 }
 
 /** A policy gives the scorer for each replica. It is made once for an evaluation. */

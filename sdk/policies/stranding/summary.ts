@@ -5,7 +5,7 @@ import { compareText, own } from "../../model/dictionary.js";
 import { hashData } from "../../model/hash.js";
 import { type Mix, taskCount } from "../../model/mix.js";
 import type { Shape } from "../../model/shape.js";
-import { type Hardware, memoize } from "../policy.js";
+import { memoize, type ShapeCounts } from "../policy.js";
 import { sumOf } from "./math.js";
 
 export interface NodeType {
@@ -80,7 +80,7 @@ function simplify<T extends Counted>(items: readonly T[], maxItems: number, bits
 }
 
 /** Adds up the nodes that have equal hardware, whatever their state or tier, and sorts the sums by that hardware. */
-const machinesOf = memoize((hardware: Hardware): HardwareCount[] => {
+const machinesOf = memoize((hardware: ShapeCounts): HardwareCount[] => {
   const machines = new Map<number, HardwareCount>();
   for (const [shape, count] of hardware) {
     const key = shape.cards.length * 2 ** 32 + (hashData([shape.sizes, shape.cards.at(0)]) >>> 0);
@@ -145,7 +145,7 @@ function cardResourceOf(mix: Mix): string | undefined {
   return heaviest(named, tasksNaming, 1).at(0);
 }
 
-export function summarizeFleet(hardware: Hardware, mix: Mix, { rough }: Pick<FleetSummary, "rough">): FleetSummary {
+export function summarizeFleet(hardware: ShapeCounts, mix: Mix, { rough }: Pick<FleetSummary, "rough">): FleetSummary {
   const machines = simplify(
     machinesOf(hardware),
     MAX_NODE_TYPES,
