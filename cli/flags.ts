@@ -63,12 +63,12 @@ export function wholeNumber(least: number, most = Number.POSITIVE_INFINITY): (te
   };
 }
 
-/** For a flag that repeats. */
+/** Collects the values of a flag that repeats. */
 export function repeated(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, text];
 }
 
-/** For a flag that repeats, and takes `a,b`. */
+/** Collects the values of a flag that repeats and takes `a,b`. */
 export function commaList(text: string, earlier: readonly string[] = []): string[] {
   const items = text.split(",").map((item) => item.trim());
   if (!items.some(Boolean)) throw new InvalidArgumentError("Name at least one, as in a,b.");

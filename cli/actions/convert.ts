@@ -18,7 +18,7 @@ interface Flags extends FormatFlags, OutputFlags, SaveFlags {
   memoryHeadroom?: number;
 }
 
-/** The same documents as JSON. Only Kubernetes has a way to hold several in one. */
+/** Returns the same documents as JSON. Only Kubernetes has a way to hold several in one. */
 function asJson(yaml: string, format: FormatName): string {
   const documents = format === "csv" || format === "needs" ? [] : parseDocuments(yaml).documents;
   if (format === "kubernetes") return jsonText({ apiVersion: "v1", kind: "List", items: documents });

@@ -1,4 +1,4 @@
-// Every problem of files that belong together: those of each file's form, then those across their entries.
+// Finds every problem of files that belong together: those of each file's form, then those across their entries.
 import type { Kind } from "../../sdk/formats/format.js";
 import { type Inspection, type InspectOptions, inspectTogether } from "../../sdk/formats/inspect.js";
 import { fleetProblems } from "../../sdk/handle/index.js";
@@ -40,7 +40,7 @@ async function inspectFiles(named: readonly NamedFile[], options: FormatFlags): 
   return files;
 }
 
-/** Whether an error only follows from a node or a pool that is there, but was left out for a fault of its own. */
+/** Says whether an error only follows from a node or a pool that is there, but was left out for a fault of its own. */
 function followsFromFault(
   { code, segments }: FleetfitError,
   { running }: FleetDocument,
@@ -58,7 +58,7 @@ function followsFromFault(
   return [node, node.replace(/-\d+$/, "")].some((id) => faulty.some((file) => file.locate(probe, { id }).line));
 }
 
-/** Nothing, if the fleet loads; then its warnings go to `file`. */
+/** Returns no problem if the fleet loads, and then adds its warnings to `file`. */
 function loadingProblems(document: FleetDocument, file: CheckedFile): Iterable<FleetfitError> {
   try {
     createFleet(document, {

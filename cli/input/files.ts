@@ -5,7 +5,7 @@ import { describeAmount } from "../../sdk/model/quantity.js";
 import { fileError } from "../file-error.js";
 
 export interface TextFile {
-  /** For messages. */
+  /** Messages call the file by this name. */
   name: string;
   text: string;
 }

@@ -106,7 +106,7 @@ export class Inputs {
     return { policy, optimize, preempt, exclude, preferHotSpares, seed, mix };
   }
 
-  /** What saving a fleet to this path would lose, if it is one of the inputs. */
+  /** Returns the workloads that saving a fleet to this path would lose, if it is one of the inputs. */
   workloadsIn(path: string): Workload[] | undefined {
     const [, input] = [...this.#opened].find(([opened]) => isSameFile(opened, path)) ?? [];
     return input?.holds().includes("workloads") ? input.workloads() : undefined;
@@ -121,7 +121,7 @@ export class Inputs {
     }
   }
 
-  /** The same for a step that has failed already. */
+  /** Throws the error of a step that has failed, with its file and line. */
   throwLocated(error: unknown): never {
     throw error instanceof FleetfitError ? this.#joined.locate(error) : error;
   }

@@ -2,7 +2,7 @@ import type { Fleet } from "../../sdk/index.js";
 import { show } from "../../sdk/model/errors.js";
 import { nearest } from "../../sdk/model/suggest.js";
 
-/** What to say of each id that was typed, but is no node of the fleet. */
+/** Yields a message for each id that was typed, but is no node of the fleet. */
 export function* unknownNodes(fleet: Fleet, ids: readonly string[]): Generator<string> {
   if (ids.length === 0) return;
   const found = new Set(fleet.nodes({ node: ids }).map(({ id }) => id));

@@ -1,4 +1,4 @@
-// Lists that are joined from several files, and the way back from an entry to its file and line.
+// Joins lists from several files, and keeps the way back from an entry to its file and line.
 import type { ReadEntry } from "../../sdk/formats/format.js";
 import { own } from "../../sdk/model/dictionary.js";
 import { FleetfitError, relocate } from "../../sdk/model/errors.js";
@@ -24,7 +24,7 @@ export class JoinedList<T extends Entry> {
     }
   }
 
-  /** An error whose path leads into this list, as its own file would report it. */
+  /** Returns an error whose path leads into this list, as its own file would report it. */
   locate(error: FleetfitError): FleetfitError {
     const [, index, , deeper] = error.segments;
     if (typeof index !== "number") return this.#parts.length === 1 ? this.#parts[0].origin.locate(error) : error;

@@ -1,7 +1,7 @@
 import { FleetfitError, show } from "../../sdk/model/errors.js";
 import type { SelectorTerm } from "../../sdk/model/types.js";
 
-/** `zone=a`, `b`, `rack!=r1` as a selector: the zone is a or b, and the rack is not r1. */
+/** Reads `zone=a`, `b`, `rack!=r1` as a selector: the zone is a or b, and the rack is not r1. */
 export function selectorOf(items: readonly string[]): SelectorTerm {
   const conditions = new Map<string, { in?: string[]; not?: string[] }>();
   let values: string[] | undefined;

@@ -5,7 +5,7 @@ function isEmpty(value: unknown): boolean {
   return value === undefined || (isDictionary(value) && Object.keys(value).length === 0);
 }
 
-/** The same fields without those that are undefined, an empty list or an empty map. */
+/** Returns the same fields without those that are undefined, an empty list or an empty map. */
 export function compact<T extends object>(fields: T): T {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value))) as T;
 }

@@ -1,23 +1,23 @@
-// For the `convert` command; not part of the package's entries.
+// This serves the `convert` command, and is not part of the package's entries.
 import type { Contents, Kind } from "./format.js";
 import type { FormatName } from "./list.js";
 import { Input, type ReadOptions } from "./read.js";
 import { checkKind, writeContents, writerOf } from "./write.js";
 
 export interface ConvertOptions extends ReadOptions {
-  /** One of `WRITABLE_FORMATS`. */
+  /** It must be one of `WRITABLE_FORMATS`. */
   to: FormatName;
-  /** What to read the file as. Default: whatever it holds that the target can. */
+  /** The file is read as this. Default: whatever it holds that the target can. */
   as?: Kind;
 }
 
 export interface Conversion {
   text: string;
-  /** What was written, in the model. */
+  /** This is what was written, in the model's terms. */
   contents: Contents;
 }
 
-/** The same file in another format. `onWarning` hears of all that is lost on the way. */
+/** Writes a file in another format. `onWarning` hears of all that is lost on the way. */
 export function convert(text: string, { to, as, ...options }: ConvertOptions): Conversion {
   const target = { format: to, onWarning: options.onWarning };
   const { kinds } = writerOf(target);

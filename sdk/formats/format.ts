@@ -11,7 +11,7 @@ export interface Contents {
   unchecked?: readonly string[];
 }
 
-/** What measured figures are multiplied by to become requests. */
+/** Measured figures are multiplied by these factors to become requests. */
 export interface Headroom {
   /** Default: 1.2. */
   cpu?: number;
@@ -23,7 +23,7 @@ export interface ReadSettings {
   headroom?: Headroom;
 }
 
-/** What will be asked of a fleet. A reader that knows it leaves out the warnings that cannot change that answer. */
+/** This says what will be asked of a fleet, so that a reader can leave out the warnings that cannot change that answer. */
 export interface Question {
   /** It is false where running replicas are neither moved nor preempted. Default: true. */
   disruptsRunning?: boolean;
@@ -51,17 +51,17 @@ export interface Format<Name extends string = string> {
   /** Default: `refuse`. */
   readonly repeatedKeys?: RepeatedKeyRule;
   recognizes(source: Source): boolean;
-  /** What a source is taken for when nobody says, as in `validate` and `convert`. */
+  /** Returns what a source is read as when the caller does not say, as in `validate` and `convert`. */
   holds(source: Source): readonly Kind[];
   readFleet?(source: Source, question: Question): FleetDocument;
   readWorkloads?(source: Source, settings: ReadSettings & Question): Workload[];
-  /** Where a path into what was read, such as `running[2].at[0]`, is in the source. `entry` is that `running[2]`. */
+  /** Finds a path into what was read, such as `running[2].at[0]`, in the source. `entry` is that `running[2]`. */
   spotOf?(source: Source, segments: Segments, entry?: ReadEntry): Spot | undefined;
   readonly writer?: Writer;
 }
 
 export interface Writer {
   readonly kinds: readonly Kind[];
-  /** Is given valid contents, of its own kinds only. Warns of all that it leaves out. */
+  /** The writer is given valid contents, of its own kinds only. It warns of all that it leaves out. */
   write(contents: Contents, warn: Warn): string;
 }

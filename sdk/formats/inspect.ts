@@ -1,4 +1,4 @@
-// For the `validate` command; not part of the package's entries.
+// This serves the `validate` command, and is not part of the package's entries.
 import { FleetfitError } from "../model/errors.js";
 import type { Contents, Kind, ReadEntry } from "./format.js";
 import type { FormatName } from "./list.js";
@@ -13,19 +13,19 @@ export interface InspectOptions extends Omit<ReadOptions, "onWarning"> {
 /** With errors, `fleet` and `workloads` hold only the parts that could be read. */
 export interface Inspection extends Contents {
   format?: FormatName;
-  /** In order of line. */
+  /** The errors are in order of line. */
   errors: FleetfitError[];
   warnings: PlacedWarning[];
   /** Places in the file an error that `createFleet` or `plan` found in its contents. */
   locate(error: FleetfitError, entry?: ReadEntry): FleetfitError;
 }
 
-/** Every problem of a file, and what it holds. */
+/** Returns every problem of a file, and what the file holds. */
 export function inspect(text: string, options: InspectOptions = {}): Inspection {
   return inspectTogether([{ text, ...options }])[0];
 }
 
-/** The same for files that are read in one run. */
+/** Inspects files that are read in one run, and so may refer to each other. */
 export function inspectTogether(files: readonly (InspectOptions & { text: string })[]): Inspection[] {
   const opened = files.map(({ text, ...options }) => open(text, options));
   Input.acquaint(opened.flatMap(({ input }) => input ?? []));

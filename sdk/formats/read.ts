@@ -69,7 +69,7 @@ export class Input {
     return this.#format.name;
   }
 
-  /** What the text is taken for when nobody says. */
+  /** Returns what the text is read as when the caller does not say. */
   holds(): readonly Kind[] {
     return this.#named(() => this.#format.holds(this.#source));
   }
@@ -109,7 +109,7 @@ export class Input {
   }
 }
 
-/** A fleet document from text in any format. Throws a FleetfitError at the first problem. */
+/** Reads a fleet document from text in any format. Throws a FleetfitError at the first problem. */
 export function readFleet(text: string, options?: ReadOptions): FleetDocument {
   return new Input(text, options).fleet();
 }

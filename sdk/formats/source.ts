@@ -5,7 +5,7 @@ import { descend, lineFinder, type Parsed } from "./text/outline.js";
 
 /** A place in a source: a path in one of its `documents`, or a line. */
 export interface Spot {
-  /** Index into `Source.documents`. */
+  /** This is an index into `Source.documents`. */
   document?: number;
   segments?: Segments;
   line?: number;
@@ -15,7 +15,7 @@ export interface PlacedWarning extends Warning {
   line?: number;
 }
 
-/** Whether a key that a map repeats is an error, or is read as its last value, with a warning. */
+/** A key that a map repeats is either an error, or is read as its last value, with a warning. */
 export type RepeatedKeyRule = "refuse" | "keep-last";
 
 export interface Listeners {
@@ -26,7 +26,7 @@ export interface Listeners {
 
 /** One input as every reader sees it: its text, its documents, and where to report what is wrong with it. */
 export class Source {
-  /** Without a byte-order mark. */
+  /** The text has no byte-order mark. */
   readonly text: string;
   readonly name: string | undefined;
   /** These are the files of one run that have this format, this one included. One may define what another names. */
@@ -82,17 +82,17 @@ export class Source {
     }
   }
 
-  /** Whether the caller wants every error listed, as `validate` does, and so none should be worked around. */
+  /** It is true where the caller lists every error, as `validate` does, so that none should be worked around. */
   get listsEveryError(): boolean {
     return this.#listeners.onError !== undefined;
   }
 
-  /** Whether any number is typed otherwise than JavaScript would print it. */
+  /** It is true if any number is typed otherwise than JavaScript would print it. */
   get hasRespeltNumbers(): boolean {
     return (this.#parsed?.respelt.size ?? 0) > 0;
   }
 
-  /** A number of a document as it was typed, for where it stands for text: `007`, `1.10`. */
+  /** Returns a number as it was typed, for where it stands for text: `007`, `1.10`. */
   spelling(value: number, document: number, segments: Segments): string {
     if (!this.#parsed?.respelt.has(value)) return String(value);
     return descend(this.#parsed.outline(document), segments).spelling ?? String(value);

@@ -12,7 +12,7 @@ import { FORMAT_NAMES, type FormatName, formatNamed } from "./list.js";
 export interface WriteOptions {
   /** Default: `fleetfit`. */
   format?: FormatName;
-  /** Told of all that the format cannot hold. */
+  /** It is told of all that the format cannot hold. */
   onWarning?: WarningHandler;
 }
 
@@ -42,13 +42,13 @@ export function checkKind(kind: Kind, options: WriteOptions): void {
   );
 }
 
-/** A fleet document as text. */
+/** Writes a fleet document as text. */
 export function writeFleet(fleet: FleetDocument, options: WriteOptions = {}): string {
   checkKind("fleet", options);
   return writeContents({ fleet: parse(fleetSchema, fleet) }, options);
 }
 
-/** Workloads as text. */
+/** Writes workloads as text. */
 export function writeWorkloads(workloads: readonly Workload[], options: WriteOptions = {}): string {
   checkKind("workloads", options);
   const checked = parse(list(workloadSchema), workloads, ["workloads"]);

@@ -1,4 +1,4 @@
-// Label keys, to the model and back. No Kubernetes key holds a colon, so a key under `k8s:` cannot be a cluster's own.
+// Renames label keys, to the model and back. No Kubernetes key holds a colon, so a key under `k8s:` cannot be a cluster's own.
 
 import { compareText, put } from "../../model/dictionary.js";
 import { resourceOfKey } from "../../model/selector.js";
@@ -61,7 +61,7 @@ export const PER_POD_LABELS: ReadonlySet<string> = new Set([
   "volcano.sh/task-index",
 ]);
 
-/** Whether a selector's key reads the node itself, and no label. */
+/** Says whether a selector's key reads the node itself, and no label. */
 export function readsHardware(key: string): boolean {
   return key === "capability" || resourceOfKey(key) !== undefined;
 }
@@ -87,7 +87,7 @@ export function unprefixed(key: string): string {
   return key.startsWith(PREFIX) ? key.slice(PREFIX.length) : key;
 }
 
-/** The labels as text under new keys, sorted so that equal sets look equal. */
+/** Returns the labels as text under new keys, sorted so that equal sets look equal. */
 export function renameLabels(labels: Labels, rename: (key: string) => string): Record<string, string> {
   const renamed: Record<string, string> = {};
   for (const key of Object.keys(labels).sort(compareText)) put(renamed, rename(key), String(labels[key]));

@@ -26,7 +26,7 @@ function arePlainLabels(labels: unknown): boolean {
   return true;
 }
 
-/** Whether the schema would accept the head and change nothing that is read, as it would all that a server writes. */
+/** Says whether the schema would accept the head unchanged, as it does all that a server writes. */
 function isPlain(body: Record<string, unknown>): body is Record<string, unknown> & Head {
   const { metadata, spec, status } = body;
   if (!isDictionary(metadata) || !isDictionary(spec)) return false;

@@ -1,4 +1,4 @@
-// The part of a pod's spec that placement reads.
+// These schemas check the part of a pod's spec that placement reads.
 import * as v from "valibot";
 import { isDictionary } from "../../model/dictionary.js";
 import { LIMITS } from "../../model/limits.js";

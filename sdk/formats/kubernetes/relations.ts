@@ -1,4 +1,4 @@
-// Pod affinity, anti-affinity and topology spread, as `with`, `apart` and `spread`.
+// Reads pod affinity, anti-affinity and topology spread as `with`, `apart` and `spread`.
 import { own } from "../../model/dictionary.js";
 import { compileSelector, matches } from "../../model/selector.js";
 import type { Relation, Spread, Workload } from "../../model/types.js";

@@ -1,4 +1,4 @@
-// What a pod holds on its node, worked out as the API server and kube-scheduler do.
+// Works out what a pod holds on its node, as the API server and kube-scheduler do.
 import { compareText, put } from "../../model/dictionary.js";
 import { isSize, type Quantity, toQuantity, toUnits } from "../../model/quantity.js";
 import type { HostPort, Needs, Resources } from "../../model/types.js";
@@ -59,7 +59,7 @@ function effectiveRequest(spec: PodSpec): Amounts {
 
 export function readNeeds(spec: PodSpec): Needs {
   const resources: Record<string, Quantity> = {};
-  // Optional, so that a pod also fits the nodes of other formats, which count no pods.
+  // The pod count is optional, so that a pod also fits the nodes of other formats, which count no pods.
   const needs: Needs = { resources, optionalResources: { pods: 1 } };
   for (const [name, amount] of [...effectiveRequest(spec)].sort(([a], [b]) => compareText(a, b))) {
     if (amount === 0n || name === "pods") continue;

@@ -1,4 +1,4 @@
-// The taints and tolerations that a cluster adds by itself.
+// A cluster adds some taints and tolerations by itself.
 import type { Taint, Toleration } from "../../model/types.js";
 import type { PodSpec } from "./pod-schema.js";
 

@@ -1,4 +1,4 @@
-// What JSON.parse does not tell: how many keys the text has, and where things are.
+// Scans for what JSON.parse does not tell: how many keys the text has, and where things are.
 import type { Segments } from "../../model/errors.js";
 import type { Outline } from "./outline.js";
 
@@ -44,7 +44,7 @@ function scan(text: string, start: number, visit: (mark: string, at: number, end
 
 const DEPTH_CHANGE: Record<string, number> = { "{": 1, "[": 1, "}": -1, "]": -1, ",": 0, key: 0 };
 
-/** Where each of several values in a row starts, as in JSON Lines or the output of jq. */
+/** Finds where each of several values in a row starts, as in JSON Lines or the output of jq. */
 export function valueStarts(text: string): number[] {
   const starts: number[] = [];
   let depth = 0;

@@ -1,27 +1,27 @@
 import type { Segments } from "../../model/errors.js";
 
-/** Where a value stands in the text. Outlines are made only when a message needs one. */
+/** An outline says where a value stands in the text. Outlines are made only when a message needs one. */
 export interface Outline {
-  /** Of its key, if it has one. */
+  /** This is the offset of the value's key, or else of the value. */
   offset: number;
-  /** A scalar as it was typed. */
+  /** This is a scalar as it was typed. */
   spelling?: string;
   children(): ReadonlyMap<string | number, Outline> | undefined;
 }
 
 export interface RepeatedKey {
-  /** Index into `Parsed.documents`. */
+  /** This is an index into `Parsed.documents`. */
   document: number;
   segments: Segments;
   offset: number;
 }
 
-/** What the JSON and YAML parsers both give. */
+/** The JSON and YAML parsers both return this. */
 export interface Parsed {
   documents: unknown[];
-  /** Each key that its map already had. The value that was read is the last. */
+  /** These keys occur again in their map. The value that was read is the last. */
   repeatedKeys: RepeatedKey[];
-  /** Numbers that the text spells, somewhere, otherwise than JavaScript would: `007`, `1.10`. */
+  /** The text spells these numbers, somewhere, otherwise than JavaScript would: `007`, `1.10`. */
   respelt: ReadonlySet<number>;
   /** Where lines had to be indented, offsets count in this text. It has the same lines as the original. */
   reindented?: string;

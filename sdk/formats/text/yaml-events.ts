@@ -14,7 +14,7 @@ interface Extent {
   open: boolean;
 }
 
-/** About what a value costs beside its own text: a separator and its indentation. */
+/** A value costs about this much beside its own text, for a separator and its indentation. */
 const VALUE_BYTES = 8;
 
 /** Refuses aliases that, written out, would be endless, too long or too deep. */

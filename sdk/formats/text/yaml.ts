@@ -105,7 +105,7 @@ const STYLE_RULES: ScalarStyleRule[] = [
   ...Object.values(DEFAULT_SCALAR_STYLE_RULES),
 ];
 
-/** One YAML document for each value. From `flowLevel` levels down, maps and lists are written on one line. */
+/** Writes one YAML document for each value. From `flowLevel` levels down, maps and lists are written on one line. */
 export function writeYaml(documents: readonly unknown[], flowLevel = -1): string {
   const options = { flowLevel, noRefs: true, lineWidth: -1, flowBracketPadding: true, skipInvalid: true };
   return documents.map((document) => dump(document, { ...options, scalarStyleRules: STYLE_RULES })).join("---\n");

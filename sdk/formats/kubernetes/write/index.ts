@@ -4,7 +4,7 @@ import { writeNodes } from "./nodes.js";
 import { Output } from "./output.js";
 import { writeController, writePods } from "./workloads.js";
 
-/** Nodes and bound Pods for a fleet, and a controller for each workload. */
+/** Writes Nodes and bound Pods for a fleet, and a controller for each workload. */
 export function write({ fleet = {}, workloads = [] }: Contents, warn: Warn): string {
   const output = new Output();
   for (const { name } of fleet.pools ?? []) output.lose("pools and their tiers", name, "pool");

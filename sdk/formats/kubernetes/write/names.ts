@@ -1,4 +1,4 @@
-// Our ids, labels and resources in the spellings that the API server accepts.
+// Writes our ids, labels and resources in the spellings that the API server accepts.
 import { put } from "../../../model/dictionary.js";
 import { isSize, type Rounding, scaleOf, toQuantity, toUnits } from "../../../model/quantity.js";
 import type { Labels, Resources } from "../../../model/types.js";
@@ -7,7 +7,7 @@ import { HOSTNAME, OUR_PREFIX, unprefixed } from "../labels.js";
 import { DEFAULT_NAMESPACE, type Reference } from "../references.js";
 import type { Lose } from "./output.js";
 
-/** Stands for our label `workload`, and selects a controller's pods. */
+/** This label stands for our label `workload`, and selects a controller's pods. */
 export const WORKLOAD_LABEL = `${OUR_PREFIX}workload`;
 
 const WORD = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
@@ -24,7 +24,7 @@ export function isLabelValue(value: string): boolean {
   return value === "" || WORD.test(value);
 }
 
-/** A valid name that no other text is likely to get, and the same in every file. */
+/** Returns a valid name that no other text is likely to get. It is the same in every file. */
 function respell(text: string): string {
   let hash = 0x811c9dc5;
   for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);

@@ -1,4 +1,4 @@
-// What the parts of the writer share: the losses to report, and the objects that pods refer to.
+// The parts of the writer share these: the losses to report, and the objects that pods refer to.
 import type { Warn } from "../../format.js";
 import { SYSTEM_PRIORITIES } from "../priorities.js";
 import { tally } from "../warnings.js";

@@ -1,4 +1,4 @@
-// `with`, `apart` and `spread` as pod affinity, anti-affinity and topology spread.
+// Writes `with`, `apart` and `spread` as pod affinity, anti-affinity and topology spread.
 import type { Relation, Selector, Workload } from "../../../model/types.js";
 import { groupBy } from "../../group-by.js";
 import { NAMESPACE, NAMESPACE_LABEL, NAMESPACE_NAME, TERMINATING, unprefixed } from "../labels.js";
@@ -37,7 +37,7 @@ function labelSelectorOf(term: Term): LabelSelector {
   return compact({ matchExpressions: [...term] });
 }
 
-/** Terms of which any one matches what the selector does; undefined where it cannot be said. */
+/** Returns terms of which any one matches what the selector does, or undefined if Kubernetes cannot say it. */
 function podTermsOf(selector: Selector, topology: string): PodTerm[] | undefined {
   const topologyKey = clusterNodeKey(topology);
   const terms = toTerms(selector).map((term) => ({ pods: aboutPods(term), scope: aboutNamespaces(term) }));

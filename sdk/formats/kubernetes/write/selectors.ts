@@ -1,4 +1,4 @@
-// Our selectors as Kubernetes' requirements. A rule with a part that cannot be said is left out whole.
+// Writes our selectors as Kubernetes' requirements. A rule with a part that cannot be said is left out whole.
 import { LIMITS } from "../../../model/limits.js";
 import { asCondition, termsOf } from "../../../model/selector.js";
 import type { Condition, LabelValue, Selector, Workload } from "../../../model/types.js";
@@ -23,7 +23,7 @@ function requirementsFor(key: string, condition: Condition): Requirement[] {
   return all.flatMap((requirement) => requirement || []);
 }
 
-/** Still under our keys, and without the terms that nothing matches. */
+/** Returns the terms that can match anything. They still have our keys. */
 export function toTerms(selector: Selector): Term[] {
   return termsOf(selector)
     .map((term) => Object.entries(term).flatMap(([key, value]) => requirementsFor(key, asCondition(value))))

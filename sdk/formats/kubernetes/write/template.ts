@@ -1,4 +1,4 @@
-// One replica of a workload as a pod's labels and spec.
+// Writes one replica of a workload as a pod's labels and spec.
 
 import { toUnits, WHOLE_CARD } from "../../../model/quantity.js";
 import type { Needs, Toleration, Workload } from "../../../model/types.js";

@@ -1,4 +1,4 @@
-// Workloads as controllers, and running ones as bound Pods.
+// Writes workloads as controllers, and running ones as bound Pods.
 import type { Location, RunningWorkload, Workload } from "../../../model/types.js";
 import { JOB_NAME_LABELS, JOB_UID_LABELS, MIRROR, TERMINATING } from "../labels.js";
 import type { Reference } from "../references.js";
