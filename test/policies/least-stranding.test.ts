@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
 import { inventedFleets } from "../../bench/support/mixes.js";
 import { createFleet, type FleetDocument, type PolicyName, type Workload } from "../../sdk/index.js";
+import { Catalog } from "../../sdk/model/catalog.js";
+import { demandOf } from "../../sdk/model/demand.js";
+import { shapeOf } from "../../sdk/model/shape.js";
 import { LiveFleet } from "../../sdk/planner/fleet/live-fleet.js";
 import { PlanningPolicyContext } from "../../sdk/planner/policy-context.js";
 import { exp, log } from "../../sdk/policies/stranding/math.js";
@@ -105,6 +108,18 @@ test("tuning comes out the same on both engines", () => {
   const tables = tunedTables(summary, "wasm");
   expect(tables).not.toEqual(tunedTables({ ...summary, rough: true }, "wasm"));
   expect(tunedTables(summary, "js")).toEqual(tables);
+});
+
+test("the summary does not change when cards gain a field that it does not read", () => {
+  const nodes = [8, 16, 32, 64, 96].map((cpu) => ({ id: `n${cpu}`, resources: { cpu }, gpus: [{ model: "T4" }] }));
+  const catalog = new Catalog([]);
+  const shapes = nodes.map((node) => shapeOf(node, catalog, []));
+  const extended = shapes.map((shape) => ({ ...shape, cards: shape.cards.map((card) => ({ ...card, serial: 7 })) }));
+  const mix = [{ demand: demandOf({ resources: { cpu: 1 } }), count: 1 }];
+  const [before, after] = [shapes, extended].map((list) =>
+    summarizeFleet(new Map(list.map((shape) => [shape, 1])), mix, { rough: false }),
+  );
+  expect(after).toEqual(before);
 });
 
 test.each([policy, "fgd"] as const)("%s copes with an empty mix and an empty fleet", (name) => {

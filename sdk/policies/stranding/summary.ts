@@ -79,11 +79,17 @@ function simplify<T extends Counted>(items: readonly T[], maxItems: number, bits
   });
 }
 
+/** The key orders the node types, and tuning depends on that order. So it must cover only what the summary reads. */
+function hardwareKey({ sizes, cards }: Shape): number {
+  const card = cards.length > 0 ? { model: cards[0].model, sizes: cards[0].sizes } : undefined;
+  return cards.length * 2 ** 32 + (hashData([sizes, card]) >>> 0);
+}
+
 /** Adds up the nodes that have equal hardware, whatever their state or tier, and sorts the sums by that hardware. */
 const machinesOf = memoize((hardware: ShapeCounts): HardwareCount[] => {
   const machines = new Map<number, HardwareCount>();
   for (const [shape, count] of hardware) {
-    const key = shape.cards.length * 2 ** 32 + (hashData([shape.sizes, shape.cards.at(0)]) >>> 0);
+    const key = hardwareKey(shape);
     const known = machines.get(key) ?? { shape, count: 0 };
     machines.set(key, { shape: known.shape, count: known.count + count });
   }
