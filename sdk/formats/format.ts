@@ -23,7 +23,7 @@ export interface ReadSettings {
   headroom?: Headroom;
 }
 
-/** This says what will be asked of a fleet, so that a reader can leave out the warnings that cannot change that answer. */
+/** This says what will be asked of a fleet, so that a reader can leave out warnings that cannot change the answer. */
 export interface Question {
   /** It is false where running replicas are neither moved nor preempted. Default: true. */
   disruptsRunning?: boolean;

@@ -1,4 +1,4 @@
-// Renames label keys, to the model and back. No Kubernetes key holds a colon, so a key under `k8s:` cannot be a cluster's own.
+// Renames label keys, to the model and back. No Kubernetes key holds a colon, so none can clash with `k8s:`.
 
 import { compareText, put } from "../../model/dictionary.js";
 import { resourceOfKey } from "../../model/selector.js";

@@ -1,4 +1,4 @@
-// Reads Kubernetes' requirements as our selectors. A selector here is always a list of terms, of which any one must match.
+// Reads Kubernetes' requirements as our selectors. A selector here is a list of terms, of which any one must match.
 import { compareText, own, put } from "../../model/dictionary.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
 import { compileSelector, matches } from "../../model/selector.js";
