@@ -13,7 +13,6 @@ export const SCANNED: Workload = {
 /** Filters, scores and picks over every node of the fleet, with no cache and no mask to skip by. */
 export function fullScan(fleet: Fleet): () => number {
   const [{ demand }] = define(SCANNED).parts;
-  const timeline = LiveFleet.timelineOf(fleet);
-  return () =>
-    timeline.peek(({ engine, inventory }) => engine.scan(engine.query(demand, binpack), inventory.index.real));
+  const state = LiveFleet.stateOf(fleet);
+  return () => state.peek(({ engine, inventory }) => engine.scan(engine.query(demand, binpack), inventory.index.real));
 }

@@ -61,7 +61,7 @@ function cardScreenOf({ cards }: Columns, { count, share }: CardDemand): Term {
 function termsOf(columns: Columns, demand: Demand): Term[] {
   columns.expect(demand.amounts);
   const terms = demand.amounts
-    .filter(({ resource, optional }) => !optional || columns.vocabulary.resources.has(resource))
+    .filter(({ resource, optional }) => !optional || columns.knownNames.resources.has(resource))
     .map(({ resource, units, optional }) => termOf(resource, units, columns.resource(resource, optional)));
   if (demand.cards.length === 0) return terms;
   const leading = terms.filter(({ resource }) => LEADING_RESOURCES.includes(resource as string)).length;
@@ -70,7 +70,7 @@ function termsOf(columns: Columns, demand: Demand): Term[] {
   return terms;
 }
 
-export function cardQueryOf({ cards, vocabulary }: Columns, demand: CardDemand): CardQuery {
+export function cardQueryOf({ cards, knownNames }: Columns, demand: CardDemand): CardQuery {
   const { count, share } = demand;
   const terms = demand.amounts.map(({ resource, units }) => ({
     resource,
@@ -78,10 +78,10 @@ export function cardQueryOf({ cards, vocabulary }: Columns, demand: CardDemand):
     units,
     share: 0,
   }));
-  if (takesMemoryByShare(demand) && vocabulary.cardResources.has("memory")) {
+  if (takesMemoryByShare(demand) && knownNames.cardResources.has("memory")) {
     terms.push({ resource: "memory", column: cards.resource("memory"), units: 0, share });
   }
-  const models = demand.models?.flatMap((model) => vocabulary.models.get(model) ?? []);
+  const models = demand.models?.flatMap((model) => knownNames.models.get(model) ?? []);
   return { count, share, minAvailability: minAvailabilityFor(share), models, terms };
 }
 

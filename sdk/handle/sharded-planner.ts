@@ -56,7 +56,7 @@ export class ShardedPlanner {
   readonly #shards: readonly Shard[];
 
   constructor(fleet: Fleet, shards: readonly Shard[]) {
-    this.#solver = LiveFleet.timelineOf(fleet).peek((solver) => solver);
+    this.#solver = LiveFleet.stateOf(fleet).peek((solver) => solver);
     this.#shards = shards;
   }
 

@@ -9,8 +9,8 @@ import type { Arena } from "./arena.js";
 import type { Binding } from "./binding.js";
 import { CardResourceColumn } from "./card-resource-column.js";
 import { Column } from "./column.js";
+import type { KnownNames } from "./known-names.js";
 import type { NodeTable } from "./node-table.js";
-import type { Vocabulary } from "./vocabulary.js";
 
 /** No task uses the card. This is more than any share, and only such a card can be taken whole. */
 export const IDLE_CARD = WHOLE_CARD + 1;
@@ -59,7 +59,7 @@ export class CardColumns {
   readonly idleCounts: number;
   private readonly arena: Arena;
   private readonly nodes: NodeTable;
-  private readonly vocabulary: Vocabulary;
+  private readonly knownNames: KnownNames;
   private readonly resources = new Map<string, CardResourceColumn>();
   private zeros: CardResourceColumn | undefined;
   private readonly capacity: number;
@@ -68,10 +68,10 @@ export class CardColumns {
   private readonly zeroShareUsers = new Map<number, number>();
   private length = 0;
 
-  constructor(arena: Arena, nodes: NodeTable, vocabulary: Vocabulary, slots: number) {
+  constructor(arena: Arena, nodes: NodeTable, knownNames: KnownNames, slots: number) {
     this.arena = arena;
     this.nodes = nodes;
-    this.vocabulary = vocabulary;
+    this.knownNames = knownNames;
     const cards = nodes.shapes.reduce((sum, shape) => sum + (shape?.cards.length ?? 0), 0);
     this.capacity = cards + (cards >>> 4) + 256;
     arena.expect(32 * slots + 12 * this.capacity);
@@ -137,7 +137,7 @@ export class CardColumns {
 
   /** Two cards have the same signature if no request can tell them apart. It must cover all that `cardFits` reads. */
   signatureOf(card: number): string {
-    const amounts = [...this.vocabulary.cardResources]
+    const amounts = [...this.knownNames.cardResources]
       .map((name) => this.resource(name))
       .flatMap((column) => [column.freeAt(card), column.sizeAt(card)]);
     return `${this.availabilityOf(card)} ${this.modelOf(card)} ${amounts}`;
@@ -147,7 +147,7 @@ export class CardColumns {
   resource(name: string): CardResourceColumn {
     const known = this.resources.get(name);
     if (known) return known;
-    if (!this.vocabulary.cardResources.has(name)) {
+    if (!this.knownNames.cardResources.has(name)) {
       this.zeros ??= new CardResourceColumn(this.arena, this.capacity);
       return this.zeros;
     }
@@ -178,7 +178,7 @@ export class CardColumns {
     for (let number = 0; number < cards.length; number++) {
       const { model } = cards[number];
       i32[(cardAvailability >>> 2) + first + number] = IDLE_CARD;
-      i32[(cardModel >>> 2) + first + number] = model === undefined ? 0 : (this.vocabulary.models.get(model) ?? 0);
+      i32[(cardModel >>> 2) + first + number] = model === undefined ? 0 : (this.knownNames.models.get(model) ?? 0);
     }
     for (const [name, column] of this.resources) this.resetResource(slot, name, column);
     this.shares.setSize(slot, cards.length * WHOLE_CARD);

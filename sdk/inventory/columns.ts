@@ -7,8 +7,8 @@ import { CardColumns } from "./card-columns.js";
 import { ChangeLog } from "./change-log.js";
 import { Column } from "./column.js";
 import { IdleShapes } from "./idle-shapes.js";
+import type { KnownNames } from "./known-names.js";
 import type { NodeTable } from "./node-table.js";
-import type { Vocabulary } from "./vocabulary.js";
 
 interface ResourceColumn {
   readonly resource: string;
@@ -24,7 +24,7 @@ interface ResourceColumn {
 export class Columns {
   readonly arena: Arena;
   readonly nodes: NodeTable;
-  readonly vocabulary: Vocabulary;
+  readonly knownNames: KnownNames;
   /** Each array has this many slots, which is a multiple of the largest block. */
   readonly capacity: number;
   readonly changes: ChangeLog;
@@ -35,17 +35,17 @@ export class Columns {
   private builtIdHashes = 0;
   private zeros: Column | undefined;
 
-  constructor(arena: Arena, nodes: NodeTable, vocabulary: Vocabulary, capacity: number) {
+  constructor(arena: Arena, nodes: NodeTable, knownNames: KnownNames, capacity: number) {
     arena.reset();
     this.arena = arena;
     this.nodes = nodes;
-    this.vocabulary = vocabulary;
+    this.knownNames = knownNames;
     this.capacity = capacity;
     this.changes = new ChangeLog(arena, capacity);
   }
 
   get cards(): CardColumns {
-    this.builtCards ??= new CardColumns(this.arena, this.nodes, this.vocabulary, this.capacity);
+    this.builtCards ??= new CardColumns(this.arena, this.nodes, this.knownNames, this.capacity);
     return this.builtCards;
   }
 
@@ -77,13 +77,13 @@ export class Columns {
   /** Grows the arena once for the columns of these resources, before they are built one by one. */
   expect(amounts: readonly Amount[]): void {
     const isNew = ({ resource }: Amount): boolean =>
-      !this.resources.has(resource) && this.vocabulary.resources.has(resource);
+      !this.resources.has(resource) && this.knownNames.resources.has(resource);
     this.arena.expect(16 * this.capacity * amounts.filter(isNew).length);
   }
 
   /** All the names that no node has share one column of zeros. */
   resource(resource: string, optional = false): Column {
-    if (!this.vocabulary.resources.has(resource)) {
+    if (!this.knownNames.resources.has(resource)) {
       this.zeros ??= new Column(this.arena, this.capacity);
       return this.zeros;
     }

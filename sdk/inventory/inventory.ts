@@ -6,12 +6,12 @@ import { Arena, alignUp } from "./arena.js";
 import { Binding } from "./binding.js";
 import { Columns } from "./columns.js";
 import { Digest } from "./digest.js";
+import { KnownNames } from "./known-names.js";
 import { emptyMask, type Mask } from "./mask.js";
 import { NodeIndex } from "./node-index.js";
 import { NodeTable } from "./node-table.js";
 import { Running } from "./running.js";
 import { Totals } from "./totals.js";
-import { Vocabulary } from "./vocabulary.js";
 
 /** Every change of state adds (`sign` is 1) or removes (-1) a binding or a node, so every change can be undone. */
 export type Change =
@@ -30,7 +30,7 @@ export class Inventory {
   readonly running = new Running();
   readonly totals = new Totals();
   readonly arena = new Arena();
-  readonly vocabulary = new Vocabulary();
+  readonly knownNames = new KnownNames();
   /** This rises with every change to a node or to `capacity`. A cached mask is valid for one value of it. */
   nodesVersion = 0;
   /** This rises when a node is changed, removed or put back, but not when one is added at the end. */
@@ -55,7 +55,7 @@ export class Inventory {
 
   /** The columns are valid until a node is added. */
   get columns(): Columns {
-    this.builtColumns ??= new Columns(this.arena, this.nodes, this.vocabulary, this.capacity);
+    this.builtColumns ??= new Columns(this.arena, this.nodes, this.knownNames, this.capacity);
     return this.builtColumns;
   }
 
@@ -267,7 +267,7 @@ export class Inventory {
   private fillSlot(slot: number, node: NodeRecord): void {
     if (slot < this.nodes.length) this.removalsVersion++;
     this.reserve(slot + 1 - this.nodes.length);
-    const hasNewNames = this.vocabulary.learn(node.shape);
+    const hasNewNames = this.knownNames.learn(node.shape);
     if (hasNewNames) this.builtColumns = undefined;
     this.nodes.fill(slot, node);
     this.builtIndex?.add(slot);

@@ -14,7 +14,7 @@ export class ScorerCache {
 
   /** `description` must hold all that the tables depend on. It may be long, so `make` gets a short key in its place. */
   get(inventory: Inventory, description: string, make: (key: string) => Scorer): Scorer {
-    const models = inventory.vocabulary.models.size;
+    const models = inventory.knownNames.models.size;
     let known = this.byInventory.get(inventory);
     if (known?.models !== models) {
       known = { models, scorers: new BoundedCache({ limit: 4 }) };
@@ -28,6 +28,6 @@ export class ScorerCache {
  * A model class is a set of card models that a policy treats alike. This returns the class for each model number of the
  * inventory, whose numbering depends on history. A card with no model has class 0.
  */
-export function modelClassesOf({ vocabulary }: Inventory, modelClassOf: (model: string) => number): Int32Array {
-  return Int32Array.from([0, ...[...vocabulary.models.keys()].map(modelClassOf)]);
+export function modelClassesOf({ knownNames }: Inventory, modelClassOf: (model: string) => number): Int32Array {
+  return Int32Array.from([0, ...[...knownNames.models.keys()].map(modelClassOf)]);
 }

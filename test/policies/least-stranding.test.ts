@@ -101,7 +101,7 @@ test("where no setting keeps up with fgd, it does not fall behind", async () => 
 // Fleets share their tables, so comparing plans would not show this.
 test("tuning comes out the same on both engines", () => {
   const [{ nodes, workloads }] = inventedFleets(1).filter(({ name }) => name.startsWith("short of cpu"));
-  const summary = LiveFleet.timelineOf(createFleet({ nodes }, { mix: workloads })).peek((solver) => {
+  const summary = LiveFleet.stateOf(createFleet({ nodes }, { mix: workloads })).peek((solver) => {
     const policyContext = new PlanningPolicyContext(solver, {}, []);
     return summarizeFleet(policyContext.hardware(), policyContext.mix(), { rough: false });
   });

@@ -12,7 +12,7 @@ const cores = (id: string, cpu: number, replicas = 1) => ({ id, replicas, resour
 test("the default mix is what ran when the call began, with the batch in place of its namesakes", () => {
   const fleet = createFleet({ nodes });
   fleet.place([cores("stays", 1, 2), cores("evicted", 2, 3), cores("changed", 3, 4)]);
-  const mix = LiveFleet.timelineOf(fleet).peek((solver) => {
+  const mix = LiveFleet.stateOf(fleet).peek((solver) => {
     const policyContext = new PlanningPolicyContext(solver, {}, [
       define(cores("changed", 4, 5)),
       define(cores("new", 1)),
@@ -30,7 +30,7 @@ test("the default mix is what ran when the call began, with the batch in place o
 
 function scorerOf(fleet: Fleet, policy: PolicyName) {
   const batch = [define(cores("next", 1))];
-  return LiveFleet.timelineOf(fleet).peek((solver) =>
+  return LiveFleet.stateOf(fleet).peek((solver) =>
     new EvaluationContext(solver, { options: { policy }, batch }).scorer(batch[0], 0, undefined),
   );
 }
@@ -55,7 +55,7 @@ test("random draws anew for each replica and seed, and needs no more memory for 
   const fleet = createFleet({ nodes: [{ id: "n", count: 500 }] }, { policy: "random" });
   const draw = (replicas: number, seed: number) =>
     fleet.plan({ id: "w", replicas }, { seed }).placements.map(({ node }) => node);
-  const usedBytes = () => LiveFleet.timelineOf(fleet).peek(({ inventory }) => inventory.arena.usedBytes);
+  const usedBytes = () => LiveFleet.stateOf(fleet).peek(({ inventory }) => inventory.arena.usedBytes);
   const few = draw(10, 1);
   const before = usedBytes();
   expect(draw(2000, 1).slice(0, 10)).toEqual(few);

@@ -1,6 +1,6 @@
+import { ForkableState } from "../../inventory/forkable-state.js";
 import { Inventory } from "../../inventory/inventory.js";
 import { slotsOf } from "../../inventory/mask.js";
-import { Timeline } from "../../inventory/timeline.js";
 import { Catalog } from "../../model/catalog.js";
 import { Definition } from "../../model/definition.js";
 import { isDictionary } from "../../model/dictionary.js";
@@ -68,7 +68,7 @@ export function loadInventory(
 /** This is a separate function so that its closure does not keep the locals of `createFleet` alive. */
 export function liveFleet(inventory: Inventory, settings: Settings): Fleet {
   return new LiveFleet(
-    Timeline.start(inventory, (each) => createSolverState(each, settings)),
+    ForkableState.start(inventory, (each) => createSolverState(each, settings)),
     settings,
   );
 }

@@ -1,7 +1,7 @@
 // This class implements `Fleet`. Each method validates its input, and then runs one transaction.
 import { slotOfNode } from "../../inventory/find-node.js";
+import type { ForkableState } from "../../inventory/forkable-state.js";
 import { intersect, slotsOf } from "../../inventory/mask.js";
-import type { Timeline } from "../../inventory/timeline.js";
 import { type Definition, define, defineAll } from "../../model/definition.js";
 import { FleetfitError, show, type Warning } from "../../model/errors.js";
 import {
@@ -37,75 +37,75 @@ const NO_OPTIONS = {};
 const replicaSchema = integer(0);
 
 export class LiveFleet implements Fleet {
-  readonly #timeline: Timeline<SolverState>;
+  readonly #state: ForkableState<SolverState>;
   readonly #settings: Settings;
 
-  constructor(timeline: Timeline<SolverState>, settings: Settings) {
-    this.#timeline = timeline;
+  constructor(state: ForkableState<SolverState>, settings: Settings) {
+    this.#state = state;
     this.#settings = settings;
   }
 
   get engine(): EngineName {
-    return this.#timeline.peek(({ engine }) => engine.kernel.name);
+    return this.#state.peek(({ engine }) => engine.kernel.name);
   }
 
   /** Gives sdk/handle access to a fleet without the validation of this class. */
-  static timelineOf(fleet: Fleet): Timeline<SolverState> {
-    if (typeof fleet === "object" && fleet !== null && #timeline in fleet) return fleet.#timeline;
+  static stateOf(fleet: Fleet): ForkableState<SolverState> {
+    if (typeof fleet === "object" && fleet !== null && #state in fleet) return fleet.#state;
     throw new FleetfitError("invalid-value", `${show(fleet)} is not a fleet; make one with createFleet`, {
       segments: ["fleet"],
     });
   }
 
   plan(workloads: unknown, options?: PlanOptions): Plan {
-    return this.#timeline.peek(this.#planner(workloads, options));
+    return this.#state.peek(this.#planner(workloads, options));
   }
 
   place(workloads: unknown, options?: PlanOptions): Plan {
-    return this.#timeline.change(this.#planner(workloads, options));
+    return this.#state.change(this.#planner(workloads, options));
   }
 
   explain(workload: unknown, options: ExplainOptions = NO_OPTIONS): Explanation {
     const [definition] = this.#checked([define(workload, [], this.#settings.profiles)]);
     const checked = parse(explainOptionsSchema, options, ["options"]);
-    return this.#timeline.peek((solver) => explain(solver, definition, checked));
+    return this.#state.peek((solver) => explain(solver, definition, checked));
   }
 
   capacity(workloads: unknown): Capacity {
     const definitions = this.#checked(defineAll(workloads, this.#settings.profiles));
-    return this.#timeline.peek((solver) => measureCapacity(solver, definitions));
+    return this.#state.peek((solver) => measureCapacity(solver, definitions));
   }
 
   drain(selector: Selector): Plan {
     const matcher = compileSelector(parse(selectorSchema, selector, ["selector"]));
-    return this.#timeline.peek((solver) => drain(solver, matcher));
+    return this.#state.peek((solver) => drain(solver, matcher));
   }
 
   rebalance(options: RebalanceOptions = NO_OPTIONS): Plan {
     const checked = parse(rebalanceOptionsSchema, options, ["options"]);
-    return this.#timeline.peek((solver) => rebalance(solver, checked));
+    return this.#state.peek((solver) => rebalance(solver, checked));
   }
 
   apply(plan: unknown, workloads: unknown = []): void {
     const checked = parse(planSchema, plan, ["plan"]);
     const definitions = defineAll(workloads, this.#settings.profiles);
-    this.#timeline.change((solver) => applyPlan(solver, checked, definitions));
+    this.#state.change((solver) => applyPlan(solver, checked, definitions));
   }
 
   release(id: string, replica?: number): boolean {
     parse(text, id, ["id"]);
     if (replica !== undefined) parse(replicaSchema, replica, ["replica"]);
-    return this.#timeline.change(({ inventory }) => release(inventory, id, replica));
+    return this.#state.change(({ inventory }) => release(inventory, id, replica));
   }
 
   addNodes(nodes: unknown): void {
     const specs = Array.isArray(nodes) ? nodes : [nodes];
-    this.#warn(this.#timeline.change(({ inventory }) => addNodes(inventory, specs)));
+    this.#warn(this.#state.change(({ inventory }) => addNodes(inventory, specs)));
   }
 
   updateNode(id: string, change: unknown): void {
     const checked = parse(nodeChangeSchema, change);
-    const warnings = this.#timeline.change(({ inventory }) => {
+    const warnings = this.#state.change(({ inventory }) => {
       const slot = slotOfNode(inventory, id, ["id"]);
       const cardChanges = updateNode(inventory, slot, checked);
       return checked.resources || checked.gpus ? [...cardChanges, ...overcommitWarnings(inventory, [slot])] : [];
@@ -114,12 +114,12 @@ export class LiveFleet implements Fleet {
   }
 
   removeNode(id: string): ReplicaRef[] {
-    return this.#timeline.change(({ inventory }) => removeNode(inventory, slotOfNode(inventory, id, ["id"])));
+    return this.#state.change(({ inventory }) => removeNode(inventory, slotOfNode(inventory, id, ["id"])));
   }
 
   nodes(selector: Selector = {}): NodeView[] {
     const matcher = compileSelector(parse(selectorSchema, selector, ["selector"]));
-    return this.#timeline.peek(({ inventory }) =>
+    return this.#state.peek(({ inventory }) =>
       slotsOf(intersect(selectNodes(inventory, matcher), inventory.index.real)).map((slot) =>
         nodeView(inventory, slot),
       ),
@@ -127,18 +127,18 @@ export class LiveFleet implements Fleet {
   }
 
   running(id: string): RunningWorkload | undefined {
-    return this.#timeline.peek(({ inventory }) => {
+    return this.#state.peek(({ inventory }) => {
       const active = inventory.running.get(id);
       return active && runningView(inventory, active);
     });
   }
 
   fork(): Fleet {
-    return new LiveFleet(this.#timeline.fork(), this.#settings);
+    return new LiveFleet(this.#state.fork(), this.#settings);
   }
 
   toJSON(): Required<FleetDocument> {
-    return this.#timeline.peek(({ inventory }) => documentOf(inventory));
+    return this.#state.peek(({ inventory }) => documentOf(inventory));
   }
 
   #planner(workloads: unknown, options: PlanOptions | undefined): (solver: SolverState) => Plan {
@@ -149,7 +149,7 @@ export class LiveFleet implements Fleet {
 
   #checked(definitions: Definition[]): Definition[] {
     if (this.#settings.onWarning)
-      this.#warn(this.#timeline.peek(({ inventory }) => uncheckedWarnings(inventory, definitions)));
+      this.#warn(this.#state.peek(({ inventory }) => uncheckedWarnings(inventory, definitions)));
     return definitions;
   }
 

@@ -16,7 +16,7 @@ const LARGE_SHARES = [WHOLE_CARD / 2 + 1, Math.ceil(WHOLE_CARD / 3)];
 /** An optional resource has no limit on a node that does not list it, so it needs a dimension of its own. */
 function resourceDimension({ columns }: Inventory, name: string, { optional }: { optional: boolean }): Dimension {
   const column = columns.resource(name, optional);
-  const isUnlimited = optional && !columns.vocabulary.resources.has(name);
+  const isUnlimited = optional && !columns.knownNames.resources.has(name);
   return {
     size: ({ amounts }) =>
       amounts.find((amount) => amount.resource === name && (optional || !amount.optional))?.units ?? 0,

@@ -1,7 +1,7 @@
 import type { Shape } from "../model/shape.js";
 
 /** These are all the names that a node or offering has ever had. A request for any other needs no column of its own. */
-export class Vocabulary {
+export class KnownNames {
   readonly resources = new Set<string>();
   readonly cardResources = new Set<string>();
   /** Models are numbered from 1. A card with no model has 0. */

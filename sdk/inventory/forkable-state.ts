@@ -23,7 +23,7 @@ const MIN_COPY_COST = 1024;
  * changes. So a fork costs nothing, keeps the caches warm, and needs no freeing. Once sharing has cost a fleet as much
  * as a copy would, in time or in retained changes, it takes a copy.
  */
-export class Timeline<SolverState extends { readonly inventory: Inventory }> {
+export class ForkableState<SolverState extends { readonly inventory: Inventory }> {
   private readonly withCaches: (inventory: Inventory) => SolverState;
   private backing: Backing<SolverState>;
   private version: Version;
@@ -43,22 +43,22 @@ export class Timeline<SolverState extends { readonly inventory: Inventory }> {
   static start<SolverState extends { readonly inventory: Inventory }>(
     inventory: Inventory,
     withCaches: (inventory: Inventory) => SolverState,
-  ): Timeline<SolverState> {
-    return new Timeline(
+  ): ForkableState<SolverState> {
+    return new ForkableState(
       withCaches,
       { solver: withCaches(inventory), shared: false },
       { toward: undefined, changes: NO_CHANGES },
     );
   }
 
-  fork(): Timeline<SolverState> {
+  fork(): ForkableState<SolverState> {
     // A fork inherits the cost so far. Were that near the limit, each of many forks would soon take a copy.
     if (2 * this.sharingCost > this.copyCost) {
       this.checkOut();
       this.takeCopy();
     }
     this.backing.shared = true;
-    const fork = new Timeline(this.withCaches, this.backing, this.version);
+    const fork = new ForkableState(this.withCaches, this.backing, this.version);
     fork.sharingCost = this.sharingCost;
     return fork;
   }
