@@ -151,7 +151,7 @@ describe("nodes", () => {
     expect([places(), scheduler.job("fits later").state]).toEqual([{ waits: "new" }, "queued"]);
   });
 
-  test("lose their jobs in queue order, whatever was read before", async () => {
+  test("lose their jobs in the order of their matching, whatever was read before", async () => {
     const { scheduler, fleet, submit, events } = stage([cores("a", 4)]);
     for (const id of ["z", "x", "y"]) submit({ id });
     await settle();

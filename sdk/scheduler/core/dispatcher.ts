@@ -21,6 +21,13 @@ function attemptsOf({ job, replicas }: Loss<Job>): Attempt[] {
   return replicas.flatMap((replica) => job.data.attemptOf(replica) ?? []);
 }
 
+/** Returns the attempts in the order of their matching, which no read-only call can change, grouped by job. */
+function lostAttempts(losses: readonly Loss<Job>[]): Attempt[] {
+  const byId = (a: Attempt, b: Attempt): number => a.record.id - b.record.id;
+  const byJob = losses.map((loss) => attemptsOf(loss).sort(byId));
+  return byJob.sort(([a], [b]) => byId(a, b)).flat();
+}
+
 export interface DispatcherParts extends LauncherParts {
   readonly queue: Queue<Job>;
   readonly counters: Counters;
@@ -58,15 +65,15 @@ export class Dispatcher {
   updateNode(node: string, change: NodeChange, now: number): void {
     const losses = this.parts.queue.updateNode(node, change);
     if (change.state !== "unreachable") return;
-    this.nodeLost(node, losses, { state: "lost", error: `its node ${show(node)} is unreachable` }, now);
+    this.nodeLost(node, lostAttempts(losses), { state: "lost", error: `its node ${show(node)} is unreachable` }, now);
   }
 
   /** Takes the node out of the fleet, and returns what ran there. */
   removeNode(node: string, exit: Exit, now: number): ReplicaRef[] {
-    const losses = this.parts.queue.removeNode(node);
-    this.nodeLost(node, losses, exit, now);
+    const attempts = lostAttempts(this.parts.queue.removeNode(node));
+    this.nodeLost(node, attempts, exit, now);
     this.parts.blockedNodes.unblock(node);
-    return losses.flatMap(({ job, replicas }) => replicas.map((replica) => ({ workload: job.id, replica })));
+    return attempts.map(({ job, record }) => ({ workload: job.id, replica: record.replica }));
   }
 
   provisionEnded(request: number, node: string, error: string | undefined, now: number): void {
@@ -78,15 +85,14 @@ export class Dispatcher {
   }
 
   /** Stops every attempt that had a task on the node. The tasks there exit at once, as nobody may be left to answer. */
-  private nodeLost(node: string, losses: readonly Loss<Job>[], exit: Exit, now: number): void {
+  private nodeLost(node: string, attempts: readonly Attempt[], exit: Exit, now: number): void {
     const { store, lifecycle, blockedNodes } = this.parts;
-    const attempts = losses.flatMap(attemptsOf);
     for (const attempt of attempts) {
       attempt.record.lostNode = node;
       store.attemptChanged(attempt);
     }
     this.evict(attempts, exit, now);
-    for (const { job } of losses) lifecycle.enforceGangMinimum(job.data, now);
+    for (const job of new Set(attempts.map((attempt) => attempt.job))) lifecycle.enforceGangMinimum(job, now);
     for (const task of blockedNodes.get(node)?.stoppingTasks ?? []) {
       const attempt = store.liveAttempts.get(task.attempt);
       if (attempt) lifecycle.taskExited(attempt, attempt.record.tasks[task.index], exit, now);

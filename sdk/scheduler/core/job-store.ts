@@ -71,14 +71,14 @@ export class JobStore {
     const tasksEach = job.definition.tasks.length;
     const batch: Batch = { firstAttempt: this.counters.attempts, size: placements.length / tasksEach };
     this.counters.attempts += batch.size;
-    const attempts: Attempt[] = [];
+    const attempts = new Array<Attempt>(batch.size);
     for (let index = 0; index < batch.size; index++) {
-      const places = placements.slice(index * tasksEach, (index + 1) * tasksEach);
+      const places = batch.size === 1 ? placements : placements.slice(index * tasksEach, (index + 1) * tasksEach);
       const attempt = new Attempt(newAttemptRecord(batch.firstAttempt + index, job.record.number, batch, places), job);
       this.forgetAttempt(job, attempt.record.replica);
       this.indexAttempt(attempt);
       this.attemptChanged(attempt);
-      attempts.push(attempt);
+      attempts[index] = attempt;
     }
     return attempts;
   }

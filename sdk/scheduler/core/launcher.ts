@@ -65,11 +65,13 @@ export class Launcher {
   }
 
   private pendingAttemptsOf({ firstAttempt, size }: Batch): Attempt[] {
-    const attempts: Attempt[] = [];
+    const attempts = new Array<Attempt>(size);
+    let count = 0;
     for (let id = firstAttempt; id < firstAttempt + size; id++) {
       const attempt = this.parts.store.liveAttempts.get(id);
-      if (attempt?.record.state === "pending") attempts.push(attempt);
+      if (attempt?.record.state === "pending") attempts[count++] = attempt;
     }
+    if (count < size) attempts.length = count;
     return attempts;
   }
 

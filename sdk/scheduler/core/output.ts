@@ -2,6 +2,8 @@
 import type { Effect } from "./messages.js";
 import type { Tables } from "./records.js";
 
+const MAX_REUSED_EFFECTS = 64;
+
 /** A record to write under a key, or with no record, a key to delete. */
 export type Change = {
   [Table in keyof Tables]: { table: Table; key: string | number; record: Tables[Table] | undefined };
@@ -34,19 +36,23 @@ export class ChangeLog {
 export class Output {
   /** A driver that stores nothing has none, and so does not pay for it. */
   readonly changes: ChangeLog | undefined;
-  private effects: Effect[] = [];
+  /** The first `count` of these are pending. The array is reused, since one that grows anew takes memory for 17. */
+  private readonly effects: Effect[] = [];
+  private count = 0;
 
   constructor(changes: ChangeLog | undefined) {
     this.changes = changes;
   }
 
   emit(effect: Effect): void {
-    this.effects.push(effect);
+    this.effects[this.count] = effect;
+    this.count++;
   }
 
   takeEffects(): Effect[] {
-    const { effects } = this;
-    this.effects = [];
-    return effects;
+    const taken = this.effects.slice(0, this.count);
+    this.count = 0;
+    if (this.effects.length > MAX_REUSED_EFFECTS) this.effects.length = 0;
+    return taken;
   }
 }

@@ -252,10 +252,10 @@ export class Queue<T> {
     if (wasRunning) this.cycle.waiting.departures++;
   }
 
-  /** Releases the queue's replicas that have a task on the node, and returns them in the queue's order. */
+  /** Releases the queue's replicas that have a task on the node, and returns them by job id. */
   private vacate(id: string): Loss<T>[] {
     return this.handle.update((state) => {
-      const losses = this.cycle.lossesOf(state.replicasOn(id)).sort((a, b) => compareKeys(a.job, b.job));
+      const losses = this.cycle.lossesOf(state.replicasOn(id));
       for (const { job, replicas } of losses) for (const replica of replicas) this.release(state, job, replica);
       return losses;
     });

@@ -6,7 +6,7 @@ import type { TaskId } from "../core/records.js";
 import type { SchedulerOptions, SubmitOptions } from "../options.js";
 import { CallbackQueue } from "./callbacks.js";
 import { ExecutorRuns } from "./executor-runs.js";
-import { Subscription } from "./subscription.js";
+import { Subscription, Subscriptions } from "./subscription.js";
 import type { CoreAccess } from "./task-context.js";
 
 const RESOLVED = Promise.resolve();
@@ -15,8 +15,7 @@ const SCHEDULE: Input = { type: "schedule" };
 export class Driver implements CoreAccess {
   readonly callbacks: CallbackQueue;
   readonly runs: ExecutorRuns;
-  /** Each live job has one, under its id. */
-  readonly subscriptions = new Map<string, Subscription>();
+  readonly subscriptions = new Subscriptions();
   /** The latest `reconcile` gave this listener. */
   serviceListener: SubmitOptions["onEvent"];
   private readonly core: SchedulerCore;

@@ -53,3 +53,30 @@ export class Subscription {
     watcher.resolve(watcher.latest);
   }
 }
+
+/** Holds the subscription of each live job, by its id. */
+export class Subscriptions {
+  private readonly byId = new Map<string, Subscription>();
+  /** Effects come in runs about one job, and a look-up among very many jobs is slow, so the latest is remembered. */
+  private latestId: string | undefined = undefined;
+  private latest: Subscription | undefined = undefined;
+
+  get(id: string): Subscription | undefined {
+    if (id !== this.latestId) {
+      this.latestId = id;
+      this.latest = this.byId.get(id);
+    }
+    return this.latest;
+  }
+
+  set(id: string, subscription: Subscription): void {
+    this.byId.set(id, subscription);
+    this.latestId = id;
+    this.latest = subscription;
+  }
+
+  delete(id: string): void {
+    this.byId.delete(id);
+    this.latestId = undefined;
+  }
+}
