@@ -239,7 +239,7 @@ test("the priority queue finds the items whose conditions are met, as a plain se
     const found = [];
     for (let each = queue.first(levels); each; each = queue.first(levels, each)) found.push(each.arrival);
     const isMet = ({ condition }) => Object.keys(levels).every((field) => condition[field] <= levels[field]);
-    const expected = added.filter((each) => each.value.stays && isMet(each)).sort(compareKeys);
+    const expected = added.filter((each) => each.value.stays && isMet(each.value)).sort(compareKeys);
     expect(found).toEqual(expected.map(({ arrival }) => arrival));
   });
   fc.assert(property, { seed: 7 });

@@ -18,13 +18,19 @@ export function compareKeys(a: QueueKey, b: QueueKey): number {
   return b.priority - a.priority || a.arrival - b.arrival;
 }
 
-function meets(levels: Levels, condition: Levels): boolean {
+// An item keeps its own condition and then its subtree's minimum in one array, each in the order of `meets`. As fields
+// of an object, these numbers would each be boxed, and a search would spend its time on cache misses.
+const FIELDS = 5;
+const OWN = 0;
+const MINIMUM = FIELDS;
+
+function meets(levels: Levels, conditions: readonly number[], offset: number): boolean {
   return (
-    condition.event <= levels.event &&
-    condition.cpu <= levels.cpu &&
-    condition.memory <= levels.memory &&
-    condition.gpu <= levels.gpu &&
-    condition.cannotReserve <= levels.cannotReserve
+    conditions[offset] <= levels.event &&
+    conditions[offset + 1] <= levels.cpu &&
+    conditions[offset + 2] <= levels.memory &&
+    conditions[offset + 3] <= levels.gpu &&
+    conditions[offset + 4] <= levels.cannotReserve
   );
 }
 
@@ -32,34 +38,30 @@ export class QueueItem<V> implements QueueKey {
   readonly value: V;
   readonly priority: number;
   readonly arrival: number;
-  readonly condition: Levels;
   /** The treap is a heap by this weight, which is a hash so that equal queues get equal trees. */
   readonly weight: number;
-  readonly minimum: { -readonly [Field in keyof Levels]: Levels[Field] };
+  readonly conditions: number[];
   left: QueueItem<V> | undefined = undefined;
   right: QueueItem<V> | undefined = undefined;
 
-  constructor(value: V, { priority, arrival }: QueueKey, condition: Levels) {
-    const { event, cpu, memory, gpu, cannotReserve } = condition;
+  constructor(value: V, { priority, arrival }: QueueKey, { event, cpu, memory, gpu, cannotReserve }: Levels) {
     this.value = value;
     this.priority = priority;
     this.arrival = arrival;
-    this.condition = condition;
     this.weight = scramble(arrival) >> 1;
-    this.minimum = { event, cpu, memory, gpu, cannotReserve };
+    this.conditions = [event, cpu, memory, gpu, cannotReserve, event, cpu, memory, gpu, cannotReserve];
   }
 
   withChildren(left: QueueItem<V> | undefined, right: QueueItem<V> | undefined): QueueItem<V> {
     this.left = left;
     this.right = right;
-    const { minimum, condition } = this;
-    const a = left?.minimum ?? condition;
-    const b = right?.minimum ?? condition;
-    minimum.event = Math.min(condition.event, a.event, b.event);
-    minimum.cpu = Math.min(condition.cpu, a.cpu, b.cpu);
-    minimum.memory = Math.min(condition.memory, a.memory, b.memory);
-    minimum.gpu = Math.min(condition.gpu, a.gpu, b.gpu);
-    minimum.cannotReserve = Math.min(condition.cannotReserve, a.cannotReserve, b.cannotReserve);
+    const { conditions } = this;
+    for (let field = 0; field < FIELDS; field++) {
+      let minimum = conditions[OWN + field];
+      if (left) minimum = Math.min(minimum, left.conditions[MINIMUM + field]);
+      if (right) minimum = Math.min(minimum, right.conditions[MINIMUM + field]);
+      conditions[MINIMUM + field] = minimum;
+    }
     return this;
   }
 }
@@ -94,11 +96,11 @@ function remove<V>(tree: Tree<V>, item: QueueItem<V>): Tree<V> {
 }
 
 function firstMet<V>(tree: Tree<V>, levels: Levels, after: QueueKey | undefined): Tree<V> {
-  if (!tree || !meets(levels, tree.minimum)) return undefined;
+  if (!tree || !meets(levels, tree.conditions, MINIMUM)) return undefined;
   if (after && !precedes(after, tree)) return firstMet(tree.right, levels, after);
   const onTheLeft = firstMet(tree.left, levels, after);
   if (onTheLeft) return onTheLeft;
-  return meets(levels, tree.condition) ? tree : firstMet(tree.right, levels, after);
+  return meets(levels, tree.conditions, OWN) ? tree : firstMet(tree.right, levels, after);
 }
 
 /** No two items may have the same key. */
