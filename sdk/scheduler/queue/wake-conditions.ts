@@ -45,6 +45,7 @@ export function levelsOfFreeCapacity(free: Footprint): Levels {
 
 /** A node must have at least this much free to take any part of a replica. */
 function smallestFootprint({ parts }: Definition): Footprint {
+  if (parts.length === 1) return footprintOf(parts[0].demand);
   return parts
     .map(({ demand }) => footprintOf(demand))
     .reduce((a, b) => ({

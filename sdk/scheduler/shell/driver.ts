@@ -50,9 +50,9 @@ export class Driver implements CoreAccess {
     let runsTasks = false;
     let launchesBatches = false;
     for (const effect of effects) {
-      if (effect.type === "run-task") runsTasks = true;
-      else if (effect.type === "launchable") launchesBatches = true;
-      else this.note(effect);
+      const deferred = this.note(effect);
+      if (deferred === "run-task") runsTasks = true;
+      if (deferred === "launchable") launchesBatches = true;
     }
     // A listener may cancel the job, and `run` would miss an abort that came before it had begun to listen.
     if (runsTasks) this.callbacks.flushAfter(() => this.runTasks(effects));
@@ -77,7 +77,8 @@ export class Driver implements CoreAccess {
     for (const effect of effects) if (effect.type === "run-task") this.runs.run(effect.id, effect.task);
   }
 
-  private note(effect: Exclude<Effect, { type: "run-task" | "launchable" }>): void {
+  /** Performs an effect, or queues its call to users' code. Returns the type of one that it leaves to `perform`. */
+  private note(effect: Effect): "run-task" | "launchable" | undefined {
     const { callbacks, subscriptions } = this;
     switch (effect.type) {
       case "queued":
@@ -89,6 +90,10 @@ export class Driver implements CoreAccess {
         if (onEvent) callbacks.add(onEvent, effect);
         break;
       }
+      case "run-task":
+        return "run-task";
+      case "launchable":
+        return "launchable";
       case "key-changed":
         subscriptions.get(effect.job)?.keyChanged(effect);
         break;
@@ -123,6 +128,7 @@ export class Driver implements CoreAccess {
         // Only the caller of `removeNode` needs this.
         break;
     }
+    return undefined;
   }
 
   private readonly runDueCycle = (): void => {
