@@ -1,10 +1,11 @@
 import * as v from "valibot";
+import { isDictionary } from "./dictionary.js";
 import { LIMITS } from "./limits.js";
-import { choice, fields, integer, list, name, text } from "./schema-parts.js";
+import { choice, either, fields, integer, list, name, text } from "./schema-parts.js";
 import { versionSchema } from "./schemas.js";
 
-/** What a plan only reports. Nothing is done by it, so it may be in any form. */
-const remark = v.optional(v.unknown());
+/** `apply` does not read a field that a plan only reports, so such a field may hold anything. */
+const ignored = v.optional(v.unknown());
 const steps = <S extends v.GenericSchema>(step: S): v.OptionalSchema<v.GenericSchema<v.InferOutput<S>[]>, undefined> =>
   v.optional(list(step));
 
@@ -12,10 +13,23 @@ const replica = { workload: name, replica: integer(0, LIMITS.replicas) };
 const task = { ...replica, task: name };
 const gpus = v.optional(list(integer(0)));
 
+const runLength = integer(0);
+const RUN_SCHEMAS = [
+  fields({ placements: runLength }),
+  fields({ evictions: runLength }),
+  fields({ moves: runLength }),
+  fields({ update: name }),
+] as const;
+const stepRun = either(RUN_SCHEMAS, (run) => {
+  const hasKeyOf = ({ entries }: (typeof RUN_SCHEMAS)[number]): boolean =>
+    isDictionary(run) && Object.keys(entries).some((key) => key in run);
+  return Math.max(0, RUN_SCHEMAS.findIndex(hasKeyOf));
+});
+
 export const planSchema = fields({
   version: versionSchema,
   basis: text,
-  placements: steps(fields({ ...task, node: name, gpus, pool: remark, tier: remark, degraded: remark })),
+  placements: steps(fields({ ...task, node: name, gpus, pool: ignored, tier: ignored, degraded: ignored })),
   provisions: steps(
     fields({
       node: name,
@@ -23,9 +37,9 @@ export const planSchema = fields({
       tier: name,
       instanceType: name,
       zone: v.optional(text),
-      launchMode: remark,
-      costPerHour: remark,
-      leadMs: remark,
+      launchMode: ignored,
+      costPerHour: ignored,
+      leadMs: ignored,
     }),
   ),
   evictions: steps(
@@ -37,12 +51,13 @@ export const planSchema = fields({
     }),
   ),
   moves: steps(fields({ ...task, from: name, to: name, gpus })),
-  unplaced: steps(fields({ ...replica, code: remark, triedPools: remark, reasons: remark })),
-  summary: remark,
+  unplaced: steps(fields({ ...replica, code: ignored, triedPools: ignored, reasons: ignored })),
+  summary: ignored,
   cordons: steps(name),
+  stepOrder: steps(stepRun),
 });
 
-/** A plan as `apply` reads it. */
+/** A plan whose form has been validated. Any of its lists may be missing. */
 export type CheckedPlan = v.InferOutput<typeof planSchema>;
 export type Step<List extends "placements" | "provisions" | "evictions" | "moves"> = NonNullable<
   CheckedPlan[List]

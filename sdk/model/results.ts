@@ -100,7 +100,13 @@ export interface PlanSummary {
   costLowerBound?: number;
 }
 
-/** Carried out in this order: provisions, evictions, moves, placements. */
+/**
+ * One entry of a plan's `stepOrder`. A number stands for that many further entries of the list of that name. `update`
+ * names a running workload that takes its new fields in place at that point. Later releases may add kinds of entry.
+ */
+export type StepRun = { evictions: number } | { moves: number } | { placements: number } | { update: string };
+
+/** The lists say what a plan does, and `stepOrder` says how they interleave. A node is provisioned before its first use. */
 export interface Plan {
   version: 1;
   /** A hash of the fleet that it was made for. */
@@ -113,6 +119,8 @@ export interface Plan {
   summary: PlanSummary;
   /** Only in a drain: the nodes that applying it cordons. */
   cordons?: string[];
+  /** This is the order in which the planner took the steps. `apply` infers one if it is missing or no longer fits. */
+  stepOrder?: StepRun[];
 }
 
 export interface FilteredNode {

@@ -16,15 +16,21 @@ import { sharedLabels } from "../rules/resilience.js";
 import { countReasons } from "./decision/refusals.js";
 import type { Request } from "./decision/request.js";
 import type { EvaluationContext } from "./evaluation-context.js";
+import { type RecordedStep, stepOrderOf } from "./step-order.js";
 
-/** A point that a draft can return to. */
+/** A point that a builder can roll back to. It holds the length that the journal and each list had then. */
 export interface Mark {
   readonly journal: number;
   readonly placed: number;
-  readonly lengths: readonly number[];
+  readonly placements: number;
+  readonly provisions: number;
+  readonly evictions: number;
+  readonly moves: number;
+  readonly unplaced: number;
+  readonly recorded: number;
 }
 
-/** A plan in the making. Each step changes the inventory, inside the caller's transaction, and is written down. */
+/** Builds a plan. Each step changes the inventory at once, inside the caller's transaction, and joins the plan's lists. */
 export class PlanBuilder {
   readonly evaluation: EvaluationContext;
   readonly inventory: Inventory;
@@ -33,17 +39,18 @@ export class PlanBuilder {
   readonly evictions: Eviction[] = [];
   readonly moves: Move[] = [];
   readonly unplaced: Unplaced[] = [];
-  /** Replicas. */
+  /** This counts the replicas that were started, whereas `placements` has an entry for each task. */
   placed = 0;
-  /** The slots where something was started or evicted, in order. A rollback starts a new list. */
+  /** These are the slots where a task was started or evicted, in order. A rollback starts a new list. */
   touched: number[] = [];
-  /** While the fleet only fills, what failed once fails again, and its reasons are not counted anew. */
+  /** This remembers why requests failed. It holds while the fleet only fills, since they would fail again. */
   private readonly failures = new Map<string, ReasonCount[]>();
-  /** The same for gangs and replicas of several parts. */
+  /** This does the same for gangs and for replicas of several parts. */
   refusedGroups = new Map<string, readonly Unplaced[]>();
+  private readonly recorded: RecordedStep[] = [];
   private readonly quiet: boolean;
 
-  /** A `quiet` draft gives no reasons. Counting them visits every node, which costs far more than the refusal did. */
+  /** A `quiet` builder gives no reasons. Counting them visits every node, which costs far more than the refusal did. */
   constructor(evaluation: EvaluationContext, quiet = false) {
     this.quiet = quiet;
     this.evaluation = evaluation;
@@ -51,25 +58,37 @@ export class PlanBuilder {
   }
 
   mark(): Mark {
-    return { journal: this.inventory.mark(), placed: this.placed, lengths: this.lists().map((list) => list.length) };
+    return {
+      journal: this.inventory.mark(),
+      placed: this.placed,
+      placements: this.placements.length,
+      provisions: this.provisions.length,
+      evictions: this.evictions.length,
+      moves: this.moves.length,
+      unplaced: this.unplaced.length,
+      recorded: this.recorded.length,
+    };
   }
 
   rollback(mark: Mark): void {
     this.forgetFailures();
-    this.retreat(mark);
+    this.rollbackKeepingFailures(mark);
   }
 
-  /** A rollback that keeps the reasons counted so far, for steps that had no bearing on them. */
-  retreat({ journal, placed, lengths }: Mark): void {
-    this.inventory.rollback(journal);
-    this.placed = placed;
+  /** Undoes steps that had no bearing on the remembered failures, so that their reasons need not be counted again. */
+  rollbackKeepingFailures(mark: Mark): void {
+    this.inventory.rollback(mark.journal);
+    this.placed = mark.placed;
     this.touched = [];
-    this.lists().forEach((list, index) => {
-      list.length = lengths[index];
-    });
+    this.placements.length = mark.placements;
+    this.provisions.length = mark.provisions;
+    this.evictions.length = mark.evictions;
+    this.moves.length = mark.moves;
+    this.unplaced.length = mark.unplaced;
+    this.recorded.length = mark.recorded;
   }
 
-  /** The slot of a real node: the same slot, or if it holds an offer, that of a node newly provisioned from it. */
+  /** Returns the slot of a real node. If `slot` holds an offering, a node is first provisioned from it. */
   materialize(slot: number, id?: string): number {
     const { inventory } = this;
     if (slot >= inventory.offerings.length) return slot;
@@ -92,7 +111,7 @@ export class PlanBuilder {
     return inventory.addNode({ id: node, shape, labels });
   }
 
-  /** The bindings that would put a request on a node, or on a new node of an offer, that takes it. */
+  /** Returns the bindings that would put a request in a slot where it fits. An offering's node is provisioned at once. */
   prepare(request: Request, slot: number, tentative = false, cards = request.cardsAt(slot) ?? []): Binding[] {
     const { definition, replica, part } = request;
     const target = this.materialize(slot);
@@ -116,7 +135,8 @@ export class PlanBuilder {
     this.placed++;
   }
 
-  evict(bindings: readonly Binding[], reason: EvictionReason, inFavourOf?: string): void {
+  evict(bindings: readonly Binding[], reason: EvictionReason, preemptor?: string): void {
+    if (bindings.length > 0) this.record({ list: "evictions", count: bindings.length });
     for (const binding of bindings) {
       const { definition, replica, taskName: task, slot } = binding;
       const node = this.inventory.nodes.ids[slot];
@@ -126,7 +146,7 @@ export class PlanBuilder {
         task,
         node,
         reason,
-        ...(inFavourOf !== undefined && { for: inFavourOf }),
+        ...(preemptor !== undefined && { for: preemptor }),
       });
       this.inventory.unbind(binding);
       this.touched.push(slot);
@@ -134,9 +154,15 @@ export class PlanBuilder {
     this.forgetFailures();
   }
 
-  /** Writes down a move that has been made. */
-  noteMove({ definition, replica, taskName: task, slot }: Binding, target: Binding): void {
+  /** Records an in-place update that the caller has made. No list of the plan shows it, but the order of steps does. */
+  recordUpdate({ id }: Definition): void {
+    this.record({ update: id });
+  }
+
+  /** Records a move that the caller has made. */
+  recordMove({ definition, replica, taskName: task, slot }: Binding, target: Binding): void {
     const { ids } = this.inventory.nodes;
+    this.record({ list: "moves", count: 1 });
     this.moves.push({
       workload: definition.id,
       replica,
@@ -147,7 +173,7 @@ export class PlanBuilder {
     });
   }
 
-  /** For a request that found no place. */
+  /** Returns why a request found no place, as a count of nodes for each reason. */
   reasonsFor(request: Request): ReasonCount[] {
     if (this.quiet) return [];
     if (!request.isPlain) return countReasons(request);
@@ -160,6 +186,7 @@ export class PlanBuilder {
     return reasons;
   }
 
+  /** Lists replicas as unplaced. */
   refuse(definition: Definition, replicas: Iterable<number>, reasons: ReasonCount[]): void {
     const triedPools = this.evaluation.poolsOf(definition);
     const code = this.evaluation.tiersOf(definition).length > 0 ? "no-capacity" : "no-such-pool";
@@ -182,7 +209,12 @@ export class PlanBuilder {
       costPerHour,
       leadMs,
     };
-    return { version: 1, basis, placements, provisions, evictions, moves, unplaced, summary };
+    const stepOrder = stepOrderOf(this.recorded, placements.length);
+    return { version: 1, basis, placements, provisions, evictions, moves, unplaced, summary, stepOrder };
+  }
+
+  private record(step: RecordedStep["step"]): void {
+    this.recorded.push({ placementsBefore: this.placements.length, step });
   }
 
   private forgetFailures(): void {
@@ -190,10 +222,7 @@ export class PlanBuilder {
     if (this.refusedGroups.size > 0) this.refusedGroups = new Map();
   }
 
-  private lists(): unknown[][] {
-    return [this.placements, this.provisions, this.evictions, this.moves, this.unplaced];
-  }
-
+  /** Returns the `resilience` labels that this replica would share with another. */
   private violations(bindings: readonly Binding[]): string[] {
     const [{ definition }] = bindings;
     const subject = { inventory: this.inventory, cache: this.evaluation.solver.cache, definition };

@@ -8,7 +8,7 @@ import { optimize } from "./optimize/optimize.js";
 import { PlanBuilder } from "./plan-builder.js";
 import type { SolverState } from "./solver-state.js";
 
-/** Leaves the inventory as the plan would; the caller's transaction keeps that or undoes it. */
+/** Plans a batch of workloads. It leaves the inventory as the plan would, for the caller to commit or roll back. */
 export function makePlan(solver: SolverState, definitions: readonly Definition[], options: PlanOptions): Plan {
   const basis = solver.inventory.basis();
   const evaluation = new EvaluationContext(solver, { options, batch: definitions });

@@ -67,7 +67,10 @@ class Redeclaration {
     const { duplicates = [] } = observed;
     this.evict(diff.lost, "node-lost");
     this.evict(duplicates, "scaled-down");
-    if (observed.update === "in-place") redefine(builder.inventory, declared);
+    if (observed.update === "in-place") {
+      redefine(builder.inventory, declared);
+      builder.recordUpdate(declared);
+    }
     this.evict(except(diff.stop, duplicates), "scaled-down");
     const replaced = diff.replace.map((replica) => this.tasksOf(replica)[0]);
     this.evict(diff.replace, "replaced");

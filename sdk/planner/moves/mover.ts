@@ -1,118 +1,138 @@
-// Finds a running replica a new place: by itself if it can, else with all that must stay with it.
+// Finds a running replica a new place: by itself if it can, and otherwise with its whole move group.
 import type { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
+import { deepEqual } from "../../model/deep-equal.js";
 import type { ReasonCount } from "../../model/results.js";
 import type { Confinement } from "../../rules/rule.js";
 import { findPlace } from "../decision/cascade.js";
 import { Request, type Scope } from "../decision/request.js";
+import { disruptionBlocker } from "../disruption.js";
 import { SEARCH_LIMIT } from "../groups/place-group.js";
-import { PlanBuilder } from "../plan-builder.js";
-import { companyOf, movesTo, sketch } from "./company.js";
-import type { Followers } from "./followers.js";
-import { hold, land, lift, tasksOf } from "./lift.js";
-import { Steps } from "./steps.js";
+import type { PlanBuilder } from "../plan-builder.js";
+import type { AffinityDependents } from "./dependents.js";
+import { bindTentatively, detach, rebind, tasksOf } from "./detach.js";
+import { findMoveGroup, planGroupMove } from "./move-group.js";
+import { tryMoves } from "./replay-moves.js";
 
-export interface Errand {
-  /** Whether a task must leave its place. The caller sees to it that the place is not offered again. */
-  leaves(task: Binding): boolean;
-  /** The only tasks that may move in company. Default: any. */
-  companions?(): ReadonlySet<Binding>;
-  /** Told which replicas are about to move, returns the test that their new places must pass. */
+export interface MoveRequest {
+  /** Says whether a task must leave its place. The caller makes sure that the search cannot choose that place again. */
+  mustLeave(task: Binding): boolean;
+  /** Returns the only tasks that a move group may hold. By default it may hold any. */
+  allowedInGroup?(): ReadonlySet<Binding>;
+  /** Is given a task of each replica that is about to move. It returns a test, which can veto the move once it is made. */
   guard?(replicas: readonly Binding[]): () => boolean;
   readonly restrict?: Scope["restrict"];
-  /** Remembers the companies that found no place, and why, so that each is tried once and not for every member. */
-  readonly stuck?: Map<string, ReasonCount[]>;
+  /** This remembers the groups that found no place, and why, so that each is tried once and not for every member. */
+  readonly failedGroups?: Map<string, ReasonCount[]>;
+  /** Asks for the reasons of a failure. Counting them visits every node. */
+  readonly countsReasons?: boolean;
 }
 
-/** The domain of the nodes that lack the label: nothing can be confined to it. */
+export interface MoveResult {
+  readonly moved: boolean;
+  /** These say why the replica did not move. They are complete only if the request asked for them. */
+  readonly reasons: ReasonCount[];
+}
+
+const MOVED: MoveResult = { moved: true, reasons: [] };
+const notMoved = (reasons: ReasonCount[] = []): MoveResult => ({ moved: false, reasons });
+
+/** This stands for the domain of a node that lacks the label. No node is in it, so nothing can be confined to it. */
 const NOWHERE = "\0";
 
 export class Mover {
   private readonly builder: PlanBuilder;
   private readonly inventory: Inventory;
-  private readonly followers: Followers;
+  private readonly dependents: AffinityDependents;
 
-  constructor(builder: PlanBuilder, followers: Followers) {
+  constructor(builder: PlanBuilder, dependents: AffinityDependents) {
     this.builder = builder;
     this.inventory = builder.inventory;
-    this.followers = followers;
+    this.dependents = dependents;
   }
 
-  /** Moves the replica of this task and returns true; or changes nothing, and fills `why` if that is given. */
-  move(task: Binding, errand: Errand, why?: ReasonCount[]): boolean {
+  /** Moves the replica of this task, or changes nothing. */
+  move(task: Binding, request: MoveRequest): MoveResult {
     const tasks = tasksOf(this.inventory, task);
-    return this.attempt([task], errand, () => this.alone(tasks, errand, why)) || this.inCompany(tasks[0], errand, why);
+    const blocker = disruptionBlocker(tasks[0], "move");
+    if (blocker) return notMoved([{ reason: blocker, nodes: 0 }]);
+    const alone = this.guarded([task], request, () => this.moveAlone(tasks, request));
+    if (alone.moved) return alone;
+    const inGroup = this.moveInGroup(tasks[0], request);
+    if (inGroup.moved) return inGroup;
+    // The group's reasons are the better ones, if they say more than that the search gave up.
+    const saysLittle = inGroup.reasons.every(({ reason }) => reason === SEARCH_LIMIT.reason);
+    return notMoved([...inGroup.reasons, ...(saysLittle ? alone.reasons : [])]);
   }
 
-  private attempt(replicas: readonly Binding[], { guard }: Errand, work: () => boolean): boolean {
+  /** Makes a move, and undoes it if it fails or the request's guard vetoes it. */
+  private guarded(replicas: readonly Binding[], { guard }: MoveRequest, move: () => MoveResult): MoveResult {
     const mark = this.builder.mark();
-    const passes = guard?.(replicas);
-    if (work() && (passes?.() ?? true)) return true;
-    this.builder.retreat(mark);
-    return false;
+    const isAcceptable = guard?.(replicas);
+    const result = move();
+    const isKept = result.moved && (isAcceptable?.() ?? true);
+    if (isKept) return result;
+    this.builder.rollbackKeepingFailures(mark);
+    return notMoved(result.reasons);
   }
 
-  /** Moves only the parts that must leave, within the domains of whatever stays. */
-  private alone(tasks: readonly Binding[], { leaves, restrict }: Errand, why?: ReasonCount[]): boolean {
+  /** Moves only the parts that must leave. They stay in the domains of the replica's other tasks, gang and dependents. */
+  private moveAlone(tasks: readonly Binding[], { mustLeave, restrict, countsReasons }: MoveRequest): MoveResult {
     const { builder, inventory } = this;
     const [{ definition, replica }] = tasks;
     const { parts, together, gangTopology } = definition;
     const topologies = [gangTopology ?? [], parts.length > 1 && together !== "none" ? together : []].flat();
-    const held = lift(inventory, tasks);
+    const detached = detach(inventory, tasks);
     const targets: Binding[] = [];
-    for (const part of parts.filter((each) => each.tasks.some((task) => leaves(tasks[task])))) {
-      const olds = part.tasks.map((task) => tasks[task]);
+    for (const part of parts.filter((each) => each.tasks.some((task) => mustLeave(tasks[task])))) {
+      const sources = part.tasks.map((task) => tasks[task]);
       const confinements: Confinement[] = [
-        ...olds.flatMap((old) => this.followers.leftBy(old)),
+        ...sources.flatMap((source) => this.dependents.strandedBy(source)),
         ...topologies.map((topology) => ({
           topology,
-          value: inventory.nodes.label(olds[0].slot, topology) ?? NOWHERE,
+          value: inventory.nodes.label(sources[0].slot, topology) ?? NOWHERE,
         })),
       ];
       const request = new Request(builder.evaluation, definition, replica, part, { confinements, restrict });
       const slot = findPlace(request);
-      if (slot < 0) {
-        why?.push(...builder.reasonsFor(request));
-        return false;
-      }
-      targets.push(...hold(inventory, builder.prepare(request, slot)));
+      if (slot < 0) return notMoved(countsReasons ? builder.reasonsFor(request) : []);
+      targets.push(...bindTentatively(inventory, builder.prepare(request, slot)));
     }
     for (const target of targets) inventory.unbind(target);
-    land(inventory, held, targets);
+    rebind(inventory, detached, targets);
     for (const target of targets) {
-      const old = tasks[target.task];
-      if (old.slot !== target.slot || `${old.cards}` !== `${target.cards}`) builder.noteMove(old, target);
+      const source = tasks[target.task];
+      if (source.slot !== target.slot || !deepEqual(source.cards, target.cards)) builder.recordMove(source, target);
     }
-    return true;
+    return MOVED;
   }
 
-  private inCompany(task: Binding, errand: Errand, why?: ReasonCount[]): boolean {
-    const { builder, inventory, followers } = this;
-    const { definition, replica } = task;
-    const [isGroup, leads] = [
-      definition.parts.length > 1 || definition.gangTopology !== undefined,
-      followers.mayHave(definition),
-    ];
-    if (!isGroup && !leads) return false;
-    // Without followers, one replica of a workload fares as another.
-    const keyOf = (number: number): string => `${leads ? number : ""} ${definition.id}`;
-    let reasons = errand.stuck?.get(keyOf(replica));
-    const company = !reasons && companyOf(inventory, followers, task, errand.companions?.());
-    if (company && (isGroup || company.members.length > 1)) {
-      const replicas = company.members.flat().filter((each) => each.task === 0);
-      const sketched = sketch(builder.evaluation, company, errand.restrict, !errand.stuck);
-      // The sketch saw none of the old places. In truth they are given up one by one, so each step is checked.
-      const follow = (plan: PlanBuilder) => (): boolean =>
-        new Steps(builder, plan.provisions).tryMoves(movesTo(plan), followers);
-      if (sketched instanceof PlanBuilder && this.attempt(replicas, errand, follow(sketched))) return true;
-      reasons = sketched instanceof PlanBuilder ? [] : sketched;
-      for (const each of replicas)
-        if (each.definition.id === definition.id) errand.stuck?.set(keyOf(each.replica), reasons);
-    }
-    if (reasons?.length) {
-      const isBare = reasons.length === 1 && reasons[0].reason === SEARCH_LIMIT.reason;
-      why?.splice(0, isBare ? 0 : why.length, ...reasons);
-    }
-    return false;
+  private moveInGroup(task: Binding, request: MoveRequest): MoveResult {
+    const { builder, inventory, dependents } = this;
+    const { failedGroups, restrict } = request;
+    const { definition } = task;
+    const spansNodes = definition.parts.length > 1 || definition.gangTopology !== undefined;
+    const isPartner = dependents.isPartner(definition);
+    if (!spansNodes && !isPartner) return notMoved();
+
+    // Replicas that have no dependents are interchangeable, so one failure stands for the whole workload.
+    const keyOf = ({ replica }: Binding): string => `${isPartner ? replica : ""} ${definition.id}`;
+    const knownReasons = failedGroups?.get(keyOf(task));
+    if (knownReasons) return notMoved(knownReasons);
+    const group = findMoveGroup(inventory, dependents, task, request.allowedInGroup?.());
+    if (!group || (!spansNodes && group.members.length === 1)) return notMoved();
+
+    const replicas = group.members.flat().filter((each) => each.task === 0);
+    // A failure that is remembered may be reported later, so it needs its reasons now.
+    const found = planGroupMove(builder.evaluation, group, { restrict, countsReasons: failedGroups !== undefined });
+    // The trial saw none of the old places. The real moves give them up one by one, so each is checked again.
+    const result =
+      "moves" in found
+        ? this.guarded(replicas, request, () => (tryMoves(builder, found, dependents) ? MOVED : notMoved()))
+        : notMoved(found.reasons);
+    if (result.moved) return result;
+    for (const each of replicas)
+      if (each.definition.id === definition.id) failedGroups?.set(keyOf(each), result.reasons);
+    return result;
   }
 }

@@ -1,4 +1,7 @@
+// Repair is the first phase of a rebalance. It moves degraded replicas to where they are at less risk. As in placing,
+// that matters more than their preferences.
 import type { Binding } from "../../inventory/binding.js";
+import type { Inventory } from "../../inventory/inventory.js";
 import { intersect, type Mask } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
 import { compareText } from "../../model/dictionary.js";
@@ -6,78 +9,110 @@ import { sharedLabels } from "../../rules/resilience.js";
 import { inTiers } from "../../rules/traits.js";
 import { hasInterruptiblePrimary } from "../declare/declare.js";
 import type { PlanBuilder } from "../plan-builder.js";
-import { isMovable } from "./company.js";
-import { tasksOf } from "./lift.js";
-import type { Errand, Mover } from "./mover.js";
-import { exceeds, standingOf } from "./standing.js";
+import { tasksOf } from "./detach.js";
+import type { MoveRequest, Mover } from "./mover.js";
+import { isWorseInAny, qualityOf } from "./placement-quality.js";
 
-/** Moves degraded replicas to where they are less so. As in placing, that outranks their preferences. */
-export function repair(builder: PlanBuilder, mover: Mover, maxMoves: number): void {
-  const { inventory, evaluation } = builder;
-  const { nodes, running, catalog } = inventory;
-  const durable = catalog.tiers.filter(({ interruptible }) => !interruptible);
-  const keepDurable = (candidates: Mask): void => void intersect(candidates, inTiers(inventory, durable));
-  const isInterruptible = ({ slot }: Binding): boolean => nodes.shape(slot).tier.interruptible;
-  const sharedBy = ({ definition, slot }: Binding): string[] =>
-    sharedLabels({ inventory, cache: evaluation.solver.cache, definition }, slot, 1);
+interface RepairRequest extends Pick<MoveRequest, "mustLeave" | "restrict"> {
+  /** Says, after the move, whether the fault that it was made for has lessened. */
+  hasHelped(): boolean;
+}
 
-  const improve = (
-    task: Binding,
-    leaves: Errand["leaves"],
-    gain: () => boolean,
-    restrict?: Errand["restrict"],
-  ): boolean =>
-    tasksOf(inventory, task).every(({ slot }) => nodes.shape(slot).state !== "unreachable") &&
-    mover.move(task, {
-      leaves,
-      restrict,
-      companions: () => new Set(tasksOf(inventory, task)),
-      guard: () => {
-        const before = standingOf(evaluation, task).risks;
-        return () => {
-          const after = standingOf(evaluation, task).risks;
-          return builder.moves.length <= maxMoves && gain() && exceeds(before, after) && !exceeds(after, before);
-        };
-      },
-    });
+export class Repair {
+  private readonly builder: PlanBuilder;
+  private readonly inventory: Inventory;
+  private readonly mover: Mover;
+  private readonly maxMoves: number;
 
-  const mend = ({ id, relations }: Definition): void => {
-    // Where one replica finds nothing better, so would another that shares the same.
-    const hopeless = new Set<string>();
-    // Backups go before the primary.
-    for (const replica of relations?.resilience.length ? (running.get(id)?.replicas().reverse() ?? []) : []) {
-      const tasks = running.get(id)?.bindingsOf(replica) ?? [];
-      const shared = (): string[] => tasksOf(inventory, tasks[0]).flatMap(sharedBy);
-      const before = shared();
-      const key = JSON.stringify(
-        tasks.map((task) => sharedBy(task).map((label) => [label, nodes.label(task.slot, label)])),
-      );
-      if (before.length === 0 || hopeless.has(key)) continue;
-      const leaving = new Set(tasks.filter((task) => sharedBy(task).length > 0));
-      const restrict = catalog.hasInterruptible && !tasks.some(isInterruptible) ? keepDurable : undefined;
-      if (
-        !improve(
-          tasks[0],
-          (task) => leaving.has(task),
-          () => shared().length < before.length,
-          restrict,
-        )
-      )
-        hopeless.add(key);
+  constructor(builder: PlanBuilder, mover: Mover, maxMoves: number) {
+    this.builder = builder;
+    this.inventory = builder.inventory;
+    this.mover = mover;
+    this.maxMoves = maxMoves;
+  }
+
+  run(): void {
+    const { inventory } = this;
+    const mayBeDegraded = ({ id, relations }: Definition): boolean =>
+      Boolean(relations?.resilience.length) ||
+      (inventory.catalog.hasInterruptible && hasInterruptiblePrimary(inventory, id));
+    const definitions = [...inventory.running.workloads.values()]
+      .map(({ definition }) => definition)
+      .filter(mayBeDegraded)
+      .sort((a, b) => b.priority - a.priority || compareText(a.id, b.id));
+    for (const { id, relations } of definitions) {
+      if (relations?.resilience.length) this.separateReplicas(id);
+      this.securePrimary(id);
     }
-    const primary = running.get(id)?.bindingOf(0, 0);
-    if (primary && hasInterruptiblePrimary(inventory, id))
-      improve(primary, isInterruptible, () => !hasInterruptiblePrimary(inventory, id), keepDurable);
-  };
+  }
 
-  [...running.workloads.values()]
-    .map(({ definition }) => definition)
-    .filter(
-      (each) =>
-        isMovable(each) &&
-        (each.relations?.resilience.length ||
-          (catalog.hasInterruptible && hasInterruptiblePrimary(inventory, each.id))),
-    )
-    .sort((a, b) => b.priority - a.priority || compareText(a.id, b.id))
-    .forEach(mend);
+  /** Moves the replicas that share a `resilience` label with another. Backups move before the primary. */
+  private separateReplicas(id: string): void {
+    const { inventory } = this;
+    const { nodes, running, catalog } = inventory;
+    // If one replica finds no better place, neither will another that shares the same domains.
+    const hopeless = new Set<string>();
+    for (const replica of running.get(id)?.replicas().reverse() ?? []) {
+      const tasks = running.get(id)?.bindingsOf(replica) ?? [];
+      const countShared = (): number => tasksOf(inventory, tasks[0]).flatMap((task) => this.sharedBy(task)).length;
+      const sharedBefore = countShared();
+      const sharedDomains = JSON.stringify(
+        tasks.map((task) => this.sharedBy(task).map((label) => [label, nodes.label(task.slot, label)])),
+      );
+      if (sharedBefore === 0 || hopeless.has(sharedDomains)) continue;
+      const leaving = new Set(tasks.filter((task) => this.sharedBy(task).length > 0));
+      const mustStayDurable = catalog.hasInterruptible && !tasks.some(this.isInterruptible);
+      const moved = this.tryRepair(tasks[0], {
+        mustLeave: (task) => leaving.has(task),
+        hasHelped: () => countShared() < sharedBefore,
+        restrict: mustStayDurable ? this.keepDurable : undefined,
+      });
+      if (!moved) hopeless.add(sharedDomains);
+    }
+  }
+
+  /** Moves the primary to durable capacity if every replica of its workload can be interrupted. */
+  private securePrimary(id: string): void {
+    const { inventory } = this;
+    const primary = inventory.running.get(id)?.bindingOf(0, 0);
+    if (!primary || !hasInterruptiblePrimary(inventory, id)) return;
+    this.tryRepair(primary, {
+      mustLeave: this.isInterruptible,
+      hasHelped: () => !hasInterruptiblePrimary(inventory, id),
+      restrict: this.keepDurable,
+    });
+  }
+
+  /** Moves one replica, and no other, if that lowers one of its risks and raises none. */
+  private tryRepair(task: Binding, { mustLeave, restrict, hasHelped }: RepairRequest): boolean {
+    const { builder, inventory } = this;
+    if (tasksOf(inventory, task).some(({ slot }) => inventory.nodes.shape(slot).state === "unreachable")) return false;
+    const guard = (): (() => boolean) => {
+      const before = qualityOf(builder.evaluation, task).risks;
+      return () => {
+        const after = qualityOf(builder.evaluation, task).risks;
+        const isSafer = isWorseInAny(before, after) && !isWorseInAny(after, before);
+        return builder.moves.length <= this.maxMoves && hasHelped() && isSafer;
+      };
+    };
+    const allowedInGroup = (): Set<Binding> => new Set(tasksOf(inventory, task));
+    return this.mover.move(task, { mustLeave, restrict, allowedInGroup, guard }).moved;
+  }
+
+  /** Returns the `resilience` labels that a running task shares with another replica. */
+  private sharedBy({ definition, slot }: Binding): string[] {
+    return sharedLabels(
+      { inventory: this.inventory, cache: this.builder.evaluation.solver.cache, definition },
+      slot,
+      1,
+    );
+  }
+
+  private readonly isInterruptible = ({ slot }: Binding): boolean =>
+    this.inventory.nodes.shape(slot).tier.interruptible;
+
+  private readonly keepDurable = (candidates: Mask): void => {
+    const durable = this.inventory.catalog.tiers.filter(({ interruptible }) => !interruptible);
+    intersect(candidates, inTiers(this.inventory, durable));
+  };
 }

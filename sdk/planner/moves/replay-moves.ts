@@ -1,0 +1,79 @@
+// Makes moves that are given, one task at a time, and checks each. Tasks that must share a domain cannot all leave it in
+// one step, so those rules are checked after the last move. Every other rule holds after each move.
+import type { Binding } from "../../inventory/binding.js";
+import type { Segments } from "../../model/errors.js";
+import type { Step } from "../../model/plan-schema.js";
+import { affinity } from "../../rules/affinity.js";
+import { RELATION_RULES } from "../../rules/index.js";
+import { disruptionBlocker } from "../disruption.js";
+import type { PlanBuilder } from "../plan-builder.js";
+import type { AffinityDependents } from "./dependents.js";
+import { detach, rebind, tasksOf, whileDetached } from "./detach.js";
+import { invalid, nameOf, runningAt, trySteps } from "./invalid-plan.js";
+import { checkTogether, inOneDomain, StepChecker } from "./step-checker.js";
+
+const DEFERRED_RULES = [affinity];
+const IMMEDIATE_RULES = RELATION_RULES.filter((rule) => !DEFERRED_RULES.includes(rule));
+
+/** Moves, with the provisions of the new nodes that they go to. */
+export interface MoveSequence {
+  readonly provisions: readonly Step<"provisions">[];
+  readonly moves: readonly Step<"moves">[];
+}
+
+function checkPartners(checker: StepChecker, task: Binding, at: Segments): void {
+  const { inventory } = checker.builder;
+  const tasks = tasksOf(inventory, task);
+  const reason = whileDetached(inventory, tasks, () => checker.failingRule(tasks[task.task], DEFERRED_RULES));
+  if (reason)
+    invalid(`it parts ${nameOf({ workload: task.definition.id, replica: task.replica })} from its partner`, at);
+}
+
+/** Throws if a move is invalid. `start` is the position of the first move in its plan, for the error's path. */
+export function replayMoves(
+  checker: StepChecker,
+  moves: readonly Step<"moves">[],
+  dependents: AffinityDependents,
+  start = 0,
+): void {
+  const { builder } = checker;
+  const { inventory } = builder;
+  // The keys say what is checked, so that many moves that call for one check add it only once.
+  const finalChecks = new Map<string, () => void>();
+  for (const [offset, step] of moves.entries()) {
+    const at = ["moves", start + offset];
+    const source = runningAt(inventory, step, step.from, at);
+    const { definition, replica } = source;
+    const { id, tasks, together, gangTopology } = definition;
+    const blocker = disruptionBlocker(source, "move");
+    if (blocker) invalid(`${nameOf(step)} is ${blocker}, and cannot move`, at);
+
+    const detached = detach(inventory, tasksOf(inventory, source));
+    const [target] = checker.admit(definition, [{ ...step, node: step.to }], at, { rules: IMMEDIATE_RULES });
+    const lacksPartner = definition.relations && checker.failingRule(target, DEFERRED_RULES);
+    rebind(inventory, detached, [target]);
+    builder.recordMove(source, target);
+
+    const leaves = (topology: string): boolean => !inOneDomain(inventory, [source, target], topology);
+    if (tasks.length > 1 && together !== "none" && leaves(together))
+      finalChecks.set(`tasks ${replica} ${id}`, () =>
+        checkTogether(inventory, tasksOf(inventory, source), together, at),
+      );
+    if (gangTopology !== undefined && leaves(gangTopology))
+      finalChecks.set(`gang ${id}`, () =>
+        checkTogether(inventory, inventory.running.get(id)?.bindings() ?? [], gangTopology, at),
+      );
+    const stranded = dependents.strandedBy(source).flatMap((each) => each.tasks);
+    for (const task of lacksPartner ? [target, ...stranded] : stranded)
+      finalChecks.set(`with ${task.replica} ${task.task} ${task.definition.id}`, () =>
+        checkPartners(checker, task, at),
+      );
+  }
+  for (const check of finalChecks.values()) check();
+}
+
+/** Adds the moves to the plan and returns true. If one is invalid it returns false, and the caller must roll back. */
+export function tryMoves(builder: PlanBuilder, sequence: MoveSequence, dependents: AffinityDependents): boolean {
+  const checker = new StepChecker(builder, sequence.provisions);
+  return trySteps(builder.inventory, () => replayMoves(checker, sequence.moves, dependents)) === undefined;
+}
