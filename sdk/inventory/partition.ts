@@ -6,7 +6,7 @@ export interface Partition {
   valueAt(slot: number): string | undefined;
   values(): Iterable<string>;
   /** These two set, or clear, the bits of a domain's members. */
-  setBits(value: string, mask: Mask, on?: boolean): void;
+  setBits(value: string, mask: Mask): void;
   clearBits(value: string, mask: Mask): void;
   /** The slots come in no particular order. */
   members(value: string): readonly number[];
@@ -40,10 +40,10 @@ export class TraitPartition implements Partition {
     return this.domains.keys();
   }
 
-  setBits(value: string, mask: Mask, on = true): void {
+  setBits(value: string, mask: Mask): void {
     const members = this.domains.get(value)?.members;
-    if (Array.isArray(members)) for (const slot of members) setBit(mask, slot, on);
-    else if (members) (on ? unite : subtract)(mask, members);
+    if (Array.isArray(members)) for (const slot of members) setBit(mask, slot);
+    else if (members) unite(mask, members);
   }
 
   clearBits(value: string, mask: Mask): void {
@@ -121,9 +121,9 @@ export class IdPartition implements Partition {
     return this.nodes.ids.filter((_, slot) => this.nodes.shapes[slot]);
   }
 
-  setBits(value: string, mask: Mask, on = true): void {
+  setBits(value: string, mask: Mask): void {
     const slot = this.first(value);
-    if (slot >= 0) setBit(mask, slot, on);
+    if (slot >= 0) setBit(mask, slot);
   }
 
   clearBits(value: string, mask: Mask): void {

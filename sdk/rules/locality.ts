@@ -44,7 +44,7 @@ function setRackBits(inventory: Inventory, entry: Locality, mask: Mask): void {
 }
 
 /** An entry gives its weight once to the racks of its places, and once more to the places themselves. */
-export function localityBonuses({ inventory, constraints }: NodeContext<"locality">): RankTerm[] {
+export function localityTerms({ inventory, constraints }: NodeContext<"locality">): RankTerm[] {
   return entriesOf(constraints).flatMap((entry): RankTerm[] => [
     { weight: entry.weight ?? 1, setBits: (mask) => setRackBits(inventory, entry, mask) },
     { weight: entry.weight ?? 1, setBits: (mask) => setPlaceBits(inventory, entry, mask) },

@@ -5,7 +5,7 @@ import type { RankTerm, RuleContext } from "./rule.js";
 
 type Resilient = Pick<RuleContext, "inventory" | "cache" | "definition">;
 
-export function resilienceTally({ cache, definition }: Resilient, label: string): DomainCounts {
+export function resilienceCounts({ cache, definition }: Resilient, label: string): DomainCounts {
   return cache.domainCounts(ownReplicas(definition), label);
 }
 
@@ -15,16 +15,16 @@ export function resilienceTally({ cache, definition }: Resilient, label: string)
  */
 export function sharedLabels(context: Resilient, slot: number, itself: 0 | 1 = 0): string[] {
   const labels = context.definition.relations?.resilience ?? [];
-  return labels.filter((label) => resilienceTally(context, label).countAt(slot) > itself);
+  return labels.filter((label) => resilienceCounts(context, label).countAt(slot) > itself);
 }
 
 /** Resilience is best effort, so it ranks and never refuses. */
-export function resilienceBonuses(context: Resilient): RankTerm[] {
+export function resilienceTerms(context: Resilient): RankTerm[] {
   const { index } = context.inventory;
   return (context.definition.relations?.resilience ?? []).map((label) => ({
     weight: -1,
     setBits(mask): void {
-      const counts = resilienceTally(context, label);
+      const counts = resilienceCounts(context, label);
       if (counts.unlabelled > 0) subtract(unite(mask, index.inUse), index.byLabel(label).covered);
       unite(mask, counts.above(0));
     },

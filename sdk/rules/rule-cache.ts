@@ -53,10 +53,6 @@ export class RuleCache {
     return mask;
   }
 
-  tally(population: Population, topology: string): DomainCounts {
-    return this.domainCounts(population, topology);
-  }
-
   /** Returns how many of the population's replicas are in each domain now. */
   domainCounts(population: Population, topology: string, counted?: CountedNodes): DomainCounts {
     const { inventory } = this;

@@ -45,8 +45,6 @@ export interface RankTerm {
   setBits(mask: Mask): void;
 }
 
-export type Bonus = RankTerm;
-
 /** A hard rule. Placing keeps the nodes that `narrow` leaves, and explaining gives `reason` for those that it clears. */
 export interface Rule<Context = RuleContext, Field extends keyof Workload = keyof Workload> {
   readonly reason: NodeReason;

@@ -52,7 +52,7 @@ function populationOf({ definition }: RuleContext, { workloads }: SpreadTerm): P
   return workloads ? matching(workloads) : ownReplicas(definition);
 }
 
-export function spreadTally(
+export function spreadCounts(
   context: RuleContext,
   term: SpreadTerm,
   eligible: EligibleNodes = eligibleNodes(context, term),
@@ -63,7 +63,7 @@ export function spreadTally(
 /** Returns the nodes of the domains in which one more replica would exceed `maxSkew`. */
 function nodesAtMaxSkew(context: RuleContext, term: SpreadTerm): Mask {
   const eligible = eligibleNodes(context, term);
-  const counts = spreadTally(context, term, eligible);
+  const counts = spreadCounts(context, term, eligible);
   const hasEmptyDomain = counts.occupied < Math.max(eligible.domainCount, term.minDomains);
   const globalMinimum = hasEmptyDomain ? 0 : counts.least;
   const itself = populationOf(context, term).includes(context.definition) ? 1 : 0;

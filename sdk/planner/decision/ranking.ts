@@ -2,8 +2,8 @@
 import type { Inventory } from "../../inventory/inventory.js";
 import { forEachSlot, intersect, isEmpty, type Mask, setBit, subtract } from "../../inventory/mask.js";
 import { NODE_RULES, RELATION_RULES } from "../../rules/index.js";
-import { localityBonuses } from "../../rules/locality.js";
-import { resilienceBonuses } from "../../rules/resilience.js";
+import { localityTerms } from "../../rules/locality.js";
+import { resilienceTerms } from "../../rules/resilience.js";
 import type { RankTerm, Rule, RuleContext } from "../../rules/rule.js";
 import { HAS_CARDS, HOT_SPARE } from "../../rules/traits.js";
 
@@ -28,10 +28,10 @@ export function ranksOf(context: RuleContext, { preferHotSpares, preferCardless 
   const ifAny = (weight: number, nodes: Mask): RankTerm[] =>
     isEmpty(nodes) ? [] : [{ weight, setBits: (mask) => mask.set(nodes) }];
   return [
-    { name: "resilience", terms: resilienceBonuses(context) },
+    { name: "resilience", terms: resilienceTerms(context) },
     { name: "hotSpare", terms: ifAny(preferHotSpares ? 1 : -1, index.byTrait(HOT_SPARE).covered) },
     { name: "preference", terms: [...preferencesOf(context, NODE_RULES), ...preferencesOf(context, RELATION_RULES)] },
-    { name: "locality", terms: localityBonuses(context) },
+    { name: "locality", terms: localityTerms(context) },
     { name: "unneededCards", terms: preferCardless ? ifAny(-1, index.byTrait(HAS_CARDS).covered) : [] },
   ];
 }

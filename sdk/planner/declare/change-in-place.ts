@@ -7,8 +7,7 @@ import { deepEqual } from "../../model/deep-equal.js";
 import type { Definition } from "../../model/definition.js";
 import type { Workload } from "../../model/types.js";
 import { NODE_RULES, RELATION_RULES } from "../../rules/index.js";
-import type { Rule } from "../../rules/rule.js";
-import { taints } from "../../rules/taints.js";
+import { nodesPassing, type Rule } from "../../rules/rule.js";
 import { inTiers } from "../../rules/traits.js";
 import { Request } from "../decision/request.js";
 import type { EvaluationContext } from "../evaluation-context.js";
@@ -18,14 +17,8 @@ function differs(current: Definition, declared: Definition, field: keyof Workloa
   return !deepEqual(current.spec[field], declared.spec[field]);
 }
 
-function nodesPassing(rule: Rule, request: Request): Mask {
-  const mask = request.inventory.index.inUse.slice();
-  rule.narrow(request, mask);
-  return mask;
-}
-
 /** An update checks only the rules whose fields it changes, so a node that was tainted or relabelled evicts nobody. */
-function changedRules(rules: readonly Rule[], current: Definition, declared: Definition): Rule[] {
+function changedRules<R extends Rule>(rules: readonly R[], current: Definition, declared: Definition): R[] {
   return rules.filter(({ fields }) => fields.some((field) => differs(current, declared, field)));
 }
 
@@ -39,7 +32,7 @@ export function newlyUnsuitable(evaluation: EvaluationContext, current: Definiti
     : inventory.emptyMask();
   for (const rule of changedRules(NODE_RULES, current, declared)) {
     // A taint only keeps newcomers off, so a taint that was never tolerated is no reason to leave.
-    const suitableBefore = rule === taints ? nodesPassing(rule, before) : inUse.slice();
+    const suitableBefore = rule.admissionOnly ? nodesPassing(rule, before) : inUse.slice();
     unite(unsuitable, subtract(suitableBefore, nodesPassing(rule, after)));
   }
   return unsuitable;

@@ -1,26 +1,15 @@
 // `replicas: all`: one on every node that takes it, in listed order. It neither provisions nor preempts.
-import { selects } from "../../inventory/label-index.js";
 import { firstSlot, intersect, type Mask, setBit, slotsOf } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
-import { RELATION_RULES } from "../../rules/index.js";
+import { affectsOwnReplicas, SELF_MONOTONE_RULES } from "../../rules/index.js";
 import type { Confinement } from "../../rules/rule.js";
-import { spread } from "../../rules/spread.js";
 import { gangAnchor } from "../../rules/together.js";
 import { existingInTiers } from "../../rules/traits.js";
 import { countReasons } from "../decision/refusals.js";
 import { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { lowestFree, refuseGang } from "./add-replicas.js";
-
-/** Whether one of its replicas can change the answer for another node. */
-function bindsItself(definition: Definition): boolean {
-  const { with: partners = [], apart = [], spread: spreads = [] } = definition.relations ?? {};
-  const terms = [...partners, ...apart.filter(({ topology }) => topology !== "node")];
-  return (
-    spreads.some(({ hard }) => hard) || terms.some(({ hard, workloads }) => hard && selects(workloads, definition))
-  );
-}
 
 /** A gang's domain: the one that it is in, or else the one with most nodes for it. */
 function gangDomain({ inventory, definition }: Request, candidates: Mask): Confinement[] {
@@ -50,8 +39,7 @@ export function placeOnEveryNode(
   unconfined.keepFitting(open);
   const scope = { confinements: gangDomain(unconfined, open) };
   const ask = (replica: number): Request => new Request(evaluation, definition, replica, definition.parts[0], scope);
-  // Only a skew can be cured by placing more.
-  for (const rule of RELATION_RULES) if (rule !== spread) rule.narrow(ask(0), open);
+  for (const rule of SELF_MONOTONE_RULES) rule.narrow(ask(0), open);
 
   const slots = slotsOf(open);
   checkLimit(builder.placements.length + slots.length * definition.tasks.length, 2 * LIMITS.nodes, "tasks in one plan");
@@ -62,7 +50,7 @@ export function placeOnEveryNode(
   let used = 0;
   const put = (slot: number): void =>
     builder.start(builder.prepare(ask(formerNumbers.get(slot) ?? fresh[used++]), slot));
-  if (bindsItself(definition)) {
+  if (affectsOwnReplicas(definition)) {
     const next = (): number => firstSlot(intersect(open.slice(), ask(0).allowed));
     for (let slot = next(); slot >= 0; slot = next()) {
       setBit(open, slot, false);

@@ -5,11 +5,10 @@ import { addReplicas, lowestFree } from "./add-replicas.js";
 
 /** Equal for groups that the fleet answers alike; undefined where more than room decides, or no search is needed. */
 function groupKey({ evaluation }: PlanBuilder, definition: Definition, count: number): string | undefined {
-  const { spec, parts, together, priority } = definition;
+  const { spec, parts } = definition;
   if ((!spec.gang && parts.length === 1) || evaluation.guide) return undefined;
-  const requests = parts.map((part) => new Request(evaluation, definition, 0, part));
-  if (requests[0].isRelated) return undefined;
-  return JSON.stringify([requests.map(({ key }) => key), together, spec.gang, count, priority]);
+  if (new Request(evaluation, definition, 0, parts[0]).isRelated) return undefined;
+  return `${count} ${definition.fitKey}`;
 }
 
 /** Places a workload that is not running. In a long tail of alike gangs, only the first is searched for. */

@@ -2,8 +2,8 @@
 import TinyQueue from "tinyqueue";
 import type { ActiveWorkload } from "../../inventory/running.js";
 import type { Definition } from "../../model/definition.js";
-import { resilienceTally } from "../../rules/resilience.js";
-import { spreadTally } from "../../rules/spread.js";
+import { resilienceCounts } from "../../rules/resilience.js";
+import { spreadCounts } from "../../rules/spread.js";
 import { Request } from "../decision/request.js";
 import type { EvaluationContext } from "../evaluation-context.js";
 
@@ -105,8 +105,8 @@ function levelsOf(evaluation: EvaluationContext, definition: Definition): Spread
   const tallies = [
     ...spread
       .toSorted((a, b) => Number(b.hard) - Number(a.hard))
-      .map((term) => ({ topology: term.topology, tally: () => spreadTally(subject, term) })),
-    ...resilience.map((topology) => ({ topology, tally: () => resilienceTally(subject, topology) })),
+      .map((term) => ({ topology: term.topology, tally: () => spreadCounts(subject, term) })),
+    ...resilience.map((topology) => ({ topology, tally: () => resilienceCounts(subject, topology) })),
   ];
   return tallies.map(({ topology, tally }, rank) => ({
     rank,

@@ -61,7 +61,7 @@ export class AffinityDependents {
         const peers = `${key}\0${value}`;
         if (seenPeers.has(peers)) continue;
         seenPeers.add(peers);
-      } else partnersLeft = cache.tally(matching(workloads), topology).countAt(slot);
+      } else partnersLeft = cache.domainCounts(matching(workloads), topology).countAt(slot);
       if (partnersLeft > 1) continue;
       // The one partner that is left serves every dependent but itself.
       const tasks = this.tasksStating(term, value)

@@ -132,7 +132,7 @@ export function planGroupMove(
   const failedDomains: string[] = [];
   const restrictLeader = (candidates: Mask): void => {
     restrict?.(candidates);
-    for (const value of failedDomains) inventory.index.byLabel(narrowest).setBits(value, candidates, false);
+    for (const value of failedDomains) inventory.index.byLabel(narrowest).clearBits(value, candidates);
     keepViable(evaluation, group, candidates);
   };
   while (failedDomains.length < MAX_DOMAINS) {

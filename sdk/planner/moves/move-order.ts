@@ -1,5 +1,6 @@
 import { type Binding, compareBindings } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
+import { isSelective } from "../../rules/index.js";
 
 function isSameReplica(a: Binding | undefined, b: Binding): boolean {
   return a?.definition.id === b.definition.id && a.replica === b.replica;
@@ -14,10 +15,9 @@ export function hardestFirst({ totals }: Inventory, tasks: readonly Binding[]): 
     .toSorted(compareBindings)
     .filter((task, index, sorted) => !isSameReplica(sorted[index - 1], task))
     .map((task) => {
-      const { priority, relations, spec, parts } = task.definition;
-      const isPicky = relations || spec.require || spec.avoid || spec.pools || spec.locality || parts[0].equipmentKey;
+      const { priority, parts } = task.definition;
       const size = parts.reduce((sum, { demand }) => sum + totals.bulkOf(demand), 0);
-      return { task, priority, selectivity: isPicky ? 1 : 0, size };
+      return { task, priority, selectivity: isSelective(task.definition) ? 1 : 0, size };
     })
     .sort((a, b) => b.priority - a.priority || b.selectivity - a.selectivity || b.size - a.size)
     .map(({ task }) => task);

@@ -3,9 +3,9 @@ import type { Binding } from "../../inventory/binding.js";
 import { has, type Mask } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
 import { NODE_RULES, RELATION_RULES } from "../../rules/index.js";
-import { localityBonuses } from "../../rules/locality.js";
-import { resilienceTally } from "../../rules/resilience.js";
-import type { Bonus } from "../../rules/rule.js";
+import { localityTerms } from "../../rules/locality.js";
+import { resilienceCounts } from "../../rules/resilience.js";
+import type { RankTerm } from "../../rules/rule.js";
 import { preferencesOf } from "../decision/ranking.js";
 import { Request } from "../decision/request.js";
 import type { EvaluationContext } from "../evaluation-context.js";
@@ -24,7 +24,7 @@ interface WeightedNodes {
   readonly nodes: Mask;
 }
 
-function toMasks({ inventory }: Request, bonuses: readonly Bonus[]): WeightedNodes[] {
+function toMasks({ inventory }: Request, bonuses: readonly RankTerm[]): WeightedNodes[] {
   return bonuses.map(({ weight, setBits }) => {
     const nodes = inventory.emptyMask();
     setBits(nodes);
@@ -43,7 +43,7 @@ function nodeBonuses(request: Request): { preferred: WeightedNodes[]; local: Wei
   const known = cache.recall<ReturnType<typeof nodeBonuses>>(key);
   if (known) return known;
   const preferred = toMasks(request, preferencesOf(request, NODE_RULES));
-  const local = toMasks(request, localityBonuses(request));
+  const local = toMasks(request, localityTerms(request));
   for (const { nodes } of [...preferred, ...local]) cache.charge(nodes);
   return cache.keep(key, { preferred, local });
 }
@@ -66,7 +66,7 @@ export function qualityOf(evaluation: EvaluationContext, task: Binding): Placeme
   const tiers = tasks.map(({ slot }) => inventory.nodes.shape(slot).tier);
   return {
     risks: [
-      ...(definition.relations?.resilience ?? []).map((label) => resilienceTally(request, label).pairs),
+      ...(definition.relations?.resilience ?? []).map((label) => resilienceCounts(request, label).pairs),
       tiers.filter(({ interruptible }) => interruptible).length,
     ],
     softCosts: tasks.flatMap(({ slot }, index) => [

@@ -3,17 +3,13 @@
 import type { Binding } from "../../inventory/binding.js";
 import type { Segments } from "../../model/errors.js";
 import type { Step } from "../../model/plan-schema.js";
-import { affinity } from "../../rules/affinity.js";
-import { RELATION_RULES } from "../../rules/index.js";
+import { PARTNER_RULES, PER_MOVE_RULES } from "../../rules/index.js";
 import { disruptionBlocker } from "../disruption.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import type { AffinityDependents } from "./dependents.js";
 import { detach, rebind, tasksOf, whileDetached } from "./detach.js";
 import { invalid, nameOf, runningAt, trySteps } from "./invalid-plan.js";
 import { checkTogether, inOneDomain, StepChecker } from "./step-checker.js";
-
-const DEFERRED_RULES = [affinity];
-const IMMEDIATE_RULES = RELATION_RULES.filter((rule) => !DEFERRED_RULES.includes(rule));
 
 /** Moves, with the provisions of the new nodes that they go to. */
 export interface MoveSequence {
@@ -24,7 +20,7 @@ export interface MoveSequence {
 function checkPartners(checker: StepChecker, task: Binding, at: Segments): void {
   const { inventory } = checker.builder;
   const tasks = tasksOf(inventory, task);
-  const reason = whileDetached(inventory, tasks, () => checker.failingRule(tasks[task.task], DEFERRED_RULES));
+  const reason = whileDetached(inventory, tasks, () => checker.failingRule(tasks[task.task], PARTNER_RULES));
   if (reason)
     invalid(`it parts ${nameOf({ workload: task.definition.id, replica: task.replica })} from its partner`, at);
 }
@@ -49,8 +45,8 @@ export function replayMoves(
     if (blocker) invalid(`${nameOf(step)} is ${blocker}, and cannot move`, at);
 
     const detached = detach(inventory, tasksOf(inventory, source));
-    const [target] = checker.admit(definition, [{ ...step, node: step.to }], at, { rules: IMMEDIATE_RULES });
-    const lacksPartner = definition.relations && checker.failingRule(target, DEFERRED_RULES);
+    const [target] = checker.admit(definition, [{ ...step, node: step.to }], at, { rules: PER_MOVE_RULES });
+    const lacksPartner = definition.relations && checker.failingRule(target, PARTNER_RULES);
     rebind(inventory, detached, [target]);
     builder.recordMove(source, target);
 
