@@ -53,6 +53,7 @@ export const planSchema = fields({
   moves: steps(fields({ ...task, from: name, to: name, gpus })),
   unplaced: steps(fields({ ...replica, code: ignored, triedPools: ignored, reasons: ignored })),
   summary: ignored,
+  warnings: ignored,
   cordons: steps(name),
   stepOrder: steps(stepRun),
 });
