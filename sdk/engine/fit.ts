@@ -20,5 +20,3 @@ export function fits(query: Query, slot: number): boolean {
   for (const { units, exact } of query.terms) if (units > 0 && f64[(exact >>> 3) + slot] < units) return false;
   return !query.cards || hasFittingCards(query.columns, query.cards, slot);
 }
-
-export { cardFits } from "./card-fit.js";

@@ -16,7 +16,6 @@ import type { NodeTable } from "./node-table.js";
 export const IDLE_CARD = WHOLE_CARD + 1;
 /** One task holds the card whole. This is less than any share, even 0. */
 const EXCLUSIVE_CARD = -1;
-export const UNTOUCHED = IDLE_CARD;
 
 export function minAvailabilityFor(share: number): number {
   return share === WHOLE_CARD ? IDLE_CARD : share;
@@ -99,10 +98,6 @@ export class CardColumns {
 
   countOf(slot: number): number {
     return this.arena.i32[(this.addresses.cardCount >>> 2) + slot];
-  }
-
-  roomOf(card: number): number {
-    return this.availabilityOf(card);
   }
 
   availabilityOf(card: number): number {

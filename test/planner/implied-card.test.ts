@@ -75,3 +75,11 @@ test("it gets a card when it is loaded without one, or when its node gains cards
   changed.updateNode("a", { gpus: [] });
   expect(changed.running("w").at).toEqual([{ node: "a" }]);
 });
+
+test("a plan that names no card, as those of version 1 do, takes one when it is applied", () => {
+  const fleet = createFleet({ nodes: [carded("a", 2)] });
+  const workload = job({ replicas: 2 });
+  const plan = fleet.plan(workload);
+  fleet.apply({ ...plan, placements: plan.placements.map((each) => ({ ...each, gpus: [] })) }, workload);
+  expect(fleet.running("w").at.map(({ gpus }) => gpus)).toEqual([[0], [1]]);
+});

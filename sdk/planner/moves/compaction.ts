@@ -1,6 +1,5 @@
 // Compaction is the second phase of a rebalance. It empties whole nodes and whole cards, each completely or not at all.
 import type { Binding } from "../../inventory/binding.js";
-import { UNTOUCHED } from "../../inventory/card-columns.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { forEachSlot, intersect, type Mask, setBit, slotsOf } from "../../inventory/mask.js";
 import type { Move } from "../../model/results.js";
@@ -94,9 +93,9 @@ export class Compaction {
     for (const slot of this.slots.filter((each) => cards.countOf(each) > 0 && !blocked.isBlocked(each))) {
       const unused: number[] = [];
       for (const card of inventory.nodes.shape(slot).cards.keys()) {
-        const free = cards.roomOf(cards.firstOf(slot) + card);
-        if (free === UNTOUCHED) unused.push(card);
-        else if (free >= 0) sources.push({ slot, card });
+        const index = cards.firstOf(slot) + card;
+        if (cards.isIdle(index)) unused.push(card);
+        else if (!cards.isExclusive(index)) sources.push({ slot, card });
       }
       placeholders.push(blocked.blockCards(slot, unused));
     }

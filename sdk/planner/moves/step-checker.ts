@@ -1,9 +1,12 @@
 // Checks a destination that is given, not searched for, by the same rules that the planner uses.
-import { cardFits, firstShortage } from "../../engine/fit.js";
+import { allocateForRunningTask } from "../../engine/card-allocator.js";
+import { cardChoiceProblem } from "../../engine/card-fit.js";
+import { firstShortage } from "../../engine/fit.js";
 import { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { has, setBit } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
+import { demandOn } from "../../model/demand.js";
 import { type Segments, show } from "../../model/errors.js";
 import type { Step } from "../../model/plan-schema.js";
 import { binpack } from "../../policies/packing.js";
@@ -120,12 +123,11 @@ export class StepChecker {
     return undefined;
   }
 
-  /** Returns what is wrong with each binding, if anything. It adds those that keep the rules to `passed`. */
-  private problemsOf(
-    bindings: readonly Binding[],
-    rules: readonly Rule[],
-    passed: Set<number>,
-  ): (string | undefined)[] {
+  /**
+   * Returns what is wrong with each binding, if anything. It adds those that keep the rules to `passed`,
+   * and replaces in `bindings` each one that lacks an implied card.
+   */
+  private problemsOf(bindings: Binding[], rules: readonly Rule[], passed: Set<number>): (string | undefined)[] {
     const problems = bindings.map((binding, index) => {
       if (binding.slot < 0) return "there is no such node";
       const problem = passed.has(index) ? undefined : this.ruleProblem(binding, rules);
@@ -134,7 +136,9 @@ export class StepChecker {
     });
     // Tasks that share a node must fit there together, so each takes its capacity before the next is checked.
     const mark = this.inventory.mark();
-    for (const [index, binding] of bindings.entries()) {
+    for (const index of bindings.keys()) {
+      const binding = this.withImpliedCard(bindings[index]);
+      bindings[index] = binding;
       problems[index] ??= this.capacityProblem(binding);
       if (!problems[index] && index + 1 < bindings.length) bindTentatively(this.inventory, [binding]);
     }
@@ -159,14 +163,15 @@ export class StepChecker {
     const query = this.builder.evaluation.solver.engine.query(demand, binpack);
     const shortage = firstShortage(query, slot);
     if (shortage) return `too little ${show(shortage.resource)} is free`;
-    const { columns, cards: wanted } = query;
-    const count = wanted?.count ?? 0;
-    if (cards.length !== count || new Set(cards).size !== count) return `it needs ${count} distinct cards`;
-    const unfit = cards.find(
-      (card) =>
-        card >= columns.cards.countOf(slot) ||
-        (wanted && !cardFits(columns, wanted, columns.cards.firstOf(slot) + card)),
-    );
-    return unfit === undefined ? undefined : `card ${unfit} does not take it`;
+    return cardChoiceProblem(query.columns, query.cards, slot, cards);
+  }
+
+  /** Plans of version 1 name no card where only a capability implies one, so such a task is given one here. */
+  private withImpliedCard(binding: Binding): Binding {
+    const { definition, replica, task, slot, cards, demand } = binding;
+    if (!demand.onCards || cards.length > 0 || slot < 0) return binding;
+    const wanted = demandOn(demand, this.inventory.nodes.shape(slot)).cards.at(0);
+    if (!wanted) return binding;
+    return new Binding(definition, replica, task, slot, allocateForRunningTask(this.inventory.columns, wanted, slot));
   }
 }
