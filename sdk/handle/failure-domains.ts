@@ -17,7 +17,8 @@ export function failureDomains(inventory: Inventory, by: string): FailureDomain[
   const nameAt = (slot: number): string | undefined => {
     if (by !== SPOT) return nodes.label(slot, by);
     const { interruptible, launchMode } = nodes.shape(slot).tier;
-    return interruptible || launchMode === "spot" ? SPOT : undefined;
+    const isLabelled = nodes.label(slot, "launchMode") === SPOT || nodes.label(slot, "reliability") === "interruptible";
+    return interruptible || launchMode === "spot" || isLabelled ? SPOT : undefined;
   };
   const domains = new Map<string | undefined, FailureDomain>();
   // A fleet without spot capacity still has this domain, and loses nothing with it.

@@ -1,8 +1,7 @@
 import { own } from "../model/dictionary.js";
-import { SHORT_HOST } from "../model/selector.js";
 import type { NodeRecord, Shape, TextLabels } from "../model/shape.js";
-import { WELL_KNOWN } from "../model/well-known-labels.js";
 import type { Binding } from "./binding.js";
+import { derivedLabel } from "./derived-labels.js";
 import { IdTable } from "./id-table.js";
 
 /**
@@ -55,12 +54,9 @@ export class NodeTable {
 
   label(slot: number, key: string): string | undefined {
     if (key === "node") return this.ids[slot];
-    const value = own(this.labels[slot], key) ?? own(this.shape(slot).tier.labels, key);
-    if (value !== undefined) return value;
-    if (key === SHORT_HOST) return this.label(slot, "host")?.split(".", 1)[0];
-    if (key === "host") return this.ids[slot];
-    const standIn = WELL_KNOWN.get(key);
-    return standIn && own(this.labels[slot], standIn);
+    const labels = this.labels[slot];
+    const shape = this.shape(slot);
+    return own(labels, key) ?? own(shape.tier.labels, key) ?? derivedLabel(key, this.ids[slot], shape, labels);
   }
 
   /** Sizes the arrays for this many slots in one step, where growing by half again and again would overshoot. */

@@ -5,5 +5,12 @@ export const WELL_KNOWN: ReadonlyMap<string, string> = new Map([
   ["arch", "kubernetes.io/arch"],
 ]);
 
+export const HOSTNAME = "kubernetes.io/hostname";
+
+/** Says whether each new node is a domain of its own in the topology. */
+export function isPerMachine(topology: string): boolean {
+  return topology === "node" || topology === "host" || topology === HOSTNAME;
+}
+
 /** On a running workload, the id of the one that it is another revision of. Placing that one replaces it too. */
 export const VARIANT_OF = "fleetfit:variant-of";

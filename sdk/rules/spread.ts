@@ -2,6 +2,7 @@ import { selects } from "../inventory/label-index.js";
 import { countSlots, intersect, type Mask, setBit, subtract, unite } from "../inventory/mask.js";
 import type { SpreadTerm } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
+import { isPerMachine } from "../model/well-known-labels.js";
 import type { DomainCounts } from "./domain-counts.js";
 import { matching, ownReplicas, type Population } from "./population.js";
 import { softenEntries } from "./remedy.js";
@@ -36,9 +37,8 @@ function eligibleNodes(context: RuleContext, term: SpreadTerm): EligibleNodes {
   if (honorsSelectors) selectors.narrow(context, mask);
   if (honorsTaints) taints.narrow(context, mask);
   // A zone that could be provisioned is an empty domain. A host that could be is not: there would be no end of those.
-  const isPerMachine = topology === "node" || topology === "host";
   inventory.offerings.forEach(({ shape }, slot) => {
-    if (isPerMachine || inventory.nodeAllowance(shape.tier) === 0) setBit(mask, slot, false);
+    if (isPerMachine(topology) || inventory.nodeAllowance(shape.tier) === 0) setBit(mask, slot, false);
   });
   const domains = inventory.index.byLabel(topology);
   const domainCount =

@@ -31,7 +31,7 @@ export const WORKLOAD_IDS = ["web", "db", "cache", "job", "encoder", "__proto__"
 const zone = oneOf(...ZONES);
 const rack = oneOf("r1", "r2", "r3");
 const nodeId = upTo(7).map((number) => `n${number}`);
-const topology = oneOf("node", "zone", "rack");
+const topology = oneOf("node", "zone", "rack", "kubernetes.io/hostname");
 const policy = oneOf("binpack", "spread");
 const effect = oneOf("NoSchedule", "PreferNoSchedule", "NoExecute");
 const capabilities = fc.subarray(["cuda", "avx"]);
@@ -98,7 +98,7 @@ const nodeSelector = fc.oneof(
   fields({ zone: fields({ not: listOf(zone, 1) }) }),
   fields({ gen: fields({ gt: upTo(1), lt: rarely(2, upTo(4, 2)) }) }),
   fields({ node: fields({ not: listOf(nodeId, 3) }) }),
-  oneOf({ capability: "cuda" }, { "resources.cpu": { gt: 4 } }, { cloud: "aws" }),
+  oneOf({ capability: "cuda" }, { "resources.cpu": { gt: 4 } }, { cloud: "aws" }, { reliability: "durable" }),
   listOf(fields({ rack }), 2),
 );
 

@@ -95,7 +95,8 @@ export function breaksSpread(world, node, request, rule) {
     (rule.nodeTaintsPolicy !== "Honor" || untolerated(each, workload).length === 0);
   const tiers = world.tiersFor(workload);
   const nodes = tiers.flatMap((tier) => world.nodesIn(tier)).filter(counts);
-  const offers = ["node", "host"].includes(topology) ? [] : tiers.flatMap((tier) => world.offersOf(tier));
+  const isPerMachine = ["node", "host", "kubernetes.io/hostname"].includes(topology);
+  const offers = isPerMachine ? [] : tiers.flatMap((tier) => world.offersOf(tier));
   const domains = new Set([...nodes, ...offers.filter(counts)].map(({ labels }) => labels.get(topology)));
   const replicasIn = (bindings, domain) => {
     const ids = nodes.filter(({ labels }) => labels.get(topology) === domain).map(({ id }) => id);

@@ -20,6 +20,11 @@ function nodeOf(spec, tier) {
     host: spec.id,
     ...(tier.kind && { cloud: tier.kind }),
     ...(tier.region && { region: tier.region }),
+    launchMode: tier.launchMode ?? "on-demand",
+    reliability: tier.durable ? "durable" : "interruptible",
+    "fleetfit:tier": tier.name,
+    ...(tier.elastic && { "kubernetes.io/hostname": spec.id, "kubernetes.io/os": "linux" }),
+    ...(tier.elastic && spec.instanceType && { "node.kubernetes.io/instance-type": spec.instanceType }),
   };
   return {
     id: spec.id,

@@ -5,6 +5,8 @@ import { resourceOfKey } from "../../model/selector.js";
 import type { Labels } from "../../model/types.js";
 import { WELL_KNOWN } from "../../model/well-known-labels.js";
 
+export { HOSTNAME } from "../../model/well-known-labels.js";
+
 const PREFIX = "k8s:";
 
 export const NAMESPACE = `${PREFIX}namespace`;
@@ -13,7 +15,6 @@ export const NAMESPACE_LABEL = `${NAMESPACE}/`;
 export const TERMINATING = `${PREFIX}terminating`;
 
 export const NAMESPACE_NAME = "kubernetes.io/metadata.name";
-export const HOSTNAME = "kubernetes.io/hostname";
 /** A Pod that mirrors a static one has this annotation. */
 export const MIRROR = "kubernetes.io/config.mirror";
 export const GPU = "nvidia.com/gpu";

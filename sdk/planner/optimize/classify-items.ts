@@ -1,5 +1,7 @@
 // Sorts the items of a finished plan into classes whose members can swap places.
+
 import type { Definition } from "../../model/definition.js";
+import { isPerMachine } from "../../model/well-known-labels.js";
 import { statesPreference } from "../../rules/index.js";
 import { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
@@ -58,7 +60,7 @@ function lastTiersOf({ evaluation, inventory }: PlanBuilder, items: readonly Pla
 function isLocked(builder: PlanBuilder, { definition, slot }: PlanItem, { fixedTopologies }: RelationLimits): boolean {
   // Preferences outrank packing, so what they chose among the existing nodes stands.
   const wasPreferred = slot !== undefined && slot < firstNewSlot(builder) && statesPreference(definition);
-  return wasPreferred || definition.perNode || fixedTopologies.has("node") || fixedTopologies.has("host");
+  return wasPreferred || definition.perNode || [...fixedTopologies].some(isPerMachine);
 }
 
 /** Makes the item's request, confined to the domains that the item has in these topologies. */

@@ -1,8 +1,10 @@
 // Bin packing knows nothing of relations, so each becomes one of two simpler limits that keep it as the plan has it.
+
 import { selects } from "../../inventory/label-index.js";
 import type { Running } from "../../inventory/running.js";
 import type { Definition } from "../../model/definition.js";
 import type { Matcher } from "../../model/selector.js";
+import { HOSTNAME } from "../../model/well-known-labels.js";
 
 export interface RelationLimits {
   /** In these topologies the workload's items keep the domain that they have, so no count by domain changes. */
@@ -51,7 +53,7 @@ class LimitsBuilder {
 
   /** A conflict can only keep items off one node. For a wider topology, they keep their domains. */
   private keepApart(definition: Definition, others: readonly Definition[], topology: string): void {
-    if (topology !== "node") {
+    if (topology !== "node" && topology !== HOSTNAME) {
       this.fix(topology, [definition, ...others]);
       return;
     }
