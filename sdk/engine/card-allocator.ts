@@ -3,7 +3,7 @@
 // `card-fit.ts` says which cards are candidates, and the policy may give each a cost (`Scorer.cardCosts`). By default
 // a card's cost is its free share, so that the tightest card is filled first. Ties go to the lowest number.
 // Every function here returns card numbers in ascending order, and changes nothing.
-import { NO_CARDS } from "../inventory/binding.js";
+import { type Assignment, NO_CARDS, NO_DEVICES } from "../inventory/assignment.js";
 import type { Columns } from "../inventory/columns.js";
 import type { CardDemand } from "../model/demand.js";
 import { cardFits, fittingCards } from "./card-fit.js";
@@ -55,14 +55,14 @@ function tightestSingleCard(columns: Columns, wanted: CardQuery, slot: number): 
 }
 
 /** Returns the cards that the query's task gets on a node that fits. */
-export function allocateCards(query: Query, slot: number): readonly number[] {
+export function allocateCards(query: Query, slot: number): Assignment {
   const { columns, scorer, cards: wanted } = query;
-  if (!wanted) return NO_CARDS;
-  if (wanted.count === 1 && !scorer.cardCosts) return tightestSingleCard(columns, wanted, slot);
+  if (!wanted) return NO_DEVICES;
+  if (wanted.count === 1 && !scorer.cardCosts) return { cards: tightestSingleCard(columns, wanted, slot) };
   const fitting = fittingCards(columns, wanted, slot);
-  if (fitting.length <= wanted.count) return fitting;
+  if (fitting.length <= wanted.count) return { cards: fitting };
   const costs = scorer.cardCosts?.(query, slot, fitting) ?? freeShares(columns, slot, fitting);
-  return takeCheapest(fitting, costs, wanted.count);
+  return { cards: takeCheapest(fitting, costs, wanted.count) };
 }
 
 /**
@@ -74,21 +74,21 @@ export function allocateForRunningTask(
   demand: CardDemand,
   slot: number,
   kept: readonly number[] = NO_CARDS,
-): readonly number[] {
+): Assignment {
   const wanted = cardQueryOf(columns, demand);
   const { cards } = columns;
   const first = cards.firstOf(slot);
   const all = [...Array(cards.countOf(slot)).keys()];
   const emptiest = all.sort((a, b) => cards.availabilityOf(first + b) - cards.availabilityOf(first + a));
   const preferred = new Set([...kept, ...fittingByTightness(columns, wanted, slot), ...emptiest]);
-  return [...preferred].slice(0, wanted.count).sort(ascending);
+  return { cards: [...preferred].slice(0, wanted.count).sort(ascending) };
 }
 
 /**
  * Yields every way to give a task its cards on a node, tightest first, for a search that may backtrack. Cards that no
  * request can tell apart are interchangeable, so choices that differ only in such cards are skipped.
  */
-export function* alternativeAllocations(columns: Columns, wanted: CardQuery, slot: number): Generator<number[]> {
+export function* alternativeAllocations(columns: Columns, wanted: CardQuery, slot: number): Generator<Assignment> {
   const numbers = fittingByTightness(columns, wanted, slot);
   const signatures = numbers.map((number) => columns.cards.signatureOf(columns.cards.firstOf(slot) + number));
 
@@ -105,5 +105,5 @@ export function* alternativeAllocations(columns: Columns, wanted: CardQuery, slo
     }
   }
 
-  for (const choice of combinations(0, wanted.count)) yield choice.sort(ascending);
+  for (const choice of combinations(0, wanted.count)) yield { cards: choice.sort(ascending) };
 }

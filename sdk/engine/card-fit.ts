@@ -4,6 +4,7 @@
 // this file is made of those checks, so placing, explaining, counting and applying cannot disagree.
 //
 // `card` is an index into the arrays that hold all cards of the fleet. `number` counts the cards of one node from 0.
+import type { Assignment } from "../inventory/assignment.js";
 import { fractionOf } from "../inventory/card-columns.js";
 import type { Columns } from "../inventory/columns.js";
 import { WHOLE_CARD } from "../model/quantity.js";
@@ -56,7 +57,7 @@ export function cardChoiceProblem(
   columns: Columns,
   wanted: CardQuery | undefined,
   slot: number,
-  numbers: readonly number[],
+  { cards: numbers }: Assignment,
 ): string | undefined {
   const count = wanted?.count ?? 0;
   if (numbers.length !== count || new Set(numbers).size !== count) return `it needs ${count} distinct cards`;

@@ -1,4 +1,5 @@
 // Capacity that is kept for a waiting job, as in backfill scheduling: how to find it, and how to keep others off it.
+import { assignmentOf } from "../inventory/assignment.js";
 import { Binding } from "../inventory/binding.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { has, intersect, slotsOf, unite } from "../inventory/mask.js";
@@ -27,10 +28,11 @@ export class ReservedCapacity {
 
   add(placements: readonly Placement[]): void {
     const definition = this.#definition;
-    for (const { replica, task, node, gpus } of placements) {
+    for (const placement of placements) {
+      const { replica, task, node } = placement;
       const position = definition.tasks.findIndex(({ name }) => name === task);
       const slot = this.#inventory.nodes.slotOf(node) as number;
-      const binding = new Binding(definition, replica, position, slot, gpus, true);
+      const binding = new Binding(definition, replica, position, slot, assignmentOf(placement), true);
       this.#inventory.bind(binding);
       this.#bindings.push(binding);
     }

@@ -1,8 +1,7 @@
 import type { Definition } from "../model/definition.js";
 import type { Demand } from "../model/demand.js";
 import { compareText } from "../model/dictionary.js";
-
-export const NO_CARDS: readonly number[] = [];
+import type { Assignment } from "./assignment.js";
 
 /** A binding puts one task of one replica on one node. */
 export class Binding {
@@ -11,8 +10,7 @@ export class Binding {
   /** The task is given by its position in `definition.tasks`. */
   readonly task: number;
   readonly slot: number;
-  /** These are card numbers on its node, in ascending order. */
-  readonly cards: readonly number[];
+  readonly devices: Assignment;
   /** A tentative binding only reserves capacity during a search. No rule sees it, and it does not count as running. */
   readonly tentative: boolean;
   /** The node table links a node's bindings into a list through these two. */
@@ -24,15 +22,19 @@ export class Binding {
     replica: number,
     task: number,
     slot: number,
-    cards: readonly number[],
+    devices: Assignment,
     tentative = false,
   ) {
     this.definition = definition;
     this.replica = replica;
     this.task = task;
     this.slot = slot;
-    this.cards = cards;
+    this.devices = devices;
     this.tentative = tentative;
+  }
+
+  get cards(): readonly number[] {
+    return this.devices.cards;
   }
 
   /** This is what the binding takes, which includes a card that a capability implies. */

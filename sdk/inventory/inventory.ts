@@ -208,7 +208,7 @@ export class Inventory {
     const copyNode = (slot: number): void => {
       const newSlot = copy.addNode(this.nodes.record(slot));
       for (let binding = this.nodes.firstBinding(slot); binding; binding = binding.next) {
-        copy.bind(new Binding(binding.definition, binding.replica, binding.task, newSlot, binding.cards));
+        copy.bind(new Binding(binding.definition, binding.replica, binding.task, newSlot, binding.devices));
       }
     };
     if (slots) for (const slot of slots) copyNode(slot);

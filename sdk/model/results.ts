@@ -46,9 +46,21 @@ export interface Degraded {
   interruptiblePrimary?: true;
 }
 
-export interface Placement extends TaskRef {
-  node: string;
+export interface MigInstance {
+  profile: string;
+  /** The first memory slice that it takes on its card. */
+  start: number;
+}
+
+/** The devices that a task has on its node. */
+export interface DeviceFields {
+  /** The numbers of its cards. */
   gpus: number[];
+  mig?: MigInstance;
+}
+
+export interface Placement extends TaskRef, DeviceFields {
+  node: string;
   pool: string;
   tier: string;
   degraded?: Degraded;
@@ -74,10 +86,9 @@ export interface Eviction extends TaskRef {
   for?: string;
 }
 
-export interface Move extends TaskRef {
+export interface Move extends TaskRef, DeviceFields {
   from: string;
   to: string;
-  gpus: number[];
 }
 
 export interface Unplaced extends ReplicaRef {
@@ -139,7 +150,7 @@ export interface ScoredNode {
 }
 
 export type Outcome =
-  | { kind: "placed"; node: string; gpus: number[] }
+  | ({ kind: "placed"; node: string } & DeviceFields)
   | { kind: "provisioned"; node: string; instanceType: string; zone?: string; costPerHour: number }
   | { kind: "exhausted" | "no-instance-type" | "missing-pool" };
 
@@ -196,5 +207,5 @@ export interface NodeView {
   /** An amount is negative where the node is over-committed. */
   free: Record<string, number>;
   gpus: CardView[];
-  replicas: (TaskRef & { gpus: number[] })[];
+  replicas: (TaskRef & DeviceFields)[];
 }

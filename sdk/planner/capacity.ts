@@ -1,4 +1,5 @@
-import { Binding, NO_CARDS } from "../inventory/binding.js";
+import { NO_DEVICES } from "../inventory/assignment.js";
+import { Binding } from "../inventory/binding.js";
 import { forEachSlot, intersect } from "../inventory/mask.js";
 import { Definition } from "../model/definition.js";
 import type { Demand } from "../model/demand.js";
@@ -53,7 +54,7 @@ function countByDivision(request: Request, replicas: number): Capacity {
     total += copies;
     const filler = multiples.get(copies) ?? multiple(part.demand, copies);
     multiples.set(copies, filler);
-    inventory.bind(new Binding(filler, 0, 0, slot, NO_CARDS, true));
+    inventory.bind(new Binding(filler, 0, 0, slot, NO_DEVICES, true));
   });
   return { copies: Math.floor(total / replicas), limitedBy: countReasons(request.renewed()) };
 }

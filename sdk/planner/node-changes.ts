@@ -1,6 +1,8 @@
 // These functions add, change and remove nodes.
+
 import { allocateForRunningTask } from "../engine/card-allocator.js";
-import { Binding, compareBindings, NO_CARDS } from "../inventory/binding.js";
+import { NO_DEVICES } from "../inventory/assignment.js";
+import { Binding, compareBindings } from "../inventory/binding.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { BoundedCache } from "../model/bounded-cache.js";
 import { type Card, describeCards, isSameCard } from "../model/card.js";
@@ -104,8 +106,8 @@ function rebind(inventory: Inventory, slot: number, bindings: readonly Binding[]
     if (keepsCards(binding)) return binding;
     const remaining = binding.cards.filter((number) => number < cardCount);
     const wanted = wantedBy(binding);
-    const cards = wanted ? allocateForRunningTask(inventory.columns, wanted, slot, remaining) : NO_CARDS;
-    const replacement = new Binding(binding.definition, binding.replica, binding.task, slot, cards);
+    const devices = wanted ? allocateForRunningTask(inventory.columns, wanted, slot, remaining) : NO_DEVICES;
+    const replacement = new Binding(binding.definition, binding.replica, binding.task, slot, devices);
     inventory.bind(replacement);
     return replacement;
   });

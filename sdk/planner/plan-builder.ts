@@ -1,3 +1,4 @@
+import { assignmentFields } from "../inventory/assignment.js";
 import { Binding } from "../inventory/binding.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { Definition } from "../model/definition.js";
@@ -112,10 +113,10 @@ export class PlanBuilder {
   }
 
   /** Returns the bindings that would put a request in a slot where it fits. An offering's node is provisioned at once. */
-  prepare(request: Request, slot: number, tentative = false, cards = request.cardsAt(slot) ?? []): Binding[] {
+  prepare(request: Request, slot: number, tentative = false, devices = request.devicesAt(slot) ?? []): Binding[] {
     const { definition, replica, part } = request;
     const target = this.materialize(slot);
-    return part.tasks.map((task, index) => new Binding(definition, replica, task, target, cards[index], tentative));
+    return part.tasks.map((task, index) => new Binding(definition, replica, task, target, devices[index], tentative));
   }
 
   /** Starts one replica, given the bindings of all its tasks. */
@@ -123,10 +124,18 @@ export class PlanBuilder {
     const { inventory } = this;
     const violated = bindings[0].definition.relations && this.violations(bindings);
     for (const binding of bindings) {
-      const { definition, replica, taskName: task, slot, cards } = binding;
+      const { definition, replica, taskName: task, slot, devices } = binding;
       const { pool, name: tier } = inventory.nodes.shape(slot).tier;
       const node = inventory.nodes.ids[slot];
-      const placement: Placement = { workload: definition.id, replica, task, node, gpus: [...cards], pool, tier };
+      const placement: Placement = {
+        workload: definition.id,
+        replica,
+        task,
+        node,
+        ...assignmentFields(devices),
+        pool,
+        tier,
+      };
       if (violated?.length) placement.degraded = { violated: [...violated] };
       inventory.bind(binding);
       this.placements.push(placement);
@@ -169,7 +178,7 @@ export class PlanBuilder {
       task,
       from: ids[slot],
       to: ids[target.slot],
-      gpus: [...target.cards],
+      ...assignmentFields(target.devices),
     });
   }
 

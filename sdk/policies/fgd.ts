@@ -76,7 +76,7 @@ class FgdScorer implements Scorer {
     const grade = this.grader(query, slot);
     if (!wanted) return grade();
     if (!choosesCard(query)) {
-      for (const number of allocateCards(query, slot)) free[number] -= wanted.share;
+      for (const number of allocateCards(query, slot).cards) free[number] -= wanted.share;
       return grade();
     }
     const first = columns.cards.firstOf(slot);

@@ -1,11 +1,9 @@
 // The executor is the scheduler's only way to act on the outside world.
-import type { Provision, TaskRef } from "../model/results.js";
+import type { DeviceFields, Provision, TaskRef } from "../model/results.js";
 import type { Resources } from "../model/types.js";
 
-export interface Task extends TaskRef {
+export interface Task extends TaskRef, DeviceFields {
   node: string;
-  /** These are the numbers of its cards on that node. */
-  gpus: number[];
   command?: string[];
 }
 

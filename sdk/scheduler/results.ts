@@ -1,6 +1,6 @@
 // What the scheduler reports. Times come from its clock, and amounts are in the model's units.
 import type { AppliedRule } from "../model/intent/profile.js";
-import type { Degraded, TaskRef } from "../model/results.js";
+import type { Degraded, DeviceFields, TaskRef } from "../model/results.js";
 import type { TaskReport } from "./executor.js";
 import type { Wait } from "./queue/types.js";
 
@@ -13,20 +13,18 @@ export interface Exit {
   error?: string;
 }
 
-export interface JobEvent extends Partial<Exit> {
+export interface JobEvent extends Partial<Exit>, Partial<DeviceFields> {
   type: "queued" | "matched" | "created" | "started" | "exited";
   job: string;
   replica: number;
   task: string;
   time: number;
   node?: string;
-  gpus?: number[];
 }
 
-export interface TaskStatus extends Omit<TaskRef, "workload">, Omit<Exit, "state">, TaskReport {
+export interface TaskStatus extends Omit<TaskRef, "workload">, Omit<Exit, "state">, DeviceFields, TaskReport {
   state: "matched" | "created" | "started" | ExitState;
   node: string;
-  gpus: number[];
   degraded?: Degraded;
 }
 

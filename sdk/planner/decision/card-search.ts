@@ -1,8 +1,10 @@
 // A backtracking search for the cards of several tasks on one node. The policy chooses for one task at a time, and so
 // may leave a later task without cards although all of them could fit.
+
 import { alternativeAllocations } from "../../engine/card-allocator.js";
 import { cardQueryOf } from "../../engine/query.js";
-import { Binding, NO_CARDS } from "../../inventory/binding.js";
+import { type Assignment, NO_DEVICES } from "../../inventory/assignment.js";
+import { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import type { Definition, Part } from "../../model/definition.js";
 import { demandOn } from "../../model/demand.js";
@@ -18,7 +20,7 @@ const MAX_TRIES = 20_000;
 
 interface CardSearch {
   /** Each solution lists the cards of each of the part's tasks. */
-  readonly found: (readonly number[])[][];
+  readonly found: Assignment[][];
   readonly tries: number;
   /** This is true if the search ran out of tries, so that more solutions may exist. */
   readonly gaveUp: boolean;
@@ -43,23 +45,23 @@ export function searchCards(
       })),
     )
     .sort((a, b) => b.wanted.share - a.wanted.share);
-  const assigned = new Map<number, number[]>();
+  const assigned = new Map<number, Assignment>();
   const found: CardSearch["found"] = [];
   let tries = 0;
 
   /** Assigns cards to the requests from this position on. Returns true once there are enough solutions. */
   const assign = (position: number): boolean => {
     if (position === requests.length) {
-      found.push(part.tasks.map((task) => assigned.get(task) ?? NO_CARDS));
+      found.push(part.tasks.map((task) => assigned.get(task) ?? NO_DEVICES));
       return found.length >= maxSolutions;
     }
     const { task, wanted } = requests[position];
-    for (const cards of alternativeAllocations(columns, wanted, slot)) {
+    for (const devices of alternativeAllocations(columns, wanted, slot)) {
       tries++;
       if (tries > MAX_TRIES) return false;
       const mark = inventory.mark();
-      inventory.bind(new Binding(definition, 0, task, slot, cards, true));
-      assigned.set(task, cards);
+      inventory.bind(new Binding(definition, 0, task, slot, devices, true));
+      assigned.set(task, devices);
       const isEnough = assign(position + 1);
       inventory.rollback(mark);
       if (isEnough) return true;

@@ -18,7 +18,7 @@ function bestOf(request: Request, tier: TierEntry, candidates: Mask): number {
   const top = candidates.slice();
   keepBestRanked(inventory, ranks, top);
   const slot = engine.scan(query, top);
-  if (slot >= 0 && (!request.sharesCards || request.cardsAt(slot))) return slot;
+  if (slot >= 0 && (!request.sharesCards || request.devicesAt(slot))) return slot;
   // The best-ranked nodes are full. Ranking only what fits takes one more pass, however many ranks there are.
   if (slot < 0) subtract(candidates, top);
   if (isEmpty(candidates) || isEmpty(request.keepFitting(candidates))) return -1;

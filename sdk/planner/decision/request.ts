@@ -1,6 +1,6 @@
 import { allocateCards } from "../../engine/card-allocator.js";
 import type { Query } from "../../engine/query.js";
-import { NO_CARDS } from "../../inventory/binding.js";
+import { type Assignment, NO_DEVICES } from "../../inventory/assignment.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { forEachSlot, type Mask, setBit } from "../../inventory/mask.js";
 import type { TierEntry } from "../../model/catalog.js";
@@ -147,24 +147,24 @@ export class Request implements RuleContext {
   /** Clears from the mask the nodes that lack free capacity, and returns it. */
   keepFitting(mask: Mask): Mask {
     this.evaluation.solver.engine.filter(this.query(), mask);
-    if (this.sharesCards) forEachSlot(mask, (slot) => setBit(mask, slot, this.cardsAt(slot) !== undefined));
+    if (this.sharesCards) forEachSlot(mask, (slot) => setBit(mask, slot, this.devicesAt(slot) !== undefined));
     return mask;
   }
 
-  /** Returns each task's cards on a node that the kernel passed, or undefined if the tasks do not fit together. */
-  cardsAt(slot: number): (readonly number[])[] | undefined {
+  /** Returns each task's devices on a node that the kernel passed, or undefined if the tasks do not fit together. */
+  devicesAt(slot: number): Assignment[] | undefined {
     const { inventory, definition, part } = this;
     const shape = inventory.nodes.shape(slot);
-    if (demandOn(part.demand, shape).cards.length === 0) return part.tasks.map(() => NO_CARDS);
+    if (demandOn(part.demand, shape).cards.length === 0) return part.tasks.map(() => NO_DEVICES);
     if (this.sharesCards) {
       const { found, gaveUp } = searchCards(inventory, definition, part, slot, 1);
       this.gaveUp ||= gaveUp;
       return found.at(0);
     }
     const query = this.query(shape.tier);
-    const cards = allocateCards(query, slot);
+    const devices = allocateCards(query, slot);
     return part.tasks.map((task) =>
-      demandOn(definition.tasks[task].demand, shape).cards.length > 0 ? cards : NO_CARDS,
+      demandOn(definition.tasks[task].demand, shape).cards.length > 0 ? devices : NO_DEVICES,
     );
   }
 }

@@ -42,8 +42,8 @@ export function newlyUnsuitable(evaluation: EvaluationContext, current: Definiti
 function unbindForUpdate(inventory: Inventory, active: ActiveWorkload, declared: Definition): Binding[][] {
   // The new definition may list the same tasks in another order.
   const positions = active.definition.tasks.map(({ name }) => declared.tasks.findIndex((task) => task.name === name));
-  const updated = ({ replica, task, slot, cards }: Binding): Binding =>
-    new Binding(declared, replica, positions[task], slot, cards);
+  const updated = ({ replica, task, slot, devices }: Binding): Binding =>
+    new Binding(declared, replica, positions[task], slot, devices);
   const replicas = active.replicas().map((replica) => active.bindingsOf(replica).map(updated));
   for (const binding of active.bindings()) inventory.unbind(binding);
   return replicas;

@@ -1,6 +1,7 @@
 import { isEmpty } from "../../inventory/mask.js";
 import type { TierEntry } from "../../model/catalog.js";
 import type { Definition } from "../../model/definition.js";
+import { copyDeviceFields } from "../../model/device-fields.js";
 import { resolutionOf } from "../../model/intent/profiles.js";
 import type { ExplainOptions } from "../../model/options.js";
 import type { Attempt, Explanation, Outcome } from "../../model/results.js";
@@ -14,7 +15,7 @@ import { adopt, type NextReplica, requestToShow, tryNextReplica } from "./next-r
 
 function outcomeOf({ placement, provision }: NextReplica, request: Request, tier: TierEntry): Outcome {
   if (placement?.pool === tier.pool && placement.tier === tier.name) {
-    if (!provision) return { kind: "placed", node: placement.node, gpus: placement.gpus };
+    if (!provision) return { kind: "placed", node: placement.node, ...copyDeviceFields(placement) };
     const { node, instanceType, zone, costPerHour } = provision;
     return { kind: "provisioned", node, instanceType, ...(zone !== undefined && { zone }), costPerHour };
   }

@@ -1,6 +1,8 @@
 // Turns a document's `running` list into bindings. The list is taken as fact, even where it overcommits a node.
+
 import { allocateForRunningTask } from "../../engine/card-allocator.js";
-import { Binding, NO_CARDS } from "../../inventory/binding.js";
+import { type Assignment, NO_DEVICES } from "../../inventory/assignment.js";
+import { Binding } from "../../inventory/binding.js";
 import { slotOfNode } from "../../inventory/find-node.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { checkUnique, checkWorkload } from "../../model/consistency.js";
@@ -10,13 +12,13 @@ import { type ErrorCode, FleetfitError, type Segments, show } from "../../model/
 import { suggest } from "../../model/suggest.js";
 import type { Location, RunningWorkload } from "../../model/types.js";
 
-/** A task that the document lists as running. `cards` is undefined if the document does not say which it holds. */
+/** A task that the document lists as running. `devices` is undefined if the document does not say which it holds. */
 interface RunningTask {
   readonly definition: Definition;
   readonly replica: number;
   readonly task: number;
   readonly slot: number;
-  readonly cards: readonly number[] | undefined;
+  readonly devices: Assignment | undefined;
 }
 
 function refuse(code: ErrorCode, problem: string, ...segments: Segments): never {
@@ -83,7 +85,13 @@ function runningTasksOf(
         refuse("duplicate-id", `replica ${replica} is listed twice; number each entry`, ...at);
       seen[task].add(replica);
       const named = listed[position] > 0 ? cards?.[position] : undefined;
-      entries.push({ definition, replica, task, slot, cards: wanted[position] === 0 ? NO_CARDS : named });
+      entries.push({
+        definition,
+        replica,
+        task,
+        slot,
+        devices: wanted[position] === 0 ? NO_DEVICES : named && { cards: named },
+      });
     });
   });
   for (const { replica } of seen.length > 1 ? entries : []) {
@@ -101,11 +109,11 @@ export function loadRunning(inventory: Inventory, running: readonly RunningWorkl
   checkUnique(ids, "workload id", (index) => ["running", index, "id"]);
   // Cards that the document names are bound first, so that the cards chosen here avoid them.
   const unnamed: RunningTask[] = [];
-  const bind = ({ definition, replica, task, slot }: RunningTask, cards: readonly number[]): void =>
-    inventory.bind(new Binding(definition, replica, task, slot, cards));
+  const bind = ({ definition, replica, task, slot }: RunningTask, devices: Assignment): void =>
+    inventory.bind(new Binding(definition, replica, task, slot, devices));
   running.forEach((workload, index) => {
     for (const entry of runningTasksOf(inventory, workload, ["running", index])) {
-      if (entry.cards) bind(entry, entry.cards);
+      if (entry.devices) bind(entry, entry.devices);
       else unnamed.push(entry);
     }
   });

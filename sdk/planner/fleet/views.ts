@@ -1,4 +1,5 @@
 // Converts a fleet's state into the forms that users read and save.
+import { assignmentFields } from "../../inventory/assignment.js";
 import { type Binding, compareBindings } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import type { ActiveWorkload } from "../../inventory/running.js";
@@ -47,11 +48,11 @@ export function nodeView(inventory: Inventory, slot: number): NodeView {
     replicas: inventory.nodes
       .bindings(slot)
       .sort(compareBindings)
-      .map(({ definition, replica, taskName, cards }) => ({
+      .map(({ definition, replica, taskName, devices }) => ({
         workload: definition.id,
         replica,
         task: taskName,
-        gpus: [...cards],
+        ...assignmentFields(devices),
       })),
   };
 }
@@ -63,12 +64,16 @@ function copyOf<T>(data: T): T {
 
 export function runningView({ nodes }: Inventory, active: ActiveWorkload): RunningWorkload {
   const { spec, tasks } = active.definition;
-  const locate = ({ slot, cards, replica, taskName }: Binding, position: number): Location => ({
-    node: nodes.ids[slot],
-    ...(cards.length > 0 && { gpus: [...cards] }),
-    ...((tasks.length > 1 || replica !== position) && { replica }),
-    ...(tasks.length > 1 && { task: taskName }),
-  });
+  const locate = ({ slot, devices, replica, taskName }: Binding, position: number): Location => {
+    const { gpus, ...others } = assignmentFields(devices);
+    return {
+      node: nodes.ids[slot],
+      ...(gpus.length > 0 && { gpus }),
+      ...others,
+      ...((tasks.length > 1 || replica !== position) && { replica }),
+      ...(tasks.length > 1 && { task: taskName }),
+    };
+  };
   return { ...copyOf(spec), at: active.bindings().map(locate) };
 }
 

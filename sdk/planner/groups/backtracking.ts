@@ -2,6 +2,7 @@
 //
 // Each step places one part of one replica, through the same decision as any single request. Invariant: while step N
 // chooses, the plan holds exactly the present choices of the steps before it. Going back is a rollback of the plan.
+import type { Assignment } from "../../inventory/assignment.js";
 import { Binding } from "../../inventory/binding.js";
 import { intersect, type Mask } from "../../inventory/mask.js";
 import type { Definition, Part } from "../../model/definition.js";
@@ -243,8 +244,8 @@ export class Backtracking {
   }
 
   /** Yields the policy's choice of cards. A later part may need just those, so an exhaustive search yields others too. */
-  private *cardOptions(request: Request, slot: number): Generator<(readonly number[])[] | undefined> {
-    const preferred = request.cardsAt(slot);
+  private *cardOptions(request: Request, slot: number): Generator<Assignment[] | undefined> {
+    const preferred = request.devicesAt(slot);
     yield preferred;
     const { builder, definition, parts } = this;
     if (this.strategy !== "exhaustive" || request.part.demand.cards.length === 0) return;
@@ -271,7 +272,7 @@ export class Backtracking {
     for (const binding of tentative) builder.inventory.unbind(binding);
     const all = [...tentative, ...bindings].sort((a, b) => a.task - b.task);
     builder.start(
-      all.map(({ definition, replica, task, slot, cards }) => new Binding(definition, replica, task, slot, cards)),
+      all.map(({ definition, replica, task, slot, devices }) => new Binding(definition, replica, task, slot, devices)),
     );
   }
 }

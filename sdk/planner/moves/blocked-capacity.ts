@@ -47,7 +47,7 @@ export class BlockedCapacity {
     const definition =
       this.definitions.get(shape) ?? new Definition({ id: "", resources: shape?.spec.resources, gpu: {} });
     this.definitions.set(shape, definition);
-    const placeholder = new Binding(definition, 0, 0, slot, cards, true);
+    const placeholder = new Binding(definition, 0, 0, slot, { cards }, true);
     this.inventory.bind(placeholder);
     return placeholder;
   }

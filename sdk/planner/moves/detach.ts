@@ -10,8 +10,8 @@ export function tasksOf({ running }: Inventory, { definition, replica }: Binding
 
 /** Binds and returns tentative copies of these bindings, which take capacity and are hidden from the rules. */
 export function bindTentatively(inventory: Inventory, bindings: readonly Binding[]): Binding[] {
-  return bindings.map(({ definition, replica, task, slot, cards }) => {
-    const tentative = new Binding(definition, replica, task, slot, cards, true);
+  return bindings.map(({ definition, replica, task, slot, devices }) => {
+    const tentative = new Binding(definition, replica, task, slot, devices, true);
     inventory.bind(tentative);
     return tentative;
   });
@@ -36,6 +36,6 @@ export function whileDetached<T>(inventory: Inventory, bindings: readonly Bindin
 export function rebind(inventory: Inventory, detached: readonly Binding[], targets: readonly Binding[]): void {
   for (const binding of detached) inventory.unbind(binding);
   const byTask = new Map([...detached, ...targets].map((binding) => [binding.task, binding]));
-  for (const { definition, replica, task, slot, cards } of byTask.values())
-    inventory.bind(new Binding(definition, replica, task, slot, cards));
+  for (const { definition, replica, task, slot, devices } of byTask.values())
+    inventory.bind(new Binding(definition, replica, task, slot, devices));
 }

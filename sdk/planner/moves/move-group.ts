@@ -1,9 +1,10 @@
 // A move group is a set of replicas that can leave their domain only together: a replica of several tasks, a gang that
 // has a topology, or a partner with its dependents.
+
+import { assignmentFields, assignmentOf, isSameAssignment } from "../../inventory/assignment.js";
 import type { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { intersect, type Mask } from "../../inventory/mask.js";
-import { deepEqual } from "../../model/deep-equal.js";
 import { sumDemands } from "../../model/demand.js";
 import type { Move, ReasonCount } from "../../model/results.js";
 import { binpack } from "../../policies/packing.js";
@@ -90,13 +91,16 @@ function keepViable(evaluation: EvaluationContext, { members, topologies }: Move
 
 /** Returns the moves that take running tasks to where a trial placed them. */
 function movesTo({ placements, inventory: { running, nodes } }: PlanBuilder): Move[] {
-  return placements.flatMap(({ workload, replica, task, node: to, gpus }) => {
+  return placements.flatMap((placement) => {
+    const { workload, replica, task, node: to } = placement;
     const source = running
       .get(workload)
       ?.bindingsOf(replica)
       .find(({ taskName }) => taskName === task) as Binding;
     const from = nodes.ids[source.slot];
-    return from === to && deepEqual(source.cards, gpus) ? [] : [{ workload, replica, task, from, to, gpus }];
+    const devices = assignmentOf(placement);
+    if (from === to && isSameAssignment(source.devices, devices)) return [];
+    return [{ workload, replica, task, from, to, ...assignmentFields(devices) }];
   });
 }
 

@@ -1,7 +1,8 @@
 // Finds a running replica a new place: by itself if it can, and otherwise with its whole move group.
+
+import { isSameAssignment } from "../../inventory/assignment.js";
 import type { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import { deepEqual } from "../../model/deep-equal.js";
 import type { ReasonCount } from "../../model/results.js";
 import type { Confinement } from "../../rules/rule.js";
 import { findPlace } from "../decision/cascade.js";
@@ -102,7 +103,8 @@ export class Mover {
     rebind(inventory, detached, targets);
     for (const target of targets) {
       const source = tasks[target.task];
-      if (source.slot !== target.slot || !deepEqual(source.cards, target.cards)) builder.recordMove(source, target);
+      if (source.slot !== target.slot || !isSameAssignment(source.devices, target.devices))
+        builder.recordMove(source, target);
     }
     return MOVED;
   }

@@ -1,7 +1,9 @@
 // Checks a destination that is given, not searched for, by the same rules that the planner uses.
+
 import { allocateForRunningTask } from "../../engine/card-allocator.js";
 import { cardChoiceProblem } from "../../engine/card-fit.js";
 import { firstShortage } from "../../engine/fit.js";
+import { assignmentOf } from "../../inventory/assignment.js";
 import { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { has, setBit } from "../../inventory/mask.js";
@@ -9,6 +11,7 @@ import type { Definition } from "../../model/definition.js";
 import { demandOn } from "../../model/demand.js";
 import { type Segments, show } from "../../model/errors.js";
 import type { Step } from "../../model/plan-schema.js";
+import type { DeviceFields } from "../../model/results.js";
 import { binpack } from "../../policies/packing.js";
 import { NODE_RULES, RELATION_RULES } from "../../rules/index.js";
 import type { Rule } from "../../rules/rule.js";
@@ -17,7 +20,7 @@ import type { PlanBuilder } from "../plan-builder.js";
 import { bindTentatively } from "./detach.js";
 import { invalid, nameOf, taskIndex } from "./invalid-plan.js";
 
-type Destination = Pick<Step<"placements">, "workload" | "replica" | "task" | "node" | "gpus">;
+type Destination = Pick<Step<"placements">, "workload" | "replica" | "task" | "node"> & Partial<DeviceFields>;
 
 interface AdmitOptions {
   /** These are the rules between replicas that must hold. By default, all must. */
@@ -92,9 +95,15 @@ export class StepChecker {
     // A task that has passed the rules is not checked again, since the planner placed it before the next node joined.
     const passed = new Set<number>();
     for (;;) {
-      const bindings = destinations.map(({ replica, task, node, gpus = [] }) => {
-        const cards = gpus.toSorted((a, b) => a - b);
-        return new Binding(definition, replica, taskIndex(definition, task), nodes.slotOf(node) ?? -1, cards);
+      const bindings = destinations.map((step) => {
+        const { replica, task, node } = step;
+        return new Binding(
+          definition,
+          replica,
+          taskIndex(definition, task),
+          nodes.slotOf(node) ?? -1,
+          assignmentOf(step),
+        );
       });
       const problems = this.problemsOf(bindings, rules, passed);
       const refused = problems.findIndex((problem) => problem !== undefined);
@@ -159,11 +168,11 @@ export class StepChecker {
     return request.isRelated ? this.failingRule(binding, rules, request) : undefined;
   }
 
-  private capacityProblem({ demand, slot, cards }: Binding): string | undefined {
+  private capacityProblem({ demand, slot, devices }: Binding): string | undefined {
     const query = this.builder.evaluation.solver.engine.query(demand, binpack);
     const shortage = firstShortage(query, slot);
     if (shortage) return `too little ${show(shortage.resource)} is free`;
-    return cardChoiceProblem(query.columns, query.cards, slot, cards);
+    return cardChoiceProblem(query.columns, query.cards, slot, devices);
   }
 
   /** Plans of version 1 name no card where only a capability implies one, so such a task is given one here. */

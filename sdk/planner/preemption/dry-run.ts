@@ -113,7 +113,7 @@ export class PreemptionDryRun {
     const fitsNow =
       fits(retry.query(), slot) &&
       (!retry.isRelated || has(retry.allowed, slot)) &&
-      (!retry.sharesCards || retry.cardsAt(slot) !== undefined);
+      (!retry.sharesCards || retry.devicesAt(slot) !== undefined);
     inventory.rollback(mark);
     return fitsNow;
   }

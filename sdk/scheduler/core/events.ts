@@ -1,4 +1,5 @@
 // Makes the events of a job's life. Each goes into the job's own list of steps, and out to the driver.
+import { copyDeviceFields } from "../../model/device-fields.js";
 import { withExit } from "../exit.js";
 import type { Exit, JobEvent } from "../results.js";
 import type { Job } from "./job.js";
@@ -24,7 +25,7 @@ export function announceReplica(output: Output, job: Job, replica: number, time:
 }
 
 export function announceTask(output: Output, job: Job, record: TaskRecord, type: JobEvent["type"], time: number): void {
-  const { replica, task, node, gpus } = record.placement;
-  const event: JobEvent = { type, job: job.id, replica, task, time, node, gpus: gpus.slice() };
+  const { replica, task, node } = record.placement;
+  const event: JobEvent = { type, job: job.id, replica, task, time, node, ...copyDeviceFields(record.placement) };
   publish(output, job, withExit(event, record.exit));
 }

@@ -1,4 +1,5 @@
 // Hands matched attempts to the executor once their time has come and their nodes are not blocked, and times them out.
+import { copyDeviceFields } from "../../model/device-fields.js";
 import { toMilliseconds } from "../../model/duration.js";
 import type { Task } from "../executor.js";
 import type { BlockedNodes } from "./blocked-nodes.js";
@@ -91,8 +92,9 @@ export class Launcher {
     lifecycle.setDeadline(attempt, duration === undefined ? undefined : now + toMilliseconds(duration));
     for (let index = 0; index < record.tasks.length; index++) {
       move(TASK_TRANSITIONS, record.tasks[index], "dispatched");
-      const { workload, replica, task: name, node, gpus } = record.tasks[index].placement;
-      const task: Task = { workload, replica, task: name, node, gpus: gpus.slice() };
+      const { placement } = record.tasks[index];
+      const { workload, replica, task: name, node } = placement;
+      const task: Task = { workload, replica, task: name, node, ...copyDeviceFields(placement) };
       if (command) task.command = command.slice();
       output.emit({ type: "run-task", id: { attempt: record.id, index }, task });
     }

@@ -1,4 +1,5 @@
 // Turns the scheduler's records into what users read.
+import { copyDeviceFields } from "../../model/device-fields.js";
 import { own } from "../../model/dictionary.js";
 import { fromUnits, scaleOf, toUnits } from "../../model/quantity.js";
 import { withExit } from "../exit.js";
@@ -8,14 +9,14 @@ import type { Job } from "./job.js";
 import type { TaskRecord } from "./records.js";
 
 function taskStatus({ placement, state, exit, report }: TaskRecord): TaskStatus {
-  const { replica, task, node, gpus, degraded } = placement;
+  const { replica, task, node, degraded } = placement;
   // The exit, if there is one, overwrites this state below.
   const status: TaskStatus = {
     replica,
     task,
     state: state === "dispatched" ? "matched" : state,
     node,
-    gpus: gpus.slice(),
+    ...copyDeviceFields(placement),
   };
   if (degraded) status.degraded = degraded;
   return withExit(report ? { ...status, ...report } : status, exit);
