@@ -18,6 +18,11 @@ function describeNodes({ code, reasons, triedPools }: Unplaced): string {
   return ofNodes.map((reason, index) => `${describeReason(reason)} (${nodes(reason.nodes, index)})`).join(", ");
 }
 
+function describeMisses({ reasons }: Unplaced, nodes: readonly string[]): string {
+  const cause = reasons.find((reason) => !concernsReplica(reason));
+  return `${cause ? `${describeReason(cause)} ` : ""}on ${firstFew(nodes, 3)}`;
+}
+
 /** This holds the unplaced replicas of one workload, and the reasons why nodes refused the first of them. */
 interface UnplacedWorkload {
   name: string;
@@ -28,7 +33,9 @@ interface UnplacedWorkload {
 function caseOf(own: readonly Unplaced[]): UnplacedWorkload {
   const refused = own.find(({ reasons }) => !reasons.every(concernsReplica)) ?? own[0];
   const name = refused.workload + (own.length > 1 ? ` ×${count(own.length)}` : "");
-  return { name, replicas: own.length, nodes: describeNodes(refused) };
+  const missed = own.flatMap(({ node }) => node ?? []);
+  const nodes = missed.length > 0 ? describeMisses(refused, missed) : describeNodes(refused);
+  return { name, replicas: own.length, nodes };
 }
 
 function replicasIn(cases: readonly UnplacedWorkload[]): number {

@@ -13,6 +13,7 @@ const DEFAULTS: Record<string, unknown> = {
   priority: 0,
   migrate: "allowed",
   gang: false,
+  daemon: false,
   together: "node",
   state: "ready",
   hotSpare: false,

@@ -58,6 +58,9 @@ export function checkWorkload(workload: Workload, at: Segments): void {
       "min",
     );
   }
+  if (workload.daemon && (replicas !== "all" || gang)) {
+    contradiction('a daemon runs on each node by itself; give it replicas "all", and no gang', ...at, "daemon");
+  }
   locality?.forEach(({ places }, entry) => {
     const index = places.findIndex(({ level, name }) => name === undefined && level !== "cluster");
     if (index < 0) return;

@@ -51,7 +51,7 @@ export const planSchema = fields({
     }),
   ),
   moves: steps(fields({ ...task, from: name, to: name, gpus })),
-  unplaced: steps(fields({ ...replica, code: ignored, triedPools: ignored, reasons: ignored })),
+  unplaced: steps(fields({ ...replica, code: ignored, node: ignored, triedPools: ignored, reasons: ignored })),
   summary: ignored,
   warnings: ignored,
   cordons: steps(name),

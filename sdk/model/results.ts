@@ -93,6 +93,8 @@ export interface Move extends TaskRef, DeviceFields {
 
 export interface Unplaced extends ReplicaRef {
   code: "no-capacity" | "no-such-pool";
+  /** A replica of a daemon names the node that it misses. */
+  node?: string;
   triedPools: string[];
   /** The reason that refuses most nodes comes first. */
   reasons: ReasonCount[];

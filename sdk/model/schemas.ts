@@ -159,6 +159,7 @@ export const workloadEntries = {
       Number(typeof value !== "number"),
     ),
   ),
+  daemon: optional(flag),
   ...needs,
   tasks: optional(list(fields({ name, ...needs }), LIMITS.tasksPerReplica)),
   together: optional(name),

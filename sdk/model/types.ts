@@ -207,6 +207,8 @@ export interface Workload<C extends string = string> extends Needs<C> {
   id: string;
   /** Default 1; `all` is one on every node that fits. */
   replicas?: number | "all";
+  /** With `replicas: all`: it needs every node that its node rules admit, may preempt, and is unplaced where it misses. */
+  daemon?: boolean;
   tasks?: readonly TaskSpec<C>[];
   /** The topology that a replica's tasks share: `node` (default), any label, or `none`. */
   together?: string;

@@ -46,6 +46,7 @@ export const WORKLOAD_FIELDS = {
   resilience: "soft-relation",
   pools: "pools",
   gang: "admission",
+  daemon: "admission",
   priority: "admission",
   replicas: "neutral",
   policy: "neutral",
@@ -63,7 +64,7 @@ export type FieldWith<Role extends FieldRole> = {
 }[keyof Workload];
 
 /** Stating one of these values says no more than leaving the field out. */
-const DEFAULTS: Partial<Workload> = { gang: false, priority: 0 };
+const DEFAULTS: Partial<Workload> = { gang: false, daemon: false, priority: 0 };
 
 /** The fields that have certain roles, and what a workload states in them. */
 export class FieldSet<Role extends FieldRole> {

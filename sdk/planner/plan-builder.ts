@@ -195,11 +195,20 @@ export class PlanBuilder {
     return reasons;
   }
 
-  /** Lists replicas as unplaced. */
-  refuse(definition: Definition, replicas: Iterable<number>, reasons: ReasonCount[]): void {
+  /** Lists replicas as unplaced. `node` is given where no other node would do. */
+  refuse(definition: Definition, replicas: Iterable<number>, reasons: ReasonCount[], node?: string): void {
     const triedPools = this.evaluation.poolsOf(definition);
     const code = this.evaluation.tiersOf(definition).length > 0 ? "no-capacity" : "no-such-pool";
-    for (const replica of replicas) this.unplaced.push({ workload: definition.id, replica, code, triedPools, reasons });
+    for (const replica of replicas) {
+      this.unplaced.push({
+        workload: definition.id,
+        replica,
+        code,
+        ...(node !== undefined && { node }),
+        triedPools,
+        reasons,
+      });
+    }
   }
 
   toPlan(basis: string): Plan {

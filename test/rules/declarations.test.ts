@@ -34,6 +34,7 @@ const SAMPLES = {
   resilience: [["rack"], ["zone"]],
   pools: [["missing"], ["default"]],
   gang: [{ topology: "rack" }, { topology: "zone" }],
+  daemon: [true, false, { replicas: "all", gang: false }],
   priority: [1, 2],
   replicas: [1, 2],
   policy: ["binpack", "spread"],

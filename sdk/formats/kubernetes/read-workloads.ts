@@ -59,7 +59,8 @@ function readController(object: ApiObject & { type: Controller }, cluster: Clust
       pods: [],
       mayBePlaced: !isSuspended && replicas !== 0,
     };
-    return toWorkload(origin, { replicas: isSuspended ? 0 : replicas, ...(gang && { gang }), ...annotations }, cluster);
+    const count = { replicas: isSuspended ? 0 : replicas, ...(replicas === "all" && { daemon: true }) };
+    return toWorkload(origin, { ...count, ...(gang && { gang }), ...annotations }, cluster);
   });
 }
 

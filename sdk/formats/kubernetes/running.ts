@@ -88,7 +88,9 @@ function toRunning(id: string, pods: readonly BoundPod[], cluster: Cluster): Run
   const isDaemon = pod.owner?.kind === "DaemonSet";
   const stated: Partial<Workload> = isTied
     ? { replicas: "all", require: { node: pod.node }, migrate: "never" }
-    : { replicas: isDaemon ? "all" : pods.length };
+    : isDaemon
+      ? { replicas: "all", daemon: true }
+      : { replicas: pods.length };
   const origin: Origin = {
     id,
     namespace: pod.self.namespace,

@@ -45,8 +45,13 @@ export function filterWithReasons(request: Request, candidates: Mask): Refused[]
 export function countReasons(request: Request, end = request.inventory.nodes.length): ReasonCount[] {
   const counted = request.inventory.index.real.slice();
   for (let slot = end; slot < request.inventory.nodes.length; slot++) setBit(counted, slot, false);
+  return countReasonsAmong(request, counted);
+}
+
+/** Does the same for the nodes of a mask, which it leaves as it is. */
+export function countReasonsAmong(request: Request, counted: Mask): ReasonCount[] {
   const counts: ReasonCount[] = [];
-  for (const { reason, resource, nodes } of filterWithReasons(request, counted)) {
+  for (const { reason, resource, nodes } of filterWithReasons(request, counted.slice())) {
     const same = counts.find((count) => count.reason === reason && count.resource === resource);
     if (same) same.nodes += countSlots(nodes);
     else counts.push({ reason, ...(resource !== undefined && { resource }), nodes: countSlots(nodes) });

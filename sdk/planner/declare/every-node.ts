@@ -1,4 +1,5 @@
-// `replicas: all`: one on every node that takes it, in listed order. It neither provisions nor preempts.
+// `replicas: all`: one on every node that takes it, in listed order. It never provisions, and only a
+// daemon preempts.
 import { firstSlot, intersect, type Mask, setBit, slotsOf } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
@@ -10,6 +11,7 @@ import { countReasons } from "../decision/refusals.js";
 import { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { lowestFree, refuseGang } from "./add-replicas.js";
+import { coverRemainingNodes } from "./daemon.js";
 
 /** A gang's domain: the one that it is in, or else the one with most nodes for it. */
 function gangDomain({ inventory, definition }: Request, candidates: Mask): Confinement[] {
@@ -58,6 +60,10 @@ export function placeOnEveryNode(
     }
   } else slots.forEach(put);
 
+  if (definition.spec.daemon) {
+    coverRemainingNodes(builder, definition, []);
+    return;
+  }
   const count = inventory.running.get(definition.id)?.replicaCount ?? 0;
   if (count >= Math.max(1, definition.gangSize)) return;
   const reasons = countReasons(ask(0));
