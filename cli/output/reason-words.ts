@@ -34,6 +34,13 @@ export function concernsReplica({ reason }: ReasonCount): boolean {
   return reason === "gang-incomplete" || reason === "pinned" || reason === "search-limit";
 }
 
+/** Says how near each of a gang's levels came, or nothing if the reasons do not concern a gang with a topology. */
+export function describeNearest(reasons: readonly ReasonCount[]): string[] {
+  return reasons
+    .flatMap(({ nearest }) => nearest ?? [])
+    .map(({ topology, domain, fits, needs }) => `${topology} ${domain} has room for ${fits} of the ${needs} replicas`);
+}
+
 export function describeShort({ reason, resource, short }: FilteredNode): string {
   if (short === undefined || resource === undefined) return "";
   if (resource === "cpu") return `short by ${short} ${short === 1 ? "core" : "cores"}`;

@@ -1,6 +1,6 @@
 import type { Unplaced } from "../../sdk/model/results.js";
 import type { OutputFlags } from "../flags.js";
-import { concernsReplica, describeReason, mainReason } from "../output/reason-words.js";
+import { concernsReplica, describeNearest, describeReason, mainReason } from "../output/reason-words.js";
 import { style, WIDTH } from "../output/streams.js";
 import { more, shown } from "../output/table.js";
 import { safe, wrap } from "../output/text.js";
@@ -15,7 +15,8 @@ function describeNodes({ code, reasons, triedPools }: Unplaced): string {
   if (code === "no-such-pool") return `it asks for ${triedPools.join(", ")}`;
   const ofNodes = reasons.filter((reason) => !concernsReplica(reason));
   const nodes = (value: number, index: number): string => (index === 0 ? plural(value, "node") : count(value));
-  return ofNodes.map((reason, index) => `${describeReason(reason)} (${nodes(reason.nodes, index)})`).join(", ");
+  const counts = ofNodes.map((reason, index) => `${describeReason(reason)} (${nodes(reason.nodes, index)})`).join(", ");
+  return [...describeNearest(reasons), counts].filter(Boolean).join("; ");
 }
 
 function describeMisses({ reasons }: Unplaced, nodes: readonly string[]): string {

@@ -35,6 +35,18 @@ function checkNeeds({ resources, optionalResources, gpu }: Needs, at: Segments):
   }
 }
 
+/** As the last of a gang's levels, this lets the gang go as wide as it must. */
+export const ANY_DOMAIN = "none";
+
+function checkGangLevels(levels: readonly string[], at: Segments): void {
+  if (levels.length === 0) contradiction("the list is empty; name a label, or remove the key", ...at);
+  checkLimit(levels.length, LIMITS.gangLevels, "levels", at);
+  checkUnique(levels, "level", (index) => [...at, index]);
+  const open = levels.slice(0, -1).indexOf(ANY_DOMAIN);
+  if (open >= 0)
+    contradiction(`nothing is wider than ${show(ANY_DOMAIN)}; list the narrowest level first`, ...at, open);
+}
+
 export function checkWorkload(workload: Workload, at: Segments): void {
   const { tasks, gang, replicas = 1, locality, tolerations } = workload;
   checkNeeds(workload, at);
@@ -50,6 +62,8 @@ export function checkWorkload(workload: Workload, at: Segments): void {
       contradiction('replicas "all" puts a whole replica on each node; remove together', ...at, "together");
     }
   }
+  if (typeof gang === "object" && typeof gang.topology === "object")
+    checkGangLevels(gang.topology, [...at, "gang", "topology"]);
   if (typeof gang === "object" && gang.min !== undefined && replicas !== "all" && gang.min > replicas) {
     contradiction(
       `${gang.min} is more than the ${replicas} replicas; lower it, or raise replicas`,

@@ -1,6 +1,6 @@
 // A workload as the solver holds it: validated, with exact amounts and compiled selectors. It is immutable.
 
-import { checkUnique, checkWorkload } from "./consistency.js";
+import { ANY_DOMAIN, checkUnique, checkWorkload } from "./consistency.js";
 import { type Constraints, constraintsOf, RELATION_FIELDS, type Relations, relationsOf } from "./constraints.js";
 import { type Demand, demandOf, sumDemands, takenKey } from "./demand.js";
 import { own } from "./dictionary.js";
@@ -11,7 +11,7 @@ import { Interner } from "./interner.js";
 import { checkLimit, LIMITS } from "./limits.js";
 import { workloadSchema } from "./schemas.js";
 import { matches } from "./selector.js";
-import type { Needs, Workload } from "./types.js";
+import type { Gang, Needs, Workload } from "./types.js";
 import { parse } from "./validate.js";
 import { FieldSet } from "./workload-fields.js";
 
@@ -121,7 +121,26 @@ export class Definition {
     return (gang === true ? undefined : gang.min) ?? this.replicas;
   }
 
+  /** The whole gang must share one value of this label. */
   get gangTopology(): string | undefined {
+    const topology = this.statedGangTopology;
+    if (typeof topology !== "object") return topology;
+    return topology.at(-1) === ANY_DOMAIN ? undefined : topology.at(-1);
+  }
+
+  /** The gang uses as few values of these labels as it can. They come narrowest first, and only a list states any. */
+  get gangLevels(): readonly string[] {
+    const topology = this.statedGangTopology;
+    return typeof topology === "object" ? topology.filter((level) => level !== ANY_DOMAIN) : NONE;
+  }
+
+  /** These are all the labels that the gang's topology names, in either form. */
+  get gangLabels(): readonly string[] {
+    const topology = this.statedGangTopology;
+    return typeof topology === "string" ? [topology] : this.gangLevels;
+  }
+
+  private get statedGangTopology(): Gang["topology"] {
     return typeof this.spec.gang === "object" ? this.spec.gang.topology : undefined;
   }
 

@@ -14,6 +14,8 @@ export const LIMITS = {
   offerings: 100_000,
   /** One `prefer`, `with`, `apart`, `spread`, `ports` or `resilience` list may have this many entries. */
   rules: 1024,
+  /** A gang's topology may list this many levels. */
+  gangLevels: 32,
   columnBytes: 2 ** 31 - 2 ** 16,
   fileBytes: 500 * 2 ** 20,
   /** Parsing YAML takes many times its size in memory. */

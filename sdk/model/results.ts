@@ -24,8 +24,18 @@ export type ReplicaReason = "gang-incomplete" | "pinned" | "search-limit";
 
 export type Reason = NodeReason | ReplicaReason;
 
+/** The domain of one topology that came nearest to holding a gang: `fits` of the `needs` replicas fit there. */
+export interface NearestDomain {
+  topology: string;
+  domain: string;
+  fits: number;
+  needs: number;
+}
+
 export interface ReasonCount {
   reason: Reason;
+  /** With `gang-incomplete`, this has an entry for each of the gang's levels, narrowest first. */
+  nearest?: NearestDomain[];
   resource?: string;
   nodes: number;
 }

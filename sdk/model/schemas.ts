@@ -152,6 +152,8 @@ const nodePolicy = choice(["Honor", "Ignore"]);
 export const preferSchema = list(fields({ where: selectorSchema, weight: optional(decimal()) }), LIMITS.rules);
 export const precisionSchema = choice(["fp64", "fp32", "fp16", "int16", "int8"]);
 
+const gangTopology = either([name, list(name)], (value) => Number(Array.isArray(value)));
+
 export const workloadEntries = {
   id: name,
   replicas: optional(
@@ -212,7 +214,7 @@ export const workloadEntries = {
   ),
   resilience: optional(list(name, LIMITS.rules)),
   gang: optional(
-    either([flag, fields({ min: optional(integer(1)), topology: optional(name) })], (value) =>
+    either([flag, fields({ min: optional(integer(1)), topology: optional(gangTopology) })], (value) =>
       Number(isDictionary(value)),
     ),
   ),

@@ -191,7 +191,11 @@ export interface Spread {
 export interface Gang {
   /** Default: `replicas`. */
   min?: number;
-  topology?: string;
+  /**
+   * The gang shares one value of this label. A list names levels, narrowest first: the gang shares one value of the
+   * last, and uses as few values of the others as it can. If the last is `none`, it may go as wide as it must.
+   */
+  topology?: string | readonly string[];
 }
 
 export type Precision = "fp64" | "fp32" | "fp16" | "int16" | "int8";

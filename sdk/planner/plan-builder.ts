@@ -49,7 +49,7 @@ export class PlanBuilder {
   /** This does the same for gangs and for replicas of several parts. */
   refusedGroups = new Map<string, readonly Unplaced[]>();
   private readonly recorded: RecordedStep[] = [];
-  private readonly quiet: boolean;
+  readonly quiet: boolean;
 
   /** A `quiet` builder gives no reasons. Counting them visits every node, which costs far more than the refusal did. */
   constructor(evaluation: EvaluationContext, quiet = false) {

@@ -3,12 +3,20 @@ import type { Inventory } from "../inventory/inventory.js";
 import { intersect } from "../inventory/mask.js";
 import type { Definition } from "../model/definition.js";
 import { blockedOutside } from "./remedy.js";
-import { nodesPassing, type RelationRule } from "./rule.js";
+import { type Confinement, nodesPassing, type RelationRule } from "./rule.js";
 
 /** Returns a running task whose domain the rest of the gang must join. It skips nodes that have lost the label. */
 export function gangAnchor({ running, nodes }: Inventory, { id, gangTopology }: Definition): Binding | undefined {
   if (gangTopology === undefined) return undefined;
   return running.get(id)?.find(({ slot }) => nodes.label(slot, gangTopology) !== undefined);
+}
+
+/** Confines a gang to the domain that it runs in or, if it does not run, to the nodes that have its topology's label. */
+export function gangConfinements(inventory: Inventory, definition: Definition): Confinement[] {
+  const topology = definition.gangTopology;
+  if (topology === undefined) return [];
+  const anchor = gangAnchor(inventory, definition);
+  return [{ topology, value: anchor && inventory.nodes.label(anchor.slot, topology) }];
 }
 
 /** A replica's tasks, or a gang's replicas, stay in the one domain that the search has confined them to. */

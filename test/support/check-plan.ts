@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { fateOf, hasSameFields, hasSameNeeds } from "./declarations.js";
 import { cardFits, freeOn, tasksOf, unusedShare } from "./fit.js";
-import { breaksWith, isHard, refusal } from "./rules.js";
+import { breaksWith, isHard, refusal, sharedTopologyOf } from "./rules.js";
 import { sum, WHOLE } from "./units.js";
 import { World } from "./world.js";
 
@@ -137,7 +137,8 @@ function checkWholeness(world, { placements, moves, evictions }) {
     check(bindings.length === tasksOf(workload).length, "its replica lacks a task", step);
     if (bindings.length > 1 && together !== "none") checkShared(world, bindings, together, step);
     // Placements met this rule one by one; a gang that moves may be astride two domains on the way.
-    if (gang?.topology && step.from) checkShared(world, world.bindingsOf(workload.id), gang.topology, step);
+    const topology = sharedTopologyOf(gang);
+    if (topology && step.from) checkShared(world, world.bindingsOf(workload.id), topology, step);
   }
   for (const step of evictions) {
     const placed = placements.filter(({ workload, replica }) => workload === step.workload && replica === step.replica);

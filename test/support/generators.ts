@@ -191,8 +191,10 @@ export const plainWorkload = fields({ ...placementFields, ...needs });
 const tasks = listOf(fields(needs), 3, 2).map((list) => list.map((task, index) => ({ name: `t${index}`, ...task })));
 const taskedWorkload = fields({ ...placementFields, tasks, together: rarely(2, oneOf("none", "zone", "rack")) });
 
+const gangTopology = fc.oneof(topology, oneOf(["rack", "zone"], ["node", "rack", "none"]));
+
 const gangWorkload = fc
-  .tuple(fc.oneof(plainWorkload, plainWorkload, taskedWorkload), rarely(2, upTo(3, 1)), rarely(2, topology))
+  .tuple(fc.oneof(plainWorkload, plainWorkload, taskedWorkload), rarely(2, upTo(3, 1)), rarely(2, gangTopology))
   .map(([workload, min, topology]) => {
     const gang = { ...(min && { min: Math.min(min, workload.replicas ?? 1) }), ...(topology && { topology }) };
     return { ...workload, gang: min || topology ? gang : true };

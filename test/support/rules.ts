@@ -46,6 +46,12 @@ function portInUse(world, node, request) {
   );
 }
 
+/** Of a list of levels, only the last binds. */
+export function sharedTopologyOf(gang) {
+  if (!Array.isArray(gang?.topology)) return gang?.topology;
+  return gang.topology.at(-1) === "none" ? undefined : gang.topology.at(-1);
+}
+
 /** A task must join the other tasks of its replica and its gang, unless their nodes have lost the label since. */
 function failsTogether(world, node, { workload, replica }) {
   const strays = (bindings, topology) => {
@@ -55,7 +61,7 @@ function failsTogether(world, node, { workload, replica }) {
   const { together = "node", gang, tasks = [] } = workload;
   return (
     (tasks.length > 1 && together !== "none" && strays(world.bindingsOf(workload.id, replica), together)) ||
-    (gang?.topology !== undefined && strays(world.bindingsOf(workload.id), gang.topology))
+    (sharedTopologyOf(gang) !== undefined && strays(world.bindingsOf(workload.id), sharedTopologyOf(gang)))
   );
 }
 

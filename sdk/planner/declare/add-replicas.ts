@@ -1,7 +1,8 @@
 import type { Definition } from "../../model/definition.js";
-import type { ReasonCount } from "../../model/results.js";
+import type { NearestDomain, ReasonCount } from "../../model/results.js";
 import { findPlace } from "../decision/cascade.js";
 import { ANYWHERE, Request, type Scope } from "../decision/request.js";
+import { Hierarchy } from "../groups/hierarchy.js";
 import { type GroupFailure, placeGroup, placeGroupGreedily } from "../groups/place-group.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { preempt } from "../preemption/preempt.js";
@@ -13,7 +14,7 @@ export function placeReplica(
   replica: number,
   scope: Scope = ANYWHERE,
 ): ReasonCount[] | undefined {
-  if (definition.parts.length > 1 || definition.gangTopology !== undefined) {
+  if (definition.parts.length > 1 || definition.gangLabels.length > 0) {
     return placeGroup(builder, definition, [replica], scope)?.reasons;
   }
   let request = new Request(builder.evaluation, definition, replica, definition.parts[0], scope);
@@ -33,11 +34,36 @@ export function refuseGang(
   definition: Definition,
   replicas: readonly number[],
   { fitted, reasons }: GroupFailure,
+  nearest: NearestDomain[] = [],
 ): void {
-  const incomplete: ReasonCount = { reason: "gang-incomplete", nodes: 0 };
+  const incomplete: ReasonCount = { reason: "gang-incomplete", nodes: 0, ...(nearest.length > 0 && { nearest }) };
   const searchLimit = reasons.filter(({ reason }) => reason === "search-limit");
   builder.refuse(definition, replicas.slice(0, fitted), [...searchLimit, incomplete]);
   builder.refuse(definition, replicas.slice(fitted), [...reasons, incomplete]);
+}
+
+/** Places at least the replicas that make a gang whole, and returns their number. If it cannot, it refuses them all. */
+function startGang(
+  builder: PlanBuilder,
+  definition: Definition,
+  replicas: readonly number[],
+  scope: Scope,
+): number | undefined {
+  const { id, gangSize, gangLabels, gangLevels, gangTopology } = definition;
+  const missing = Math.max(0, gangSize - (builder.inventory.running.get(id)?.replicaCount ?? 0));
+  // The domains that suit its minimum best may be too small for the rest, so as many as may fit are tried first.
+  if (missing < replicas.length && (gangLevels.length > 0 || (gangTopology !== undefined && missing > 0))) {
+    const most = gangLevels.length > 0 ? new Hierarchy(builder, definition, replicas, scope).mostReplicas : Infinity;
+    const wanted = replicas.slice(0, most);
+    if (wanted.length > missing && placeGroupGreedily(builder, definition, wanted, scope)) return wanted.length;
+  }
+  const minimum = replicas.slice(0, missing);
+  const failure = placeGroup(builder, definition, minimum, scope);
+  if (!failure) return missing;
+  const saysHowNear = gangLabels.length > 0 && !builder.quiet;
+  const nearest = saysHowNear ? new Hierarchy(builder, definition, minimum, scope).nearestDomains() : [];
+  refuseGang(builder, definition, replicas, failure, nearest);
+  return undefined;
 }
 
 /** Places as many of these replicas as fit, in order; for a gang, none unless that makes it whole. */
@@ -47,18 +73,8 @@ export function addReplicas(
   replicas: readonly number[],
   scope: Scope = ANYWHERE,
 ): void {
-  let next = 0;
-  if (definition.spec.gang) {
-    next = Math.max(0, definition.gangSize - (builder.inventory.running.get(definition.id)?.replicaCount ?? 0));
-    // The domain that suits its minimum best may be too small for the rest, so all are tried first.
-    const choosesDomain = definition.gangTopology !== undefined && next > 0 && next < replicas.length;
-    if (choosesDomain && placeGroupGreedily(builder, definition, replicas, scope)) return;
-    const failure = placeGroup(builder, definition, replicas.slice(0, next), scope);
-    if (failure) {
-      refuseGang(builder, definition, replicas, failure);
-      return;
-    }
-  }
+  let next = definition.spec.gang ? startGang(builder, definition, replicas, scope) : 0;
+  if (next === undefined) return;
   for (; next < replicas.length; next++) {
     const reasons = placeReplica(builder, definition, replicas[next], scope);
     if (!reasons) continue;

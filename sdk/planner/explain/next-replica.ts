@@ -2,7 +2,7 @@
 import { intersect, isEmpty } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
 import type { Placement, Provision, ReasonCount } from "../../model/results.js";
-import { gangAnchor } from "../../rules/together.js";
+import { gangConfinements } from "../../rules/together.js";
 import { inTiers } from "../../rules/traits.js";
 import { ANYWHERE, Request } from "../decision/request.js";
 import { addReplicas, lowestFree } from "../declare/add-replicas.js";
@@ -66,12 +66,9 @@ export function requestToShow(
   { replica, reasons }: Pick<NextReplica, "replica" | "reasons">,
 ): Request {
   const { inventory } = evaluation.solver;
-  const { gangTopology, together, parts } = definition;
-  const anchor = gangAnchor(inventory, definition);
+  const { together, parts } = definition;
   const confinements = [
-    ...(gangTopology === undefined
-      ? []
-      : [{ topology: gangTopology, value: anchor && inventory.nodes.label(anchor.slot, gangTopology) }]),
+    ...gangConfinements(inventory, definition),
     ...(parts.length === 1 || together === "none" ? [] : [{ topology: together, value: undefined }]),
   ];
   const requests = parts.map((part) => new Request(evaluation, definition, replica, part, { confinements }));

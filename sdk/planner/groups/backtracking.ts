@@ -16,7 +16,7 @@ import { countReasons } from "../decision/refusals.js";
 import { Request, type Scope } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { preempt } from "../preemption/preempt.js";
-import { areAlike, viableNodes } from "./bounds.js";
+import { areAlike, largestFirst, viableNodes } from "./bounds.js";
 import { SearchStep } from "./search-step.js";
 import { oneOfEachClass } from "./symmetry.js";
 
@@ -59,7 +59,6 @@ export class Backtracking {
   private readonly replicas: readonly number[];
   private readonly scope: Scope;
   private readonly strategy: Strategy;
-  /** The largest part comes first, since it has the fewest places to go. */
   private readonly parts: readonly Part[];
   /** If some of the gang runs already, the rest must join the domain of the node in this slot. */
   private readonly anchor: number | undefined;
@@ -77,9 +76,7 @@ export class Backtracking {
     this.replicas = replicas;
     this.scope = scope;
     this.strategy = strategy;
-    this.parts = definition.parts.toSorted(
-      (a, b) => inventory.totals.bulkOf(b.demand) - inventory.totals.bulkOf(a.demand),
-    );
+    this.parts = largestFirst(inventory, definition.parts);
     this.anchor = gangAnchor(inventory, definition)?.slot;
     this.slotsAtStart = inventory.nodes.length;
     this.budget = BASE_BUDGET + BUDGET_PER_STEP * replicas.length * this.parts.length * this.decisionCost;

@@ -1,5 +1,6 @@
 // Bounds for the backtracking search: counting arguments that rule out a domain, or the whole fleet, without a search.
 // Invariant: every count overestimates what a domain can hold, so a domain that could hold the group is never ruled out.
+import type { Inventory } from "../../inventory/inventory.js";
 import { forEachSlot, intersect, type Mask, setBit, unite } from "../../inventory/mask.js";
 import type { Part } from "../../model/definition.js";
 import { sumDemands } from "../../model/demand.js";
@@ -13,8 +14,21 @@ export function areAlike(a: Part, b: Part): boolean {
   return a.demand.key === b.demand.key && a.equipmentKey === b.equipmentKey;
 }
 
+/** The largest part comes first, since it has the fewest places to go. */
+export function largestFirst({ totals }: Inventory, parts: readonly Part[]): Part[] {
+  return parts.toSorted((a, b) => totals.bulkOf(b.demand) - totals.bulkOf(a.demand));
+}
+
+/** An existing node counts once, and an offering as often as its tier could provision it. */
+export function nodesAt(request: Request, slot: number): number {
+  const { inventory } = request;
+  if (slot >= inventory.offerings.length) return 1;
+  const { tier } = inventory.nodes.shape(slot);
+  return request.mayProvision(tier) ? Math.min(inventory.nodeAllowance(tier), Number.MAX_SAFE_INTEGER) : 0;
+}
+
 /** Returns where a part could go, now or later in the search. It applies only the rules that placing more cannot relax. */
-function reachable(request: Request): Mask {
+export function reachable(request: Request): Mask {
   const mask = intersect(inTiers(request.inventory, request.tiers), request.suitable);
   for (const rule of MONOTONE_RULES) rule.narrow(request, mask);
   return request.evaluation.solver.engine.filter(request.query(), mask);
@@ -36,7 +50,7 @@ class DomainFilter {
   require(needed: number, mask: Mask, supplyOf: (slot: number) => number): void {
     const supplies = new Map<string | undefined, number>();
     forEachSlot(mask, (slot) => {
-      const nodes = this.nodesAt(slot);
+      const nodes = nodesAt(this.request, slot);
       const domain = this.domainOf(slot);
       if (nodes > 0) supplies.set(domain, (supplies.get(domain) ?? 0) + nodes * supplyOf(slot));
     });
@@ -59,14 +73,6 @@ class DomainFilter {
 
   private domainOf(slot: number): string | undefined {
     return this.topology === undefined ? "" : this.request.inventory.nodes.label(slot, this.topology);
-  }
-
-  /** An existing node counts once, and an offering as often as its tier could provision it. */
-  private nodesAt(slot: number): number {
-    const { inventory } = this.request;
-    if (slot >= inventory.offerings.length) return 1;
-    const { tier } = inventory.nodes.shape(slot);
-    return this.request.mayProvision(tier) ? Math.min(inventory.nodeAllowance(tier), Number.MAX_SAFE_INTEGER) : 0;
   }
 }
 

@@ -5,6 +5,7 @@ import { cardChoiceMatters } from "../decision/card-search.js";
 import { ANYWHERE, Request, type Scope } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { Backtracking, type Strategy } from "./backtracking.js";
+import { Hierarchy } from "./hierarchy.js";
 
 export interface GroupFailure {
   /** This many of the replicas would have had a place. */
@@ -15,6 +16,15 @@ export interface GroupFailure {
 
 export const SEARCH_LIMIT: ReasonCount = { reason: "search-limit", nodes: 0 };
 
+function placeInHierarchy(
+  builder: PlanBuilder,
+  definition: Definition,
+  replicas: readonly number[],
+  scope: Scope,
+): boolean {
+  return definition.gangLevels.length > 0 && new Hierarchy(builder, definition, replicas, scope).place();
+}
+
 /** Takes the best node for each task, in one domain after another, and tells whether all were placed. It never evicts. */
 export function placeGroupGreedily(
   builder: PlanBuilder,
@@ -22,7 +32,10 @@ export function placeGroupGreedily(
   replicas: readonly number[],
   scope: Scope,
 ): boolean {
-  return new Backtracking(builder, { definition, replicas, scope, strategy: "greedy" }).run();
+  return (
+    placeInHierarchy(builder, definition, replicas, scope) ||
+    new Backtracking(builder, { definition, replicas, scope, strategy: "greedy" }).run()
+  );
 }
 
 /** Places all of these replicas or none, trying the cheapest strategy first. Returns undefined on success. */
@@ -36,7 +49,8 @@ export function placeGroup(
   const search = (strategy: Strategy): Backtracking =>
     new Backtracking(builder, { definition, replicas, scope, strategy });
 
-  // 1. Take the best node for each task. This places most groups.
+  // 1. Take the best node for each task, in the fewest domains if the gang has levels. This places most groups.
+  if (placeInHierarchy(builder, definition, replicas, scope)) return undefined;
   const greedy = search("greedy");
   if (greedy.run()) return undefined;
   const { fitted = 0, step: stuckAt = 0, reasons = [] } = greedy.deadEnd ?? {};

@@ -3,11 +3,13 @@
 import { isSameAssignment } from "../../inventory/assignment.js";
 import type { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
+import type { Part } from "../../model/definition.js";
 import type { ReasonCount } from "../../model/results.js";
 import type { Confinement } from "../../rules/rule.js";
 import { findPlace } from "../decision/cascade.js";
 import { Request, type Scope } from "../decision/request.js";
 import { disruptionBlocker } from "../disruption.js";
+import { scopesNearGang } from "../groups/near-gang.js";
 import { SEARCH_LIMIT } from "../groups/place-group.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import type { AffinityDependents } from "./dependents.js";
@@ -80,7 +82,7 @@ export class Mover {
   /** Moves only the parts that must leave. They stay in the domains of the replica's other tasks, gang and dependents. */
   private moveAlone(tasks: readonly Binding[], { mustLeave, restrict, countsReasons }: MoveRequest): MoveResult {
     const { builder, inventory } = this;
-    const [{ definition, replica }] = tasks;
+    const [{ definition }] = tasks;
     const { parts, together, gangTopology } = definition;
     const topologies = [gangTopology ?? [], parts.length > 1 && together !== "none" ? together : []].flat();
     const detached = detach(inventory, tasks);
@@ -94,8 +96,7 @@ export class Mover {
           value: inventory.nodes.label(sources[0].slot, topology) ?? NOWHERE,
         })),
       ];
-      const request = new Request(builder.evaluation, definition, replica, part, { confinements, restrict });
-      const slot = findPlace(request);
+      const { request, slot } = this.findTarget(tasks[0], part, { confinements, restrict });
       if (slot < 0) return notMoved(countsReasons ? builder.reasonsFor(request) : []);
       targets.push(...bindTentatively(inventory, builder.prepare(request, slot)));
     }
@@ -107,6 +108,19 @@ export class Mover {
         builder.recordMove(source, target);
     }
     return MOVED;
+  }
+
+  /** The slot is -1 if the part fits nowhere. The request is then the widest that was tried. */
+  private findTarget({ definition, replica }: Binding, part: Part, scope: Scope): { request: Request; slot: number } {
+    const decide = (within: Scope): { request: Request; slot: number } => {
+      const request = new Request(this.builder.evaluation, definition, replica, part, within);
+      return { request, slot: findPlace(request) };
+    };
+    for (const near of scopesNearGang(this.inventory, definition, scope)) {
+      const decision = decide(near);
+      if (decision.slot >= 0) return decision;
+    }
+    return decide(scope);
   }
 
   private moveInGroup(task: Binding, request: MoveRequest): MoveResult {

@@ -9,13 +9,14 @@ import type { RankTerm } from "../../rules/rule.js";
 import { preferencesOf } from "../decision/ranking.js";
 import { Request } from "../decision/request.js";
 import type { EvaluationContext } from "../evaluation-context.js";
+import { domainsInUse } from "../groups/near-gang.js";
 import { tasksOf, whileDetached } from "./detach.js";
 
 /** In every measure, lower is better. Measures are compared one by one, and never traded against each other. */
 export interface PlacementQuality {
   /** These count the pairs of replicas that share each `resilience` label, and then the tasks that can be interrupted. */
   readonly risks: readonly number[];
-  /** Each task has three of these: one for its preferences, one for its locality, and the rank of its pool. */
+  /** Each task has three of these: its preferences, its locality, and the rank of its pool. A gang's domains follow. */
   readonly softCosts: readonly number[];
 }
 
@@ -69,11 +70,13 @@ export function qualityOf(evaluation: EvaluationContext, task: Binding): Placeme
       ...(definition.relations?.resilience ?? []).map((label) => resilienceCounts(request, label).pairs),
       tiers.filter(({ interruptible }) => interruptible).length,
     ],
-    softCosts: tasks.flatMap(({ slot }, index) => [
-      -(bonusAt(preferred, slot) + bonusAt(related, slot)),
-      -bonusAt(local, slot),
-      poolRank(definition, tiers[index].pool),
-    ]),
+    softCosts: tasks
+      .flatMap(({ slot }, index) => [
+        -(bonusAt(preferred, slot) + bonusAt(related, slot)),
+        -bonusAt(local, slot),
+        poolRank(definition, tiers[index].pool),
+      ])
+      .concat(domainsInUse(inventory, definition)),
   };
 }
 

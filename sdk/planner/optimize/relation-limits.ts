@@ -39,7 +39,7 @@ class LimitsBuilder {
     }
     // A hard `apart` of a running workload is in the mask of allowed nodes already. A soft one is not.
     for (const { topology, hard } of running.byApart.against(definition)) if (!hard) this.fix(topology, [definition]);
-    if (definition.gangTopology !== undefined) this.fix(definition.gangTopology, [definition]);
+    for (const label of definition.gangLabels) this.fix(label, [definition]);
     if (definition.parts.length > 1 && definition.together !== "none") this.fix(definition.together, [definition]);
   }
 

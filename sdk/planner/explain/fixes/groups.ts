@@ -1,6 +1,8 @@
 // Remedies for a gang, or for a replica on several nodes, where no single node shows what is missing.
+import { ANY_DOMAIN } from "../../../model/consistency.js";
 import type { Definition } from "../../../model/definition.js";
 import { isSize } from "../../../model/quantity.js";
+import type { Gang } from "../../../model/types.js";
 import { editWorkload, type Remedy } from "../../../rules/remedy.js";
 import type { EvaluationContext } from "../../evaluation-context.js";
 import { raiseMaxNodes } from "./obstacles.js";
@@ -30,9 +32,11 @@ export function groupRemedies(
   const { inventory } = evaluation.solver;
   const { gangSize, gangTopology, parts, tasks, together } = definition;
   const remedies: Remedy[] = [];
-  const gang = (min: number, topology?: string) => () => ({
+  const { gangLevels } = definition;
+  const gang = (min: number, topology: Gang["topology"]) => () => ({
     gang: { min, ...(topology !== undefined && { topology }) },
   });
+  const stated = typeof definition.spec.gang === "object" ? definition.spec.gang.topology : undefined;
   if (tasks.length > 1 && together !== "none" && !definition.perNode)
     remedies.push(
       editWorkload({ topic: "together", cost: 0.9, text: "let its tasks part (together: none)" }, () => ({
@@ -43,7 +47,7 @@ export function groupRemedies(
     remedies.push(
       editWorkload(
         { topic: "gang.topology", cost: 0.9, text: `let the gang span more than one ${gangTopology}` },
-        gang(gangSize),
+        gang(gangSize, gangLevels.length > 0 ? [...gangLevels, ANY_DOMAIN] : undefined),
       ),
     );
   if (gangSize < 2 && parts.length === 1) return remedies;
@@ -51,7 +55,7 @@ export function groupRemedies(
   const smallerGang = (by: number): Remedy =>
     editWorkload(
       { topic: "gang.min", cost: by / gangSize, text: `lower gang.min to ${gangSize - by}` },
-      gang(gangSize - by, gangTopology),
+      gang(gangSize - by, stated),
     );
   const capped = evaluation.tiersOf(definition).filter(({ elastic, maxNodes }) => elastic && Number.isFinite(maxNodes));
   const largest = [...tasks.keys()].sort(
