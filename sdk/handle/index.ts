@@ -18,6 +18,6 @@ export { FleetTemplate } from "./fleet-template.js";
 export type { FleetView } from "./fleet-view.js";
 export { type Footprint, footprintOf } from "./footprint.js";
 export type { OutageTester, Recovery } from "./outage.js";
-export type { Blockers, LocalityLevel, Placed, Placer, PlacerOptions } from "./placer.js";
+export type { Blockers, LocalityScope, Placed, Placer, PlacerOptions } from "./placer.js";
 export type { ReservedCapacity } from "./reservation.js";
 export { type Shard, ShardedPlanner } from "./sharded-planner.js";

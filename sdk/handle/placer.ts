@@ -13,10 +13,10 @@ import { inTiers } from "../rules/traits.js";
 export type PlacerOptions = EvaluationOptions;
 
 /** Says how near to its preferred data a replica must be: on the same host, in the same rack, or anywhere. */
-export type LocalityLevel = "host" | "rack" | "cluster";
+export type LocalityScope = "host" | "rack" | "cluster";
 
 export interface PlaceOptions {
-  readonly locality: LocalityLevel;
+  readonly locality: LocalityScope;
   /** If more replicas than this would be placed, none is. Only a per-node workload places more than it was asked to. */
   readonly limit: number;
 }
@@ -90,7 +90,7 @@ export class Placer {
   }
 
   /** Turns the workload's soft locality preferences into a requirement, at the given level. */
-  #scopeOf(definition: Definition, locality: LocalityLevel): Scope {
+  #scopeOf(definition: Definition, locality: LocalityScope): Scope {
     if (locality === "cluster") return ANYWHERE;
     const { inventory } = this.#evaluation.solver;
     return {

@@ -16,7 +16,7 @@ import { gradeTables } from "./fgd-grades.js";
 import { type FgdTables, type TypicalTask, tabulate, typicalTasksOf } from "./fgd-tables.js";
 import { gradedFields } from "./graded.js";
 import { rankAmong } from "./levels.js";
-import { memoize, type Policy, type PolicyContext } from "./policy.js";
+import { oncePerObject, type Policy, type PolicyContext } from "./policy.js";
 import { modelClassesOf, ScorerCache } from "./scorer-cache.js";
 
 /** This scratch array holds the free share of each card of the node that is being scored. */
@@ -143,7 +143,7 @@ function choosesCard({ cards }: Query): boolean {
   return cards?.count === 1 && cards.share < WHOLE_CARD;
 }
 
-const describe = memoize((mix: Mix): { typical: TypicalTask[]; text: string } => {
+const describe = oncePerObject((mix: Mix): { typical: TypicalTask[]; text: string } => {
   const typical = typicalTasksOf(mix);
   return { typical, text: JSON.stringify(typical) };
 });

@@ -7,7 +7,7 @@ import type { Columns } from "../inventory/columns.js";
 import { type Demand, totalShare, unitsOf } from "../model/demand.js";
 import { own } from "../model/dictionary.js";
 import { WHOLE_CARD } from "../model/quantity.js";
-import { memoize, type Policy, type PolicyContext, type ShapeCounts } from "./policy.js";
+import { oncePerObject, type Policy, type PolicyContext, type ShapeCounts } from "./policy.js";
 
 /** No node or offering has more CPU, or more card shares, than this. Neither is 0, since grades divide by them. */
 export interface Largest {
@@ -15,7 +15,7 @@ export interface Largest {
   readonly shares: number;
 }
 
-const largestOf = memoize((hardware: ShapeCounts): Largest => {
+const largestOf = oncePerObject((hardware: ShapeCounts): Largest => {
   let cpu = 1;
   let shares = 1;
   for (const { sizes, cards } of hardware.keys()) {
@@ -43,7 +43,7 @@ export function graded(
   name: keyof typeof KERNEL_POLICY,
   grade: (query: Query, slot: number, largest: Largest) => number,
 ): (context: PolicyContext) => Policy {
-  const policyFor = memoize((largest: Largest): Policy => {
+  const policyFor = oncePerObject((largest: Largest): Policy => {
     const scorer = {
       key: `${name} ${largest.cpu} ${largest.shares}`,
       kernelPolicy: KERNEL_POLICY[name],

@@ -3,7 +3,7 @@
 import { BoundedCache } from "../model/bounded-cache.js";
 import type { Mix } from "../model/mix.js";
 import { fgd } from "./fgd.js";
-import { memoize, type Policy, type PolicyContext, type ShapeCounts } from "./policy.js";
+import { oncePerObject, type Policy, type PolicyContext, type ShapeCounts } from "./policy.js";
 import { ScorerCache } from "./scorer-cache.js";
 import { StrandingScorer } from "./stranding/scorer.js";
 import { type FleetSummary, summarizeFleet } from "./stranding/summary.js";
@@ -23,8 +23,8 @@ function describe(
   return { summary, text: JSON.stringify(summary) };
 }
 
-const describeFully = memoize((hardware: ShapeCounts) =>
-  memoize((mix: Mix) => describe(hardware, mix, { rough: false })),
+const describeFully = oncePerObject((hardware: ShapeCounts) =>
+  oncePerObject((mix: Mix) => describe(hardware, mix, { rough: false })),
 );
 
 export function leastStranding(context: PolicyContext): Policy {

@@ -29,7 +29,7 @@ export interface PolicyContext {
 export type Policy = (definition: Definition, replica: number) => Scorer;
 
 /** Wraps a function so that it runs once for each object. The result is kept for as long as the object lives. */
-export function memoize<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+export function oncePerObject<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new WeakMap<Key, Value>();
   return (key) => {
     if (!known.has(key)) known.set(key, compute(key));

@@ -69,7 +69,8 @@ describe.skipIf(!CHROMIUM)("the playground", () => {
     await eventually(figure(page, "Planned on Wasm")).toMatch(/ms$/);
     const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download plan")]);
     const files = ["fleet", "workloads"].map((kind) => `--${kind} examples/playground/presets/${kind}.yaml`).join(" ");
-    expect(JSON.parse(readFileSync(await download.path(), "utf8"))).toEqual(fleetfit(`place ${files} --json`).json());
+    const downloaded = JSON.parse(readFileSync(await download.path(), "utf8"));
+    expect({ warnings: [], ...downloaded }).toEqual(fleetfit(`place ${files} --json`).json());
   });
 
   test("loads each small preset", async () => {

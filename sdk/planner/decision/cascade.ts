@@ -61,7 +61,7 @@ function bestOffering(request: Request, tier: TierEntry): number {
   let [best, bestOrder] = [-1, [Number.POSITIVE_INFINITY]];
   for (const slot of slotsOf(fitting)) {
     const { shape, typeIndex } = inventory.offerings[slot];
-    const copies = scope.roomy ? copiesAt(query, slot) : 0;
+    const copies = scope.prefersLargeNodes ? copiesAt(query, slot) : 0;
     const preference = preferences?.[slot] ?? 0;
     // Offerings are compared by these in turn, and the lowest wins.
     const order = [sharedLabels(request, slot).length, -copies, shape.costPerHour, typeIndex, -preference];

@@ -23,7 +23,7 @@ export interface Scope {
   /** If this is false, the request may use only the nodes that exist. */
   readonly provision?: boolean;
   /** If this is true, a new node is of the type that holds most copies of the request, and not of the cheapest. */
-  readonly roomy?: boolean;
+  readonly prefersLargeNodes?: boolean;
 }
 
 const NONE: readonly never[] = [];

@@ -33,7 +33,7 @@ function compareCrowding(a: Crowding, b: Crowding): number {
  * A branch's crowding leaves out the levels above it, which its siblings share. So stopping a replica reorders only the
  * branches that hold it.
  */
-class DomainTree {
+class CrowdingTree {
   /** This is the crowding of the branch's next replica, as last computed. It only falls, and is empty if none is left. */
   crowding: Crowding = [];
   private readonly levels: readonly SpreadLevel[];
@@ -41,7 +41,7 @@ class DomainTree {
   private readonly slot: number;
   /** They are in ascending order. Only a leaf removes replicas from its list. */
   private readonly replicas: PlacedReplica[];
-  private readonly children: TinyQueue<DomainTree> | undefined;
+  private readonly children: TinyQueue<CrowdingTree> | undefined;
 
   constructor(levels: readonly SpreadLevel[], depth: number, replicas: PlacedReplica[]) {
     this.levels = levels;
@@ -49,7 +49,7 @@ class DomainTree {
     this.replicas = replicas;
     this.slot = replicas[0].slot;
     if (depth < levels.length) {
-      const children = groupByDomain(replicas, levels[depth]).map((each) => new DomainTree(levels, depth + 1, each));
+      const children = groupByDomain(replicas, levels[depth]).map((each) => new CrowdingTree(levels, depth + 1, each));
       this.children = new TinyQueue(children, (a, b) => compareCrowding(a.crowding, b.crowding));
     }
     this.refresh();
@@ -62,10 +62,10 @@ class DomainTree {
   }
 
   /** Crowding only falls, so a child that still leads the heap after a refresh is truly the most crowded. */
-  private mostCrowdedChild(): DomainTree | undefined {
+  private mostCrowdedChild(): CrowdingTree | undefined {
     const { children } = this;
     while (children?.length) {
-      const child = children.pop() as DomainTree;
+      const child = children.pop() as CrowdingTree;
       child.refresh();
       if (child.crowding.length === 0) continue;
       children.push(child);
@@ -127,7 +127,7 @@ export function pickSurplus(evaluation: EvaluationContext, definition: Definitio
     .map((level) => ({ level, domains: groupByDomain(replicas, level).length }))
     .sort((a, b) => a.domains - b.domains)
     .map(({ level }) => level);
-  const tree = new DomainTree(widestFirst, 0, replicas);
+  const tree = new CrowdingTree(widestFirst, 0, replicas);
   const picked: number[] = [];
   while (picked.length < count) {
     const replica = tree.take();

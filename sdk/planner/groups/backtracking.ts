@@ -180,7 +180,7 @@ export class Backtracking {
     return new Request(builder.evaluation, definition, this.replicas[step.replicaIndex], this.parts[step.partIndex], {
       ...scope,
       confinements: step.confinements,
-      roomy: this.strategy === "large-nodes",
+      prefersLargeNodes: this.strategy === "large-nodes",
       // A request with no restriction can use the engine's cached searches.
       restrict: step.hasPruned ? restrict : scope.restrict,
     });

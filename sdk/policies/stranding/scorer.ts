@@ -13,7 +13,7 @@ import type { Inventory } from "../../inventory/inventory.js";
 import { type Demand, unitsOf } from "../../model/demand.js";
 import { put } from "../../model/dictionary.js";
 import { WHOLE_CARD } from "../../model/quantity.js";
-import { memoize } from "../policy.js";
+import { oncePerObject } from "../policy.js";
 import { modelClassesOf } from "../scorer-cache.js";
 import { clamp } from "./math.js";
 import { cardUnitsOf } from "./summary.js";
@@ -55,7 +55,7 @@ export class StrandingScorer implements Scorer {
   private readonly tables: StrandingTables;
   private readonly modelClassOf: Int32Array;
   private readonly effect = new PlacementEffect();
-  private readonly scoredDemandOf = memoize(({ columns, demand }: Query) => this.scoredDemand(columns, demand));
+  private readonly scoredDemandOf = oncePerObject(({ columns, demand }: Query) => this.scoredDemand(columns, demand));
 
   constructor(key: string, tables: StrandingTables, inventory: Inventory) {
     this.key = key;

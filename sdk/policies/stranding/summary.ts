@@ -5,7 +5,7 @@ import { compareText, own } from "../../model/dictionary.js";
 import { hashData } from "../../model/hash.js";
 import { type Mix, taskCount } from "../../model/mix.js";
 import type { Shape } from "../../model/shape.js";
-import { memoize, type ShapeCounts } from "../policy.js";
+import { oncePerObject, type ShapeCounts } from "../policy.js";
 import { sumOf } from "./math.js";
 
 export interface NodeType {
@@ -86,7 +86,7 @@ function hardwareKey({ sizes, cards }: Shape): number {
 }
 
 /** Adds up the nodes that have equal hardware, whatever their state or tier, and sorts the sums by that hardware. */
-const machinesOf = memoize((hardware: ShapeCounts): HardwareCount[] => {
+const machinesOf = oncePerObject((hardware: ShapeCounts): HardwareCount[] => {
   const machines = new Map<number, HardwareCount>();
   for (const [shape, count] of hardware) {
     const key = hardwareKey(shape);

@@ -27,7 +27,7 @@ import { JobStore } from "./job-store.js";
 import { Launcher } from "./launcher.js";
 import { Lifecycle } from "./lifecycle.js";
 import type { Effect, Input } from "./messages.js";
-import { type Change, ChangeLog, Output } from "./output.js";
+import { ChangedRecords, Output, type RecordChange } from "./output.js";
 import { SchedulerReader } from "./reader.js";
 import type { Counters, SchedulerRecord, SchedulerState } from "./records.js";
 import { Services } from "./services.js";
@@ -87,7 +87,7 @@ export class SchedulerCore {
       failed: 0,
       canceled: 0,
     };
-    const changes = options.tracksChanges ? new ChangeLog() : undefined;
+    const changes = options.tracksChanges ? new ChangedRecords() : undefined;
     const output = new Output(changes);
     const accounts = options.accounts && new Accounts(options.accounts);
     const localityDelay = mapValues({ ...options.localityDelay }, toMilliseconds);
@@ -128,7 +128,7 @@ export class SchedulerCore {
   }
 
   /** Returns the records that have changed since the last call. They are the core's own: store them before a step. */
-  takeChanges(): Change[] {
+  takeChanges(): RecordChange[] {
     const { changes } = this.output;
     if (!changes) return [];
     for (const queued of this.changedInQueue) {

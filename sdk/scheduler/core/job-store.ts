@@ -5,7 +5,7 @@ import { isSuccess } from "../exit.js";
 import type { QueuedJob } from "../queue/queued-job.js";
 import type { Exit, IntentOutcome, SchedulerStatus } from "../results.js";
 import { Attempt, Job, newAttemptRecord, newJobRecord } from "./job.js";
-import type { ChangeLog } from "./output.js";
+import type { ChangedRecords } from "./output.js";
 import type { AttemptRecord, Batch, Counters, JobRecord } from "./records.js";
 import { Ring } from "./ring.js";
 
@@ -18,9 +18,9 @@ export class JobStore {
   /** The history may hold several jobs of one id. This finds the latest. */
   private readonly endedById = new Map<string, Job>();
   private readonly counters: Counters;
-  private readonly changes: ChangeLog | undefined;
+  private readonly changes: ChangedRecords | undefined;
 
-  constructor(historySize: number, counters: Counters, changes: ChangeLog | undefined) {
+  constructor(historySize: number, counters: Counters, changes: ChangedRecords | undefined) {
     this.history = new Ring(historySize);
     this.counters = counters;
     this.changes = changes;

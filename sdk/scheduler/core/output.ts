@@ -5,16 +5,16 @@ import type { Tables } from "./records.js";
 const MAX_REUSED_EFFECTS = 64;
 
 /** A record to write under a key, or with no record, a key to delete. */
-export type Change = {
+export type RecordChange = {
   [Table in keyof Tables]: { table: Table; key: string | number; record: Tables[Table] | undefined };
 }[keyof Tables];
 
 /** Remembers which records have changed. A record that changes many times is listed once. */
-export class ChangeLog {
-  private readonly changes = new Map<string, Change>();
+export class ChangedRecords {
+  private readonly changes = new Map<string, RecordChange>();
 
   put<Table extends keyof Tables>(table: Table, key: string | number, record: Tables[Table] | undefined): void {
-    this.changes.set(`${table} ${key}`, { table, key, record } as Change);
+    this.changes.set(`${table} ${key}`, { table, key, record } as RecordChange);
   }
 
   delete(table: keyof Tables, key: string | number): void {
@@ -26,7 +26,7 @@ export class ChangeLog {
     return change !== undefined && change.record === undefined;
   }
 
-  take(): Change[] {
+  take(): RecordChange[] {
     const changes = [...this.changes.values()];
     this.changes.clear();
     return changes;
@@ -35,12 +35,12 @@ export class ChangeLog {
 
 export class Output {
   /** A driver that stores nothing has none, and so does not pay for it. */
-  readonly changes: ChangeLog | undefined;
+  readonly changes: ChangedRecords | undefined;
   /** The first `count` of these are pending. The array is reused, since one that grows anew takes memory for 17. */
   private readonly effects: Effect[] = [];
   private count = 0;
 
-  constructor(changes: ChangeLog | undefined) {
+  constructor(changes: ChangedRecords | undefined) {
     this.changes = changes;
   }
 

@@ -4,7 +4,7 @@ import { type Profiles, resolutionOf } from "../../model/intent/profiles.js";
 import { isSuccess } from "../exit.js";
 import type { ArmStatus, Exit, IntentOutcome, TrialStatus } from "../results.js";
 import type { Job } from "./job.js";
-import type { ChangeLog } from "./output.js";
+import type { ChangedRecords } from "./output.js";
 import type { Counters, OutcomeRecord, TrialRecord } from "./records.js";
 import { Ring } from "./ring.js";
 
@@ -50,9 +50,9 @@ export class Trials {
   readonly outcomes: Ring<OutcomeRecord>;
   private readonly byProfile = new Map<string, TrialRecord>();
   private readonly counters: Counters;
-  private readonly changes: ChangeLog | undefined;
+  private readonly changes: ChangedRecords | undefined;
 
-  constructor({ byType }: Profiles, historySize: number, counters: Counters, changes: ChangeLog | undefined) {
+  constructor({ byType }: Profiles, historySize: number, counters: Counters, changes: ChangedRecords | undefined) {
     this.outcomes = new Ring(historySize);
     this.counters = counters;
     this.changes = changes;

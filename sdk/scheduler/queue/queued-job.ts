@@ -1,4 +1,4 @@
-import type { LocalityLevel } from "../../handle/index.js";
+import type { LocalityScope } from "../../handle/index.js";
 import { Definition } from "../../model/definition.js";
 import { own } from "../../model/dictionary.js";
 import { toInstant, toMilliseconds } from "../../model/duration.js";
@@ -30,7 +30,7 @@ export class QueuedJob<T = unknown> implements QueueKey {
   /** The job is not eligible before this time. */
   notBefore: number | undefined = undefined;
   /** This says how near to its data the job still insists on being. */
-  locality: LocalityLevel = "cluster";
+  locality: LocalityScope = "cluster";
   /** The job is being placed again because it lost this node. */
   lostNode: string | undefined = undefined;
   /** A running workload's anti-affinity has selected the job, so its failure says nothing about jobs of equal needs. */

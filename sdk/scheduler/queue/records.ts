@@ -1,5 +1,5 @@
 // The queue's state, as records that JSON can carry. Its groups, its order and its timers are rebuilt from these.
-import type { LocalityLevel } from "../../handle/index.js";
+import type { LocalityScope } from "../../handle/index.js";
 import type { Placement } from "../../model/results.js";
 import type { Workload } from "../../model/types.js";
 import type { RequeueHint, WaitsFor } from "./wake-conditions.js";
@@ -32,7 +32,7 @@ export interface QueuedJobRecord {
   readonly isStopping: boolean;
   readonly arrival: number;
   readonly notBefore: number | undefined;
-  readonly locality: LocalityLevel;
+  readonly locality: LocalityScope;
   readonly lostNode: string | undefined;
   readonly isRepelled: boolean;
   readonly perNodeCount: number;

@@ -1,6 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { FleetfitError } from "../../../sdk/index.js";
+import { defineAll } from "../../../sdk/model/definition.js";
+import { applyInStepOrder } from "../../../sdk/planner/apply/follow-order.js";
+import { LiveFleet } from "../../../sdk/planner/fleet/live-fleet.js";
 import { checkPlan } from "../../support/check-plan.js";
 import { batchOf, checkProperty, fields, listOf, planOptions, rarely, relations } from "../../support/generators.js";
 import { breaksWith, isHard } from "../../support/rules.js";
@@ -72,7 +75,7 @@ describe.each(SCENES)("on $name fleets", ({ busy, workload }) => {
     lose: rarely(4, position),
   });
 
-  test("applying a plan leaves the fleet that placing does", () => {
+  test("applying a plan leaves the fleet that placing does, with its order of steps or without", () => {
     checkProperty(150, busy, listOf(step, 3), (scene, steps) => {
       const fleet = busyFleet(scene);
       for (const { batch, options, preempt, optimize, amend, lose } of steps) {
@@ -85,10 +88,13 @@ describe.each(SCENES)("on $name fleets", ({ busy, workload }) => {
             : [];
         });
         const workloads = [...new Map([...batch, ...amended].map((each) => [each.id, each])).values()];
-        const applied = fleet.fork();
+        const [applied, ordered, unordered] = [fleet.fork(), fleet.fork(), fleet.fork()];
         const plan = fleet.place(workloads, { ...options, preempt, optimize });
         applied.apply(JSON.parse(JSON.stringify(plan)), workloads);
-        expect(stateOf(applied)).toEqual(stateOf(fleet));
+        // `apply` infers an order if the recorded one fails, which would hide a wrong record.
+        LiveFleet.stateOf(ordered).change((solver) => applyInStepOrder(solver, plan, defineAll(workloads)));
+        unordered.apply({ ...plan, stepOrder: undefined }, workloads);
+        for (const each of [applied, ordered, unordered]) expect(stateOf(each)).toEqual(stateOf(fleet));
       }
     });
   });
