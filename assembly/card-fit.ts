@@ -11,8 +11,16 @@ function hasModel(query: Query, card: i32): bool {
   return found;
 }
 
+// @ts-ignore: decorator
+@inline
+function goesWithDomain(query: Query, card: i32): bool {
+  const numa = i32At(query.cardNuma, card);
+  return numa == 0 || numa == query.wantedNuma;
+}
+
 export function cardFits(query: Query, card: i32): bool {
   if (i32At(query.cardAvailability, card) < query.minAvailability) return false;
+  if (query.wantedNuma && !goesWithDomain(query, card)) return false;
   if (query.models && !hasModel(query, card)) return false;
   for (let at = query.cardTerms; at < query.cardTermsEnd; at += CARD_TERM_BYTES) {
     const term = changetype<CardTerm>(at);

@@ -8,6 +8,7 @@ const OTHER_WORDING = {
   "wrong-pool": "in another pool",
   "insufficient-resource": "not enough",
   "no-fitting-gpu": "no GPU fits",
+  "no-fitting-numa-domain": "no NUMA domain fits",
   "gang-incomplete": "the gang does not fit whole",
   pinned: "pinned where it runs",
   "search-limit": "the search gave up; it may fit",
@@ -21,6 +22,7 @@ const WORDING: Partial<Record<Reason, string>> = {
 /** Plain text, which may hold a user's name for a resource. */
 export function describeReason({ reason, resource }: Pick<ReasonCount, "reason" | "resource">): string {
   const wording = WORDING[reason] ?? reason;
+  if (reason === "no-fitting-numa-domain" && resource !== undefined) return `no NUMA domain has enough ${resource}`;
   return reason === "insufficient-resource" ? `${wording} ${resource}` : wording;
 }
 

@@ -10,7 +10,8 @@ export function nameTask(job: string, { replica, task }: Pick<JobEvent, "replica
   return replica === 0 && name === "" ? job : `${job} ${replica}${name}`;
 }
 
-export function describePlace({ node = "", gpus = [] }: Pick<JobEvent, "node" | "gpus">): string {
+export function describePlace({ node: id = "", gpus = [], numa }: Pick<JobEvent, "node" | "gpus" | "numa">): string {
+  const node = numa === undefined ? id : `${id}, NUMA domain ${numa}`;
   return gpus.length > 0 ? `${node}, ${gpus.length > 1 ? "cards" : "card"} ${gpus.join(",")}` : node;
 }
 

@@ -24,7 +24,8 @@ export function describePlace(outcome: Outcome): string {
     return `a new ${outcome.instanceType} node${zone}, at ${cost(outcome.costPerHour)} an hour`;
   }
   if (outcome.kind !== "placed") return "";
-  const { node, gpus } = outcome;
+  const { gpus, numa } = outcome;
+  const node = numa === undefined ? outcome.node : `${outcome.node}, NUMA domain ${numa}`;
   return gpus.length > 0 ? `${node}, ${gpus.length > 1 ? "cards" : "card"} ${describeCards(gpus)}` : node;
 }
 

@@ -15,6 +15,7 @@ const TASK: TextColumn<TaskRef>[] = [
 ];
 const NODE: TextColumn<{ node: string }> = { title: "NODE", cell: ({ node }) => node };
 const GPUS: TextColumn<{ gpus: readonly number[] }> = { title: "GPUS", cell: ({ gpus }) => describeCards(gpus) };
+const NUMA: TextColumn<{ numa?: number }> = { title: "NUMA", cell: ({ numa }) => String(numa ?? "") };
 
 /** Writes ascending card numbers as `0,1`, or as `0-7` for an unbroken run. */
 export function describeCards(gpus: readonly number[]): string {
@@ -76,7 +77,7 @@ export function movesSection(moves: readonly Move[], flags: OutputFlags): Iterab
     { title: "FROM", cell: ({ from }) => from },
     { title: "TO", cell: ({ to }) => to },
   ];
-  return list("Moves", moves, [...TASK, ...ends, GPUS], flags, "safe in this order");
+  return list("Moves", moves, [...TASK, ...ends, NUMA, GPUS], flags, "safe in this order");
 }
 
 function describeDegraded({ violated, interruptiblePrimary }: Degraded = {}): string {
@@ -101,5 +102,5 @@ export function degradedSection(placements: readonly Placement[], flags: OutputF
 export function placementsSection(placements: readonly Placement[], flags: OutputFlags): Iterable<string> {
   const hasPools = placements.some(({ pool, tier }) => pool !== "default" || tier !== placements[0].tier);
   const tier: TextColumn<Placement> = { title: "TIER", cell: (each) => (hasPools ? describeTier(each) : "") };
-  return list("Placements", placements, [...TASK, NODE, GPUS, tier], flags);
+  return list("Placements", placements, [...TASK, NODE, NUMA, GPUS, tier], flags);
 }

@@ -55,8 +55,8 @@ function tightestSingleCard(columns: Columns, wanted: CardQuery, slot: number): 
 }
 
 /** Returns the cards that the query's task gets on a node that fits. */
-export function allocateCards(query: Query, slot: number): Assignment {
-  const { columns, scorer, cards: wanted } = query;
+export function allocateCards(query: Query, slot: number, wanted = query.cards): Assignment {
+  const { columns, scorer } = query;
   if (!wanted) return NO_DEVICES;
   if (wanted.count === 1 && !scorer.cardCosts) return { cards: tightestSingleCard(columns, wanted, slot) };
   const fitting = fittingCards(columns, wanted, slot);
@@ -74,13 +74,15 @@ export function allocateForRunningTask(
   demand: CardDemand,
   slot: number,
   kept: readonly number[] = NO_CARDS,
+  numa?: number,
 ): Assignment {
-  const wanted = cardQueryOf(columns, demand);
+  const wanted = { ...cardQueryOf(columns, demand), numa };
   const { cards } = columns;
   const first = cards.firstOf(slot);
   const all = [...Array(cards.countOf(slot)).keys()];
   const emptiest = all.sort((a, b) => cards.availabilityOf(first + b) - cards.availabilityOf(first + a));
-  const preferred = new Set([...kept, ...fittingByTightness(columns, wanted, slot), ...emptiest]);
+  const near = numa === undefined ? [] : emptiest.filter((number) => cards.goesWith(first + number, numa));
+  const preferred = new Set([...kept, ...fittingByTightness(columns, wanted, slot), ...near, ...emptiest]);
   return { cards: [...preferred].slice(0, wanted.count).sort(ascending) };
 }
 

@@ -26,6 +26,7 @@ function missingUnits({ column, share, units }: CardTerm, card: number): number 
 
 export function cardFits(columns: Columns, wanted: CardQuery, card: number): boolean {
   if (!isAvailable(columns, wanted, card) || !hasModel(columns, wanted, card)) return false;
+  if (wanted.numa !== undefined && !columns.cards.goesWith(card, wanted.numa)) return false;
   for (const term of wanted.terms) if (missingUnits(term, card) > 0) return false;
   return true;
 }

@@ -65,6 +65,15 @@ export const QUERY = layOut({
   salt: "i32",
   /** This points to the array of `IdleShapes`, for the policies that score one node at a time. */
   idleShapes: "address",
+  // These two are the arrays of `NumaColumns`. They are 0 unless the request must have one NUMA domain.
+  firstDomain: "address",
+  domainCount: "address",
+  numaTerms: "address",
+  numaTermsEnd: "address",
+  /** This is the array of that name in `CardAddresses`. */
+  cardNuma: "address",
+  /** While the kernel tries a domain, it keeps here what `cardNuma` holds for that domain's cards. Otherwise this is 0. */
+  wantedNuma: "i32",
 });
 
 /** The fields mean what those of `Term` in `query.ts` mean. */
@@ -72,6 +81,9 @@ export const TERM = layOut({ units: "f64", exact: "address", free: "address", in
 
 /** `units` and `share` are those of `CardTerm` in `query.ts`. `free` and `size` point to an f64 for each card. */
 export const CARD_TERM = layOut({ units: "f64", free: "address", size: "address", share: "f64" });
+
+/** The request takes `units` of a resource, and `free` points to an f64 for each NUMA domain. */
+export const NUMA_TERM = layOut({ units: "f64", free: "address" });
 
 /** These are the parameters of `random`. */
 export const RANDOM = layOut({ idHashes: "address" });
@@ -172,7 +184,18 @@ export const GRADE_BUCKETS = 290;
 export const CARD_LEVELS = WHOLE_CARD + 1;
 
 /** The kernel gets a class for each of these records, and a constant with its size, such as `CARD_TERM_BYTES`. */
-export const KERNEL_RECORDS = { QUERY, TERM, CARD_TERM, RANDOM, SCALED, FGD, STRANDING, STRANDING_RESOURCE, SURFACE };
+export const KERNEL_RECORDS = {
+  QUERY,
+  TERM,
+  CARD_TERM,
+  NUMA_TERM,
+  RANDOM,
+  SCALED,
+  FGD,
+  STRANDING,
+  STRANDING_RESOURCE,
+  SURFACE,
+};
 
 /** The kernel gets each of these as an i32 constant. */
 export const KERNEL_CONSTANTS = {

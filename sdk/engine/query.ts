@@ -1,12 +1,13 @@
 // A query is a demand and a policy, bound to a fleet's columns. It is also packed into the arena, for the Wasm kernel.
 import { type Arena, alignUp } from "../inventory/arena.js";
-import { minAvailabilityFor, takesMemoryByShare } from "../inventory/card-columns.js";
+import { IDLE_CARD, minAvailabilityFor, takesMemoryByShare } from "../inventory/card-columns.js";
 import type { CardResourceColumn } from "../inventory/card-resource-column.js";
 import type { Column } from "../inventory/column.js";
 import type { Columns } from "../inventory/columns.js";
 import { type CardDemand, type Demand, LEADING_RESOURCES, totalShare } from "../model/demand.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import { CARD_TERM, QUERY, TERM } from "./layout.js";
+import { NumaQuery } from "./numa-query.js";
 import type { Scorer } from "./scorer.js";
 
 /** A term checks the request against one column. */
@@ -41,10 +42,16 @@ export interface CardQuery {
   /** These are model numbers, as `CardColumns.modelOf` gives them. Without a list, any model fits. */
   readonly models: readonly number[] | undefined;
   readonly terms: readonly CardTerm[];
+  /** If this is set, only the cards that go with this NUMA domain fit. */
+  readonly numa: number | undefined;
 }
 
 function termOf(resource: string | undefined, units: number, { exact, free, inverse }: Column): Term {
   return { resource, units, amount: Math.fround(units), exact, free, inverse };
+}
+
+function screenOf(amount: number, free: number): Term {
+  return { resource: undefined, units: 0, amount, exact: 0, free, inverse: 0 };
 }
 
 /** The screen skips a term whose amount is 0. So a share of 0 asks for this, which only an exclusive card lacks. */
@@ -55,7 +62,7 @@ function cardScreenOf({ cards }: Columns, { count, share }: CardDemand): Term {
   const isWhole = share === WHOLE_CARD;
   const free = isWhole ? cards.idleCounts : cards.bestAvailability;
   const amount = isWhole ? count : share || ZERO_SHARE_AMOUNT;
-  return { resource: undefined, units: 0, amount, exact: 0, free, inverse: 0 };
+  return screenOf(amount, free);
 }
 
 function termsOf(columns: Columns, demand: Demand): Term[] {
@@ -70,6 +77,13 @@ function termsOf(columns: Columns, demand: Demand): Term[] {
   return terms;
 }
 
+/** Makes the terms that rule out, in SIMD lanes, most of the nodes on which no NUMA domain holds the request. */
+function numaScreensOf({ columns, domains, terms }: NumaQuery, cards: CardQuery | undefined): Term[] {
+  const screens = terms.map(({ units, column }) => screenOf(Math.fround(units), column.mostFree));
+  if (cards?.minAvailability === IDLE_CARD) screens.push(screenOf(cards.count, domains.mostIdleCards(columns.cards)));
+  return screens;
+}
+
 export function cardQueryOf({ cards, knownNames }: Columns, demand: CardDemand): CardQuery {
   const { count, share } = demand;
   const terms = demand.amounts.map(({ resource, units }) => ({
@@ -82,7 +96,7 @@ export function cardQueryOf({ cards, knownNames }: Columns, demand: CardDemand):
     terms.push({ resource: "memory", column: cards.resource("memory"), units: 0, share });
   }
   const models = demand.models?.flatMap((model) => knownNames.models.get(model) ?? []);
-  return { count, share, minAvailability: minAvailabilityFor(share), models, terms };
+  return { count, share, minAvailability: minAvailabilityFor(share), models, terms, numa: undefined };
 }
 
 /** The packing policies and `random` are scored in SIMD lanes. All others score one node at a time. */
@@ -144,6 +158,8 @@ export class Query {
   readonly scoresZero: boolean;
   /** These are the cards of the first task that wants any. The planner checks those of further tasks. */
   readonly cards: CardQuery | undefined;
+  /** This is absent if the request may span NUMA domains, or if no node has any. */
+  readonly numa: NumaQuery | undefined;
   /** A search keeps one bound for each block, and a block has 2 to this power slots. */
   readonly blockShift: number;
   /** This is the address of the array of `IdleShapes`, or 0 for a policy that is scored in SIMD lanes. */
@@ -157,19 +173,23 @@ export class Query {
     this.arena = columns.arena;
     this.demand = demand;
     this.scorer = scorer;
-    this.terms = termsOf(columns, demand);
+    const cards = demand.cards.length > 0 ? cardQueryOf(columns, demand.cards[0]) : undefined;
+    const numa =
+      demand.aligned && columns.knownNames.hasNumaDomains ? new NumaQuery(columns, demand.aligned, cards) : undefined;
+    this.cards = cards;
+    this.numa = numa;
+    this.terms = numa ? [...termsOf(columns, demand), ...numaScreensOf(numa, cards)] : termsOf(columns, demand);
     this.scored = this.terms.filter(({ inverse }) => inverse !== 0);
     this.scoresZero = this.scored.some(({ units }) => units === 0);
-    const cards = demand.cards.length > 0 ? cardQueryOf(columns, demand.cards[0]) : undefined;
-    this.cards = cards;
     this.blockShift = blockShiftOf(columns.capacity, scorer);
     this.idleShapes = scoresNodeByNode(scorer) ? columns.idleShapes.address : 0;
     const cardBytes = cards ? CARD_TERM.bytes * cards.terms.length + 4 * (cards.models?.length ?? 0) : 0;
-    this.bytes = screenBytes(this.terms.length) + cardBytes;
+    this.bytes = alignUp(screenBytes(this.terms.length) + cardBytes, 8) + (numa?.bytes ?? 0);
     this.address = this.arena.allocate(this.bytes);
     packScreen(this.arena, this.address, scorer.kernelPolicy, parameters, this.blockShift, this.terms);
     this.arena.i32[(this.address >>> 2) + QUERY.i32.idleShapes] = this.idleShapes;
     if (cards) this.packCards(cards);
+    numa?.pack(this.address, this.address + this.bytes - numa.bytes);
   }
 
   /** The size of one search's bounds is rounded up to whole SIMD vectors. */

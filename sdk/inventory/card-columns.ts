@@ -46,6 +46,8 @@ export interface CardAddresses {
   readonly cardAvailability: number;
   readonly cardModel: number;
   readonly holderCardCount: number;
+  /** This holds the number of a card's NUMA domain plus 1, or 0 for a card that goes with any. */
+  readonly cardNuma: number;
 }
 
 /** A `card` is an index into the arrays over all cards: card number `n` of a node is `firstOf(slot) + n`. */
@@ -73,7 +75,7 @@ export class CardColumns {
     this.knownNames = knownNames;
     const cards = nodes.shapes.reduce((sum, shape) => sum + (shape?.cards.length ?? 0), 0);
     this.capacity = cards + (cards >>> 4) + 256;
-    arena.expect(32 * slots + 12 * this.capacity);
+    arena.expect(32 * slots + 16 * this.capacity);
     this.shares = new Column(arena, slots);
     this.bestAvailability = arena.allocate(4 * slots);
     this.idleCounts = arena.allocate(4 * slots);
@@ -83,6 +85,7 @@ export class CardColumns {
       cardAvailability: arena.allocate(4 * this.capacity),
       cardModel: arena.allocate(4 * this.capacity),
       holderCardCount: arena.allocate(4 * this.capacity),
+      cardNuma: arena.allocate(4 * this.capacity),
     };
     this.sharesTaken = new Int32Array(this.capacity);
     for (let slot = 0; slot < nodes.length; slot++) {
@@ -114,6 +117,12 @@ export class CardColumns {
     return this.arena.i32[(this.addresses.holderCardCount >>> 2) + card];
   }
 
+  /** Tells whether a task in this NUMA domain may use the card. */
+  goesWith(card: number, domain: number): boolean {
+    const stored = this.arena.i32[(this.addresses.cardNuma >>> 2) + card];
+    return stored === 0 || stored === domain + 1;
+  }
+
   freeShareOf(card: number): number {
     return Math.max(0, Math.min(WHOLE_CARD, this.availabilityOf(card)));
   }
@@ -135,7 +144,8 @@ export class CardColumns {
     const amounts = [...this.knownNames.cardResources]
       .map((name) => this.resource(name))
       .flatMap((column) => [column.freeAt(card), column.sizeAt(card)]);
-    return `${this.availabilityOf(card)} ${this.modelOf(card)} ${amounts}`;
+    const numa = this.arena.i32[(this.addresses.cardNuma >>> 2) + card];
+    return `${this.availabilityOf(card)} ${this.modelOf(card)} ${numa} ${amounts}`;
   }
 
   /** A column is built on first use. All the names that no card has share one column of zeros. */
@@ -162,7 +172,7 @@ export class CardColumns {
   resetNode(slot: number): boolean {
     const { cards } = this.nodes.shape(slot);
     const { i32 } = this.arena;
-    const { firstCard, cardCount, cardAvailability, cardModel } = this.addresses;
+    const { firstCard, cardCount, cardAvailability, cardModel, cardNuma } = this.addresses;
     if (cards.length > this.countOf(slot)) {
       if (this.length + cards.length > this.capacity) return false;
       i32[(firstCard >>> 2) + slot] = this.length;
@@ -171,7 +181,8 @@ export class CardColumns {
     i32[(cardCount >>> 2) + slot] = cards.length;
     const first = this.firstOf(slot);
     for (let number = 0; number < cards.length; number++) {
-      const { model } = cards[number];
+      const { model, numa = -1 } = cards[number];
+      i32[(cardNuma >>> 2) + first + number] = numa + 1;
       i32[(cardAvailability >>> 2) + first + number] = IDLE_CARD;
       i32[(cardModel >>> 2) + first + number] = model === undefined ? 0 : (this.knownNames.models.get(model) ?? 0);
     }

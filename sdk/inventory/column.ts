@@ -1,7 +1,7 @@
 import type { Arena } from "./arena.js";
 
 /** This stands for "unlimited" in a SIMD lane. Unlike Infinity, it gives 0 when multiplied by 0. */
-const LARGEST_LANE = 1e38;
+export const LARGEST_LANE = 1e38;
 
 /** A column holds one resource for all slots, in three parallel arrays. Each array is given by its address. */
 export class Column {

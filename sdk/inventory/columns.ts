@@ -9,6 +9,7 @@ import { Column } from "./column.js";
 import { IdleShapes } from "./idle-shapes.js";
 import type { KnownNames } from "./known-names.js";
 import type { NodeTable } from "./node-table.js";
+import { NumaColumns } from "./numa-columns.js";
 
 interface ResourceColumn {
   readonly resource: string;
@@ -30,6 +31,7 @@ export class Columns {
   readonly changes: ChangeLog;
   private readonly resources = new Map<string, ResourceColumn[]>();
   private builtCards: CardColumns | undefined;
+  private builtNuma: NumaColumns | undefined;
   private builtCpu: Column | undefined;
   private builtIdleShapes: IdleShapes | undefined;
   private builtIdHashes = 0;
@@ -47,6 +49,11 @@ export class Columns {
   get cards(): CardColumns {
     this.builtCards ??= new CardColumns(this.arena, this.nodes, this.knownNames, this.capacity);
     return this.builtCards;
+  }
+
+  get numa(): NumaColumns {
+    this.builtNuma ??= new NumaColumns(this.arena, this.nodes, this.capacity);
+    return this.builtNuma;
   }
 
   get cpu(): Column {
@@ -103,7 +110,7 @@ export class Columns {
     this.builtIdleShapes?.update(slot);
     if (this.builtIdHashes !== 0) this.hashId(slot);
     for (const variants of this.resources.values()) for (const variant of variants) this.derive(variant, slot);
-    return this.builtCards?.resetNode(slot) ?? true;
+    return (this.builtCards?.resetNode(slot) ?? true) && (this.builtNuma?.resetNode(slot) ?? true);
   }
 
   /** Takes what the binding uses of its node (`sign` is 1), or gives it back (-1). */
@@ -115,6 +122,7 @@ export class Columns {
       for (const { column } of variants) column.setFree(slot, column.freeAt(slot) - sign * units);
     }
     this.builtCards?.charge(binding, sign);
+    this.builtNuma?.charge(binding, sign);
     this.builtIdleShapes?.update(slot);
     this.changes.record(slot);
   }

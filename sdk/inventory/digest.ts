@@ -15,11 +15,12 @@ export class Digest {
     this.count(hashText(id), combine(shape.hash, hashData(labels)), sign);
   }
 
-  countBinding({ definition, replica, task, cards }: Binding, node: string, sign: number): void {
+  countBinding({ definition, replica, task, cards, devices }: Binding, node: string, sign: number): void {
     let place = hashText(node);
     // Version 1 saved fleets and plans without the card that a capability implies, and their basis must still match.
     const isImplied = definition.tasks[task].demand.onCards !== undefined;
     if (!isImplied) for (const card of cards) place = (place + scramble(card + 1)) | 0;
+    if (devices.numa !== undefined) place = combine(place, devices.numa);
     this.count(combine(combine(definition.hash, replica), task), place, sign);
   }
 

@@ -4,6 +4,9 @@ import type { Shape } from "../model/shape.js";
 export class KnownNames {
   readonly resources = new Set<string>();
   readonly cardResources = new Set<string>();
+  /** These are the resources that a NUMA domain lists. A domain may list none. */
+  readonly numaResources = new Set<string>();
+  hasNumaDomains = false;
   /** Models are numbered from 1. A card with no model has 0. */
   readonly models = new Map<string, number>();
   private readonly known = new WeakSet<Shape>();
@@ -14,6 +17,8 @@ export class KnownNames {
     this.known.add(shape);
     const before = this.size;
     for (const resource of Object.keys(shape.sizes)) this.resources.add(resource);
+    for (const resource of Object.keys(shape.numa.at(0) ?? {})) this.numaResources.add(resource);
+    this.hasNumaDomains ||= shape.numa.length > 0;
     for (const card of shape.cards) {
       for (const resource of Object.keys(card.sizes)) this.cardResources.add(resource);
       if (card.model !== undefined && !this.models.has(card.model)) this.models.set(card.model, this.models.size + 1);
@@ -22,6 +27,7 @@ export class KnownNames {
   }
 
   private get size(): number {
-    return this.resources.size + this.cardResources.size + this.models.size;
+    const numa = this.numaResources.size + Number(this.hasNumaDomains);
+    return numa + this.resources.size + this.cardResources.size + this.models.size;
   }
 }

@@ -9,6 +9,8 @@ export interface Card {
   readonly number: number;
   readonly model: string | undefined;
   readonly sizes: Sizes;
+  /** A card without a NUMA domain goes with any. */
+  readonly numa: number | undefined;
   /** This covers all but the number. It is part of a fleet's `basis`, so a new field may count only where it is set. */
   readonly hash: number;
 }
@@ -19,10 +21,10 @@ const NO_CARDS: readonly Card[] = [];
 export function cardsOf(gpus: NodeChange["gpus"]): readonly Card[] {
   if (!gpus) return NO_CARDS;
   const cards: Card[] = [];
-  for (const { model, count = 1, resources } of gpus) {
+  for (const { model, count = 1, resources, numa } of gpus) {
     const sizes = sizesOf(resources);
-    const hash = hashData({ model, sizes });
-    for (let copy = 0; copy < count; copy++) cards.push({ number: cards.length, model, sizes, hash });
+    const hash = hashData({ model, sizes, ...(numa !== undefined && { numa }) });
+    for (let copy = 0; copy < count; copy++) cards.push({ number: cards.length, model, sizes, numa, hash });
   }
   return cards;
 }

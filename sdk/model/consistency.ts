@@ -1,6 +1,7 @@
 // Checks across the fields of one well-formed workload, node or list of pools.
 import { FleetfitError, type Segments, show } from "./errors.js";
 import { checkLimit, LIMITS } from "./limits.js";
+import { checkNumaDomains } from "./numa.js";
 import type { Hardware, Needs, Pool, Resources, Tier, Workload } from "./types.js";
 
 function contradiction(problem: string, ...segments: Segments): never {
@@ -89,8 +90,10 @@ export function checkWorkload(workload: Workload, at: Segments): void {
   });
 }
 
-export function checkHardware({ resources, gpus }: Hardware, at: Segments): void {
+export function checkHardware(hardware: Hardware, at: Segments): void {
+  const { resources, gpus } = hardware;
   checkResourceCount(resources, at);
+  checkNumaDomains(hardware, at);
   if (!gpus) return;
   const cards = gpus.reduce((sum, { count = 1 }) => sum + count, 0);
   checkLimit(cards, LIMITS.cardsPerNode, "cards on one node", [...at, "gpus"]);

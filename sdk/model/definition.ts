@@ -2,7 +2,7 @@
 
 import { ANY_DOMAIN, checkUnique, checkWorkload } from "./consistency.js";
 import { type Constraints, constraintsOf, RELATION_FIELDS, type Relations, relationsOf } from "./constraints.js";
-import { type Demand, demandOf, sumDemands, takenKey } from "./demand.js";
+import { alignDemand, type Demand, demandOf, sumDemands, takenKey } from "./demand.js";
 import { own } from "./dictionary.js";
 import type { Segments } from "./errors.js";
 import { combine, hashData, hashText } from "./hash.js";
@@ -36,9 +36,9 @@ export interface TaskDefinition {
 const NONE: readonly string[] = [];
 const ONLY_TASK: readonly number[] = [0];
 
-function taskOf(name: string, needs: Needs): TaskDefinition {
+function taskOf(name: string, needs: Needs, { numa }: Workload): TaskDefinition {
   const capabilities = needs.capabilities?.length ? [...new Set(needs.capabilities)].sort() : NONE;
-  return { name, demand: demandOf(needs), capabilities };
+  return { name, demand: alignDemand(demandOf(needs), numa), capabilities };
 }
 
 function partOf(tasks: readonly number[], { demand, capabilities }: Omit<TaskDefinition, "name">): Part {
@@ -49,11 +49,12 @@ function partOf(tasks: readonly number[], { demand, capabilities }: Omit<TaskDef
   return { tasks, demand, capabilities, equipmentKey, onCards };
 }
 
-function partsOf(tasks: readonly TaskDefinition[], together: string): Part[] {
+function partsOf(tasks: readonly TaskDefinition[], { together = "node", numa }: Workload): Part[] {
   if (tasks.length === 1) return [partOf(ONLY_TASK, tasks[0])];
   if (together !== "node") return tasks.map((task, index) => partOf([index], task));
   const capabilities = [...new Set(tasks.flatMap((task) => task.capabilities))].sort();
-  return [partOf([...tasks.keys()], { demand: sumDemands(tasks.map((task) => task.demand)), capabilities })];
+  const demand = alignDemand(sumDemands(tasks.map((task) => task.demand)), numa);
+  return [partOf([...tasks.keys()], { demand, capabilities })];
 }
 
 /** A workload's needs, compiled. The pods of a batch share a few of these. */
@@ -71,9 +72,8 @@ const ADMISSION_FIELDS = new FieldSet("admission");
 
 function compileNeeds(spec: Workload): CompiledNeeds {
   return interned.get(NEEDS_FIELDS.statedIn(spec) ?? NONE, () => {
-    const { tasks: listed, together = "node" } = spec;
-    const tasks = listed ? listed.map((task) => taskOf(task.name, task)) : [taskOf("main", spec)];
-    return { tasks, parts: partsOf(tasks, together), hash: undefined };
+    const tasks = spec.tasks?.map((task) => taskOf(task.name, task, spec)) ?? [taskOf("main", spec, spec)];
+    return { tasks, parts: partsOf(tasks, spec), hash: undefined };
   });
 }
 

@@ -2,7 +2,7 @@
 import { CAPABILITIES } from "./capabilities.js";
 import { compareText } from "./dictionary.js";
 import { scaleOf, toUnits, WHOLE_CARD } from "./quantity.js";
-import type { GpuRequest, Needs, Resources } from "./types.js";
+import type { GpuRequest, Needs, Resources, Workload } from "./types.js";
 
 export interface Amount {
   readonly resource: string;
@@ -32,6 +32,8 @@ export interface Demand {
    * itself. If that adds cards, this is the demand on such a node. `key` leaves it out, as a fleet's `basis` requires.
    */
   readonly onCards: Demand | undefined;
+  /** If this is set, these of the amounts, and all the cards, must come from one NUMA domain. */
+  readonly aligned: readonly Amount[] | undefined;
 }
 
 /** The resources that come before the cards in a score. */
@@ -77,7 +79,20 @@ export function makeDemand(amounts: readonly Amount[], cards: readonly CardDeman
   for (const card of cards) {
     key += `|${card.count}x${card.share}${card.models ? JSON.stringify(card.models) : " "}${keyOfAmounts(card.amounts)}`;
   }
-  return { key, amounts, cards, onCards };
+  return { key, amounts, cards, onCards, aligned: undefined };
+}
+
+/** Returns the demand as it is under a workload's `numa`. */
+export function alignDemand(demand: Demand, numa: Workload["numa"]): Demand {
+  if (!numa) return demand;
+  const except = numa === "single" ? undefined : numa.except;
+  const aligned = demand.amounts.filter(({ resource, units }) => units > 0 && !except?.includes(resource));
+  const onCards = demand.onCards && alignDemand(demand.onCards, numa);
+  return { ...demand, key: demand.key + keyOfAlignment(aligned), onCards, aligned };
+}
+
+function keyOfAlignment(aligned: Demand["aligned"]): string {
+  return aligned ? `@${keyOfAmounts(aligned)}` : "";
 }
 
 const NO_CARDS: readonly CardDemand[] = [];
@@ -94,7 +109,7 @@ export function demandOn(demand: Demand, node: { readonly cards: readonly unknow
   return demand.onCards && node.cards.length > 0 ? demand.onCards : demand;
 }
 
-/** Returns what several tasks take from one node together. */
+/** Returns what several tasks take from one node together, in whichever of its NUMA domains. */
 export function sumDemands(demands: readonly Demand[]): Demand {
   const sums = new Map<string, Amount>();
   for (const { resource, units, optional } of demands.flatMap((demand) => demand.amounts)) {
@@ -120,9 +135,11 @@ export function totalShare({ cards }: Demand): number {
 }
 
 /** Demands that take the same have the same key here: naming a resource with 0 is like not naming it. */
-export function takenKey({ amounts, cards }: Demand): string {
-  return makeDemand(
-    amounts.filter(({ units }) => units > 0),
-    cards,
-  ).key;
+export function takenKey({ amounts, cards, aligned }: Demand): string {
+  return (
+    makeDemand(
+      amounts.filter(({ units }) => units > 0),
+      cards,
+    ).key + keyOfAlignment(aligned)
+  );
 }

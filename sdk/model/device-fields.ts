@@ -4,8 +4,10 @@ import type { DeviceFields } from "./results.js";
 export function copyDeviceFields({
   gpus,
   mig,
+  numa,
 }: Omit<DeviceFields, "gpus"> & { gpus: readonly number[] }): DeviceFields {
   const fields: DeviceFields = { gpus: [...gpus] };
   if (mig) fields.mig = { ...mig };
+  if (numa !== undefined) fields.numa = numa;
   return fields;
 }

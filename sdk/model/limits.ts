@@ -9,6 +9,7 @@ export const LIMITS = {
   /** One node, card or request may name this many resources. */
   resources: 256,
   cardsPerNode: 1024,
+  numaDomains: 256,
   cards: 32_000_000,
   /** An offering is one combination of tier, instance type and zone. */
   offerings: 100_000,

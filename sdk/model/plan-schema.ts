@@ -12,6 +12,7 @@ const steps = <S extends v.GenericSchema>(step: S): v.OptionalSchema<v.GenericSc
 const replica = { workload: name, replica: integer(0, LIMITS.replicas) };
 const task = { ...replica, task: name };
 const gpus = v.optional(list(integer(0)));
+const numa = v.optional(integer(0));
 
 const runLength = integer(0);
 const RUN_SCHEMAS = [
@@ -29,7 +30,7 @@ const stepRun = either(RUN_SCHEMAS, (run) => {
 export const planSchema = fields({
   version: versionSchema,
   basis: text,
-  placements: steps(fields({ ...task, node: name, gpus, pool: ignored, tier: ignored, degraded: ignored })),
+  placements: steps(fields({ ...task, node: name, gpus, numa, pool: ignored, tier: ignored, degraded: ignored })),
   provisions: steps(
     fields({
       node: name,
@@ -50,7 +51,7 @@ export const planSchema = fields({
       for: v.optional(name),
     }),
   ),
-  moves: steps(fields({ ...task, from: name, to: name, gpus })),
+  moves: steps(fields({ ...task, from: name, to: name, gpus, numa })),
   unplaced: steps(fields({ ...replica, code: ignored, node: ignored, triedPools: ignored, reasons: ignored })),
   summary: ignored,
   warnings: ignored,

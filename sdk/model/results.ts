@@ -13,6 +13,7 @@ export type NodeReason =
   | "missing-capability"
   | "insufficient-resource"
   | "no-fitting-gpu"
+  | "no-fitting-numa-domain"
   | "port-in-use"
   | "fails-together"
   | "fails-affinity"
@@ -67,6 +68,8 @@ export interface DeviceFields {
   /** The numbers of its cards. */
   gpus: number[];
   mig?: MigInstance;
+  /** The number of its NUMA domain, if it asks for one and its node lists any. */
+  numa?: number;
 }
 
 export interface Placement extends TaskRef, DeviceFields {
@@ -203,9 +206,16 @@ export interface Capacity {
 
 export interface CardView {
   model?: string;
+  numa?: number;
   /** The share that is still free, from 0 to 1. */
   share: number;
   resources: Record<string, number>;
+  free: Record<string, number>;
+}
+
+export interface NumaView {
+  resources: Record<string, number>;
+  /** Only the tasks that have this domain count here. */
   free: Record<string, number>;
 }
 
@@ -218,6 +228,8 @@ export interface NodeView {
   resources: Record<string, number>;
   /** An amount is negative where the node is over-committed. */
   free: Record<string, number>;
+  /** This is present only if the node lists NUMA domains. */
+  numa?: NumaView[];
   gpus: CardView[];
   replicas: (TaskRef & DeviceFields)[];
 }

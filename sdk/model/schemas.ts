@@ -84,8 +84,16 @@ export const cardCountSchema = integer(0, LIMITS.cardsPerNode);
 
 const hardware = {
   resources: optional(resourcesSchema),
+  numa: optional(list(resourcesSchema, LIMITS.numaDomains)),
   gpus: optional(
-    list(fields({ model: optional(text), count: optional(cardCountSchema), resources: optional(resourcesSchema) })),
+    list(
+      fields({
+        model: optional(text),
+        count: optional(cardCountSchema),
+        resources: optional(resourcesSchema),
+        numa: optional(integer(0, LIMITS.numaDomains - 1)),
+      }),
+    ),
   ),
   labels: optional(labels),
   capabilities: optional(list(name)),
@@ -165,6 +173,12 @@ export const workloadEntries = {
   ...needs,
   tasks: optional(list(fields({ name, ...needs }), LIMITS.tasksPerReplica)),
   together: optional(name),
+  numa: optional(
+    either(
+      [choice(["single"]), fields({ mode: choice(["single"]), except: optional(list(name, LIMITS.resources)) })],
+      (value) => Number(isDictionary(value)),
+    ),
+  ),
   labels: optional(labels),
   annotations: optional(dictionary(text)),
   pools: optional(list(name)),
@@ -240,6 +254,7 @@ export const workloadSchema: v.GenericSchema<Workload> = fields(workloadEntries)
 const location = fields({
   node: name,
   gpus: optional(list(integer(0))),
+  numa: optional(integer(0)),
   replica: optional(integer(0, LIMITS.replicas - 1)),
   task: optional(name),
 });

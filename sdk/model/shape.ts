@@ -5,6 +5,7 @@ import { checkHardware } from "./consistency.js";
 import { mapValues, own, put } from "./dictionary.js";
 import type { Segments } from "./errors.js";
 import { hashData } from "./hash.js";
+import { numaDomainsOf, trimNumaDomains } from "./numa.js";
 import { scaleOf, toQuantity, toUnits } from "./quantity.js";
 import { type Sizes, sizesOf } from "./sizes.js";
 import type { Labels, NodeChange, NodeState, TaintEffect } from "./types.js";
@@ -21,6 +22,8 @@ export interface ShapeTaint {
 export interface Shape {
   readonly spec: ShapeSpec;
   readonly sizes: Sizes;
+  /** These are the sizes of its NUMA domains. */
+  readonly numa: readonly Sizes[];
   readonly cards: readonly Card[];
   readonly capabilities: readonly string[];
   readonly taints: readonly ShapeTaint[];
@@ -55,6 +58,7 @@ export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape 
   const type = tier.spec.candidateInstanceTypes?.find((candidate) => candidate.instanceType === instanceType);
   const costPerHour = spec.costPerHour ?? type?.costPerHour ?? 0;
   const sizes = sizesOf(spec.resources);
+  const numa = numaDomainsOf(spec.numa);
   const cards = cardsOf(spec.gpus);
   const capabilities = spec.capabilities ? [...new Set(spec.capabilities)].sort() : NONE;
   const taints =
@@ -69,10 +73,12 @@ export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape 
     hotSpare,
     costPerHour,
     instanceType,
+    ...numa,
   ]);
   return {
     spec,
     sizes,
+    numa,
     cards,
     capabilities,
     taints,
@@ -101,7 +107,8 @@ export function offeringsOf(catalog: Catalog): Offering[] {
       const resources = mapValues(sizesOf(type.resources), (size, name) =>
         toQuantity(Math.max(0, size - toUnits(own(overhead, name) ?? 0, scaleOf(name), "up")), name),
       );
-      const shape = shapeOf({ ...type, resources, pool: tier.pool, tier: tier.name }, catalog, []);
+      const domains = type.numa && { numa: trimNumaDomains(type.numa, resources) };
+      const shape = shapeOf({ ...type, resources, ...domains, pool: tier.pool, tier: tier.name }, catalog, []);
       for (const zone of zones?.length ? zones : [undefined]) {
         const labels = mapValues(typeLabels ?? NO_KEYS, String);
         if (zone !== undefined) put(labels, "zone", zone);

@@ -64,11 +64,15 @@ export interface GpuGroup {
   count?: number;
   /** Each card has these resources. */
   resources?: Resources;
+  /** The number of the cards' NUMA domain. Default: they go with any. */
+  numa?: number;
 }
 
 /** What a node and an instance type have in common. */
 export interface Hardware<C extends string = string> {
   resources?: Resources;
+  /** What each NUMA domain holds of `resources`. A resource that no domain lists is the whole node's. */
+  numa?: readonly Resources[];
   gpus?: readonly GpuGroup[];
   labels?: Labels;
   capabilities?: readonly Capability<C>[];
@@ -216,6 +220,8 @@ export interface Workload<C extends string = string> extends Needs<C> {
   tasks?: readonly TaskSpec<C>[];
   /** The topology that a replica's tasks share: `node` (default), any label, or `none`. */
   together?: string;
+  /** With `single`, all that a replica takes from a node comes from one NUMA domain. `except` frees some resources. */
+  numa?: "single" | { mode: "single"; except?: readonly string[] };
   labels?: Labels;
   /** Placement ignores annotations, and conversions keep them. */
   annotations?: Readonly<Record<string, string>>;
@@ -250,6 +256,8 @@ export interface Location {
   node: string;
   /** The numbers of the cards. Default: those that `binpack` would take. */
   gpus?: readonly number[];
+  /** The number of its NUMA domain. Default, with `numa: single`: that of its cards, or the tightest that holds it. */
+  numa?: number;
   /** Default: the entry's position among the entries of its task. */
   replica?: number;
   /** Default: all of the replica's tasks. */

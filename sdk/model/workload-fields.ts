@@ -33,6 +33,7 @@ export const WORKLOAD_FIELDS = {
   gpu: "needs",
   tasks: "needs",
   together: "needs",
+  numa: "needs",
   require: "node",
   avoid: "node",
   prefer: "node",

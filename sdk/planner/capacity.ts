@@ -1,4 +1,5 @@
-import { NO_DEVICES } from "../inventory/assignment.js";
+import { domainsOf, numaAt } from "../engine/numa-fit.js";
+import { inNumaDomain, NO_DEVICES } from "../inventory/assignment.js";
 import { Binding } from "../inventory/binding.js";
 import { forEachSlot, intersect } from "../inventory/mask.js";
 import { Definition } from "../model/definition.js";
@@ -8,7 +9,7 @@ import { checkLimit, LIMITS } from "../model/limits.js";
 import { toQuantity } from "../model/quantity.js";
 import type { Capacity } from "../model/results.js";
 import { existingInTiers } from "../rules/traits.js";
-import { copiesAt } from "./decision/copies.js";
+import { copiesAt, copiesInDomain } from "./decision/copies.js";
 import { countReasons } from "./decision/refusals.js";
 import { Request } from "./decision/request.js";
 import { declare } from "./declare/declare.js";
@@ -52,9 +53,15 @@ function countByDivision(request: Request, replicas: number): Capacity {
     if (copies === Number.POSITIVE_INFINITY) throw needsNothing();
     if (copies === 0) return;
     total += copies;
-    const filler = multiples.get(copies) ?? multiple(part.demand, copies);
-    multiples.set(copies, filler);
-    inventory.bind(new Binding(filler, 0, 0, slot, NO_DEVICES, true));
+    const numa = numaAt(query, slot);
+    let left = copies;
+    for (const domain of numa ? domainsOf(numa, slot) : [undefined]) {
+      const here = numa && domain !== undefined ? Math.min(left, copiesInDomain(numa, slot, domain)) : left;
+      left -= here;
+      const filler = multiples.get(here) ?? multiple(part.demand, here);
+      multiples.set(here, filler);
+      inventory.bind(new Binding(filler, 0, 0, slot, inNumaDomain(NO_DEVICES, domain), true));
+    }
   });
   return { copies: Math.floor(total / replicas), limitedBy: countReasons(request.renewed()) };
 }

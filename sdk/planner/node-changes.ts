@@ -1,7 +1,7 @@
 // These functions add, change and remove nodes.
 
 import { allocateForRunningTask } from "../engine/card-allocator.js";
-import { NO_DEVICES } from "../inventory/assignment.js";
+import { inNumaDomain, NO_DEVICES } from "../inventory/assignment.js";
 import { Binding, compareBindings } from "../inventory/binding.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { BoundedCache } from "../model/bounded-cache.js";
@@ -17,6 +17,7 @@ import { nodeSchema, SHAPE_FIELDS } from "../model/schemas.js";
 import { type Shape, shapeOf, type TextLabels, textLabels } from "../model/shape.js";
 import type { Labels, LabelValue, NodeChange, NodeSpec } from "../model/types.js";
 import { parse } from "../model/validate.js";
+import { describeDomainChange, domainForRunningTask, settleDomain, withoutLostDomain } from "./numa-running.js";
 
 const SHAPE_CACHE_KIBIBYTES = 64 * 1024;
 
@@ -81,15 +82,17 @@ export function addNodes(inventory: Inventory, given: readonly NodeSpec[]): Warn
   ];
 }
 
+function describeTask(node: string, { definition, replica, taskName }: Binding): string {
+  const task = definition.tasks.length > 1 ? `the task ${show(taskName)} of ` : "";
+  return `on the node ${show(node)}, ${task}replica ${replica} of ${show(definition.id)}`;
+}
+
 /** Returns a warning if the task's cards are not the ones that it had before its node changed. */
 function cardChangeWarning(node: string, binding: Binding, had: readonly Card[], has: readonly Card[]): Warning[] {
   if (had.length === has.length && had.every((card, index) => isSameCard(card, has[index]))) return [];
-  const { definition, replica, taskName } = binding;
-  const task = definition.tasks.length > 1 ? `the task ${show(taskName)} of ` : "";
   const [before, after] = [describeCards(had), describeCards(has)];
   const change = before === after ? `runs on ${after}, whose resources changed` : `had ${before}, and now has ${after}`;
-  const message = `on the node ${show(node)}, ${task}replica ${replica} of ${show(definition.id)} ${change}`;
-  return [{ code: "cards-changed", message }];
+  return [{ code: "cards-changed", message: `${describeTask(node, binding)} ${change}` }];
 }
 
 /** Binds a node's tasks again after it changed, and returns their bindings in the same order. */
@@ -106,8 +109,15 @@ function rebind(inventory: Inventory, slot: number, bindings: readonly Binding[]
     if (keepsCards(binding)) return binding;
     const remaining = binding.cards.filter((number) => number < cardCount);
     const wanted = wantedBy(binding);
-    const devices = wanted ? allocateForRunningTask(inventory.columns, wanted, slot, remaining) : NO_DEVICES;
-    const replacement = new Binding(binding.definition, binding.replica, binding.task, slot, devices);
+    const numa = binding.devices.numa ?? domainForRunningTask(inventory, binding, remaining);
+    const devices = wanted ? allocateForRunningTask(inventory.columns, wanted, slot, remaining, numa) : NO_DEVICES;
+    const replacement = new Binding(
+      binding.definition,
+      binding.replica,
+      binding.task,
+      slot,
+      inNumaDomain(devices, numa),
+    );
     inventory.bind(replacement);
     return replacement;
   });
@@ -116,7 +126,7 @@ function rebind(inventory: Inventory, slot: number, bindings: readonly Binding[]
 /**
  * Changes a node, and evicts nothing. `change` must be well-formed. A task whose cards are gone is booked on others,
  * since it still runs and a saved fleet may name only cards that exist. There is a warning for each task whose cards
- * are now others, or have changed under it.
+ * or NUMA domain are now others, or have changed under it.
  */
 export function updateNode(inventory: Inventory, slot: number, { labels, ...change }: NodeChange): Warning[] {
   const before = inventory.nodes.record(slot);
@@ -128,10 +138,20 @@ export function updateNode(inventory: Inventory, slot: number, { labels, ...chan
   for (const binding of bindings) inventory.unbind(binding);
   inventory.removeNode(slot);
   inventory.addNode({ id: before.id, shape, labels: labels ? textLabels(labels) : before.labels }, slot);
-  return rebind(inventory, slot, bindings).flatMap((binding, index) => {
+  const rebound = rebind(
+    inventory,
+    slot,
+    bindings.map((binding) => withoutLostDomain(shape, binding)),
+  );
+  return rebound.flatMap((unsettled, index) => {
+    const binding = settleDomain(inventory, unsettled);
     const had = bindings[index].cards.map((number) => before.shape.cards[number]);
     const has = binding.cards.map((number) => shape.cards[number]);
-    return cardChangeWarning(before.id, binding, had, has);
+    const moved = describeDomainChange(before.shape, bindings[index], shape, binding);
+    const numaWarnings = moved
+      ? [{ code: "numa-changed", message: `${describeTask(before.id, binding)} ${moved}` }]
+      : [];
+    return [...cardChangeWarning(before.id, binding, had, has), ...numaWarnings];
   });
 }
 

@@ -20,6 +20,7 @@ const SAMPLES = {
   capabilities: [["fpga"], ["dsp"]],
   gpu: [{ models: ["A100"] }, { models: ["L4"] }],
   tasks: [[task("a", 9)], [task("a", 1)], { resources: undefined }],
+  numa: ["single", undefined, { resources: { cpu: 1 } }],
   together: ["rack", "zone", inTasks],
   require: [{ zone: "nowhere" }, { zone: "b" }],
   avoid: [{ zone: ["a", "b"] }, { zone: "a" }],

@@ -3,7 +3,7 @@
 
 import { alternativeAllocations } from "../../engine/card-allocator.js";
 import { cardQueryOf } from "../../engine/query.js";
-import { type Assignment, NO_DEVICES } from "../../inventory/assignment.js";
+import { type Assignment, inNumaDomain, NO_DEVICES } from "../../inventory/assignment.js";
 import { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import type { Definition, Part } from "../../model/definition.js";
@@ -11,7 +11,9 @@ import { demandOn } from "../../model/demand.js";
 import { WHOLE_CARD } from "../../model/quantity.js";
 
 /** Tells whether the cards that one copy of the part takes can decide how many more copies fit on its node. */
-export function cardChoiceMatters({ demand: { cards } }: Part): boolean {
+export function cardChoiceMatters({ demand: { cards, aligned } }: Part): boolean {
+  // One NUMA domain may take a card that goes with any, and that another domain needs.
+  if (aligned && cards.length > 0) return true;
   if (cards.length === 1) return cards[0].count > 1 && cards[0].share < WHOLE_CARD;
   return cards.some(({ share, models, amounts }) => share < WHOLE_CARD || models !== undefined || amounts.length > 0);
 }
@@ -26,13 +28,14 @@ interface CardSearch {
   readonly gaveUp: boolean;
 }
 
-/** Finds up to `maxSolutions` ways to give all of the part's tasks their cards on a node, tightest first. */
+/** Finds up to `maxSolutions` ways to give all of the part's tasks their cards on a node, tightest first. With `domains`, each way stays in one of those NUMA domains. */
 export function searchCards(
   inventory: Inventory,
   definition: Definition,
   part: Part,
   slot: number,
   maxSolutions: number,
+  domains: readonly (number | undefined)[] = [undefined],
 ): CardSearch {
   const { columns } = inventory;
   const shape = inventory.nodes.shape(slot);
@@ -50,25 +53,25 @@ export function searchCards(
   let tries = 0;
 
   /** Assigns cards to the requests from this position on. Returns true once there are enough solutions. */
-  const assign = (position: number): boolean => {
+  const assign = (position: number, numa: number | undefined): boolean => {
     if (position === requests.length) {
-      found.push(part.tasks.map((task) => assigned.get(task) ?? NO_DEVICES));
+      found.push(part.tasks.map((task) => inNumaDomain(assigned.get(task) ?? NO_DEVICES, numa)));
       return found.length >= maxSolutions;
     }
     const { task, wanted } = requests[position];
-    for (const devices of alternativeAllocations(columns, wanted, slot)) {
+    for (const devices of alternativeAllocations(columns, { ...wanted, numa }, slot)) {
       tries++;
       if (tries > MAX_TRIES) return false;
       const mark = inventory.mark();
       inventory.bind(new Binding(definition, 0, task, slot, devices, true));
       assigned.set(task, devices);
-      const isEnough = assign(position + 1);
+      const isEnough = assign(position + 1, numa);
       inventory.rollback(mark);
       if (isEnough) return true;
     }
     return false;
   };
 
-  assign(0);
+  domains.some((numa) => assign(0, numa));
   return { found, tries, gaveUp: tries > MAX_TRIES };
 }

@@ -1,17 +1,32 @@
 // Why nodes do not take a request. The rules and the fit test that decide also give the reasons.
 import { countSlots, intersect, isEmpty, type Mask, setBit, subtract } from "../../inventory/mask.js";
-import { type Amount, makeDemand } from "../../model/demand.js";
+import { Definition } from "../../model/definition.js";
+import { type Amount, alignDemand, makeDemand } from "../../model/demand.js";
 import type { NodeReason, ReasonCount } from "../../model/results.js";
 import { binpack } from "../../policies/packing.js";
 import { NODE_RULES, RELATION_RULES } from "../../rules/index.js";
 import type { Rule } from "../../rules/rule.js";
 import { inTiers } from "../../rules/traits.js";
-import type { Request } from "./request.js";
+import { Request } from "./request.js";
 
 export interface Refused {
   readonly reason: NodeReason;
   readonly resource?: string;
   readonly nodes: Mask;
+}
+
+/** Returns the same request, but free to span NUMA domains. */
+function spanningDomains(request: Request): Request {
+  const { evaluation, definition, replica, part, scope } = request;
+  if (!part.demand.aligned) return request;
+  const spanning = new Definition({ ...definition.spec, numa: undefined }, definition.id);
+  return new Request(
+    evaluation,
+    spanning,
+    replica,
+    spanning.parts[spanning.parts.length > 1 ? part.tasks[0] : 0],
+    scope,
+  );
 }
 
 /** Narrows the candidates to those that take the request, and returns the others, each under its first reason. */
@@ -26,16 +41,24 @@ export function filterWithReasons(request: Request, candidates: Mask): Refused[]
     nodes: removedBy(() => rule.narrow(request, candidates)),
   });
   const { engine } = request.evaluation.solver;
-  const lacking = (amount: Amount): Refused => ({
-    reason: "insufficient-resource",
+  const lacking = (amount: Amount, numa?: "single"): Refused => ({
+    reason: numa ? "no-fitting-numa-domain" : "insufficient-resource",
     resource: amount.resource,
-    nodes: removedBy(() => engine.filter(engine.query(makeDemand([amount], []), binpack), candidates)),
+    nodes: removedBy(() =>
+      engine.filter(engine.query(alignDemand(makeDemand([amount], []), numa), binpack), candidates),
+    ),
   });
+  const { amounts, aligned } = request.part.demand;
+  const withoutDomain = (): Refused[] => [
+    ...(aligned ?? []).map((amount) => lacking(amount, "single")),
+    { reason: "no-fitting-numa-domain", nodes: removedBy(() => request.keepFitting(candidates)) },
+  ];
   const refused: Refused[] = [
     { reason: "wrong-pool", nodes: removedBy(() => intersect(candidates, inTiers(request.inventory, request.tiers))) },
     ...NODE_RULES.map(apply),
-    ...request.part.demand.amounts.map(lacking),
-    { reason: "no-fitting-gpu", nodes: removedBy(() => request.keepFitting(candidates)) },
+    ...amounts.map((amount) => lacking(amount)),
+    { reason: "no-fitting-gpu", nodes: removedBy(() => spanningDomains(request).keepFitting(candidates)) },
+    ...(aligned ? withoutDomain() : []),
     ...RELATION_RULES.map(apply),
   ];
   return refused.filter(({ nodes }) => !isEmpty(nodes));

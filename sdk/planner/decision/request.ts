@@ -1,6 +1,8 @@
 import { allocateCards } from "../../engine/card-allocator.js";
+import { rankDomains } from "../../engine/numa-allocator.js";
+import { numaAt } from "../../engine/numa-fit.js";
 import type { Query } from "../../engine/query.js";
-import { type Assignment, NO_DEVICES } from "../../inventory/assignment.js";
+import { type Assignment, inNumaDomain, NO_DEVICES } from "../../inventory/assignment.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { forEachSlot, type Mask, setBit } from "../../inventory/mask.js";
 import type { TierEntry } from "../../model/catalog.js";
@@ -155,16 +157,27 @@ export class Request implements RuleContext {
   devicesAt(slot: number): Assignment[] | undefined {
     const { inventory, definition, part } = this;
     const shape = inventory.nodes.shape(slot);
-    if (demandOn(part.demand, shape).cards.length === 0) return part.tasks.map(() => NO_DEVICES);
+    const { cards, aligned } = demandOn(part.demand, shape);
+    if (cards.length === 0 && !aligned) return part.tasks.map(() => NO_DEVICES);
     if (this.sharesCards) {
-      const { found, gaveUp } = searchCards(inventory, definition, part, slot, 1);
+      const { found, gaveUp } = searchCards(inventory, definition, part, slot, 1, this.domainsAt(slot));
       this.gaveUp ||= gaveUp;
       return found.at(0);
     }
     const query = this.query(shape.tier);
-    const devices = allocateCards(query, slot);
+    const numa = numaAt(query, slot);
+    const domain = numa && rankDomains(numa, slot, query.scorer)[0];
+    const devices = allocateCards(query, slot, domain === undefined ? query.cards : numa?.cardsIn(domain));
     return part.tasks.map((task) =>
-      demandOn(definition.tasks[task].demand, shape).cards.length > 0 ? devices : NO_DEVICES,
+      inNumaDomain(demandOn(definition.tasks[task].demand, shape).cards.length > 0 ? devices : NO_DEVICES, domain),
     );
+  }
+
+  /** Returns the node's NUMA domains that pass the kernel's test, best first, or undefined if it need not choose one. */
+  domainsAt(slot: number): number[] | undefined {
+    if (!this.part.demand.aligned) return undefined;
+    const query = this.query(this.inventory.nodes.shape(slot).tier);
+    const numa = numaAt(query, slot);
+    return numa && rankDomains(numa, slot, query.scorer);
   }
 }

@@ -1,6 +1,8 @@
 // One tier's part of an explanation: why each node is refused, or how it scores.
 import { judgeCard } from "../../engine/card-fit.js";
 import { shortfall } from "../../engine/fit.js";
+import { domainShortfall, domainsOf } from "../../engine/numa-fit.js";
+import type { NumaQuery, NumaTerm } from "../../engine/numa-query.js";
 import type { Query, Term } from "../../engine/query.js";
 import { countSlots, forEachSlot, has, type Mask, slotsOf } from "../../inventory/mask.js";
 import type { TierEntry } from "../../model/catalog.js";
@@ -37,12 +39,22 @@ function cardShortage({ columns, cards: wanted }: Query, slot: number): Shortage
   return candidates.sort((a, b) => a.gap - b.gap).at(wanted.count - 1)?.shortage ?? {};
 }
 
+/** Returns what the NUMA domain that has most of the resource still lacks. */
+function domainShortage(query: Query, resource: string, slot: number): number {
+  const numa = query.numa as NumaQuery;
+  const term = numa.terms.find((each) => each.resource === resource) as NumaTerm;
+  const shortfalls = domainsOf(numa, slot).map((domain) => domainShortfall(numa, term, slot, domain));
+  return fromUnits(Math.min(...shortfalls), resource);
+}
+
 function filteredOf(request: Request, refused: readonly Refused[], slots: readonly number[]): FilteredNode[] {
   const query = request.query();
   return slots.map((slot) => {
     const { reason, resource } = refused.find(({ nodes }) => has(nodes, slot)) as Refused;
     const node = request.inventory.nodes.ids[slot];
     if (resource === undefined) return { node, reason, ...(reason === "no-fitting-gpu" && cardShortage(query, slot)) };
+    if (reason === "no-fitting-numa-domain")
+      return { node, reason, resource, short: domainShortage(query, resource, slot) };
     const term = query.terms.find((each) => each.resource === resource) as Term;
     return { node, reason, resource, short: fromUnits(shortfall(query, term, slot), resource) };
   });

@@ -108,7 +108,9 @@ export class LiveFleet implements Fleet {
     const warnings = this.#state.change(({ inventory }) => {
       const slot = slotOfNode(inventory, id, ["id"]);
       const cardChanges = updateNode(inventory, slot, checked);
-      return checked.resources || checked.gpus ? [...cardChanges, ...overcommitWarnings(inventory, [slot])] : [];
+      return checked.resources || checked.gpus || checked.numa
+        ? [...cardChanges, ...overcommitWarnings(inventory, [slot])]
+        : [];
     });
     this.#warn(warnings);
   }

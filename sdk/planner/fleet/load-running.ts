@@ -1,7 +1,7 @@
 // Turns a document's `running` list into bindings. The list is taken as fact, even where it overcommits a node.
 
 import { allocateForRunningTask } from "../../engine/card-allocator.js";
-import { type Assignment, NO_DEVICES } from "../../inventory/assignment.js";
+import { type Assignment, inNumaDomain, NO_CARDS, NO_DEVICES } from "../../inventory/assignment.js";
 import { Binding } from "../../inventory/binding.js";
 import { slotOfNode } from "../../inventory/find-node.js";
 import type { Inventory } from "../../inventory/inventory.js";
@@ -11,6 +11,7 @@ import { demandOn } from "../../model/demand.js";
 import { type ErrorCode, FleetfitError, type Segments, show } from "../../model/errors.js";
 import { suggest } from "../../model/suggest.js";
 import type { Location, RunningWorkload } from "../../model/types.js";
+import { domainForRunningTask, needsDomain, settleDomain, statedDomain } from "../numa-running.js";
 
 /** A task that the document lists as running. `devices` is undefined if the document does not say which it holds. */
 interface RunningTask {
@@ -19,6 +20,7 @@ interface RunningTask {
   readonly task: number;
   readonly slot: number;
   readonly devices: Assignment | undefined;
+  readonly numa: number | undefined;
 }
 
 function refuse(code: ErrorCode, problem: string, ...segments: Segments): never {
@@ -91,6 +93,7 @@ function runningTasksOf(
         task,
         slot,
         devices: wanted[position] === 0 ? NO_DEVICES : named && { cards: named },
+        numa: statedDomain(shape, location, at),
       });
     });
   });
@@ -109,16 +112,23 @@ export function loadRunning(inventory: Inventory, running: readonly RunningWorkl
   checkUnique(ids, "workload id", (index) => ["running", index, "id"]);
   // Cards that the document names are bound first, so that the cards chosen here avoid them.
   const unnamed: RunningTask[] = [];
-  const bind = ({ definition, replica, task, slot }: RunningTask, devices: Assignment): void =>
-    inventory.bind(new Binding(definition, replica, task, slot, devices));
+  const withoutDomain: Binding[] = [];
+  const bind = (entry: RunningTask, devices: Assignment, numa = entry.numa): void => {
+    const { definition, replica, task, slot } = entry;
+    const binding = new Binding(definition, replica, task, slot, inNumaDomain(devices, numa));
+    inventory.bind(binding);
+    if (numa === undefined && needsDomain(inventory, binding)) withoutDomain.push(binding);
+  };
   running.forEach((workload, index) => {
     for (const entry of runningTasksOf(inventory, workload, ["running", index])) {
       if (entry.devices) bind(entry, entry.devices);
       else unnamed.push(entry);
     }
   });
+  for (const binding of withoutDomain) settleDomain(inventory, binding);
   for (const entry of unnamed) {
     const [wanted] = demandOn(entry.definition.tasks[entry.task].demand, inventory.nodes.shape(entry.slot)).cards;
-    bind(entry, allocateForRunningTask(inventory.columns, wanted, entry.slot));
+    const numa = entry.numa ?? domainForRunningTask(inventory, entry);
+    bind(entry, allocateForRunningTask(inventory.columns, wanted, entry.slot, NO_CARDS, numa), numa);
   }
 }

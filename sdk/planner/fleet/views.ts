@@ -5,7 +5,7 @@ import type { Inventory } from "../../inventory/inventory.js";
 import type { ActiveWorkload } from "../../inventory/running.js";
 import { compareText, mapValues, own, put } from "../../model/dictionary.js";
 import { fromUnits, WHOLE_CARD } from "../../model/quantity.js";
-import type { CardView, NodeView } from "../../model/results.js";
+import type { CardView, NodeView, NumaView } from "../../model/results.js";
 import type { Sizes } from "../../model/sizes.js";
 import type { FleetDocument, Location, NodeSpec, RunningWorkload } from "../../model/types.js";
 
@@ -25,13 +25,27 @@ export function freeUnits({ nodes }: Inventory, slot: number): Sizes {
 }
 
 function cardViews(inventory: Inventory, slot: number): CardView[] {
-  return inventory.nodes.shape(slot).cards.map(({ number, model, sizes }) => {
+  return inventory.nodes.shape(slot).cards.map(({ number, model, sizes, numa }) => {
     const { cards } = inventory.columns;
     const card = cards.firstOf(slot) + number;
     const free = mapValues(sizes, (_, name) => fromUnits(cards.resource(name).freeAt(card), name));
     const share = cards.freeShareOf(card) / WHOLE_CARD;
-    return { ...(model !== undefined && { model }), share, resources: mapValues(sizes, fromUnits), free };
+    return {
+      ...(model !== undefined && { model }),
+      ...(numa !== undefined && { numa }),
+      share,
+      resources: mapValues(sizes, fromUnits),
+      free,
+    };
   });
+}
+
+export function numaViews({ nodes, columns }: Inventory, slot: number): NumaView[] {
+  const { numa } = columns;
+  return nodes.shape(slot).numa.map((sizes, domain) => ({
+    resources: mapValues(sizes, fromUnits),
+    free: mapValues(sizes, (_, name) => fromUnits(numa.freeAt(numa.resource(name), slot, domain), name)),
+  }));
 }
 
 export function nodeView(inventory: Inventory, slot: number): NodeView {
@@ -44,6 +58,7 @@ export function nodeView(inventory: Inventory, slot: number): NodeView {
     state: shape.state,
     resources: mapValues(shape.sizes, fromUnits),
     free: mapValues(freeUnits(inventory, slot), fromUnits),
+    ...(shape.numa.length > 0 && { numa: numaViews(inventory, slot) }),
     gpus: cardViews(inventory, slot),
     replicas: inventory.nodes
       .bindings(slot)

@@ -1,7 +1,7 @@
 import type { Inventory } from "../../inventory/inventory.js";
 import type { Definition } from "../../model/definition.js";
 import { show, type Warning } from "../../model/errors.js";
-import { freeUnits } from "./views.js";
+import { freeUnits, numaViews } from "./views.js";
 
 /** Names the first resource of which the node has less than is allocated, if there is one. */
 function overcommitted(inventory: Inventory, slot: number): string | undefined {
@@ -10,6 +10,11 @@ function overcommitted(inventory: Inventory, slot: number): string | undefined {
   const free = freeUnits(inventory, slot);
   const resource = Object.keys(free).find((name) => free[name] < 0);
   if (resource !== undefined) return show(resource);
+  const domains = bindings.some(({ devices }) => devices.numa !== undefined) ? numaViews(inventory, slot) : [];
+  for (const [domain, { free }] of domains.entries()) {
+    const lacking = Object.keys(free).find((name) => free[name] < 0);
+    if (lacking !== undefined) return `${show(lacking)} of NUMA domain ${domain}`;
+  }
   for (const { demand, cards: numbers } of bindings.filter(({ demand }) => demand.cards.length > 0)) {
     const { cards } = inventory.columns;
     const [{ count, amounts }] = demand.cards;

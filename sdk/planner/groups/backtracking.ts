@@ -240,14 +240,23 @@ export class Backtracking {
     return step.replicaDomain ? intersect(mask, viableNodes(request, 1, step.replicaDomain.topology)) : mask;
   }
 
-  /** Yields the policy's choice of cards. A later part may need just those, so an exhaustive search yields others too. */
+  /** Yields the policy's choice of devices. A later part may need just those, so an exhaustive search yields others too. */
   private *cardOptions(request: Request, slot: number): Generator<Assignment[] | undefined> {
     const preferred = request.devicesAt(slot);
     yield preferred;
     const { builder, definition, parts } = this;
-    if (this.strategy !== "exhaustive" || request.part.demand.cards.length === 0) return;
+    if (this.strategy !== "exhaustive") return;
+    const domains = request.domainsAt(slot);
+    if (request.part.demand.cards.length === 0 && !domains) return;
     if (parts.length === 1 && !cardChoiceMatters(request.part)) return;
-    const { found, tries, gaveUp } = searchCards(builder.inventory, definition, request.part, slot, MAX_CARD_OPTIONS);
+    const { found, tries, gaveUp } = searchCards(
+      builder.inventory,
+      definition,
+      request.part,
+      slot,
+      MAX_CARD_OPTIONS,
+      domains,
+    );
     this.budget -= tries;
     this.gaveUp ||= gaveUp || found.length === MAX_CARD_OPTIONS;
     yield* found.filter((cards) => JSON.stringify(cards) !== JSON.stringify(preferred));

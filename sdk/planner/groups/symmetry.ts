@@ -12,19 +12,32 @@ function classifier(request: Request): (slot: number) => string {
   const topologies = topologiesOf(request);
   const resources = new Set(definition.tasks.flatMap(({ demand }) => demand.amounts.map(({ resource }) => resource)));
   const free = [...resources].map((resource) => columns.resource(resource));
+  const aligned = [...resources].filter((name) => definition.spec.numa && columns.knownNames.numaResources.has(name));
+  const freeInDomains = aligned.map((resource) => columns.numa.resource(resource));
   const wantsCards = definition.tasks.some(({ demand }) => (demand.onCards ?? demand).cards.length > 0);
   return (slot) => {
     const shape = nodes.shape(slot);
     const cards = wantsCards
       ? shape.cards.map((_, number) => columns.cards.signatureOf(columns.cards.firstOf(slot) + number))
       : [];
+    const domains = freeInDomains.map((column) =>
+      shape.numa.map((_, domain) => columns.numa.freeAt(column, slot, domain)),
+    );
     const isOffering = slot < offerings.length;
     // A relation tells busy nodes apart by what runs there. Empty nodes are interchangeable even to a relation on `node`.
     // Where replicas have different constraints, a later one may tell any two nodes apart.
     const isDistinct = request.constraints.variesByReplica || (isRelated && nodes.firstBinding(slot) !== undefined);
     const identity = isDistinct ? slot : undefined;
     const labels = topologies.map((topology) => (topology === "node" ? "" : nodes.label(slot, topology)));
-    return JSON.stringify([shape.hash, isOffering, identity, labels, free.map((column) => column.freeAt(slot)), cards]);
+    return JSON.stringify([
+      shape.hash,
+      isOffering,
+      identity,
+      labels,
+      free.map((column) => column.freeAt(slot)),
+      cards,
+      domains,
+    ]);
   };
 }
 

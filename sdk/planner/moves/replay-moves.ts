@@ -9,7 +9,7 @@ import type { PlanBuilder } from "../plan-builder.js";
 import type { AffinityDependents } from "./dependents.js";
 import { detach, rebind, tasksOf, whileDetached } from "./detach.js";
 import { invalid, nameOf, runningAt, trySteps } from "./invalid-plan.js";
-import { checkTogether, inOneDomain, StepChecker } from "./step-checker.js";
+import { checkOneNumaDomain, checkTogether, inOneDomain, StepChecker } from "./step-checker.js";
 
 /** Moves, with the provisions of the new nodes that they go to. */
 export interface MoveSequence {
@@ -55,6 +55,8 @@ export function replayMoves(
       finalChecks.set(`tasks ${replica} ${id}`, () =>
         checkTogether(inventory, tasksOf(inventory, source), together, at),
       );
+    if (tasks.length > 1 && definition.spec.numa)
+      finalChecks.set(`numa ${replica} ${id}`, () => checkOneNumaDomain(tasksOf(inventory, source), at));
     if (gangTopology !== undefined && leaves(gangTopology))
       finalChecks.set(`gang ${id}`, () =>
         checkTogether(inventory, inventory.running.get(id)?.bindings() ?? [], gangTopology, at),

@@ -3,7 +3,8 @@
 import { allocateForRunningTask } from "../../engine/card-allocator.js";
 import { cardChoiceProblem } from "../../engine/card-fit.js";
 import { firstShortage } from "../../engine/fit.js";
-import { assignmentOf } from "../../inventory/assignment.js";
+import { domainChoiceProblem } from "../../engine/numa-fit.js";
+import { assignmentOf, inNumaDomain, NO_CARDS } from "../../inventory/assignment.js";
 import { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { has, setBit } from "../../inventory/mask.js";
@@ -42,6 +43,13 @@ export function checkTogether(
 ): void {
   if (!inOneDomain(inventory, bindings, topology))
     invalid(`${show(bindings[0].definition.id)} would not be in one ${show(topology)}`, at);
+}
+
+/** The tasks of a replica that must share a node must share its NUMA domain too. */
+export function checkOneNumaDomain(bindings: readonly Binding[], at: Segments): void {
+  const [{ definition, devices }] = bindings;
+  if (definition.parts.length === 1 && bindings.some((each) => each.devices.numa !== devices.numa))
+    invalid(`${show(definition.id)} would not be in one NUMA domain`, at);
 }
 
 export class StepChecker {
@@ -107,7 +115,10 @@ export class StepChecker {
       });
       const problems = this.problemsOf(bindings, rules, passed);
       const refused = problems.findIndex((problem) => problem !== undefined);
-      if (refused < 0) return bindings;
+      if (refused < 0) {
+        checkOneNumaDomain(bindings, at);
+        return bindings;
+      }
 
       const lacksNode = bindings.some(({ slot }) => slot < 0);
       if (lacksNode && this.hasProvisionsLeft) {
@@ -172,7 +183,8 @@ export class StepChecker {
     const query = this.builder.evaluation.solver.engine.query(demand, binpack);
     const shortage = firstShortage(query, slot);
     if (shortage) return `too little ${show(shortage.resource)} is free`;
-    return cardChoiceProblem(query.columns, query.cards, slot, devices);
+    const wanted = query.cards && { ...query.cards, numa: devices.numa };
+    return domainChoiceProblem(query, slot, devices.numa) ?? cardChoiceProblem(query.columns, wanted, slot, devices);
   }
 
   /** Plans of version 1 name no card where only a capability implies one, so such a task is given one here. */
@@ -181,6 +193,8 @@ export class StepChecker {
     if (!demand.onCards || cards.length > 0 || slot < 0) return binding;
     const wanted = demandOn(demand, this.inventory.nodes.shape(slot)).cards.at(0);
     if (!wanted) return binding;
-    return new Binding(definition, replica, task, slot, allocateForRunningTask(this.inventory.columns, wanted, slot));
+    const { numa } = binding.devices;
+    const devices = allocateForRunningTask(this.inventory.columns, wanted, slot, NO_CARDS, numa);
+    return new Binding(definition, replica, task, slot, inNumaDomain(devices, numa));
   }
 }

@@ -15,7 +15,7 @@ function withoutStopovers(moves: readonly Move[], maySkip: (move: Move, position
     latestPositions.set(key, position);
     if (!toStopover || !maySkip(toStopover, earlier)) continue;
     result[earlier] = undefined;
-    const endsWhereItBegan = toStopover.from === move.to && move.gpus.length === 0;
+    const endsWhereItBegan = toStopover.from === move.to && move.gpus.length === 0 && move.numa === undefined;
     result[position] = endsWhereItBegan ? undefined : { ...move, from: toStopover.from };
   }
   return result.filter((move) => move !== undefined);

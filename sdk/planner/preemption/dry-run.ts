@@ -82,9 +82,10 @@ export class PreemptionDryRun {
   fitsWithout(victims: readonly PotentialVictim[]): boolean {
     const leaving = this.replicasLeavingNode(victims);
     if (!this.coversShortages(leaving)) return false;
-    // Sums decide for plain resources. Cards and relations need the real rules.
+    // Sums decide for plain resources. Cards, NUMA domains and relations need the real rules.
     const { preemptor, inventory, slot } = this;
-    if (!preemptor.isRelated && !preemptor.sharesCards && preemptor.part.demand.cards.length === 0) return true;
+    const { cards, aligned } = preemptor.part.demand;
+    if (!preemptor.isRelated && !preemptor.sharesCards && cards.length === 0 && !aligned) return true;
 
     // A broken gang may be large, and its tasks on other nodes matter only if they are in the way of a relation.
     if (victims.some(({ definition }) => mayObstruct(preemptor, definition))) {

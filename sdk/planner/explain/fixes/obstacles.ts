@@ -5,6 +5,7 @@ import type { TierEntry } from "../../../model/catalog.js";
 import { RULES } from "../../../rules/index.js";
 import { editWorkload, NO_REMEDIES, OBSTACLE_KINDS, type Obstacle, type Remedy } from "../../../rules/remedy.js";
 import type { Request } from "../../decision/request.js";
+import { numaObstacles } from "./numa.js";
 import { shortagesOf } from "./shortages.js";
 
 export function raiseMaxNodes({ totals }: Inventory, tier: TierEntry, moreNodes: number): Remedy {
@@ -51,6 +52,7 @@ export function obstaclesOf(request: Request): Obstacle[] {
     poolObstacle(request),
     tierLimitObstacle(request),
     ...RULES.flatMap((rule) => rule.obstacles(request)),
+    ...numaObstacles(request),
     ...shortagesOf(request),
   ].sort((a, b) => OBSTACLE_KINDS.indexOf(a.kind) - OBSTACLE_KINDS.indexOf(b.kind));
 }

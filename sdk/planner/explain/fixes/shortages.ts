@@ -1,6 +1,8 @@
 // How much less a request would have to ask for to fit on a given node.
 import { judgeCard, largestShareOn } from "../../../engine/card-fit.js";
 import { fits, shortfall } from "../../../engine/fit.js";
+import { nearestDomain } from "../../../engine/numa-allocator.js";
+import { numaAt } from "../../../engine/numa-fit.js";
 import { memoize } from "../../../model/bounded-cache.js";
 import type { Definition } from "../../../model/definition.js";
 import { type Amount, LEADING_RESOURCES } from "../../../model/demand.js";
@@ -8,6 +10,7 @@ import { isSize, MEBIBYTE, toQuantity, WHOLE_CARD } from "../../../model/quantit
 import type { GpuRequest, Needs, Workload } from "../../../model/types.js";
 import { editWorkload, NO_REMEDIES, type Obstacle, type Remedy } from "../../../rules/remedy.js";
 import type { Request } from "../../decision/request.js";
+import { nearestShortfall } from "./numa.js";
 
 type NeedsEdit = (needs: Needs) => Partial<Needs>;
 
@@ -80,7 +83,7 @@ function resourceRemedies(request: Request, resource: string): Obstacle["remedie
     });
   });
   return (slot) => {
-    const short = term?.units ? shortfall(query, term, slot) : 0;
+    const short = term?.units ? Math.max(shortfall(query, term, slot), nearestShortfall(query, resource, slot)) : 0;
     if (!term || short <= 0) return NO_REMEDIES;
     if (short < term.units) return remediesFor(short);
     // Asking for nothing is no advice where a node is merely full.
@@ -153,9 +156,14 @@ function cardRemedies(request: Request, task: number): Obstacle["remediesAt"] {
   return (slot) => {
     if (fits(query, slot)) return NO_REMEDIES;
     if (fleetHasNoCards) return [fewer(count)];
+    const numa = numaAt(query, slot);
+    const domain = numa && nearestDomain(numa, slot);
     const options = inventory.nodes
       .shape(slot)
-      .cards.map(({ number, model }) => remediesForCard(columns.cards.firstOf(slot) + number, model))
+      .cards.filter(
+        ({ number }) => domain === undefined || columns.cards.goesWith(columns.cards.firstOf(slot) + number, domain),
+      )
+      .map(({ number, model }) => remediesForCard(columns.cards.firstOf(slot) + number, model))
       .filter((remedies) => remedies !== undefined)
       .sort((a, b) => costOf(a) - costOf(b))
       .slice(0, count)

@@ -1,0 +1,54 @@
+// Decides which NUMA domain a task gets, once its node is chosen. Ties go to the lowest number.
+import { own } from "../model/dictionary.js";
+import { WHOLE_CARD } from "../model/quantity.js";
+import { KERNEL_POLICY } from "./layout.js";
+import { domainFits, domainHasCards, domainShortfall, domainsOf } from "./numa-fit.js";
+import type { NumaQuery } from "./numa-query.js";
+import type { Scorer } from "./scorer.js";
+
+/** Returns the sum, over the request's resources, of the fraction of the domain that it would leave free. */
+function fractionLeft(numa: NumaQuery, slot: number, domain: number): number {
+  const sizes = numa.columns.nodes.shape(slot).numa[domain];
+  let left = 0;
+  for (const term of numa.terms) {
+    const size = own(sizes, term.resource);
+    if (size) left -= domainShortfall(numa, term, slot, domain) / size;
+  }
+  return left;
+}
+
+/** Returns how many cards' worth of shares the domain's own cards have free. */
+function freeCards({ columns }: NumaQuery, slot: number, domain: number): number {
+  let shares = 0;
+  for (const { number, numa } of columns.nodes.shape(slot).cards) {
+    if (numa === domain) shares += columns.cards.freeShareOf(columns.cards.firstOf(slot) + number);
+  }
+  return shares / WHOLE_CARD;
+}
+
+/**
+ * Lists the domains that hold the request, best first. The tightest is best, so that the others stay whole: the one with
+ * the fewest free cards, and then with the least left of the resources. Under `spread` the emptiest is best, though a
+ * task without cards still keeps away from them.
+ */
+export function rankDomains(numa: NumaQuery, slot: number, scorer?: Scorer): number[] {
+  const fitting = domainsOf(numa, slot).filter((domain) => domainFits(numa, slot, domain));
+  if (fitting.length < 2) return fitting;
+  const sign = scorer?.kernelPolicy === KERNEL_POLICY.spread ? -1 : 1;
+  const cardSign = numa.cardsIn(0) ? sign : 1;
+  return fitting.sort(
+    (a, b) =>
+      cardSign * (freeCards(numa, slot, a) - freeCards(numa, slot, b)) ||
+      sign * (fractionLeft(numa, slot, a) - fractionLeft(numa, slot, b)),
+  );
+}
+
+/** Returns the best domain that holds the request, or else the one that lacks the smallest part of it. */
+export function nearestDomain(numa: NumaQuery, slot: number): number {
+  const lacking = (domain: number): number => {
+    let parts = domainHasCards(numa, slot, domain) ? 0 : 1;
+    for (const term of numa.terms) parts += Math.max(0, domainShortfall(numa, term, slot, domain)) / term.units;
+    return parts;
+  };
+  return rankDomains(numa, slot).at(0) ?? domainsOf(numa, slot).sort((a, b) => lacking(a) - lacking(b))[0];
+}

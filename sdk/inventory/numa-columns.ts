@@ -1,0 +1,148 @@
+// What is free in every NUMA domain. Only a binding that names a domain is charged here.
+import { own } from "../model/dictionary.js";
+import type { Arena } from "./arena.js";
+import type { Binding } from "./binding.js";
+import type { CardColumns } from "./card-columns.js";
+import { LARGEST_LANE } from "./column.js";
+import type { NodeTable } from "./node-table.js";
+
+/** This holds one resource for all domains, in two arrays that are given by their addresses. */
+export interface NumaColumn {
+  /** This array (f64) holds what is free in each domain. It is infinity where the resource is the whole node's. */
+  readonly free: number;
+  /** This array (f32) holds, for each slot, the most that one of its domains has free. The SIMD screen reads it. */
+  readonly mostFree: number;
+}
+
+/** A node's domains lie side by side in the arrays: domain `n` of a slot is at `firstOf(slot) + n`. */
+export class NumaColumns {
+  // These are the addresses of an i32 for each slot. A node that lists no domains has a count of 0.
+  readonly firstDomain: number;
+  readonly domainCount: number;
+  private readonly arena: Arena;
+  private readonly nodes: NodeTable;
+  private readonly slots: number;
+  private readonly capacity: number;
+  private readonly resources = new Map<string, NumaColumn>();
+  private idleCards: { readonly address: number; readonly cards: CardColumns } | undefined;
+  private length = 0;
+
+  constructor(arena: Arena, nodes: NodeTable, slots: number) {
+    this.arena = arena;
+    this.nodes = nodes;
+    this.slots = slots;
+    const domains = nodes.shapes.reduce((sum, shape) => sum + (shape?.numa.length ?? 0), 0);
+    this.capacity = domains + (domains >>> 4) + 256;
+    this.firstDomain = arena.allocate(4 * slots);
+    this.domainCount = arena.allocate(4 * slots);
+    this.forEachNode((slot) => this.resetNode(slot));
+  }
+
+  firstOf(slot: number): number {
+    return this.arena.i32[(this.firstDomain >>> 2) + slot];
+  }
+
+  countOf(slot: number): number {
+    return this.arena.i32[(this.domainCount >>> 2) + slot];
+  }
+
+  /** The result is negative where the domain is over-committed. */
+  freeAt({ free }: NumaColumn, slot: number, domain: number): number {
+    return this.arena.f64[(free >>> 3) + this.firstOf(slot) + domain];
+  }
+
+  /** A column is built on first use. */
+  resource(name: string): NumaColumn {
+    const known = this.resources.get(name);
+    if (known) return known;
+    const column = { free: this.arena.allocate(8 * this.capacity), mostFree: this.arena.allocate(4 * this.slots) };
+    this.resources.set(name, column);
+    this.forEachNode((slot) => {
+      this.resetResource(slot, name, column);
+      for (let binding = this.nodes.firstBinding(slot); binding; binding = binding.next) {
+        this.chargeResource(binding, 1, name, column);
+      }
+    });
+    return column;
+  }
+
+  /** Returns the address of an f32 for each slot: the most idle cards that one of its domains can use. */
+  mostIdleCards(cards: CardColumns): number {
+    if (!this.idleCards) {
+      this.idleCards = { address: this.arena.allocate(4 * this.slots), cards };
+      this.forEachNode((slot) => this.summarizeCards(slot));
+    }
+    return this.idleCards.address;
+  }
+
+  /** Gives the slot the domains of its shape, all empty. Returns false if the arrays cannot hold them. */
+  resetNode(slot: number): boolean {
+    const { length } = this.nodes.shape(slot).numa;
+    const { i32 } = this.arena;
+    if (length > this.countOf(slot)) {
+      if (this.length + length > this.capacity) return false;
+      i32[(this.firstDomain >>> 2) + slot] = this.length;
+      this.length += length;
+    }
+    i32[(this.domainCount >>> 2) + slot] = length;
+    for (const [name, column] of this.resources) this.resetResource(slot, name, column);
+    this.summarizeCards(slot);
+    return true;
+  }
+
+  /** Takes what the binding uses of its domain (`sign` is 1), or gives it back (-1). Its cards must be charged first. */
+  charge(binding: Binding, sign: number): void {
+    if (binding.cards.length > 0) this.summarizeCards(binding.slot);
+    if (binding.devices.numa === undefined) return;
+    for (const [name, column] of this.resources) this.chargeResource(binding, sign, name, column);
+  }
+
+  private forEachNode(visit: (slot: number) => void): void {
+    for (let slot = 0; slot < this.nodes.length; slot++) if (this.nodes.shapes[slot]) visit(slot);
+  }
+
+  private resetResource(slot: number, name: string, column: NumaColumn): void {
+    const first = (column.free >>> 3) + this.firstOf(slot);
+    this.nodes.shape(slot).numa.forEach((sizes, domain) => {
+      this.arena.f64[first + domain] = own(sizes, name) ?? Number.POSITIVE_INFINITY;
+    });
+    this.summarize(slot, column);
+  }
+
+  private chargeResource(
+    { demand, slot, devices: { numa } }: Binding,
+    sign: number,
+    name: string,
+    column: NumaColumn,
+  ): void {
+    // A reservation may outlive the domain that it names.
+    if (numa === undefined || numa >= this.countOf(slot)) return;
+    for (const { resource, units } of demand.aligned ?? demand.amounts) {
+      if (resource !== name) continue;
+      this.arena.f64[(column.free >>> 3) + this.firstOf(slot) + numa] -= sign * units;
+      this.summarize(slot, column);
+    }
+  }
+
+  private summarize(slot: number, column: NumaColumn): void {
+    const count = this.countOf(slot);
+    let most = count === 0 ? LARGEST_LANE : 0;
+    for (let domain = 0; domain < count; domain++) most = Math.max(most, this.freeAt(column, slot, domain));
+    this.arena.f32[(column.mostFree >>> 2) + slot] = Math.min(most, LARGEST_LANE);
+  }
+
+  private summarizeCards(slot: number): void {
+    if (!this.idleCards) return;
+    const { address, cards } = this.idleCards;
+    const first = cards.firstOf(slot);
+    const end = first + cards.countOf(slot);
+    const count = this.countOf(slot);
+    let most = count === 0 ? end - first : 0;
+    for (let domain = 0; domain < count; domain++) {
+      let idle = 0;
+      for (let card = first; card < end; card++) if (cards.isIdle(card) && cards.goesWith(card, domain)) idle++;
+      most = Math.max(most, idle);
+    }
+    this.arena.f32[(address >>> 2) + slot] = most;
+  }
+}
