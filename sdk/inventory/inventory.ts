@@ -10,6 +10,7 @@ import { KnownNames } from "./known-names.js";
 import { emptyMask, type Mask } from "./mask.js";
 import { NodeIndex } from "./node-index.js";
 import { NodeTable } from "./node-table.js";
+import { PoolUsage } from "./pool-usage.js";
 import { Running } from "./running.js";
 import { Totals } from "./totals.js";
 
@@ -29,6 +30,7 @@ export class Inventory {
   readonly nodes: NodeTable;
   readonly running = new Running();
   readonly totals = new Totals();
+  readonly poolUsage: PoolUsage;
   readonly arena = new Arena();
   readonly knownNames = new KnownNames();
   /** This rises with every change to a node or to `capacity`. A cached mask is valid for one value of it. */
@@ -49,6 +51,7 @@ export class Inventory {
   constructor(catalog: Catalog, offerings: readonly Offering[]) {
     this.catalog = catalog;
     this.offerings = offerings;
+    this.poolUsage = new PoolUsage(catalog);
     this.nodes = new NodeTable(offerings.length);
     for (const offering of offerings) this.addNode(offering);
   }
@@ -89,6 +92,12 @@ export class Inventory {
   nodeAllowance(tier: TierEntry): number {
     const maxNodes = tier.maxNodes + (this.raised?.tier === tier ? this.raised.by : 0);
     return tier.elastic ? Math.max(0, maxNodes - (this.totals.nodesByTier[tier.index] ?? 0)) : 0;
+  }
+
+  /** Returns how many more nodes may be provisioned from an offering, under its tier's and its pool's limits. */
+  offeringAllowance(slot: number): number {
+    const { shape } = this.offerings[slot];
+    return Math.min(this.nodeAllowance(shape.tier), this.poolUsage.allowance(shape));
   }
 
   /** Runs `ask` with the tier's `maxNodes` raised for that time, and returns its result. */
@@ -245,7 +254,10 @@ export class Inventory {
       if (sign > 0) this.fillSlot(change.slot, change.node);
       else this.clearSlot(change.slot);
       this.countGpuNode(change.node.shape, sign);
-      if (change.slot >= this.offerings.length) this.totals.countNode(change.node.shape, sign);
+      if (change.slot >= this.offerings.length) {
+        this.totals.countNode(change.node.shape, sign);
+        this.poolUsage.countNode(change.node, sign);
+      }
       const columnsHoldIt = this.builtColumns?.resetNode(change.slot);
       if (!columnsHoldIt) this.builtColumns = undefined;
       this.nodesVersion++;

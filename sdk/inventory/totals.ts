@@ -7,7 +7,7 @@ import type { Binding } from "./binding.js";
 const HALF = 2 ** 26;
 
 /** A fleet's bytes pass 2^53, where a plain running sum would depend on the order of its changes. */
-class ExactSum {
+export class ExactSum {
   private high = 0;
   private low = 0;
 

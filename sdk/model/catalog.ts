@@ -1,18 +1,30 @@
 // A fleet's pools and tiers with their defaults filled in.
 import { checkPools, isElastic } from "./consistency.js";
+import { mapValues } from "./dictionary.js";
 import { toMilliseconds } from "./duration.js";
 import { FleetfitError, type Segments, show } from "./errors.js";
 import { hashData } from "./hash.js";
+import type { PoolDisruption } from "./pool-types.js";
+import { compileSelector, type Matcher } from "./selector.js";
+import { type Sizes, sizesOf } from "./sizes.js";
 import { suggest } from "./suggest.js";
-import type { LaunchMode, NodeChange, Pool, Tier } from "./types.js";
+import type { InstanceType, LaunchMode, NodeChange, Pool, Tier } from "./types.js";
 
 export const DEFAULT_POOL = "default";
 const CLOUD_LEAD_MS = 5 * 60_000;
+
+export interface PoolEntry {
+  readonly name: string;
+  readonly limits: Sizes;
+  readonly members: Matcher | undefined;
+  readonly disruption: PoolDisruption;
+}
 
 export interface TierEntry {
   /** The index is the tier's position among the tiers of all pools. */
   readonly index: number;
   readonly pool: string;
+  readonly owner: PoolEntry;
   readonly name: string;
   readonly spec: Tier;
   readonly elastic: boolean;
@@ -20,15 +32,21 @@ export interface TierEntry {
   readonly interruptible: boolean;
   readonly maxNodes: number;
   readonly leadMs: number;
+  readonly types: ReadonlyMap<string | undefined, InstanceType>;
   /** The tier's nodes carry these labels, unless they state their own. */
   readonly labels: Readonly<Record<string, string>>;
 }
 
-function entryOf(spec: Tier, pool: string, index: number): TierEntry {
+function poolEntryOf({ name, limits, members, disruption = {} }: Pool): PoolEntry {
+  return { name, limits: sizesOf(limits), members: members && compileSelector(members), disruption };
+}
+
+function entryOf(spec: Tier, owner: PoolEntry, index: number): TierEntry {
   const { kind, region, launchMode = "on-demand" } = spec;
   return {
     index,
-    pool,
+    pool: owner.name,
+    owner,
     name: spec.name,
     spec,
     elastic: isElastic(spec),
@@ -36,7 +54,12 @@ function entryOf(spec: Tier, pool: string, index: number): TierEntry {
     interruptible: spec.reliability ? spec.reliability === "interruptible" : launchMode === "spot",
     maxNodes: spec.maxNodes ?? Number.POSITIVE_INFINITY,
     leadMs: toMilliseconds(spec.leadTime ?? (kind === "local-servers" ? 0 : CLOUD_LEAD_MS)),
-    labels: { ...(kind !== undefined && { cloud: kind }), ...(region !== undefined && { region }) },
+    types: new Map(spec.candidateInstanceTypes?.map((type) => [type.instanceType, type])),
+    labels: {
+      ...(kind !== undefined && { cloud: kind }),
+      ...(region !== undefined && { region }),
+      ...mapValues(spec.labels ?? {}, String),
+    },
   };
 }
 
@@ -44,8 +67,10 @@ export class Catalog {
   /** These are the pools as the user listed them. */
   readonly specs: readonly Pool[];
   readonly tiers: TierEntry[] = [];
-  /** The pool `default` comes first, and the others follow as listed. */
+  /** The pool `default` comes first, and the others follow by weight, and then as listed. */
   readonly pools = new Map<string, TierEntry[]>();
+  /** These pools have `members`. */
+  readonly adopting: PoolEntry[] = [];
   readonly hash: number;
   readonly hasInterruptible: boolean;
 
@@ -53,13 +78,16 @@ export class Catalog {
     checkPools(specs);
     this.specs = specs;
     this.hash = hashData(specs);
-    const first = specs.find(({ name }) => name === DEFAULT_POOL) ?? {
+    const first: Pool = specs.find(({ name }) => name === DEFAULT_POOL) ?? {
       name: DEFAULT_POOL,
       tiers: [{ name: "default", leadTime: 0 }],
     };
-    for (const { name, tiers } of [first, ...specs.filter((pool) => pool !== first)]) {
-      const entries = tiers.map((tier, index) => entryOf(tier, name, this.tiers.length + index));
-      this.pools.set(name, entries);
+    const others = specs.filter((pool) => pool !== first).sort((a, b) => (b.weight ?? 0) - (a.weight ?? 0));
+    for (const pool of [first, ...others]) {
+      const owner = poolEntryOf(pool);
+      if (owner.members) this.adopting.push(owner);
+      const entries = pool.tiers.map((tier, index) => entryOf(tier, owner, this.tiers.length + index));
+      this.pools.set(pool.name, entries);
       for (const entry of entries) this.tiers.push(entry);
     }
     this.hasInterruptible = this.tiers.some(({ interruptible }) => interruptible);

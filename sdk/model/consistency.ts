@@ -101,7 +101,8 @@ export function checkHardware(hardware: Hardware, at: Segments): void {
 }
 
 export function isElastic(tier: Tier): boolean {
-  return tier.scaleOut === undefined ? tier.candidateInstanceTypes !== undefined : tier.scaleOut === "elastic";
+  if (tier.scaleOut !== undefined) return tier.scaleOut === "elastic";
+  return tier.candidateInstanceTypes !== undefined || tier.typeSelector !== undefined;
 }
 
 export function checkPools(pools: readonly Pool[]): void {
@@ -121,7 +122,7 @@ export function checkPools(pools: readonly Pool[]): void {
     tiers.forEach((tier, tierIndex) => {
       const types = tier.candidateInstanceTypes ?? [];
       const typesAt = [...at, tierIndex, "candidateInstanceTypes"];
-      if (isElastic(tier) && types.length === 0) {
+      if (isElastic(tier) && types.length === 0 && !tier.typeSelector) {
         contradiction(`the elastic tier ${show(tier.name)} has no instance types; list at least one`, ...typesAt);
       }
       const typeNames = types.map((type) => type.instanceType);

@@ -4,6 +4,7 @@ import { isDictionary } from "./dictionary.js";
 import { toInstant, toMilliseconds } from "./duration.js";
 import { show } from "./errors.js";
 import { LIMITS } from "./limits.js";
+import { DISRUPTION_REASONS, PROVIDERS } from "./pool-types.js";
 import { quantityProblem, toUnits, WHOLE_CARD } from "./quantity.js";
 import {
   choice,
@@ -85,6 +86,7 @@ export const cardCountSchema = integer(0, LIMITS.cardsPerNode);
 const hardware = {
   resources: optional(resourcesSchema),
   numa: optional(list(resourcesSchema, LIMITS.numaDomains)),
+  capacity: optional(resourcesSchema),
   gpus: optional(
     list(
       fields({
@@ -121,6 +123,35 @@ export const nodeSchema: v.GenericSchema<NodeSpec> = fields({
   ...nodeEntries,
 });
 
+const isPercentage = (value: unknown): boolean => typeof value === "string" && /^(100|\d\d?(\.\d+)?)%$/.test(value);
+
+export const thresholdsSchema = dictionary(quantity, (value, key) =>
+  isPercentage(value) ? undefined : quantityProblem(value, key),
+);
+
+const kubelet = fields({
+  provider: optional(choice(PROVIDERS)),
+  maxPods: optional(integer(0)),
+  podsPerCore: optional(integer(0)),
+  kubeReserved: optional(resourcesSchema),
+  systemReserved: optional(resourcesSchema),
+  evictionHard: optional(thresholdsSchema),
+  disk: optional(numberOrText((value) => quantityProblem(value, "disk"))),
+});
+
+export const budgetedNodesSchema = numberOrText((value) =>
+  (typeof value === "string" ? /^(100|\d\d?)%$/.test(value) : Number.isSafeInteger(value) && Number(value) >= 0)
+    ? undefined
+    : `${show(value)} is not a number of nodes; use a whole number, or a percentage such as 10%`,
+);
+
+const nodeBudget = fields({
+  nodes: budgetedNodesSchema,
+  reasons: optional(list(choice(DISRUPTION_REASONS))),
+  schedule: optional(name),
+  duration: optional(durationSchema),
+});
+
 const tier = fields({
   name,
   kind: optional(name),
@@ -133,7 +164,13 @@ const tier = fields({
   maxNodes: optional(integer(0)),
   leadTime: optional(durationSchema),
   overhead: optional(resourcesSchema),
-  candidateInstanceTypes: optional(list(fields({ instanceType: name, ...hardware }))),
+  labels: hardware.labels,
+  taints: hardware.taints,
+  candidateInstanceTypes: optional(
+    list(fields({ instanceType: name, ...hardware, costByZone: optional(dictionary(decimal(0))) })),
+  ),
+  typeSelector: optional(selectorSchema),
+  kubelet: optional(kubelet),
 });
 
 export const gpuRequestSchema = fields({
@@ -259,7 +296,19 @@ const location = fields({
   task: optional(name),
 });
 
-export const poolSchema: v.GenericSchema<Pool> = fields({ name, tiers: list(tier) });
+export const poolSchema: v.GenericSchema<Pool> = fields({
+  name,
+  tiers: list(tier),
+  weight: optional(integer()),
+  limits: optional(resourcesSchema),
+  members: optional(selectorSchema),
+  disruption: optional(
+    fields({
+      consolidate: optional(choice(["underutilized", "empty", "never"])),
+      budgets: optional(list(nodeBudget, LIMITS.rules)),
+    }),
+  ),
+});
 export const runningSchema: v.GenericSchema<RunningWorkload> = fields({ ...workloadEntries, at: list(location) });
 export const versionSchema = optional(v.literal(1, "a format version that this release reads; it reads 1"));
 

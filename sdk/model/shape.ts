@@ -24,13 +24,17 @@ export interface Shape {
   readonly sizes: Sizes;
   /** These are the sizes of its NUMA domains. */
   readonly numa: readonly Sizes[];
+  /** A pool's limits count these sizes, from which nothing has been kept back. */
+  readonly capacity: Sizes;
   readonly cards: readonly Card[];
   readonly capabilities: readonly string[];
   readonly taints: readonly ShapeTaint[];
   readonly tier: TierEntry;
   readonly state: NodeState;
   readonly hotSpare: boolean;
+  /** The cost is 0 for a node that has no price. */
   readonly costPerHour: number;
+  readonly isPriced: boolean;
   readonly hash: number;
 }
 
@@ -55,10 +59,12 @@ export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape 
   checkHardware(spec, at);
   const tier = catalog.tierOf(spec, at);
   const { state = "ready", hotSpare = false, instanceType } = spec;
-  const type = tier.spec.candidateInstanceTypes?.find((candidate) => candidate.instanceType === instanceType);
-  const costPerHour = spec.costPerHour ?? type?.costPerHour ?? 0;
+  const type = tier.types.get(instanceType);
+  const price = spec.costPerHour ?? type?.costPerHour;
+  const costPerHour = price ?? 0;
   const sizes = sizesOf(spec.resources);
   const numa = numaDomainsOf(spec.numa);
+  const whole = spec.capacity ?? type?.capacity ?? (tier.spec.overhead && type?.resources);
   const cards = cardsOf(spec.gpus);
   const capabilities = spec.capabilities ? [...new Set(spec.capabilities)].sort() : NONE;
   const taints =
@@ -74,11 +80,13 @@ export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape 
     costPerHour,
     instanceType,
     ...numa,
+    ...(spec.capacity ? [sizesOf(spec.capacity)] : []),
   ]);
   return {
     spec,
     sizes,
     numa,
+    capacity: whole ? { ...sizes, ...sizesOf(whole) } : sizes,
     cards,
     capabilities,
     taints,
@@ -86,6 +94,7 @@ export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape 
     state,
     hotSpare,
     costPerHour,
+    isPriced: price !== undefined,
     hash,
   };
 }
@@ -102,14 +111,19 @@ export interface Offering extends NodeRecord {
 export function offeringsOf(catalog: Catalog): Offering[] {
   const offerings: Offering[] = [];
   for (const tier of catalog.tiers.filter(({ elastic }) => elastic)) {
-    const { overhead = NO_KEYS, zones, candidateInstanceTypes = NONE } = tier.spec;
-    candidateInstanceTypes.forEach(({ labels: typeLabels, ...type }, typeIndex) => {
+    const { overhead = NO_KEYS, zones, taints, candidateInstanceTypes = NONE } = tier.spec;
+    candidateInstanceTypes.forEach(({ labels: typeLabels, costByZone, ...type }, typeIndex) => {
       const resources = mapValues(sizesOf(type.resources), (size, name) =>
         toQuantity(Math.max(0, size - toUnits(own(overhead, name) ?? 0, scaleOf(name), "up")), name),
       );
       const domains = type.numa && { numa: trimNumaDomains(type.numa, resources) };
-      const shape = shapeOf({ ...type, resources, ...domains, pool: tier.pool, tier: tier.name }, catalog, []);
+      const spec: ShapeSpec = { ...type, resources, ...domains, pool: tier.pool, tier: tier.name };
+      if (taints) spec.taints = [...taints, ...(type.taints ?? NONE)];
+      const usual = shapeOf(spec, catalog, []);
       for (const zone of zones?.length ? zones : [undefined]) {
+        const costPerHour = costByZone && zone !== undefined ? own(costByZone, zone) : type.costPerHour;
+        if (costByZone && zone !== undefined && costPerHour === undefined) continue;
+        const shape = costPerHour === type.costPerHour ? usual : shapeOf({ ...spec, costPerHour }, catalog, []);
         const labels = mapValues(typeLabels ?? NO_KEYS, String);
         if (zone !== undefined) put(labels, "zone", zone);
         // The NUL keeps these ids apart from any that a person gives a node.

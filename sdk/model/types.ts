@@ -1,6 +1,7 @@
 // What users write. The parameter C collects capability literals so that they can be checked.
 import type { Capability } from "./capabilities.js";
 import type { Duration } from "./duration.js";
+import type { Kubelet, PoolDisruption } from "./pool-types.js";
 import type { Quantity } from "./quantity.js";
 
 export const POLICY_NAMES = [
@@ -73,6 +74,8 @@ export interface Hardware<C extends string = string> {
   resources?: Resources;
   /** What each NUMA domain holds of `resources`. A resource that no domain lists is the whole node's. */
   numa?: readonly Resources[];
+  /** A pool's `limits` count these amounts, which include what the system keeps back. Default: `resources`. */
+  capacity?: Resources;
   gpus?: readonly GpuGroup[];
   labels?: Labels;
   capabilities?: readonly Capability<C>[];
@@ -102,6 +105,8 @@ export interface NodeSpec<C extends string = string> extends NodeChange<C> {
 export interface InstanceType<C extends string = string> extends Hardware<C> {
   instanceType: string;
   costPerHour?: number;
+  /** The type is offered only in these of its tier's zones, at these prices an hour. */
+  costByZone?: Readonly<Record<string, number>>;
 }
 
 export type LaunchMode = "on-demand" | "spot" | "reserved";
@@ -112,7 +117,7 @@ export interface Tier<C extends string = string> {
   kind?: string;
   region?: string;
   zones?: readonly string[];
-  /** Default: `elastic` if it lists instance types. */
+  /** Default: `elastic` if it lists or selects instance types. */
   scaleOut?: "fixed" | "elastic";
   policy?: PolicyName;
   launchMode?: LaunchMode;
@@ -122,13 +127,27 @@ export interface Tier<C extends string = string> {
   leadTime?: Duration;
   /** These amounts are taken off each new node. */
   overhead?: Resources;
+  /** The tier's nodes have these labels, unless they state their own. */
+  labels?: Labels;
+  /** Each new node has these taints, beside those of its type. */
+  taints?: readonly Taint[];
   candidateInstanceTypes?: readonly InstanceType<C>[];
+  /** A price list fills `candidateInstanceTypes` with those of its types that match. */
+  typeSelector?: Selector;
+  kubelet?: Kubelet;
 }
 
 export interface Pool<C extends string = string> {
   name: string;
   /** Cheapest first: the order is the cost cascade. */
   tiers: readonly Tier<C>[];
+  /** After `default`, heavier pools are tried first. Default: 0. */
+  weight?: number;
+  /** No node is bought that would take the pool's summed capacity past these. `gpu` counts cards, and `nodes` nodes. */
+  limits?: Resources;
+  /** Nodes of fixed tiers that have these labels fall under this pool's `limits` and `disruption`. */
+  members?: Selector;
+  disruption?: PoolDisruption;
 }
 
 export interface GpuRequest {

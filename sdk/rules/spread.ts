@@ -37,8 +37,8 @@ function eligibleNodes(context: RuleContext, term: SpreadTerm): EligibleNodes {
   if (honorsSelectors) selectors.narrow(context, mask);
   if (honorsTaints) taints.narrow(context, mask);
   // A zone that could be provisioned is an empty domain. A host that could be is not: there would be no end of those.
-  inventory.offerings.forEach(({ shape }, slot) => {
-    if (isPerMachine(topology) || inventory.nodeAllowance(shape.tier) === 0) setBit(mask, slot, false);
+  inventory.offerings.forEach((_, slot) => {
+    if (isPerMachine(topology) || inventory.offeringAllowance(slot) === 0) setBit(mask, slot, false);
   });
   const domains = inventory.index.byLabel(topology);
   const domainCount =

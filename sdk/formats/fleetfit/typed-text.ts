@@ -9,7 +9,7 @@ type Role = "text" | "label" | "other";
 
 const TEXT_KEYS =
   "id name node task pool pools tier kind region zones model models instanceType capabilities key account command annotations";
-const LABEL_KEYS = "labels require avoid where workloads value";
+const LABEL_KEYS = "labels require avoid where workloads value typeSelector members";
 const ROLES = new Map<string, Role>([
   ...TEXT_KEYS.split(" ").map((key): [string, Role] => [key, "text"]),
   ...LABEL_KEYS.split(" ").map((key): [string, Role] => [key, "label"]),
@@ -18,6 +18,8 @@ const ROLES = new Map<string, Role>([
 const WHOLE_NUMBER_KEYS: ReadonlySet<unknown> = new Set(
   "count replicas replica gpus priority weight port min maxNodes maxSkew minDomains tolerationSeconds".split(" "),
 );
+
+const AMOUNT_KEYS = ["resources", "optionalResources", "overhead", "capacity", "limits", "costByZone"];
 
 /** Gives each scalar of one node, pool or workload the type that its key asks for. The entry is changed in place. */
 export function restoreText(entry: unknown, source: Source, document: number, at: Segments): void {
@@ -57,5 +59,5 @@ export function restoreText(entry: unknown, source: Source, document: number, at
 
 function holdsAmounts(key: string, value: unknown, role: Role): boolean {
   if (role === "label") return key === "gt" || key === "lt" || resourceOfKey(key) !== undefined;
-  return isDictionary(value) && (key === "resources" || key === "optionalResources" || key === "overhead");
+  return isDictionary(value) && AMOUNT_KEYS.includes(key);
 }

@@ -4,7 +4,7 @@ import { numaAt } from "../../engine/numa-fit.js";
 import type { Query } from "../../engine/query.js";
 import { type Assignment, inNumaDomain, NO_DEVICES } from "../../inventory/assignment.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import { forEachSlot, type Mask, setBit } from "../../inventory/mask.js";
+import { forEachSlot, intersect, type Mask, setBit } from "../../inventory/mask.js";
 import type { TierEntry } from "../../model/catalog.js";
 import type { Constraints, RelationTerm } from "../../model/constraints.js";
 import type { Definition, Part } from "../../model/definition.js";
@@ -141,9 +141,22 @@ export class Request implements RuleContext {
     if (this.knownAllowed) return this.knownAllowed;
     const mask = this.suitable.slice();
     for (const rule of RELATION_RULES) rule.narrow(this, mask);
+    if (this.inventory.poolUsage.hasLimits) intersect(mask, this.withinLimits);
     this.scope.restrict?.(mask);
     this.knownAllowed = mask;
     return mask;
+  }
+
+  /** This mask has every node, and the offerings that their pools' limits leave room for. */
+  private get withinLimits(): Mask {
+    const known = this.cache.recall<Mask>("limits");
+    if (known) return known;
+    const { index, offerings, poolUsage } = this.inventory;
+    const mask = index.inUse.slice();
+    for (let slot = 0; slot < offerings.length; slot++) {
+      if (poolUsage.allowance(offerings[slot].shape) === 0) setBit(mask, slot, false);
+    }
+    return this.cache.keep("limits", this.cache.charge(mask));
   }
 
   /** Clears from the mask the nodes that lack free capacity, and returns it. */

@@ -24,7 +24,7 @@ export function nodesAt(request: Request, slot: number): number {
   const { inventory } = request;
   if (slot >= inventory.offerings.length) return 1;
   const { tier } = inventory.nodes.shape(slot);
-  return request.mayProvision(tier) ? Math.min(inventory.nodeAllowance(tier), Number.MAX_SAFE_INTEGER) : 0;
+  return request.mayProvision(tier) ? Math.min(inventory.offeringAllowance(slot), Number.MAX_SAFE_INTEGER) : 0;
 }
 
 /** Returns where a part could go, now or later in the search. It applies only the rules that placing more cannot relax. */

@@ -88,6 +88,8 @@ export class StepChecker {
     const where = `the tier ${show(tier)} of ${show(pool)}`;
     if (slot === undefined) invalid(`${where} offers no ${show(instanceType)}${zone ? ` in ${show(zone)}` : ""}`, at);
     if (inventory.nodeAllowance(inventory.offerings[slot].shape.tier) === 0) invalid(`${where} is at its maxNodes`, at);
+    const passed = inventory.poolUsage.passedBy(inventory.offerings[slot].shape);
+    if (passed) invalid(`a new ${show(instanceType)} would take ${show(pool)} past its limit of ${passed.name}`, at);
     if (inventory.nodes.anySlotOf(node) !== undefined) invalid(`there is a node ${show(node)} already`, at);
     this.builder.materialize(slot, node);
   }

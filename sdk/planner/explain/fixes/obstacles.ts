@@ -39,8 +39,9 @@ function tierLimitObstacle({ inventory, evaluation }: Request): Obstacle {
     kind: "tier-limit",
     remediesAt(slot) {
       if (slot >= inventory.offerings.length) return NO_REMEDIES;
-      if (!evaluation.provisions) return undefined;
-      const { tier } = inventory.nodes.shape(slot);
+      const shape = inventory.nodes.shape(slot);
+      if (!evaluation.provisions || inventory.poolUsage.allowance(shape) === 0) return undefined;
+      const { tier } = shape;
       return inventory.nodeAllowance(tier) === 0 ? allowOneMore(tier) : NO_REMEDIES;
     },
   };
