@@ -45,7 +45,8 @@ export class Placer {
   readonly #evaluation: EvaluationContext;
 
   constructor(solver: SolverState, options: PlacerOptions) {
-    this.#evaluation = new EvaluationContext(solver, options);
+    // A scheduler launches every replica itself, a daemon's too.
+    this.#evaluation = new EvaluationContext(solver, { ...options, startsDaemons: false });
   }
 
   /**

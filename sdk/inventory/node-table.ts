@@ -3,6 +3,7 @@ import type { NodeRecord, Shape, TextLabels } from "../model/shape.js";
 import type { Binding } from "./binding.js";
 import { derivedLabel } from "./derived-labels.js";
 import { IdTable } from "./id-table.js";
+import { OfferingLoad } from "./offering-load.js";
 
 /**
  * The table says what is in each slot. Slots are in listed order, which breaks ties, so a removed node leaves a gap.
@@ -10,6 +11,7 @@ import { IdTable } from "./id-table.js";
  */
 export class NodeTable {
   readonly offeringCount: number;
+  readonly offeringLoad = new OfferingLoad();
   /** This is one past the last slot in use. The arrays may be longer, with holes. */
   length = 0;
   // These are parallel arrays, since a record for each of a million nodes would cost more than its columns.

@@ -59,6 +59,9 @@ export class Running {
   readonly byLabels = new LabelIndex<ActiveWorkload>(() => this.workloads.values());
   readonly byApart = new ApartIndex<ActiveWorkload>();
   readonly byPort = new Map<string, Set<ActiveWorkload>>();
+  /** These daemons run. The version rises whenever the set changes. */
+  readonly daemons = new Set<Definition>();
+  daemonsVersion = 0;
   bindingCount = 0;
   /** This counts the bindings made and removed so far. */
   eventCount = 0;
@@ -110,7 +113,14 @@ export class Running {
 
   private index(active: ActiveWorkload, present: boolean): void {
     this.byLabels.update(active, present);
-    const { relations } = active.definition;
+    const { definition } = active;
+    const { relations, spec } = definition;
+    // A copy under another id, such as an old revision, gets no new replicas.
+    if (spec.daemon && definition.id === spec.id) {
+      if (present) this.daemons.add(definition);
+      else this.daemons.delete(definition);
+      this.daemonsVersion++;
+    }
     if (!relations) return;
     for (const { port } of relations.ports) (present ? addTo : removeFrom)(this.byPort, port, active);
     for (const term of relations.apart) {

@@ -38,6 +38,7 @@ export const planSchema = fields({
       tier: name,
       instanceType: name,
       zone: v.optional(text),
+      daemons: ignored,
       launchMode: ignored,
       costPerHour: ignored,
       leadMs: ignored,

@@ -88,6 +88,8 @@ export interface Provision {
   zone?: string;
   costPerHour: number;
   leadMs: number;
+  /** These daemons start with the node. `placements` does not list those replicas. */
+  daemons?: string[];
 }
 
 export type EvictionReason = "preempted" | "scaled-down" | "replaced" | "node-lost";

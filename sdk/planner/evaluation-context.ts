@@ -21,6 +21,8 @@ export interface EvaluationOptions {
   readonly batch?: readonly Definition[];
   /** Says whether elastic tiers may add nodes. By default they may. */
   readonly provisions?: boolean;
+  /** Says whether a new node's daemons start with it. By default they do; if not, the caller places them. */
+  readonly startsDaemons?: boolean;
   /** Restricts preemption to the workloads that it accepts. A pinned workload is never a victim in any case. */
   readonly mayEvict?: (definition: Definition) => boolean;
 }
@@ -37,13 +39,19 @@ export class EvaluationContext {
   readonly key: string;
   /** Says whether elastic tiers may add nodes. */
   readonly provisions: boolean;
+  readonly startsDaemons: boolean;
+  /** These are the daemons of the batch. They are listed only if the fleet can provision. */
+  readonly declaredDaemons: readonly Definition[];
   /** `optimize` sets this while it tries out a packing. */
   guide: Guide | undefined = undefined;
   private readonly acceptsVictim: EvaluationOptions["mayEvict"];
   private readonly policyContext: PlanningPolicyContext;
   private readonly policies = new Map<PolicyName, Policy>();
 
-  constructor(solver: SolverState, { options = {}, batch = [], provisions = true, mayEvict }: EvaluationOptions = {}) {
+  constructor(solver: SolverState, settings: EvaluationOptions = {}) {
+    const { options = {}, batch = [], provisions = true, startsDaemons = true, mayEvict } = settings;
+    this.startsDaemons = startsDaemons;
+    this.declaredDaemons = solver.inventory.offerings.length > 0 ? batch.filter(({ spec }) => spec.daemon) : [];
     this.solver = solver;
     this.options = options;
     this.provisions = provisions;

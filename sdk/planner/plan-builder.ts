@@ -14,6 +14,7 @@ import type {
   Unplaced,
 } from "../model/results.js";
 import { sharedLabels } from "../rules/resilience.js";
+import { chargeOfferings, startDaemons } from "./decision/daemon-overhead.js";
 import { countReasons } from "./decision/refusals.js";
 import type { Request } from "./decision/request.js";
 import type { EvaluationContext } from "./evaluation-context.js";
@@ -98,6 +99,9 @@ export class PlanBuilder {
     const { pool, name, launchMode, leadMs } = tier;
     checkLimit(inventory.nodes.count + 1, LIMITS.nodes, "nodes");
     const node = id ?? inventory.nextNodeId(tier);
+    chargeOfferings(this.evaluation);
+    const target = inventory.addNode({ id: node, shape, labels });
+    const daemons = this.evaluation.startsDaemons ? startDaemons(inventory, slot, target) : [];
     this.provisions.push({
       node,
       pool,
@@ -107,9 +111,10 @@ export class PlanBuilder {
       ...(zone !== undefined && { zone }),
       costPerHour,
       leadMs,
+      ...(daemons.length > 0 && { daemons }),
     });
     this.forgetFailures();
-    return inventory.addNode({ id: node, shape, labels });
+    return target;
   }
 
   /** Returns the bindings that would put a request in a slot where it fits. An offering's node is provisioned at once. */

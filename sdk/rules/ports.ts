@@ -9,12 +9,22 @@ function claimsPorts({ relations }: Definition): boolean {
   return relations !== undefined && relations.ports.length > 0;
 }
 
-function clashingWith({ port, address }: PortClaim): Population {
+function holdsPort({ relations }: Definition, { port, address }: PortClaim): boolean {
   const clashes = (other: PortClaim): boolean =>
     other.port === port && (address === undefined || other.address === undefined || other.address === address);
+  return relations?.ports.some(clashes) ?? false;
+}
+
+/** Says whether the ports of two workloads clash. */
+export function sharePort(one: Definition, other: Definition): boolean {
+  return one.relations?.ports.some((claim) => holdsPort(other, claim)) ?? false;
+}
+
+function clashingWith(claim: PortClaim): Population {
+  const { port, address } = claim;
   return {
     key: `:${port} ${address ?? ""}`,
-    includes: ({ relations }) => relations?.ports.some(clashes) ?? false,
+    includes: (definition) => holdsPort(definition, claim),
     candidates: (running) => running.byPort.get(port) ?? [],
   };
 }

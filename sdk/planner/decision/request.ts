@@ -14,6 +14,7 @@ import type { Confinement, RuleContext } from "../../rules/rule.js";
 import type { RuleCache } from "../../rules/rule-cache.js";
 import type { EvaluationContext } from "../evaluation-context.js";
 import { searchCards } from "./card-search.js";
+import { chargeOfferings, keepBesideDaemons } from "./daemon-overhead.js";
 import type { RankOptions } from "./ranking.js";
 import { Strata, suitableNodes } from "./strata.js";
 
@@ -57,6 +58,7 @@ export class Request implements RuleContext {
     scope: Scope = ANYWHERE,
   ) {
     const { inventory, cache } = evaluation.solver;
+    if (inventory.offerings.length > 0) chargeOfferings(evaluation);
     this.evaluation = evaluation;
     this.inventory = inventory;
     this.cache = cache;
@@ -142,6 +144,7 @@ export class Request implements RuleContext {
     const mask = this.suitable.slice();
     for (const rule of RELATION_RULES) rule.narrow(this, mask);
     if (this.inventory.poolUsage.hasLimits) intersect(mask, this.withinLimits);
+    keepBesideDaemons(this, mask);
     this.scope.restrict?.(mask);
     this.knownAllowed = mask;
     return mask;

@@ -72,7 +72,7 @@ export function binTypeAt(
     isOffering,
     tier: tier.index,
     cost: isOffering ? costPerHour : 0,
-    occupied: nodes.firstBinding(slot) !== undefined,
+    occupied: !isOffering && nodes.firstBinding(slot) !== undefined,
     capacity: dimensions.map((dimension) => dimension.capacity(slot)),
     maxItems,
   };
