@@ -7,5 +7,6 @@ export type { DisruptionReason, Kubelet, NodeBudget, PoolDisruption, Provider } 
 export type { Quantity } from "./model/quantity.js";
 export type * from "./model/results.js";
 export type * from "./model/types.js";
+export type { Volume, VolumeMount } from "./model/volumes.js";
 export { createFleet } from "./planner/fleet/create-fleet.js";
 export type { Fleet } from "./planner/fleet/fleet.js";

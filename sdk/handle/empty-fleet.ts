@@ -2,7 +2,7 @@ import { Inventory } from "../inventory/inventory.js";
 import { Definition } from "../model/definition.js";
 import type { Unplaced } from "../model/results.js";
 import type { NodeRecord } from "../model/shape.js";
-import { addReplicas, lowestFree } from "../planner/declare/add-replicas.js";
+import { addReplicas } from "../planner/declare/add-replicas.js";
 import { EvaluationContext } from "../planner/evaluation-context.js";
 import { PlanBuilder } from "../planner/plan-builder.js";
 import { createSolverState, type SolverState } from "../planner/solver-state.js";
@@ -38,8 +38,8 @@ export class EmptyFleet {
       this.solver = createSolverState(inventory.clone(), this.solver.settings);
   }
 
-  /** Says why this many replicas of the workload can never be placed at once, or returns undefined if they can. */
-  refusal(state: FleetState, { spec, id }: Definition, replicas: number): Unplaced | undefined {
+  /** Says why these replicas of the workload can never be placed at once, or returns undefined if they can. */
+  refusal(state: FleetState, { spec, id }: Definition, replicas: readonly number[]): Unplaced | undefined {
     const solver = this.solver ?? this.copy(FleetState.solverOf(state));
     const { inventory } = solver;
     // Affinity and spread are ignored: the workloads to run beside may yet arrive, and an empty fleet has no skew.
@@ -52,7 +52,7 @@ export class EmptyFleet {
           provisions: this.provisions && !definition.perNode,
         }),
       );
-      addReplicas(builder, definition, lowestFree(replicas));
+      addReplicas(builder, definition, replicas);
       const last = builder.unplaced.at(-1);
       return last?.reasons.some(({ reason }) => reason === "search-limit") ? undefined : last;
     };

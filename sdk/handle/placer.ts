@@ -74,8 +74,8 @@ export class Placer {
     return fits ? undefined : { code, reasons };
   }
 
-  blockersOf(definition: Definition): Blockers {
-    const request = this.#firstRequest(definition);
+  blockersOf(definition: Definition, replica = 0): Blockers {
+    const request = new Request(this.#evaluation, definition, replica, definition.parts[0]);
     return {
       isRepelled: request.repelledBy.length > 0,
       isRelated: request.isRelated,
@@ -84,10 +84,6 @@ export class Placer {
         return !isEmpty(request.keepFitting(suitable));
       },
     };
-  }
-
-  #firstRequest(definition: Definition): Request {
-    return new Request(this.#evaluation, definition, 0, definition.parts[0]);
   }
 
   /** Turns the workload's soft locality preferences into a requirement, at the given level. */

@@ -100,11 +100,14 @@ function isLargeEnough({ sizes, cards }: Shape, { demand }: Part): boolean {
 function* candidateSlots(
   evaluation: EvaluationContext,
   definition: Definition,
-  { preferred, avoided }: ReservationQuery,
+  { preferred, avoided, replicas }: ReservationQuery,
 ): Generator<number, void> {
   const { inventory } = evaluation.solver;
   const { nodes } = inventory;
-  const requests = definition.parts.map((part) => new Request(evaluation, definition, 0, part));
+  const numbers = definition.constraints.variesByReplica ? replicas : [0];
+  const requests = numbers.flatMap((replica) =>
+    definition.parts.map((part) => new Request(evaluation, definition, replica, part)),
+  );
   const suitable = requests.map((request) => request.suitable).reduce(unite, inventory.emptyMask());
   intersect(suitable, existingInTiers(inventory, requests[0].tiers));
   const isCandidate = (slot: number): boolean =>

@@ -8,6 +8,7 @@ import { Columns } from "./columns.js";
 import { Digest } from "./digest.js";
 import { KnownNames } from "./known-names.js";
 import { emptyMask, type Mask } from "./mask.js";
+import { VolumeHomes } from "./mounted-volumes.js";
 import { NodeIndex } from "./node-index.js";
 import { NodeTable } from "./node-table.js";
 import { PoolUsage } from "./pool-usage.js";
@@ -29,6 +30,7 @@ export class Inventory {
   readonly offerings: readonly Offering[];
   readonly nodes: NodeTable;
   readonly running = new Running();
+  readonly volumeHomes = new VolumeHomes();
   readonly totals = new Totals();
   readonly poolUsage: PoolUsage;
   readonly arena = new Arena();
@@ -148,6 +150,13 @@ export class Inventory {
   }
 
   unbind(binding: Binding): void {
+    if (binding.definition.relations?.volumes && this.journal && !binding.tentative)
+      this.volumeHomes.note(binding, (key) => this.nodes.label(binding.slot, key), this.journal.length);
+    this.retract(binding);
+  }
+
+  /** Removes a binding as if it had never been made, so that it leaves no volume behind. */
+  retract(binding: Binding): void {
     this.change({ sign: -1, binding });
   }
 
@@ -168,6 +177,7 @@ export class Inventory {
 
   rollback(mark: number): void {
     const journal = this.journal ?? [];
+    this.volumeHomes.rollback(mark);
     while (journal.length > mark) {
       const change = journal.pop() as Change;
       this.perform(change, -change.sign);
@@ -178,6 +188,7 @@ export class Inventory {
   commit(): Change[] {
     const changes = this.journal ?? [];
     this.journal = undefined;
+    this.volumeHomes.rollback(0);
     if (this.digest) this.undigested = changes;
     return changes;
   }

@@ -3,6 +3,7 @@ import { DemandCounts } from "../model/mix.js";
 import { ApartIndex } from "./apart-index.js";
 import type { Binding } from "./binding.js";
 import { addTo, LabelIndex, removeFrom } from "./label-index.js";
+import { MountedVolumes } from "./mounted-volumes.js";
 
 /** An active workload has at least one task running. All its bindings share one definition. */
 export class ActiveWorkload {
@@ -62,6 +63,7 @@ export class Running {
   /** These daemons run. The version rises whenever the set changes. */
   readonly daemons = new Set<Definition>();
   daemonsVersion = 0;
+  readonly volumes = new MountedVolumes();
   bindingCount = 0;
   /** This counts the bindings made and removed so far. */
   eventCount = 0;
@@ -98,6 +100,7 @@ export class Running {
       this.index(active, false);
     }
     this.bindingCount += sign;
+    if (definition.relations?.volumes) this.volumes.update(binding, sign);
     this.builtDemands?.add(binding.demand, sign);
     const position = this.eventCount++ % RECENT_EVENTS;
     this.recentBindings[position] = binding;

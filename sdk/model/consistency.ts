@@ -48,9 +48,24 @@ function checkGangLevels(levels: readonly string[], at: Segments): void {
     contradiction(`nothing is wider than ${show(ANY_DOMAIN)}; list the narrowest level first`, ...at, open);
 }
 
+function checkVolumes({ volumes = [], replicas, tasks = [], together = "node" }: Workload, at: Segments): void {
+  if (volumes.length > 0 && tasks.length > 1 && together !== "node") {
+    contradiction("a replica mounts its volumes on one node; remove together", ...at, "together");
+  }
+  volumes.forEach(({ byReplica = [] }, position) => {
+    const place = [...at, "volumes", position, "byReplica"];
+    if (byReplica.length > 0 && replicas === "all") {
+      contradiction('the numbers of replicas "all" depend on the nodes; state a count of replicas', ...place);
+    }
+    const numbers = byReplica.map(({ replica }) => String(replica));
+    checkUnique(numbers, "replica", (index) => [...place, index, "replica"]);
+  });
+}
+
 export function checkWorkload(workload: Workload, at: Segments): void {
   const { tasks, gang, replicas = 1, locality, tolerations } = workload;
   checkNeeds(workload, at);
+  if (workload.volumes) checkVolumes(workload, at);
   if (tasks) {
     if (tasks.length === 0) contradiction("the list is empty; add a task, or remove the key", ...at, "tasks");
     for (const key of ["resources", "optionalResources", "capabilities", "gpu"] as const) {

@@ -4,6 +4,7 @@ import { resolutionOf } from "./intent/profiles.js";
 import { Interner } from "./interner.js";
 import { compileSelector, type Matcher } from "./selector.js";
 import type { Relation, Workload } from "./types.js";
+import { type VolumeMount, type Volumes, volumesOf } from "./volumes.js";
 import { FieldSet, type FieldWith } from "./workload-fields.js";
 
 export type ConstraintField = FieldWith<"node" | "replica">;
@@ -14,27 +15,73 @@ export interface Constraints<Field extends ConstraintField = ConstraintField> {
   readonly fields: Pick<Workload, Field>;
   /** The selectors that the workload's intent adds. */
   readonly fromIntent: Pick<ProfileRule, "require" | "prefer">;
+  /** This key leaves out the fields whose role is `replica`, so it is short, and the same for every replica. */
+  readonly commonKey: string;
   /** Whether replicas with different numbers may suit different nodes, and so cannot stand in for each other. */
   readonly variesByReplica: boolean;
+  /** Returns the constraints of one replica. Replicas that suit the same nodes get the same key. */
+  of(replica: number): Constraints;
 }
 
-const CONSTRAINT_FIELDS = new FieldSet("node", "replica");
-const REPLICA_FIELDS = new FieldSet("replica");
-const UNCONSTRAINED: Constraints = { key: "", fields: {}, fromIntent: {}, variesByReplica: false };
+const NODE_FIELDS = new FieldSet("node");
+
+function uniform({ key, commonKey, fields, fromIntent }: Omit<Constraints, "variesByReplica" | "of">): Constraints {
+  const constraints = {
+    key,
+    commonKey,
+    fields,
+    fromIntent,
+    variesByReplica: false,
+    of: (): Constraints => constraints,
+  };
+  return constraints;
+}
+
+const UNCONSTRAINED = uniform({ key: "", commonKey: "", fields: {}, fromIntent: {} });
 
 const interned = new Interner<Constraints>(8192);
 
-/** Workloads that spell their constraints alike share one object. */
-export function constraintsOf(spec: Workload): Constraints {
-  const stated = CONSTRAINT_FIELDS.statedIn(spec);
+function commonConstraintsOf(spec: Workload): Constraints {
+  const stated = NODE_FIELDS.statedIn(spec);
   const profileRule = resolutionOf(spec)?.rule;
   if (!stated && !profileRule) return UNCONSTRAINED;
   return interned.get([stated, profileRule?.require, profileRule?.prefer], () => {
-    const fields = CONSTRAINT_FIELDS.pick(spec);
+    const fields = NODE_FIELDS.pick(spec);
     const fromIntent = { require: profileRule?.require, prefer: profileRule?.prefer };
-    const variesByReplica = REPLICA_FIELDS.statedIn(spec) !== undefined;
-    return { key: JSON.stringify([fields, fromIntent]), fields, fromIntent, variesByReplica };
+    const key = JSON.stringify([fields, fromIntent]);
+    return uniform({ key, commonKey: key, fields, fromIntent });
   });
+}
+
+/** Of a replica's mounts, node rules see only which nodes can reach them. So all the replicas of one zone are alike. */
+function withMounts(common: Constraints, mounts: readonly VolumeMount[]): Constraints {
+  const volumes = mounts.flatMap(({ require }) => (require ? [{ require }] : []));
+  if (volumes.length === 0) return common;
+  return interned.get([common.key, volumes], () =>
+    uniform({ ...common, key: common.key + JSON.stringify(volumes), fields: { ...common.fields, volumes } }),
+  );
+}
+
+/** Workloads that spell their constraints alike share one object, and so do replicas. */
+export function constraintsOf(spec: Workload): Constraints {
+  const common = commonConstraintsOf(spec);
+  const volumes = volumesOf(spec.volumes);
+  if (!volumes) return common;
+  const usual = withMounts(common, volumes.usual);
+  let key: string | undefined;
+  return {
+    ...usual,
+    // The key lists every replica's mounts, and most workloads are never asked for it.
+    get key(): string {
+      key ??= common.key + JSON.stringify(spec.volumes);
+      return key;
+    },
+    variesByReplica: volumes.varyByReplica,
+    of(replica: number): Constraints {
+      const mounts = volumes.mountsOf(replica);
+      return mounts === volumes.usual ? usual : withMounts(common, mounts);
+    },
+  };
 }
 
 /** One entry of `with` or `apart`. */
@@ -71,6 +118,8 @@ export interface Relations extends Record<FieldWith<"relation" | "soft-relation"
   readonly spread: readonly SpreadTerm[];
   readonly ports: readonly PortClaim[];
   readonly resilience: readonly string[];
+  /** This is undefined unless some volume's verdict on a node depends on what is running. */
+  readonly volumes: Volumes | undefined;
 }
 
 function relationTermOf({ workloads, topology = "node", hard = true }: Relation): RelationTerm {
@@ -82,7 +131,10 @@ export const RELATION_FIELDS = new FieldSet("relation", "soft-relation");
 
 /** Returns undefined if the workload has no relations. */
 export function relationsOf(spec: Workload): Relations | undefined {
-  if (!RELATION_FIELDS.statedIn(spec)?.some((value) => Array.isArray(value) && value.length > 0)) return undefined;
+  const stated = volumesOf(spec.volumes);
+  const volumes = stated?.areRelated ? stated : undefined;
+  const hasEntries = RELATION_FIELDS.statedIn(spec)?.some((value) => Array.isArray(value) && value.length > 0);
+  if (!hasEntries && !volumes) return undefined;
   const { with: partners, apart, spread, ports, resilience } = spec;
   return {
     with: (partners ?? []).map(relationTermOf),
@@ -101,5 +153,6 @@ export function relationsOf(spec: Workload): Relations | undefined {
       address: address === "0.0.0.0" || address === "" ? undefined : address,
     })),
     resilience: [...new Set(resilience)],
+    volumes,
   };
 }

@@ -13,7 +13,7 @@ export const LIMITS = {
   cards: 32_000_000,
   /** An offering is one combination of tier, instance type and zone. */
   offerings: 100_000,
-  /** One `prefer`, `with`, `apart`, `spread`, `ports` or `resilience` list may have this many entries. */
+  /** One `prefer`, `with`, `apart`, `spread`, `ports`, `volumes` or `resilience` list may have this many entries. */
   rules: 1024,
   /** A gang's topology may list this many levels. */
   gangLevels: 32,

@@ -29,6 +29,7 @@ import {
   type RunningWorkload,
   type Workload,
 } from "./types.js";
+import { VOLUME_ACCESS } from "./volumes.js";
 
 const optional = v.optional;
 
@@ -100,6 +101,7 @@ const hardware = {
   labels: optional(labels),
   capabilities: optional(list(name)),
   taints: optional(list(fields({ key: name, value: optional(labelValue), effect: optional(effect) }))),
+  volumeLimits: optional(dictionary(integer(0))),
   costPerHour: optional(decimal(0)),
 };
 
@@ -192,6 +194,17 @@ const relations = list(
   fields({ workloads: selectorSchema, topology: optional(name), hard: optional(flag) }),
   LIMITS.rules,
 );
+const mount = {
+  name: optional(name),
+  require: optional(selectorSchema),
+  topology: optional(name),
+  access: optional(choice(VOLUME_ACCESS)),
+  driver: optional(name),
+};
+const volume = fields({
+  ...mount,
+  byReplica: optional(list(fields({ replica: integer(0, LIMITS.replicas), ...mount }), LIMITS.replicas)),
+});
 const nodePolicy = choice(["Honor", "Ignore"]);
 
 export const preferSchema = list(fields({ where: selectorSchema, weight: optional(decimal()) }), LIMITS.rules);
@@ -247,6 +260,7 @@ export const workloadEntries = {
       LIMITS.rules,
     ),
   ),
+  volumes: optional(list(volume, LIMITS.rules)),
   with: optional(relations),
   apart: optional(relations),
   spread: optional(

@@ -81,6 +81,7 @@ export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape 
     instanceType,
     ...numa,
     ...(spec.capacity ? [sizesOf(spec.capacity)] : []),
+    ...(spec.volumeLimits ? [{ volumeLimits: spec.volumeLimits }] : NONE),
   ]);
   return {
     spec,

@@ -3,6 +3,7 @@ import type { Capability } from "./capabilities.js";
 import type { Duration } from "./duration.js";
 import type { Kubelet, PoolDisruption } from "./pool-types.js";
 import type { Quantity } from "./quantity.js";
+import type { Volume } from "./volumes.js";
 
 export const POLICY_NAMES = [
   "binpack",
@@ -80,6 +81,8 @@ export interface Hardware<C extends string = string> {
   labels?: Labels;
   capabilities?: readonly Capability<C>[];
   taints?: readonly Taint[];
+  /** For each driver, the node can attach this many volumes. Default: any number. */
+  volumeLimits?: Readonly<Record<string, number>>;
 }
 
 export type NodeState = "ready" | "cordoned" | "unreachable";
@@ -252,6 +255,7 @@ export interface Workload<C extends string = string> extends Needs<C> {
   locality?: readonly Locality[];
   tolerations?: readonly Toleration[];
   ports?: readonly HostPort[];
+  volumes?: readonly Volume[];
   with?: readonly Relation[];
   apart?: readonly Relation[];
   spread?: readonly Spread[];

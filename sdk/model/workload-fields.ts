@@ -7,7 +7,7 @@ export type FieldRole =
   | "needs"
   /** A node rule reads the field. Whether a node passes depends on nothing but the field and the node. */
   | "node"
-  /** A node rule reads the field, and may answer differently for each replica number. */
+  /** The field may say something else of each replica. Node rules and relation rules read what it says of one. */
   | "replica"
   /** A profile turns the field into selectors and needs, and those enter the keys in its place. */
   | "intent"
@@ -39,6 +39,7 @@ export const WORKLOAD_FIELDS = {
   prefer: "node",
   locality: "node",
   tolerations: "node",
+  volumes: "replica",
   intent: "intent",
   ports: "relation",
   with: "relation",

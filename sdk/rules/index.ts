@@ -14,6 +14,7 @@ import { spread } from "./spread.js";
 import { cordoned, unreachable } from "./state.js";
 import { taints } from "./taints.js";
 import { together } from "./together.js";
+import { volumeAccess, volumeLimits, volumeReach, volumeTopology } from "./volumes.js";
 
 /** A refused node gets the reason of the first rule that it breaks. Free capacity is checked before the relations. */
 const LISTED = [
@@ -24,7 +25,11 @@ const LISTED = [
   selectors,
   locality,
   capabilities,
+  volumeReach,
+  volumeTopology,
   ports,
+  volumeAccess,
+  volumeLimits,
   together,
   affinity,
   antiAffinity,
@@ -91,7 +96,7 @@ export function topologiesOf(context: RuleContext): string[] {
 /** Whether the workload asks for particular nodes, and so has fewer places to go than most. */
 export function isSelective({ relations, spec, parts, constraints }: Definition): boolean {
   if (relations || spec.pools || parts[0].equipmentKey) return true;
-  if (constraints.key === "") return false;
+  if (constraints.commonKey === "" && !spec.volumes) return false;
   const isStated = (field: keyof Workload): boolean => spec[field] !== undefined;
   return NODE_RULES.some((rule) => rule.isSelective?.(constraints) ?? rule.fields.some(isStated));
 }

@@ -74,7 +74,7 @@ export function blockedOutside(passing: Mask, kind: Obstacle["kind"] = "incurabl
 /** Returns the context of a workload that states only these fields, and that no running workload repels. */
 export function statingOnly(context: RuleContext, fields: Partial<Workload>): RuleContext {
   const definition = new Definition({ id: context.definition.id, ...fields });
-  return { ...context, definition, constraints: definition.constraints, repelledBy: [] };
+  return { ...context, definition, constraints: definition.constraints.of(context.replica), repelledBy: [] };
 }
 
 /** Makes an obstacle of what the rule refuses in this context, which one remedy lifts from every node. */

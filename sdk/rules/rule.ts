@@ -80,9 +80,9 @@ export interface NodeRule<Field extends FieldWith<"node" | "intent"> = never>
   readonly scope: "node";
 }
 
-/** A node rule that also reads the replica's number. It may do so only if the workload states one of its fields. */
+/** A node rule whose fields may differ between replicas. Its context holds what they say of the one in question. */
 export interface ReplicaRule<Field extends FieldWith<"replica">>
-  extends Rule<NodeContext<Field> & Pick<RuleContext, "replica">, Field>,
+  extends Rule<NodeContext<Field>, Field>,
     NodeRuleProperties<Field> {
   readonly scope: "replica";
 }
@@ -92,7 +92,7 @@ export interface AnyNodeRule extends Rule, NodeRuleProperties<ConstraintField> {
   readonly scope: "node" | "replica";
 }
 
-type RelationField = FieldWith<"relation" | "identity" | "admission">;
+type RelationField = FieldWith<"relation" | "replica" | "identity" | "admission">;
 
 /** A rule that depends on what is running. It is evaluated anew for each request. */
 export interface RelationRule<Field extends RelationField = RelationField> extends Rule<RuleContext, Field> {

@@ -28,7 +28,7 @@ function eligibleNodes(context: RuleContext, term: SpreadTerm): EligibleNodes {
   // For a hard term, a node must have the labels of all the hard terms.
   const labels = (term.hard ? termsOf(definition).filter(({ hard }) => hard) : [term]).map((each) => each.topology);
   const options = [topology, labels, honorsSelectors, honorsTaints, tiers.map(({ index }) => index)];
-  const key = `spread${JSON.stringify(options)}${constraints.key}`;
+  const key = `spread${JSON.stringify(options)}${constraints.commonKey}`;
   const known = cache.recall<EligibleNodes>(key);
   if (known) return known;
 

@@ -29,6 +29,7 @@ const SAMPLES = {
   tolerations: [[{ key: "other" }], [{ key: "reserved" }], { require: { zone: "c" } }],
   intent: [{ type: "signal", latency: "1ms" }, { type: "batch" }],
   ports: [[{ port: 80 }], [{ port: 81 }]],
+  volumes: [[{ require: { zone: "nowhere" } }], [{ require: { zone: "b" } }]],
   with: [others("nobody"), others("old")],
   apart: [others("old"), others("nobody")],
   spread: [[{ topology: "rack" }], [{ topology: "zone" }]],

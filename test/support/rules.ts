@@ -115,6 +115,39 @@ export function breaksSpread(world, node, request, rule) {
   return here + Number(matchesWorkload(workloads, workload)) - fewest > maxSkew;
 }
 
+/** Lists the volumes as one replica mounts them. A volume without a name gets one that no other replica has. */
+export const mountsOf = ({ workload, replica }) =>
+  (workload.volumes ?? [])
+    .map((volume) => volume.byReplica?.find((entry) => entry.replica === replica) ?? volume)
+    .map((mount, position) => ({ ...mount, name: mount.name ?? `${workload.id} ${replica} ${position}` }));
+
+const usersOf = (bindings, { name }) => bindings.filter((each) => mountsOf(each).some((mount) => mount.name === name));
+
+/** The replica's own binding is still there while it moves, and so holds its volumes in their domains. */
+function volumeIsElsewhere(world, node, request) {
+  return mountsOf(request).some((mount) => {
+    const users = usersOf(world.bindings, mount).filter((each) => !each.unsure && world.labelOf(each, mount.topology));
+    return users.length > 0 && !users.some(beside(world, node, mount.topology));
+  });
+}
+
+function volumeInUse(world, node, request) {
+  return mountsOf(request).some((mount) => {
+    const users = usersOf(sure(world, request), mount);
+    if (mount.access === "one-node") return users.length > 0 && !users.some(beside(world, node));
+    return mount.access === "one-replica" && users.length > 0;
+  });
+}
+
+function exceedsVolumeLimit(world, node, request) {
+  const present = sure(world, request).filter(beside(world, node));
+  return Object.entries(node.spec.volumeLimits ?? {}).some(([driver, limit]) => {
+    const count = (replicas) =>
+      new Set(replicas.flatMap(mountsOf).flatMap((mount) => (mount.driver === driver ? mount.name : []))).size;
+    return count([...present, request]) > Math.max(limit, count(present));
+  });
+}
+
 const hard = (rules = []) => rules.filter(isHard);
 
 /**
@@ -131,9 +164,15 @@ const HARD_RULES = {
     !isSelected(node, workload) ||
     workload.locality?.some(({ hard, places }) => hard && !places.some((place) => isAt(node, place))),
   "missing-capability": ({ node, task }) => !task.capabilities.every((name) => node.capabilities.includes(name)),
+  "volume-unreachable": ({ node, request }) =>
+    mountsOf(request).some(({ require = {} }) => !matchesNode(require, node)),
   "insufficient-resource": ({ world, node, task }) => shortfalls(world, node, task)[0],
   "no-fitting-gpu": ({ world, node, task }) => task.gpu && fittingCards(world, node, task.gpu).length < task.gpu.count,
+  "volume-elsewhere": ({ world, node, request }) =>
+    volumeIsElsewhere(world, node, request) && { reason: "volume-unreachable" },
   "port-in-use": ({ world, node, request }) => portInUse(world, node, request),
+  "volume-in-use": ({ world, node, request }) => volumeInUse(world, node, request),
+  "volume-limit": ({ world, node, request }) => exceedsVolumeLimit(world, node, request),
   "fails-together": ({ world, node, request }) => failsTogether(world, node, request),
   "fails-affinity": ({ world, node, request, workload }) =>
     hard(workload.with).some((rule) => breaksWith(world, node, request, rule)),

@@ -9,6 +9,7 @@ import type { TierEntry } from "../../model/catalog.js";
 import type { Constraints, RelationTerm } from "../../model/constraints.js";
 import type { Definition, Part } from "../../model/definition.js";
 import { demandOn } from "../../model/demand.js";
+import { volumesOf } from "../../model/volumes.js";
 import { RELATION_RULES } from "../../rules/index.js";
 import type { Confinement, RuleContext } from "../../rules/rule.js";
 import type { RuleCache } from "../../rules/rule-cache.js";
@@ -63,7 +64,7 @@ export class Request implements RuleContext {
     this.inventory = inventory;
     this.cache = cache;
     this.definition = definition;
-    this.constraints = definition.constraints;
+    this.constraints = definition.constraints.of(replica);
     this.replica = replica;
     this.part = inventory.resolvePart(part);
     this.scope = scope;
@@ -88,6 +89,16 @@ export class Request implements RuleContext {
     return !this.isRelated && this.confinements.length === 0 && !this.scope.restrict && !this.sharesCards;
   }
 
+  /** Whether the replica has volumes in places of its own, so that the workload's other replicas may fare differently. */
+  get isSingular(): boolean {
+    const { definition, replica, inventory } = this;
+    const volumes = definition.constraints.variesByReplica ? volumesOf(definition.spec.volumes) : undefined;
+    if (!volumes) return false;
+    const hasHome = (_: unknown, position: number): boolean =>
+      inventory.volumeHomes.domainOf(definition, replica, position) !== undefined;
+    return volumes.mountsOf(replica) !== volumes.usual || volumes.usual.some(hasHome);
+  }
+
   /** Whether the tier could add a node for the request. */
   mayProvision(tier: TierEntry): boolean {
     return this.evaluation.provisions && this.scope.provision !== false && this.inventory.nodeAllowance(tier) > 0;
@@ -106,8 +117,7 @@ export class Request implements RuleContext {
 
   /** Requests with the same key get the same verdicts and ranks from the node rules. */
   get suitabilityKey(): string {
-    const { key, variesByReplica } = this.constraints;
-    return (variesByReplica ? `${this.replica}${key}` : key) + this.part.equipmentKey + this.evaluation.key;
+    return this.constraints.key + this.part.equipmentKey + this.evaluation.key;
   }
 
   query(tier: TierEntry | undefined = this.tiers.at(0)): Query {

@@ -66,6 +66,19 @@ function startGang(
   return undefined;
 }
 
+/** Goes on past a replica that does not fit. Only the ordinary ones are alike, and fail for the same reasons. */
+function addEachReplica(builder: PlanBuilder, definition: Definition, replicas: readonly number[], scope: Scope): void {
+  let ordinaryFailure: ReasonCount[] | undefined;
+  for (const replica of replicas) {
+    const { isSingular } = new Request(builder.evaluation, definition, replica, definition.parts[0]);
+    const known = isSingular ? undefined : ordinaryFailure;
+    const reasons = known ?? placeReplica(builder, definition, replica, scope);
+    if (reasons) builder.refuse(definition, [replica], reasons);
+    // A replica that starts may even out a spread, and so make room for one that had none.
+    if (!reasons || !isSingular) ordinaryFailure = reasons;
+  }
+}
+
 /** Places as many of these replicas as fit, in order; for a gang, none unless that makes it whole. */
 export function addReplicas(
   builder: PlanBuilder,
@@ -75,6 +88,10 @@ export function addReplicas(
 ): void {
   let next = definition.spec.gang ? startGang(builder, definition, replicas, scope) : 0;
   if (next === undefined) return;
+  if (definition.constraints.variesByReplica) {
+    addEachReplica(builder, definition, replicas.slice(next), scope);
+    return;
+  }
   for (; next < replicas.length; next++) {
     const reasons = placeReplica(builder, definition, replicas[next], scope);
     if (!reasons) continue;

@@ -3,6 +3,7 @@ import { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { has, type Mask, subtract, unite } from "../../inventory/mask.js";
 import type { ActiveWorkload } from "../../inventory/running.js";
+import type { Constraints } from "../../model/constraints.js";
 import { deepEqual } from "../../model/deep-equal.js";
 import type { Definition } from "../../model/definition.js";
 import type { Workload } from "../../model/types.js";
@@ -22,20 +23,42 @@ function changedRules<R extends Rule>(rules: readonly R[], current: Definition, 
   return rules.filter(({ fields }) => fields.some((field) => differs(current, declared, field)));
 }
 
-/** Returns the nodes that the changed fields rule out. */
-export function newlyUnsuitable(evaluation: EvaluationContext, current: Definition, declared: Definition): Mask {
+/** Returns the nodes that the changed fields rule out for a replica. */
+export function newlyUnsuitable(
+  evaluation: EvaluationContext,
+  current: Definition,
+  declared: Definition,
+  replica = 0,
+  rules = changedRules(NODE_RULES, current, declared),
+): Mask {
   const { inventory } = evaluation.solver;
   const { inUse } = inventory.index;
-  const [before, after] = [current, declared].map((each) => new Request(evaluation, each, 0, each.parts[0]));
+  const [before, after] = [current, declared].map((each) => new Request(evaluation, each, replica, each.parts[0]));
   const unsuitable = differs(current, declared, "pools")
     ? subtract(inUse.slice(), inTiers(inventory, after.tiers))
     : inventory.emptyMask();
-  for (const rule of changedRules(NODE_RULES, current, declared)) {
+  for (const rule of rules) {
     // A taint only keeps newcomers off, so a taint that was never tolerated is no reason to leave.
     const suitableBefore = rule.admissionOnly ? nodesPassing(rule, before) : inUse.slice();
     unite(unsuitable, subtract(suitableBefore, nodesPassing(rule, after)));
   }
   return unsuitable;
+}
+
+/** Returns a test of whether the changed fields rule out a task's node. Replicas with equal constraints share a mask. */
+function unsuitableTest(
+  evaluation: EvaluationContext,
+  current: Definition,
+  declared: Definition,
+): (task: Binding) => boolean {
+  const rules = changedRules(NODE_RULES, current, declared);
+  const masks = new Map<Constraints, Mask>();
+  return ({ replica, slot }) => {
+    const constraints = declared.constraints.of(replica);
+    const mask = masks.get(constraints) ?? newlyUnsuitable(evaluation, current, declared, replica, rules);
+    masks.set(constraints, mask);
+    return has(mask, slot);
+  };
 }
 
 /** Unbinds a workload, and returns each replica's bindings under the new definition, for the caller to bind. */
@@ -97,8 +120,7 @@ export function findMisplaced(evaluation: EvaluationContext, declared: Definitio
   const { inventory } = evaluation.solver;
   const active = inventory.running.get(declared.id);
   if (!active) return [];
-  const unsuitable = newlyUnsuitable(evaluation, active.definition, declared);
-  const isUnsuitable = ({ slot }: Binding): boolean => has(unsuitable, slot);
+  const isUnsuitable = unsuitableTest(evaluation, active.definition, declared);
   const rules = changedRules(RELATION_RULES, active.definition, declared);
   if (rules.length === 0) return active.replicas().filter((replica) => active.bindingsOf(replica).some(isUnsuitable));
 

@@ -1,6 +1,6 @@
 // A daemon needs every node that its node rules admit. It may preempt, and a node that it misses is reported.
 import { intersect, type Mask, setBit, slotsOf } from "../../inventory/mask.js";
-import type { Definition } from "../../model/definition.js";
+import { Definition } from "../../model/definition.js";
 import type { ReasonCount } from "../../model/results.js";
 import { existingInTiers } from "../../rules/traits.js";
 import { findPlace } from "../decision/cascade.js";
@@ -11,9 +11,11 @@ import type { PlanBuilder } from "../plan-builder.js";
 import { preempt } from "../preemption/preempt.js";
 import { lowestFree } from "./add-replicas.js";
 
-/** Returns the existing nodes that pass the workload's node rules, whatever runs on them. */
+/** Returns the existing nodes that pass the workload's node rules, whatever runs on them. Volumes excuse no node. */
 export function admittedNodes(evaluation: EvaluationContext, definition: Definition): Mask {
-  const request = new Request(evaluation, definition, 0, definition.parts[0]);
+  const { volumes, ...rest } = definition.spec;
+  const judged = volumes ? new Definition(rest, definition.id) : definition;
+  const request = new Request(evaluation, judged, 0, judged.parts[0]);
   return intersect(existingInTiers(request.inventory, request.tiers), request.suitable);
 }
 

@@ -2,6 +2,7 @@
 import type { Binding } from "../../inventory/binding.js";
 import type { ActiveWorkload } from "../../inventory/running.js";
 import type { Definition } from "../../model/definition.js";
+import { volumesOf } from "../../model/volumes.js";
 import { disruptionBlocker } from "../disruption.js";
 import type { EvaluationContext } from "../evaluation-context.js";
 import { findMisplaced, redefine } from "./change-in-place.js";
@@ -47,6 +48,7 @@ export function observeWorkload(
     update,
     replicas: [...firstTasks.keys()],
     lost: [...lost],
+    isOrdinal: volumesOf(declared.spec.volumes)?.areNumbered,
     duplicates: declared.perNode
       ? duplicatesAmong([...firstTasks.values()].filter((task) => !isLeavingAsLost(task)))
       : [],

@@ -26,7 +26,7 @@ function classifier(request: Request): (slot: number) => string {
     const isOffering = slot < offerings.length;
     // A relation tells busy nodes apart by what runs there. Empty nodes are interchangeable even to a relation on `node`.
     // Where replicas have different constraints, a later one may tell any two nodes apart.
-    const isDistinct = request.constraints.variesByReplica || (isRelated && nodes.firstBinding(slot) !== undefined);
+    const isDistinct = definition.constraints.variesByReplica || (isRelated && nodes.firstBinding(slot) !== undefined);
     const identity = isDistinct ? slot : undefined;
     const labels = topologies.map((topology) => (topology === "node" ? "" : nodes.label(slot, topology)));
     return JSON.stringify([

@@ -84,8 +84,8 @@ function keepViable(evaluation: EvaluationContext, { members, topologies }: Move
   const tasks = members.flat();
   const isElsewhere = ({ slot, definition }: Binding): boolean => slot !== tasks[0].slot || definition.parts.length > 1;
   if (tasks.some(isElsewhere)) return;
-  for (const { definition } of tasks)
-    intersect(candidates, new Request(evaluation, definition, 0, definition.parts[0]).suitable);
+  for (const { definition, replica } of tasks)
+    intersect(candidates, new Request(evaluation, definition, replica, definition.parts[0]).suitable);
   engine.filter(engine.query(sumDemands(tasks.map(({ demand }) => demand)), binpack), candidates);
 }
 

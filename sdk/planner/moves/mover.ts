@@ -131,8 +131,9 @@ export class Mover {
     const isPartner = dependents.isPartner(definition);
     if (!spansNodes && !isPartner) return notMoved();
 
-    // Replicas that have no dependents are interchangeable, so one failure stands for the whole workload.
-    const keyOf = ({ replica }: Binding): string => `${isPartner ? replica : ""} ${definition.id}`;
+    // Replicas that have no dependents or volumes of their own are alike, so one failure stands for the whole workload.
+    const isDistinct = isPartner || definition.constraints.variesByReplica;
+    const keyOf = ({ replica }: Binding): string => `${isDistinct ? replica : ""} ${definition.id}`;
     const knownReasons = failedGroups?.get(keyOf(task));
     if (knownReasons) return notMoved(knownReasons);
     const group = findMoveGroup(inventory, dependents, task, request.allowedInGroup?.());

@@ -40,7 +40,7 @@ function bonusAt(bonuses: readonly WeightedNodes[], slot: number): number {
 /** Returns the bonuses for node preferences and for locality. They depend on the nodes alone, so they are cached. */
 function nodeBonuses(request: Request): { preferred: WeightedNodes[]; local: WeightedNodes[] } {
   const { cache, definition } = request;
-  const key = `bonuses${definition.constraints.key}`;
+  const key = `bonuses${definition.constraints.commonKey}`;
   const known = cache.recall<ReturnType<typeof nodeBonuses>>(key);
   if (known) return known;
   const preferred = toMasks(request, preferencesOf(request, NODE_RULES));

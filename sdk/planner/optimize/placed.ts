@@ -14,7 +14,7 @@ export function detachPlacements({ inventory, placements }: PlanBuilder): Placed
     const taskIndex = active.definition.tasks.findIndex(({ name }) => name === task);
     return active.bindingOf(replica, taskIndex) ?? [];
   });
-  for (const binding of bindings) inventory.unbind(binding);
+  for (const binding of bindings) inventory.retract(binding);
   // The first task of a part stands for the whole part.
   return bindings.flatMap(({ definition, replica, task, slot }) => {
     const part = definition.parts.find(({ tasks }) => tasks[0] === task);

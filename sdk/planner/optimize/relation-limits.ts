@@ -37,6 +37,10 @@ class LimitsBuilder {
       const claimants = this.related.filter(({ relations }) => relations?.ports.some((other) => other.port === port));
       this.keepApart(definition, claimants, "node");
     }
+    for (const { name, access, topology } of definition.relations?.volumes?.usual ?? []) {
+      const shared = access === "one-node" ? "node" : topology;
+      if (name !== undefined && shared !== undefined) this.fix(shared, [definition]);
+    }
     // A hard `apart` of a running workload is in the mask of allowed nodes already. A soft one is not.
     for (const { topology, hard } of running.byApart.against(definition)) if (!hard) this.fix(topology, [definition]);
     for (const label of definition.gangLabels) this.fix(label, [definition]);

@@ -235,7 +235,7 @@ export class SchedulingCycle<T> implements BackfillContext {
   private handleNoFit({ state, placers, decisions }: Pass<T>, jobs: EquivalenceClass<T>): void {
     const job = jobs.first;
     if (!job.isService && jobs.fitsEmptyFleetVersion !== this.emptyFleet.version) {
-      const refusal = this.emptyFleet.refusal(state, job.definition, job.batchSize);
+      const refusal = this.emptyFleet.refusal(state, job.definition, nextReplicas(job, job.batchSize));
       if (refusal) {
         this.withdraw(job);
         decisions.push({ kind: "never-fits", job, replicas: job.waiting.splice(0).reverse(), refusal });
@@ -243,7 +243,7 @@ export class SchedulingCycle<T> implements BackfillContext {
       }
       jobs.fitsEmptyFleetVersion = this.emptyFleet.version;
     }
-    const blockers = placers.usual(job.definition).blockersOf(job.definition);
+    const blockers = placers.usual(job.definition).blockersOf(job.definition, job.waiting.at(-1));
     if (blockers.isRepelled && !job.isRepelled) {
       job.isRepelled = true;
       this.waiting.reclassify(job);

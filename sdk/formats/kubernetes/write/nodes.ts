@@ -15,7 +15,7 @@ import {
 } from "./names.js";
 import type { Lose, Output } from "./output.js";
 
-const NOT_HELD = ["capabilities", "pool", "tier", "hotSpare", "instanceType", "costPerHour"] as const;
+const NOT_HELD = ["capabilities", "volumeLimits", "pool", "tier", "hotSpare", "instanceType", "costPerHour"] as const;
 
 /** A Node must list its pods, and ours set no limit. */
 const ANY_NUMBER_OF_PODS = "1000000";

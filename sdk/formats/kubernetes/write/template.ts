@@ -23,6 +23,7 @@ import { writeNodeAffinity } from "./selectors.js";
 const NOT_HELD = [
   "pools",
   "locality",
+  "volumes",
   "resilience",
   "gang",
   "policy",

@@ -1,0 +1,160 @@
+// The four rules of `volumes`. No fix gets past them, since a workload cannot do without its data.
+import type { Inventory } from "../inventory/inventory.js";
+import { intersect, type Mask, setBit, subtract } from "../inventory/mask.js";
+import type { SlotCounts } from "../inventory/mounted-volumes.js";
+import type { Trait } from "../inventory/node-index.js";
+import type { Constraints } from "../model/constraints.js";
+import type { Definition } from "../model/definition.js";
+import { own } from "../model/dictionary.js";
+import { compileSelector } from "../model/selector.js";
+import type { VolumeMount } from "../model/volumes.js";
+import { blockedOutside, type Obstacle } from "./remedy.js";
+import { compiledOnce, nodesPassing, type RelationRule, type ReplicaRule, type RuleContext } from "./rule.js";
+import { selectNodes } from "./select-nodes.js";
+
+const NONE: readonly never[] = [];
+
+function mountsOf({ definition, replica }: RuleContext): readonly VolumeMount[] {
+  return definition.relations?.volumes?.mountsOf(replica) ?? NONE;
+}
+
+function incurable(rule: Pick<RelationRule, "narrow">, context: RuleContext): Obstacle[] {
+  return context.definition.spec.volumes ? [blockedOutside(nodesPassing(rule, context))] : [];
+}
+
+function hasVolumes({ relations }: Definition): boolean {
+  return relations?.volumes !== undefined;
+}
+
+/** Whether the replicas may share a volume that passes the test. Those that are listed one by one may share any. */
+function mayShare({ relations }: Definition, test: (mount: VolumeMount) => boolean): boolean {
+  const volumes = relations?.volumes;
+  return !!volumes && (volumes.areNumbered || volumes.usual.some((mount) => mount.name !== undefined && test(mount)));
+}
+
+const reachOf = compiledOnce(({ fields }: Constraints<"volumes">) =>
+  (fields.volumes ?? NONE).flatMap(({ require }) => (require ? [compileSelector(require)] : [])),
+);
+
+const UNREACHABLE = { reason: "volume-unreachable", wording: "cannot reach its volume", fields: ["volumes"] } as const;
+
+/** `require`: the node must be one that can reach each of the replica's volumes. */
+export const volumeReach: ReplicaRule<"volumes"> = {
+  ...UNREACHABLE,
+  scope: "replica",
+  narrow({ inventory, constraints }, candidates) {
+    if (!constraints.fields.volumes) return;
+    for (const matcher of reachOf(constraints)) intersect(candidates, selectNodes(inventory, matcher));
+  },
+  obstacles: (context) => incurable(volumeReach, context),
+};
+
+/** Returns the domains that a volume is in. It is in none until it is first mounted. */
+function domainsOf(context: RuleContext, name: string | undefined, topology: string, position: number): string[] {
+  const { inventory, definition, replica } = context;
+  const users = name === undefined ? NONE : [...inventory.running.volumes.usersOf(name).keys()];
+  const domains =
+    users.length > 0
+      ? users.map((slot) => inventory.nodes.label(slot, topology))
+      : [inventory.volumeHomes.domainOf(definition, replica, position)];
+  return [...new Set(domains)].filter((domain) => domain !== undefined);
+}
+
+/** `topology`: a volume stays in the domain where it was first mounted. */
+export const volumeTopology: RelationRule<"volumes"> = {
+  ...UNREACHABLE,
+  scope: "relation",
+  narrow(context, candidates) {
+    const { inventory } = context;
+    mountsOf(context).forEach(({ name, topology }, position) => {
+      if (topology === undefined) return;
+      const domains = domainsOf(context, name, topology, position);
+      if (domains.length === 0) return;
+      const inside = inventory.emptyMask();
+      for (const domain of domains) inventory.index.byLabel(topology).setBits(domain, inside);
+      intersect(candidates, inside);
+    });
+  },
+  curedByPlacing: "none",
+  affectsOwnReplicas: (definition) => mayShare(definition, ({ topology }) => topology !== undefined),
+  topologies: ({ definition }) => [...(definition.relations?.volumes?.topologies ?? NONE)],
+  obstacles: (context) => incurable(volumeTopology, context),
+};
+
+function maskOf(inventory: Inventory, counts: SlotCounts): Mask {
+  const mask = inventory.emptyMask();
+  for (const slot of counts.keys()) setBit(mask, slot);
+  return mask;
+}
+
+const isRestricted = ({ access = "many-nodes" }: VolumeMount): boolean => access !== "many-nodes";
+
+/** `access`: a volume that is in use may be mounted only on the same node, or not at all. */
+export const volumeAccess: RelationRule<"volumes"> = {
+  scope: "relation",
+  reason: "volume-in-use",
+  wording: "its volume is in use",
+  fields: ["volumes"],
+  narrow(context, candidates) {
+    const { inventory } = context;
+    for (const mount of mountsOf(context)) {
+      if (mount.name === undefined || !isRestricted(mount)) continue;
+      const users = inventory.running.volumes.usersOf(mount.name);
+      if (users.size === 0) continue;
+      if (mount.access === "one-node") intersect(candidates, maskOf(inventory, users));
+      else candidates.fill(0);
+    }
+  },
+  curedByPlacing: "none",
+  curedByEvicting: ({ definition }, other) => hasVolumes(definition) && hasVolumes(other),
+  affectsOwnReplicas: (definition) => mayShare(definition, isRestricted),
+  topologies: () => [],
+  obstacles: (context) => incurable(volumeAccess, context),
+};
+
+function limitTrait(driver: string): Trait {
+  return { name: `volumes ${driver}`, read: ({ spec }) => own(spec.volumeLimits ?? {}, driver)?.toString() };
+}
+
+function keepWithinLimit(inventory: Inventory, driver: string, mounts: readonly VolumeMount[], candidates: Mask): void {
+  const { volumes } = inventory.running;
+  const limits = inventory.index.byTrait(limitTrait(driver));
+  const names = mounts.flatMap(({ name }) => name ?? []);
+  const shared = [...new Set(names)].map((name) => volumes.attachmentsOf(name, driver));
+  const wanted = mounts.length - names.length + shared.length;
+  const over = inventory.emptyMask();
+  let lowest = Number.POSITIVE_INFINITY;
+  for (const limit of limits.values()) {
+    lowest = Math.min(lowest, Number(limit));
+    if (Number(limit) < wanted) limits.setBits(limit, over);
+  }
+  if (lowest === Number.POSITIVE_INFINITY) return;
+  volumes.attachedBy(driver).forEach((attached, slot) => {
+    if (attached + wanted <= lowest) return;
+    // A replica that attaches nothing new may join a node that is over its limit.
+    const added = wanted - shared.filter((attachments) => attachments.has(slot)).length;
+    setBit(over, slot, added > 0 && attached + added > Number(limits.valueAt(slot) ?? Number.POSITIVE_INFINITY));
+  });
+  subtract(candidates, over);
+}
+
+/** `driver`: a node takes no more of a driver's volumes than its `volumeLimits` says. A shared volume counts once. */
+export const volumeLimits: RelationRule<"volumes"> = {
+  scope: "relation",
+  reason: "volume-limit",
+  wording: "no room for another volume",
+  fields: ["volumes"],
+  narrow(context, candidates) {
+    const mounts = mountsOf(context);
+    if (mounts.length === 0) return;
+    for (const driver of new Set(mounts.flatMap((mount) => mount.driver ?? []))) {
+      const ofDriver = mounts.filter((mount) => mount.driver === driver);
+      keepWithinLimit(context.inventory, driver, ofDriver, candidates);
+    }
+  },
+  curedByPlacing: "none",
+  curedByEvicting: ({ definition }, other) => hasVolumes(definition) && hasVolumes(other),
+  affectsOwnReplicas: () => false,
+  topologies: () => [],
+  obstacles: (context) => incurable(volumeLimits, context),
+};
