@@ -225,7 +225,14 @@ export const workloadEntries = {
   together: optional(name),
   numa: optional(
     either(
-      [choice(["single"]), fields({ mode: choice(["single"]), except: optional(list(name, LIMITS.resources)) })],
+      [
+        choice(["single"]),
+        fields({
+          mode: choice(["single"]),
+          except: optional(list(name, LIMITS.resources)),
+          pick: optional(choice(["best", "lowest"])),
+        }),
+      ],
       (value) => Number(isDictionary(value)),
     ),
   ),

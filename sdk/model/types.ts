@@ -224,6 +224,15 @@ export interface Gang {
   topology?: string | readonly string[];
 }
 
+/** The long form of `numa: single`. */
+export interface NumaRequest {
+  mode: "single";
+  /** These resources may come from anywhere on the node. */
+  except?: readonly string[];
+  /** Which of the domains that fit it takes. Default: `best`, by its policy. The kubelet takes the `lowest` number. */
+  pick?: "best" | "lowest";
+}
+
 export type Precision = "fp64" | "fp32" | "fp16" | "int16" | "int8";
 
 export interface Intent {
@@ -242,8 +251,8 @@ export interface Workload<C extends string = string> extends Needs<C> {
   tasks?: readonly TaskSpec<C>[];
   /** The topology that a replica's tasks share: `node` (default), any label, or `none`. */
   together?: string;
-  /** With `single`, all that a replica takes from a node comes from one NUMA domain. `except` frees some resources. */
-  numa?: "single" | { mode: "single"; except?: readonly string[] };
+  /** With `single`, all that a replica takes from a node comes from one NUMA domain. */
+  numa?: "single" | NumaRequest;
   labels?: Labels;
   /** Placement ignores annotations, and conversions keep them. */
   annotations?: Readonly<Record<string, string>>;

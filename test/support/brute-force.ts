@@ -1,5 +1,6 @@
 // Searches that try everything, for fleets of a few nodes. They run no code of the SDK.
 import { fittingCards, tasksOf } from "./fit.js";
+import { fittingDomains, seenFrom } from "./numa.js";
 import { sortByKeys } from "./oracle.js";
 import { refusal } from "./rules.js";
 
@@ -15,13 +16,17 @@ export function canPlace(start, workload, replicas): boolean {
     const places = world.tiersFor(workload).flatMap((tier) => [...world.nodesIn(tier), ...world.offersOf(tier)]);
     return places.some((node) => {
       if (refusal(world, node, request)) return false;
-      const choices = gpu
-        ? subsetsOf(fittingCards(world, node, gpu)).filter(({ length }) => length === gpu.count)
-        : [[]];
-      return choices.some((gpus) => {
+      const cardsIn = (numa) =>
+        gpu
+          ? subsetsOf(fittingCards(world, seenFrom(node, numa), gpu)).filter(({ length }) => length === gpu.count)
+          : [[]];
+      const choices = fittingDomains(world, node, request).flatMap((numa) =>
+        cardsIn(numa).map((gpus) => ({ gpus, numa })),
+      );
+      return choices.some((devices) => {
         const next = world.copy();
         if (node.type) next.provision(node);
-        next.bindings.push({ ...request, node: node.id, gpus });
+        next.bindings.push({ ...request, node: node.id, ...devices });
         return search(next, step + 1);
       });
     });

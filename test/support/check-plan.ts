@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { fateOf, hasSameFields, hasSameNeeds } from "./declarations.js";
 import { cardFits, freeOn, tasksOf, unusedShare } from "./fit.js";
+import { fittingDomains, seenFrom } from "./numa.js";
 import { breaksWith, isHard, refusal, sharedTopologyOf } from "./rules.js";
 import { sum, WHOLE } from "./units.js";
 import { World } from "./world.js";
@@ -73,10 +74,13 @@ class Replay {
     const node = this.node(binding.node);
     const refused = refusal(this.world, node, { ...binding, workload: rules, exclude: this.#excluded() });
     check(!refused, `the node refuses it with ${JSON.stringify(refused)}`, step);
+    const domains = fittingDomains(this.world, node, { ...binding, workload: rules });
+    check(domains.includes(binding.numa), "its NUMA domain does not hold it", step);
     const { gpu } = binding.task;
     const count = gpu?.count ?? 0;
     check(binding.gpus.length === count && new Set(binding.gpus).size === count, "wrong number of cards", step);
-    for (const card of binding.gpus) check(cardFits(this.world, node, card, gpu), `card ${card} has no room`, step);
+    for (const card of binding.gpus)
+      check(cardFits(this.world, seenFrom(node, binding.numa), card, gpu), `card ${card} has no room`, step);
     this.world.bindings.push(binding);
   }
 
@@ -86,7 +90,7 @@ class Replay {
     check(binding.workload.migrate !== "never", "it is pinned", step);
     const { workload } = binding;
     const rules = { ...workload, together: "none", gang: false, with: undefined };
-    this.bind({ ...binding, node: step.to, gpus: step.gpus }, step, rules);
+    this.bind({ ...binding, node: step.to, gpus: step.gpus, numa: step.numa }, step, rules);
     this.world.bindings = this.world.bindings.filter((each) => each !== binding);
   }
 
@@ -98,7 +102,7 @@ class Replay {
     this.world.bindings = this.world.bindings.map((binding) =>
       binding.workload === workload ? { ...binding, unsure: false } : binding,
     );
-    this.bind({ workload, replica: step.replica, task, node: step.node, gpus: step.gpus }, step);
+    this.bind({ workload, replica: step.replica, task, node: step.node, gpus: step.gpus, numa: step.numa }, step);
     const { tier } = this.node(step.node);
     check(tier.pool === step.pool && tier.name === step.tier, "wrong pool or tier", step);
   }
@@ -136,6 +140,7 @@ function checkWholeness(world, { placements, moves, evictions }) {
     const { together = "node", gang } = workload;
     check(bindings.length === tasksOf(workload).length, "its replica lacks a task", step);
     if (bindings.length > 1 && together !== "none") checkShared(world, bindings, together, step);
+    check(together !== "node" || new Set(bindings.map(({ numa }) => numa)).size === 1, "it spans NUMA domains", step);
     // Placements met this rule one by one; a gang that moves may be astride two domains on the way.
     const topology = sharedTopologyOf(gang);
     if (topology && step.from) checkShared(world, world.bindingsOf(workload.id), topology, step);

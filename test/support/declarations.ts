@@ -13,6 +13,13 @@ function needsOf(workload) {
       resources: positive(resources),
       optional: positive(optional),
       capabilities,
+      aligned:
+        workload.numa &&
+        new Set(
+          [...positive(resources).keys(), ...positive(optional).keys()].filter(
+            (each) => !workload.numa.except?.includes(each),
+          ),
+        ),
       gpu: gpu && { ...gpu, models: new Set(gpu.models), resources: positive(gpu.resources) },
     },
   ]);

@@ -71,7 +71,7 @@ function locality(world, node, { locality = [] }) {
 }
 
 /** `options` are those of the call, with the fleet's policy added as `fleetPolicy`. */
-const policyFor = (workload, tier, options) =>
+export const policyFor = (workload, tier, options) =>
   workload.policy ?? options.policy ?? tier.policy ?? options.fleetPolicy ?? "binpack";
 
 /** The oracle can score only these two policies. Under the others it knows which nodes fit, but not their order. */

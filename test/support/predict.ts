@@ -1,7 +1,8 @@
 // Predicts the whole plan of a call, where that takes no search. Other plans are only checked, by `checkPlan`.
 import { hasSameFields, hasSameNeeds } from "./declarations.js";
 import { tasksOf, tightestCards } from "./fit.js";
-import { choose, countReasons, knowsPolicy, sharedLabels, sortByKeys } from "./oracle.js";
+import { chooseDomain, seenFrom } from "./numa.js";
+import { choose, countReasons, knowsPolicy, policyFor, sharedLabels, sortByKeys } from "./oracle.js";
 import { isHard, refusal } from "./rules.js";
 import { matchesWorkload } from "./selectors.js";
 
@@ -90,10 +91,11 @@ class Prediction {
       steps.provisions.push({ node: node.id, type: node.type.instanceType, zone: node.labels.get("zone") });
       world.provision(node);
     }
-    const gpus = tightestCards(world, node, request.task);
+    const numa = chooseDomain(world, node, request, policyFor(workload, node.tier, this.options));
+    const gpus = tightestCards(world, seenFrom(node, numa), request.task);
     const violated = sharedLabels(world, node, request);
-    steps.placements.push({ workload: workload.id, replica, node: node.id, gpus, violated });
-    world.bindings.push({ workload, replica, task: request.task, node: node.id, gpus });
+    steps.placements.push({ workload: workload.id, replica, node: node.id, gpus, numa, violated });
+    world.bindings.push({ workload, replica, task: request.task, node: node.id, gpus, numa });
     return true;
   }
 }

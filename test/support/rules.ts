@@ -1,5 +1,6 @@
 // The oracle's hard rules, which judge one node at a time. A request is `{ workload, replica, task, exclude? }`.
 import { fittingCards, shortfalls } from "./fit.js";
+import { lacksDomain } from "./numa.js";
 import { matchesNode, matchesWorkload } from "./selectors.js";
 
 export const isHard = ({ hard = true }) => hard;
@@ -168,6 +169,7 @@ const HARD_RULES = {
     mountsOf(request).some(({ require = {} }) => !matchesNode(require, node)),
   "insufficient-resource": ({ world, node, task }) => shortfalls(world, node, task)[0],
   "no-fitting-gpu": ({ world, node, task }) => task.gpu && fittingCards(world, node, task.gpu).length < task.gpu.count,
+  "no-fitting-numa-domain": ({ world, node, request }) => lacksDomain(world, node, request),
   "volume-elsewhere": ({ world, node, request }) =>
     volumeIsElsewhere(world, node, request) && { reason: "volume-unreachable" },
   "port-in-use": ({ world, node, request }) => portInUse(world, node, request),

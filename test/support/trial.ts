@@ -7,6 +7,7 @@
 // | --- | --- |
 // | a field of a node, or other state | `world.ts`; compare it in `Trial.checkState` |
 // | something that a task uses up | `fit.ts` |
+// | something that a NUMA domain holds | `numa.ts` |
 // | a hard rule | one entry of `HARD_RULES` in `rules.ts` |
 // | a preference | `ranked` in `oracle.ts` |
 // | a rule about evictions, moves or whole plans | `check-plan.ts`, and a spoilt plan in `check-plan.test.ts` |
@@ -16,6 +17,7 @@ import assert from "node:assert/strict";
 import { createFleet } from "../../sdk/index.js";
 import { checkPlan } from "./check-plan.js";
 import { freeOn, freeShare, tasksOf } from "./fit.js";
+import { domainsOf, freeInDomain } from "./numa.js";
 import { choose, knowsPolicy, ranked, reasonKey } from "./oracle.js";
 import { predict } from "./predict.js";
 import { refusal } from "./rules.js";
@@ -31,8 +33,8 @@ const sorted = (items) => items.map((item) => JSON.stringify(item)).sort();
 
 function checkPrediction(plan, expected) {
   assert.deepEqual(
-    plan.placements.map(({ workload, replica, node, gpus, degraded }) => {
-      return { workload, replica, node, gpus, violated: degraded?.violated ?? [] };
+    plan.placements.map(({ workload, replica, node, gpus, numa, degraded }) => {
+      return { workload, replica, node, gpus, numa, violated: degraded?.violated ?? [] };
     }),
     expected.placements,
   );
@@ -128,7 +130,7 @@ export class Trial {
       assert.equal(initialCandidates, nodes.length);
       assert.deepEqual(
         filtered.map(({ resource, short, ...rest }) =>
-          rest.reason === "insufficient-resource" ? { ...rest, resource, short } : rest,
+          resource && rest.reason !== "no-fitting-gpu" ? { ...rest, resource, short } : rest,
         ),
         refused.filter(({ reason }) => reason),
       );
@@ -164,17 +166,26 @@ export class Trial {
       views.map(({ id }) => id),
       [...world.nodes.keys()],
     );
-    for (const { id, free, gpus, replicas } of views) {
+    for (const { id, free, gpus, replicas, numa = [] } of views) {
       const node = world.nodes.get(id);
       for (const name of node.sizes.keys()) assert.equal(free[name], fromUnits(freeOn(world, node, name), name));
+      assert.deepEqual(
+        numa.map((domain) => new Map(Object.entries(domain.free))),
+        domainsOf(node).map(
+          (sizes, domain) =>
+            new Map([...sizes.keys()].map((name) => [name, fromUnits(freeInDomain(world, node, domain, name), name)])),
+        ),
+      );
       assert.deepEqual(
         gpus.map(({ model, share }) => [model, share]),
         node.cards.map(({ model }, card) => [model, fromUnits(freeShare(world, node, card), "share")]),
       );
       assert.deepEqual(
-        sorted(replicas.map(({ workload, replica, task, gpus }) => [workload, replica, task, gpus])),
+        sorted(replicas.map(({ workload, replica, task, gpus, numa }) => [workload, replica, task, gpus, numa])),
         sorted(
-          world.bindingsOn(node).map(({ workload, replica, task, gpus }) => [workload.id, replica, task.name, gpus]),
+          world
+            .bindingsOn(node)
+            .map(({ workload, replica, task, gpus, numa }) => [workload.id, replica, task.name, gpus, numa]),
         ),
       );
     }

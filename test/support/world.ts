@@ -67,10 +67,10 @@ export class World {
     this.tiers = tiersOf(pools);
     this.addNodes(nodes);
     for (const { at, ...workload } of running) {
-      at.forEach(({ node, gpus, replica, task: name }, position) => {
+      at.forEach(({ node, gpus, numa, replica, task: name }, position) => {
         for (const task of tasksOf(workload).filter((each) => (name ?? each.name) === each.name)) {
           const cards = (task.gpu && gpus) ?? tightestCards(this, this.nodes.get(node), task);
-          this.bindings.push({ workload, replica: replica ?? position, task, node, gpus: cards });
+          this.bindings.push({ workload, replica: replica ?? position, task, node, gpus: cards, numa });
         }
       });
     }

@@ -191,19 +191,22 @@ export class Request implements RuleContext {
       return found.at(0);
     }
     const query = this.query(shape.tier);
-    const numa = numaAt(query, slot);
-    const domain = numa && rankDomains(numa, slot, query.scorer)[0];
-    const devices = allocateCards(query, slot, domain === undefined ? query.cards : numa?.cardsIn(domain));
+    const domain = this.domainsAt(slot)?.[0];
+    const devices = allocateCards(query, slot, domain === undefined ? query.cards : query.numa?.cardsIn(domain));
     return part.tasks.map((task) =>
       inNumaDomain(demandOn(definition.tasks[task].demand, shape).cards.length > 0 ? devices : NO_DEVICES, domain),
     );
   }
 
-  /** Returns the node's NUMA domains that pass the kernel's test, best first, or undefined if it need not choose one. */
+  /** Returns the node's NUMA domains that the request may take, best first, or undefined if it need not choose one. */
   domainsAt(slot: number): number[] | undefined {
     if (!this.part.demand.aligned) return undefined;
     const query = this.query(this.inventory.nodes.shape(slot).tier);
     const numa = numaAt(query, slot);
-    return numa && rankDomains(numa, slot, query.scorer);
+    const ranked = numa && rankDomains(numa, slot, query.scorer);
+    const asked = this.definition.spec.numa;
+    if (asked === "single" || asked?.pick !== "lowest") return ranked;
+    // The others are no alternatives, unless the lowest may yet fail for cards that the kernel has not checked.
+    return ranked?.sort((a, b) => a - b).slice(0, this.sharesCards ? undefined : 1);
   }
 }
