@@ -1,6 +1,6 @@
 import type { FleetOptions, PlanOptions } from "../sdk/model/options.js";
 import type { Plan } from "../sdk/model/results.js";
-import type { FleetDocument, Workload } from "../sdk/model/types.js";
+import type { SavedFleet, Workload } from "../sdk/model/types.js";
 import type { SimulateOptions, SimulationKind } from "../sdk/simulate/options.js";
 import type { Simulation } from "../sdk/simulate/results.js";
 
@@ -28,7 +28,7 @@ export interface ShardedFleet {
   plan<const C extends string>(workloads: Workload<C> | readonly Workload<C>[], options?: PlanOptions): Promise<Plan>;
   place<const C extends string>(workloads: Workload<C> | readonly Workload<C>[], options?: PlanOptions): Promise<Plan>;
   release(id: string, replica?: number): Promise<boolean>;
-  toJSON(): Promise<Required<FleetDocument>>;
+  toJSON(): Promise<SavedFleet>;
   /** Stops the threads. Unfinished and later calls reject with the code `closed`. */
   close(): Promise<void>;
 }

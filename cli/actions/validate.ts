@@ -8,12 +8,13 @@ import { safe } from "../output/text.js";
 import { plural } from "../output/words.js";
 
 function contentsOf({ fleet, workloads }: CheckedFile): string[] {
-  const { nodes, pools = [], running = [] } = fleet ?? {};
+  const { nodes, pools = [], running = [], budgets = [] } = fleet ?? {};
   const machines = nodes?.reduce((sum, { count = 1 }) => sum + count, 0);
   return [
     machines === undefined ? "" : plural(machines, "node"),
     pools.length > 0 ? plural(pools.length, "pool") : "",
     running.length > 0 ? plural(running.length, "running workload") : "",
+    budgets.length > 0 ? plural(budgets.length, "budget") : "",
     workloads ? plural(workloads.length, "workload") : "",
   ].filter(Boolean);
 }

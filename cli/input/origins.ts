@@ -2,14 +2,22 @@
 import type { ReadEntry } from "../../sdk/formats/format.js";
 import { own } from "../../sdk/model/dictionary.js";
 import { FleetfitError, relocate } from "../../sdk/model/errors.js";
-import type { FleetDocument, NodeSpec, Pool, RunningWorkload, Workload } from "../../sdk/model/types.js";
+import type {
+  Budget,
+  FleetDocument,
+  NodeSpec,
+  Pool,
+  RunningWorkload,
+  SavedFleet,
+  Workload,
+} from "../../sdk/model/types.js";
 
 /** A file that can place an error found in what was read from it. */
 export interface Origin {
   locate(error: FleetfitError, entry?: ReadEntry): FleetfitError;
 }
 
-type Entry = NodeSpec | Pool | Workload;
+type Entry = NodeSpec | Pool | Workload | Budget;
 
 const nameOf = (entry: Entry): string => ("id" in entry ? entry.id : entry.name);
 
@@ -45,11 +53,24 @@ export class JoinedList<T extends Entry> {
   }
 }
 
+/** Each file of one cluster lists all its budgets, but only a file with a budget's pods says how many are expected. */
+function withoutRepeats(files: readonly (readonly [Origin, readonly Budget[]])[]): [Origin, Budget[]][] {
+  const kept = new Map<string, Budget>();
+  const keyOf = ({ expected: _, ...budget }: Budget): string => JSON.stringify(budget);
+  for (const budget of files.flatMap(([, budgets]) => budgets)) {
+    const key = keyOf(budget);
+    if (!kept.has(key) || budget.expected !== undefined) kept.set(key, budget);
+  }
+  const budgetsKept = new Set(kept.values());
+  return files.map(([origin, budgets]) => [origin, budgets.filter((budget) => budgetsKept.has(budget))]);
+}
+
 /** The contents of several files, as one fleet and one list of workloads. */
 export class Joined {
   #nodes = new JoinedList<NodeSpec>();
   #pools = new JoinedList<Pool>();
   #running = new JoinedList<RunningWorkload>();
+  #budgets = new JoinedList<Budget>();
   #workloads = new JoinedList<Workload>();
 
   get pools(): readonly Pool[] {
@@ -60,13 +81,17 @@ export class Joined {
     return this.#workloads.entries;
   }
 
-  joinFleet(
-    files: readonly (readonly [Origin, FleetDocument | undefined])[],
-  ): Required<Omit<FleetDocument, "version">> {
+  joinFleet(files: readonly (readonly [Origin, FleetDocument | undefined])[]): Omit<SavedFleet, "version"> {
     this.#nodes = new JoinedList(files.map(([origin, fleet]) => [origin, fleet?.nodes]));
     this.#pools = new JoinedList(files.map(([origin, fleet]) => [origin, fleet?.pools]));
     this.#running = new JoinedList(files.map(([origin, fleet]) => [origin, fleet?.running]));
-    return { nodes: this.#nodes.entries, pools: this.#pools.entries, running: this.#running.entries };
+    this.#budgets = new JoinedList(withoutRepeats(files.map(([origin, fleet]) => [origin, fleet?.budgets ?? []])));
+    return {
+      nodes: this.#nodes.entries,
+      pools: this.#pools.entries,
+      running: this.#running.entries,
+      budgets: this.#budgets.entries,
+    };
   }
 
   joinWorkloads(files: readonly (readonly [Origin, readonly Workload[] | undefined])[]): Workload[] {
@@ -76,7 +101,13 @@ export class Joined {
 
   /** Gives file and line to an error that the solver found. */
   locate(error: FleetfitError): FleetfitError {
-    const lists = { nodes: this.#nodes, pools: this.#pools, running: this.#running, workloads: this.#workloads };
+    const lists = {
+      nodes: this.#nodes,
+      pools: this.#pools,
+      running: this.#running,
+      budgets: this.#budgets,
+      workloads: this.#workloads,
+    };
     return own(lists, String(error.segments[0]))?.locate(error) ?? error;
   }
 }

@@ -9,19 +9,30 @@ const OTHER_WORDING = {
   "insufficient-resource": "not enough",
   "no-fitting-gpu": "no GPU fits",
   "no-fitting-numa-domain": "no NUMA domain fits",
+} satisfies Partial<Record<Reason, string>>;
+
+const REPLICA_WORDING: Record<ReplicaReason, string> = {
   "gang-incomplete": "the gang does not fit whole",
   pinned: "pinned where it runs",
+  "disruption-budget": "no disruption is allowed by the budget",
+  "overlapping-budgets": "it is under several budgets, such as",
+  "do-not-disrupt": "marked as not to be disrupted",
+  "no-controller": "nothing would start it again",
+  "unknown-controller": "its controller is of an unknown kind, and may need it on this node",
+  "local-storage": "it keeps data on its node",
   "search-limit": "the search gave up; it may fit",
-} satisfies Partial<Record<Reason, string>> & Record<ReplicaReason, string>;
+};
 
 const WORDING: Partial<Record<Reason, string>> = {
   ...OTHER_WORDING,
+  ...REPLICA_WORDING,
   ...Object.fromEntries(RULES.map(({ reason, wording }) => [reason, wording])),
 };
 
 /** Plain text, which may hold a user's name for a resource. */
-export function describeReason({ reason, resource }: Pick<ReasonCount, "reason" | "resource">): string {
+export function describeReason({ reason, resource, budget }: Omit<ReasonCount, "nodes">): string {
   const wording = WORDING[reason] ?? reason;
+  if (budget !== undefined) return `${wording} ${budget}`;
   if (reason === "no-fitting-numa-domain" && resource !== undefined) return `no NUMA domain has enough ${resource}`;
   return reason === "insufficient-resource" ? `${wording} ${resource}` : wording;
 }
@@ -33,7 +44,7 @@ export function mainReason(reasons: readonly ReasonCount[]): string {
 }
 
 export function concernsReplica({ reason }: ReasonCount): boolean {
-  return reason === "gang-incomplete" || reason === "pinned" || reason === "search-limit";
+  return Object.hasOwn(REPLICA_WORDING, reason);
 }
 
 /** Says how near each of a gang's levels came, or nothing if the reasons do not concern a gang with a topology. */

@@ -8,11 +8,19 @@ import { groupBy, heading } from "./section.js";
 
 const ROWS = 10;
 
+type NamedTask = TaskRef & { name?: string };
+
 const TASK: TextColumn<TaskRef>[] = [
   { title: "WORKLOAD", cell: ({ workload }) => workload },
   { title: "REPLICA", cell: ({ replica }) => String(replica), align: "right" },
   { title: "TASK", cell: ({ task }) => (task === "main" ? "" : task) },
 ];
+/** A pod's name says more than its workload and number, so it stands in their place where every row has one. */
+function identityOf(rows: readonly NamedTask[]): TextColumn<NamedTask>[] {
+  const pod: TextColumn<NamedTask> = { title: "POD", cell: ({ name = "" }) => name };
+  return rows.every(({ name }) => name !== undefined) ? [pod, TASK[2]] : [...TASK, pod];
+}
+
 const NODE: TextColumn<{ node: string }> = { title: "NODE", cell: ({ node }) => node };
 const GPUS: TextColumn<{ gpus: readonly number[] }> = { title: "GPUS", cell: ({ gpus }) => describeCards(gpus) };
 const NUMA: TextColumn<{ numa?: number }> = { title: "NUMA", cell: ({ numa }) => String(numa ?? "") };
@@ -68,8 +76,15 @@ export function provisionsSection({ provisions, summary }: Plan, flags: OutputFl
 
 export function evictionsSection(evictions: readonly Eviction[], flags: OutputFlags): Iterable<string> {
   const why = (eviction: Eviction): string =>
-    eviction.reason.replace("-", " ") + (eviction.for === undefined ? "" : ` for ${eviction.for}`);
-  return list("Evictions", evictions, [...TASK, NODE, { title: "WHY", cell: why, paint: style.yellow }], flags);
+    eviction.reason.replace("-", " ") +
+    (eviction.for === undefined ? "" : ` for ${eviction.for}`) +
+    (eviction.budget === undefined ? "" : `, breaking the budget ${eviction.budget}`);
+  return list(
+    "Evictions",
+    evictions,
+    [...identityOf(evictions), NODE, { title: "WHY", cell: why, paint: style.yellow }],
+    flags,
+  );
 }
 
 export function movesSection(moves: readonly Move[], flags: OutputFlags): Iterable<string> {
@@ -77,7 +92,7 @@ export function movesSection(moves: readonly Move[], flags: OutputFlags): Iterab
     { title: "FROM", cell: ({ from }) => from },
     { title: "TO", cell: ({ to }) => to },
   ];
-  return list("Moves", moves, [...TASK, ...ends, NUMA, GPUS], flags, "safe in this order");
+  return list("Moves", moves, [...identityOf(moves), ...ends, NUMA, GPUS], flags, "safe in this order");
 }
 
 function describeDegraded({ violated, interruptiblePrimary }: Degraded = {}): string {

@@ -33,7 +33,7 @@ interface UnplacedWorkload {
 
 function caseOf(own: readonly Unplaced[]): UnplacedWorkload {
   const refused = own.find(({ reasons }) => !reasons.every(concernsReplica)) ?? own[0];
-  const name = refused.workload + (own.length > 1 ? ` ×${count(own.length)}` : "");
+  const name = (refused.name ?? refused.workload) + (own.length > 1 ? ` ×${count(own.length)}` : "");
   const missed = own.flatMap(({ node }) => node ?? []);
   const nodes = missed.length > 0 ? describeMisses(refused, missed) : describeNodes(refused);
   return { name, replicas: own.length, nodes };
@@ -45,7 +45,7 @@ function replicasIn(cases: readonly UnplacedWorkload[]): number {
 
 /** Workloads that were refused for the same reasons share two lines. */
 function* workloadLines(group: readonly Unplaced[], most: number, flags: OutputFlags): Generator<string> {
-  const cases = groupBy(group, ({ workload }) => workload).map(caseOf);
+  const cases = groupBy(group, ({ workload, name }) => name ?? workload).map(caseOf);
   const alike = groupBy(cases, ({ nodes }) => nodes).sort((a, b) => replicasIn(b) - replicasIn(a));
   for (const same of alike.slice(0, most)) {
     const names = same.map(({ name }) => name);

@@ -17,6 +17,7 @@ const DEFAULTS: Record<string, unknown> = {
   together: "node",
   state: "ready",
   hotSpare: false,
+  doNotDisrupt: false,
   count: 1,
   share: 1,
   weight: 1,

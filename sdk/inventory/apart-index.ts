@@ -1,22 +1,17 @@
 import type { RelationTerm } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
-import { addTo, narrowestTest, removeFrom, selects } from "./label-index.js";
+import { SelectorIndex } from "../model/selector-index.js";
 
 /** This pairs one `apart` term with all the running workloads that state it. */
-export interface StatedTerm<Owner> {
+interface StatedTerm<Owner> {
   readonly term: RelationTerm;
   readonly owners: Set<Owner>;
-  /** The term is indexed under these labels. Every workload that it matches has at least one of them. */
-  readonly anchors: readonly string[];
 }
-
-const ANY_LABELS = "";
-const anchorOf = (key: string, value: string | undefined): string => `${key.length}:${key}${value}`;
 
 /** Anti-affinity is symmetric. This index finds the running terms that match a new workload, without trying them all. */
 export class ApartIndex<Owner> {
   private readonly terms = new Map<string, StatedTerm<Owner>>();
-  private readonly byAnchor = new Map<string, Set<StatedTerm<Owner>>>();
+  private readonly index = new SelectorIndex<RelationTerm>();
 
   get isEmpty(): boolean {
     return this.terms.size === 0;
@@ -25,13 +20,9 @@ export class ApartIndex<Owner> {
   add(term: RelationTerm, owner: Owner): void {
     let stated = this.terms.get(term.key);
     if (!stated) {
-      const anchors = term.workloads.terms.flatMap((tests) => {
-        const test = narrowestTest(tests, (key, value) => this.byAnchor.get(anchorOf(key, value))?.size ?? 0);
-        return test?.in?.map((value) => anchorOf(test.key, value)) ?? [ANY_LABELS];
-      });
-      stated = { term, owners: new Set(), anchors };
+      stated = { term, owners: new Set() };
       this.terms.set(term.key, stated);
-      for (const anchor of anchors) addTo(this.byAnchor, anchor, stated);
+      this.index.add(term);
     }
     stated.owners.add(owner);
   }
@@ -41,7 +32,7 @@ export class ApartIndex<Owner> {
     stated?.owners.delete(owner);
     if (!stated || stated.owners.size > 0) return;
     this.terms.delete(term.key);
-    for (const anchor of stated.anchors) removeFrom(this.byAnchor, anchor, stated);
+    this.index.remove(stated.term);
   }
 
   ownersOf(term: RelationTerm): Iterable<Owner> {
@@ -51,11 +42,6 @@ export class ApartIndex<Owner> {
   /** Returns the running terms that match this workload. */
   against(definition: Definition): RelationTerm[] {
     if (this.isEmpty) return [];
-    const keys = ["workload", ...Object.keys(definition.spec.labels ?? {})];
-    const found = new Set<RelationTerm>();
-    for (const anchor of [ANY_LABELS, ...keys.map((key) => anchorOf(key, definition.label(key)))]) {
-      for (const { term } of this.byAnchor.get(anchor) ?? []) if (selects(term.workloads, definition)) found.add(term);
-    }
-    return [...found];
+    return this.index.selecting(Object.keys(definition.spec.labels ?? {}), (key) => definition.label(key));
   }
 }

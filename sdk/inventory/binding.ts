@@ -1,6 +1,7 @@
 import type { Definition } from "../model/definition.js";
 import type { Demand } from "../model/demand.js";
 import { compareText } from "../model/dictionary.js";
+import type { ReplicaStatus } from "../model/types.js";
 import type { Assignment } from "./assignment.js";
 
 /** A binding puts one task of one replica on one node. */
@@ -13,6 +14,8 @@ export class Binding {
   readonly devices: Assignment;
   /** A tentative binding only reserves capacity during a search. No rule sees it, and it does not count as running. */
   readonly tentative: boolean;
+  /** This is what a fleet document said of the running replica. It stays with the replica through moves and updates. */
+  status: ReplicaStatus | undefined = undefined;
   /** The node table links a node's bindings into a list through these two. */
   previous: Binding | undefined = undefined;
   next: Binding | undefined = undefined;
@@ -31,6 +34,12 @@ export class Binding {
     this.slot = slot;
     this.devices = devices;
     this.tentative = tentative;
+  }
+
+  /** Sets the status of a new binding, which must not be bound yet, and returns the binding. */
+  withStatus(status: ReplicaStatus | undefined): this {
+    this.status = status;
+    return this;
   }
 
   get cards(): readonly number[] {

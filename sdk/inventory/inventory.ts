@@ -1,9 +1,10 @@
 import { CAPABILITIES } from "../model/capabilities.js";
 import type { Catalog, TierEntry } from "../model/catalog.js";
-import type { Part } from "../model/definition.js";
+import type { Definition, Part } from "../model/definition.js";
 import type { NodeRecord, Offering, Shape } from "../model/shape.js";
 import { Arena, alignUp } from "./arena.js";
 import { Binding } from "./binding.js";
+import { BudgetLedger, type BudgetTally } from "./budget-ledger.js";
 import { Columns } from "./columns.js";
 import { Digest } from "./digest.js";
 import { KnownNames } from "./known-names.js";
@@ -47,6 +48,7 @@ export class Inventory {
   private journal: Change[] | undefined;
   private builtColumns: Columns | undefined;
   private builtIndex: NodeIndex | undefined;
+  private builtLedger: BudgetLedger | undefined;
   private digest: Digest | undefined;
   private undigested: readonly Change[] = [];
 
@@ -84,6 +86,13 @@ export class Inventory {
   resolvePart(part: Part): Part {
     if (!part.onCards || !this.hasCards) return part;
     return part.demand.cards.length > 0 || this.gpuNodes.byCapability === 0 ? part.onCards : part;
+  }
+
+  /** Returns the disruption budgets that select the workload. Their counts are kept from the first call on. */
+  budgetsOf(definition: Definition): readonly BudgetTally[] {
+    if (this.catalog.budgets.length === 0) return [];
+    this.builtLedger ??= new BudgetLedger(this.catalog.budgets, this.nodes, this.running);
+    return this.builtLedger.covering(definition);
   }
 
   emptyMask(): Mask {
@@ -228,7 +237,8 @@ export class Inventory {
     const copyNode = (slot: number): void => {
       const newSlot = copy.addNode(this.nodes.record(slot));
       for (let binding = this.nodes.firstBinding(slot); binding; binding = binding.next) {
-        copy.bind(new Binding(binding.definition, binding.replica, binding.task, newSlot, binding.devices));
+        const { definition, replica, task, devices, status } = binding;
+        copy.bind(new Binding(definition, replica, task, newSlot, devices).withStatus(status));
       }
     };
     if (slots) for (const slot of slots) copyNode(slot);
@@ -279,7 +289,9 @@ export class Inventory {
     else this.nodes.unlink(binding);
     this.totals.countBinding(binding, this.nodes.shape(binding.slot), sign);
     this.builtColumns?.charge(binding, sign);
-    if (!binding.tentative) this.running.update(binding, sign);
+    if (binding.tentative) return;
+    this.running.update(binding, sign);
+    this.builtLedger?.count(binding, sign);
   }
 
   private countGpuNode({ cards, capabilities }: Shape, sign: number): void {

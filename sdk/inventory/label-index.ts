@@ -1,31 +1,11 @@
 import { BoundedCache } from "../model/bounded-cache.js";
 import type { Definition } from "../model/definition.js";
-import { type Matcher, matches, type Test } from "../model/selector.js";
-
-export function addTo<K, V>(groups: Map<K, Set<V>>, key: K, value: V): void {
-  const group = groups.get(key);
-  if (group) group.add(value);
-  else groups.set(key, new Set([value]));
-}
-
-export function removeFrom<K, V>(groups: Map<K, Set<V>>, key: K, value: V): void {
-  const group = groups.get(key);
-  group?.delete(value);
-  if (group?.size === 0) groups.delete(key);
-}
+import { addTo, removeFrom } from "../model/multimap.js";
+import { type Matcher, matches } from "../model/selector.js";
+import { narrowestTest } from "../model/selector-index.js";
 
 export function selects(matcher: Matcher, definition: Definition): boolean {
   return matches(matcher, (key) => definition.label(key));
-}
-
-/** Among the tests that list their values, returns the one that `cost` finds cheapest to look up. */
-export function narrowestTest(tests: readonly Test[], cost: (key: string, value: string) => number): Test | undefined {
-  let [narrowest, least]: [Test | undefined, number] = [undefined, Number.POSITIVE_INFINITY];
-  for (const test of tests) {
-    const total = test.in?.reduce((sum, value) => sum + cost(test.key, value), 0) ?? least;
-    if (total < least) [narrowest, least] = [test, total];
-  }
-  return narrowest;
 }
 
 const MAX_KEYS = 256;

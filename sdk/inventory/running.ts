@@ -1,8 +1,9 @@
 import type { Definition } from "../model/definition.js";
 import { DemandCounts } from "../model/mix.js";
+import { addTo, removeFrom } from "../model/multimap.js";
 import { ApartIndex } from "./apart-index.js";
 import type { Binding } from "./binding.js";
-import { addTo, LabelIndex, removeFrom } from "./label-index.js";
+import { LabelIndex } from "./label-index.js";
 import { MountedVolumes } from "./mounted-volumes.js";
 
 /** An active workload has at least one task running. All its bindings share one definition. */

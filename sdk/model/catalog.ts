@@ -1,4 +1,5 @@
-// A fleet's pools and tiers with their defaults filled in.
+// What no plan changes in a fleet: its pools and tiers, with their defaults filled in, and its budgets.
+import { checkBudgets } from "./budget.js";
 import { checkPools, isElastic } from "./consistency.js";
 import { mapValues } from "./dictionary.js";
 import { toMilliseconds } from "./duration.js";
@@ -8,7 +9,7 @@ import type { PoolDisruption } from "./pool-types.js";
 import { compileSelector, type Matcher } from "./selector.js";
 import { type Sizes, sizesOf } from "./sizes.js";
 import { suggest } from "./suggest.js";
-import type { InstanceType, LaunchMode, NodeChange, Pool, Tier } from "./types.js";
+import type { Budget, FleetDocument, InstanceType, LaunchMode, NodeChange, Pool, Tier } from "./types.js";
 
 export const DEFAULT_POOL = "default";
 const CLOUD_LEAD_MS = 5 * 60_000;
@@ -71,13 +72,16 @@ export class Catalog {
   readonly pools = new Map<string, TierEntry[]>();
   /** These pools have `members`. */
   readonly adopting: PoolEntry[] = [];
+  readonly budgets: readonly Budget[];
   readonly hash: number;
   readonly hasInterruptible: boolean;
 
-  constructor(specs: readonly Pool[]) {
+  constructor(specs: readonly Pool[], { budgets = [] }: Pick<FleetDocument, "budgets"> = {}) {
     checkPools(specs);
+    checkBudgets(budgets);
+    this.budgets = budgets;
     this.specs = specs;
-    this.hash = hashData(specs);
+    this.hash = hashData(budgets.length > 0 ? [specs, budgets] : specs);
     const first: Pool = specs.find(({ name }) => name === DEFAULT_POOL) ?? {
       name: DEFAULT_POOL,
       tiers: [{ name: "default", leadTime: 0 }],

@@ -9,7 +9,7 @@ const ignored = v.optional(v.unknown());
 const steps = <S extends v.GenericSchema>(step: S): v.OptionalSchema<v.GenericSchema<v.InferOutput<S>[]>, undefined> =>
   v.optional(list(step));
 
-const replica = { workload: name, replica: integer(0, LIMITS.replicas) };
+const replica = { workload: name, replica: integer(0, LIMITS.replicas), name: ignored };
 const task = { ...replica, task: name };
 const gpus = v.optional(list(integer(0)));
 const numa = v.optional(integer(0));
@@ -50,6 +50,7 @@ export const planSchema = fields({
       node: name,
       reason: choice(["preempted", "scaled-down", "replaced", "node-lost"]),
       for: v.optional(name),
+      budget: ignored,
     }),
   ),
   moves: steps(fields({ ...task, from: name, to: name, gpus, numa })),

@@ -1,6 +1,6 @@
 // What a fleet answers. Amounts are in the model's units: cores, bytes.
 import type { AppliedRule } from "./intent/profile.js";
-import type { LaunchMode, NodeState } from "./types.js";
+import type { LaunchMode, NodeState, Protection } from "./types.js";
 
 /** Why a node was refused; a node is counted under the first of these that applies. */
 export type NodeReason =
@@ -24,7 +24,8 @@ export type NodeReason =
   | "fails-spread";
 
 /** These reasons concern the replica and not a node. After `search-limit`, the replica may still fit. */
-export type ReplicaReason = "gang-incomplete" | "pinned" | "search-limit";
+export type ReplicaReason =
+  "gang-incomplete" | "pinned" | "search-limit" | "disruption-budget" | "overlapping-budgets" | Protection;
 
 export type Reason = NodeReason | ReplicaReason;
 
@@ -41,6 +42,8 @@ export interface ReasonCount {
   /** With `gang-incomplete`, this has an entry for each of the gang's levels, narrowest first. */
   nearest?: NearestDomain[];
   resource?: string;
+  /** The name of the budget that holds the replica. */
+  budget?: string;
   nodes: number;
 }
 
@@ -98,18 +101,26 @@ export interface Provision {
 export type EvictionReason = "preempted" | "scaled-down" | "replaced" | "node-lost";
 
 export interface Eviction extends TaskRef {
+  /** The replica's own name, if it has one. */
+  name?: string;
   node: string;
   reason: EvictionReason;
   /** The workload that it was preempted for. */
   for?: string;
+  /** The budget that this preemption breaks, because no other victim would do. */
+  budget?: string;
 }
 
 export interface Move extends TaskRef, DeviceFields {
+  /** The replica's own name, if it has one. */
+  name?: string;
   from: string;
   to: string;
 }
 
 export interface Unplaced extends ReplicaRef {
+  /** The replica's own name, if it is running and has one. */
+  name?: string;
   code: "no-capacity" | "no-such-pool";
   /** A replica of a daemon names the node that it misses. */
   node?: string;

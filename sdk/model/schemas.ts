@@ -1,5 +1,7 @@
 // The form of our own documents. What concerns several fields at once is in `consistency.ts`.
+
 import * as v from "valibot";
+import { budgetSchemaWith } from "./budget.js";
 import { isDictionary } from "./dictionary.js";
 import { toInstant, toMilliseconds } from "./duration.js";
 import { show } from "./errors.js";
@@ -111,6 +113,7 @@ export const nodeEntries = {
   tier: optional(name),
   state: optional(choice(["ready", "cordoned", "unreachable"])),
   hotSpare: optional(flag),
+  doNotDisrupt: optional(flag),
   instanceType: optional(name),
 };
 
@@ -212,6 +215,8 @@ export const precisionSchema = choice(["fp64", "fp32", "fp16", "int16", "int8"])
 
 const gangTopology = either([name, list(name)], (value) => Number(Array.isArray(value)));
 
+const protection = choice(["do-not-disrupt", "no-controller", "unknown-controller", "local-storage"]);
+
 export const workloadEntries = {
   id: name,
   replicas: optional(
@@ -293,6 +298,7 @@ export const workloadEntries = {
   priority: optional(integer()),
   policy: optional(policySchema),
   migrate: optional(choice(["allowed", "never"])),
+  protection: optional(protection),
   intent: optional(
     fields({
       type: name,
@@ -315,6 +321,9 @@ const location = fields({
   numa: optional(integer(0)),
   replica: optional(integer(0, LIMITS.replicas - 1)),
   task: optional(name),
+  name: optional(name),
+  health: optional(choice(["ready", "starting", "unready"])),
+  protection: optional(protection),
 });
 
 export const poolSchema: v.GenericSchema<Pool> = fields({
@@ -330,6 +339,7 @@ export const poolSchema: v.GenericSchema<Pool> = fields({
     }),
   ),
 });
+export const budgetSchema = budgetSchemaWith(selectorSchema);
 export const runningSchema: v.GenericSchema<RunningWorkload> = fields({ ...workloadEntries, at: list(location) });
 export const versionSchema = optional(v.literal(1, "a format version that this release reads; it reads 1"));
 
@@ -339,6 +349,7 @@ export const fleetSchema: v.GenericSchema<FleetDocument & { unchecked?: readonly
   nodes: optional(list(nodeSchema, LIMITS.nodes)),
   pools: optional(list(poolSchema)),
   running: optional(list(runningSchema)),
+  budgets: optional(list(budgetSchema)),
   unchecked: optional(list(text)),
 });
 

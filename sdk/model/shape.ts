@@ -79,6 +79,7 @@ export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape 
     hotSpare,
     costPerHour,
     instanceType,
+    ...(spec.doNotDisrupt ? ["doNotDisrupt"] : []),
     ...numa,
     ...(spec.capacity ? [sizesOf(spec.capacity)] : []),
     ...(spec.volumeLimits ? [{ volumeLimits: spec.volumeLimits }] : NONE),

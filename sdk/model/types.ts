@@ -94,6 +94,8 @@ export interface NodeChange<C extends string = string> extends Hardware<C> {
   tier?: string;
   state?: NodeState;
   hotSpare?: boolean;
+  /** Only a drain moves replicas off such a node. */
+  doNotDisrupt?: boolean;
   instanceType?: string;
   /** Default: that of its `instanceType`. */
   costPerHour?: number;
@@ -242,6 +244,12 @@ export interface Intent {
   deadline?: Duration;
 }
 
+/**
+ * Why a running replica must not be moved. Unlike a pinned one, it can still be preempted and replaced. A drain moves a
+ * replica that has only `local-storage`.
+ */
+export type Protection = "do-not-disrupt" | "no-controller" | "unknown-controller" | "local-storage";
+
 export interface Workload<C extends string = string> extends Needs<C> {
   id: string;
   /** Default 1; `all` is one on every node that fits. */
@@ -275,6 +283,7 @@ export interface Workload<C extends string = string> extends Needs<C> {
   policy?: PolicyName;
   /** `never` pins a running replica: it is neither preempted nor moved. */
   migrate?: "allowed" | "never";
+  protection?: Protection;
   intent?: Intent;
   /** An ISO 8601 time with its offset, or a duration from submission. */
   start?: Duration;
@@ -284,7 +293,20 @@ export interface Workload<C extends string = string> extends Needs<C> {
   command?: readonly string[];
 }
 
-export interface Location {
+/** A `starting` replica has a node but does not run yet. An `unready` one runs but does not serve. */
+export type Health = "ready" | "starting" | "unready";
+
+/** What is known of one running replica. */
+export interface ReplicaStatus {
+  /** Moves and evictions repeat the name. For a pod it is `NAMESPACE/POD`. */
+  name?: string;
+  /** Default: `ready`. */
+  health?: Health;
+  /** This holds in addition to the workload's. */
+  protection?: Protection;
+}
+
+export interface Location extends ReplicaStatus {
   node: string;
   /** The numbers of the cards. Default: those that `binpack` would take. */
   gpus?: readonly number[];
@@ -300,9 +322,28 @@ export interface RunningWorkload<C extends string = string> extends Workload<C> 
   at: readonly Location[];
 }
 
+/** A number of replicas, or a percentage of those that are expected, such as `25%`, which rounds up. */
+export type BudgetAmount = number | string;
+
+/** A disruption budget. It has either `minAvailable` or `maxUnavailable`. */
+export interface Budget {
+  name: string;
+  workloads: Selector;
+  minAvailable?: BudgetAmount;
+  maxUnavailable?: BudgetAmount;
+  /** How many replicas should be running. Default: the `replicas` of the selected workloads that run. */
+  expected?: number;
+  /** An unready replica may be moved while the budget is met (the default), or `always`. */
+  evictUnready?: "if-met" | "always";
+}
+
 export interface FleetDocument<C extends string = string> {
   version?: 1;
   nodes?: readonly NodeSpec<C>[];
   pools?: readonly Pool<C>[];
   running?: readonly RunningWorkload<C>[];
+  budgets?: readonly Budget[];
 }
+
+/** What `toJSON` returns. Any other section is there only if it has entries. */
+export type SavedFleet = FleetDocument & Required<Pick<FleetDocument, "version" | "nodes" | "pools" | "running">>;

@@ -53,6 +53,7 @@ export const WORKLOAD_FIELDS = {
   replicas: "neutral",
   policy: "neutral",
   migrate: "neutral",
+  protection: "neutral",
   start: "neutral",
   duration: "neutral",
   account: "neutral",

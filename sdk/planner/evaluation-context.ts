@@ -5,6 +5,7 @@ import type { PlanOptions } from "../model/options.js";
 import type { PolicyName } from "../model/types.js";
 import { POLICIES, type Policy } from "../policies/index.js";
 import type { Request } from "./decision/request.js";
+import type { MovePurpose } from "./disruption.js";
 import { PlanningPolicyContext } from "./policy-context.js";
 import type { SolverState } from "./solver-state.js";
 
@@ -25,6 +26,8 @@ export interface EvaluationOptions {
   readonly startsDaemons?: boolean;
   /** Restricts preemption to the workloads that it accepts. A pinned workload is never a victim in any case. */
   readonly mayEvict?: (definition: Definition) => boolean;
+  /** The disruption gate judges moves by this. By default they are `optional`. */
+  readonly movePurpose?: MovePurpose;
 }
 
 let evaluationsWithExclusions = 0;
@@ -39,6 +42,7 @@ export class EvaluationContext {
   readonly key: string;
   /** Says whether elastic tiers may add nodes. */
   readonly provisions: boolean;
+  readonly movePurpose: MovePurpose;
   readonly startsDaemons: boolean;
   /** These are the daemons of the batch. They are listed only if the fleet can provision. */
   readonly declaredDaemons: readonly Definition[];
@@ -49,12 +53,20 @@ export class EvaluationContext {
   private readonly policies = new Map<PolicyName, Policy>();
 
   constructor(solver: SolverState, settings: EvaluationOptions = {}) {
-    const { options = {}, batch = [], provisions = true, startsDaemons = true, mayEvict } = settings;
+    const {
+      options = {},
+      batch = [],
+      provisions = true,
+      startsDaemons = true,
+      mayEvict,
+      movePurpose = "optional",
+    } = settings;
     this.startsDaemons = startsDaemons;
     this.declaredDaemons = solver.inventory.offerings.length > 0 ? batch.filter(({ spec }) => spec.daemon) : [];
     this.solver = solver;
     this.options = options;
     this.provisions = provisions;
+    this.movePurpose = movePurpose;
     this.acceptsVictim = mayEvict;
     this.policyContext = new PlanningPolicyContext(solver, options, batch);
     this.excluded = options.exclude ?? [];

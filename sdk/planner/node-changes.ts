@@ -117,7 +117,7 @@ function rebind(inventory: Inventory, slot: number, bindings: readonly Binding[]
       binding.task,
       slot,
       inNumaDomain(devices, numa),
-    );
+    ).withStatus(binding.status);
     inventory.bind(replacement);
     return replacement;
   });

@@ -52,7 +52,7 @@ export function settleDomain(inventory: Inventory, binding: Binding): Binding {
   if (devices.numa !== undefined || !needsDomain(inventory, binding)) return binding;
   inventory.unbind(binding);
   const numa = domainForRunningTask(inventory, binding, devices.cards);
-  const settled = new Binding(definition, replica, task, slot, inNumaDomain(devices, numa));
+  const settled = new Binding(definition, replica, task, slot, inNumaDomain(devices, numa)).withStatus(binding.status);
   inventory.bind(settled);
   return settled;
 }
@@ -61,7 +61,7 @@ export function settleDomain(inventory: Inventory, binding: Binding): Binding {
 export function withoutLostDomain({ numa }: Shape, binding: Binding): Binding {
   const { definition, replica, task, slot, devices } = binding;
   if (devices.numa === undefined || devices.numa < numa.length) return binding;
-  return new Binding(definition, replica, task, slot, inNumaDomain(devices, undefined));
+  return new Binding(definition, replica, task, slot, inNumaDomain(devices, undefined)).withStatus(binding.status);
 }
 
 /** Tells whether the task holds a card of another domain than its own. */

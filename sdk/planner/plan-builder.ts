@@ -17,6 +17,7 @@ import { sharedLabels } from "../rules/resilience.js";
 import { chargeOfferings, startDaemons } from "./decision/daemon-overhead.js";
 import { countReasons } from "./decision/refusals.js";
 import type { Request } from "./decision/request.js";
+import { budgetViolations } from "./disruption.js";
 import type { EvaluationContext } from "./evaluation-context.js";
 import { type RecordedStep, stepOrderOf } from "./step-order.js";
 
@@ -151,16 +152,21 @@ export class PlanBuilder {
 
   evict(bindings: readonly Binding[], reason: EvictionReason, preemptor?: string): void {
     if (bindings.length > 0) this.record({ list: "evictions", count: bindings.length });
+    const victims = reason === "preempted" ? bindings.filter(({ task }) => task === 0) : [];
+    const violations = victims.length > 0 ? budgetViolations(this.inventory, victims) : undefined;
     for (const binding of bindings) {
-      const { definition, replica, taskName: task, slot } = binding;
+      const { definition, replica, taskName: task, slot, status } = binding;
+      const budget = violations?.get(binding);
       const node = this.inventory.nodes.ids[slot];
       this.evictions.push({
         workload: definition.id,
         replica,
         task,
+        ...(status?.name && { name: status.name }),
         node,
         reason,
         ...(preemptor !== undefined && { for: preemptor }),
+        ...(budget !== undefined && { budget }),
       });
       this.inventory.unbind(binding);
       this.touched.push(slot);
@@ -174,13 +180,14 @@ export class PlanBuilder {
   }
 
   /** Records a move that the caller has made. */
-  recordMove({ definition, replica, taskName: task, slot }: Binding, target: Binding): void {
+  recordMove({ definition, replica, taskName: task, slot, status }: Binding, target: Binding): void {
     const { ids } = this.inventory.nodes;
     this.record({ list: "moves", count: 1 });
     this.moves.push({
       workload: definition.id,
       replica,
       task,
+      ...(status?.name && { name: status.name }),
       from: ids[slot],
       to: ids[target.slot],
       ...assignmentFields(target.devices),
@@ -204,10 +211,13 @@ export class PlanBuilder {
   refuse(definition: Definition, replicas: Iterable<number>, reasons: ReasonCount[], node?: string): void {
     const triedPools = this.evaluation.poolsOf(definition);
     const code = this.evaluation.tiersOf(definition).length > 0 ? "no-capacity" : "no-such-pool";
+    const active = this.inventory.running.get(definition.id);
     for (const replica of replicas) {
+      const name = active?.bindingOf(replica, 0)?.status?.name;
       this.unplaced.push({
         workload: definition.id,
         replica,
+        ...(name !== undefined && { name }),
         code,
         ...(node !== undefined && { node }),
         triedPools,

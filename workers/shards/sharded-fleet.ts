@@ -6,7 +6,7 @@ import type { Profiles } from "../../sdk/model/intent/profiles.js";
 import { fleetOptionsSchema, type PlanOptions, planOptionsSchema } from "../../sdk/model/options.js";
 import type { Plan } from "../../sdk/model/results.js";
 import { fields } from "../../sdk/model/schema-parts.js";
-import type { FleetDocument } from "../../sdk/model/types.js";
+import type { FleetDocument, SavedFleet } from "../../sdk/model/types.js";
 import { parse } from "../../sdk/model/validate.js";
 import type { ShardedFleet, ShardedFleetOptions } from "../api.js";
 import type { Platform } from "../threads/platform.js";
@@ -56,7 +56,7 @@ export class ThreadedFleet implements ShardedFleet {
     return this.#calls.enqueue(() => this.#fleet.release(id, replica));
   }
 
-  toJSON(): Promise<Required<FleetDocument>> {
+  toJSON(): Promise<SavedFleet> {
     return this.#calls.enqueue(() => this.#fleet.toJSON());
   }
 

@@ -1,10 +1,12 @@
 import type * as v from "valibot";
+import { checkBudget } from "../../model/budget.js";
 import { checkHardware, checkPools, checkWorkload, duplicateError } from "../../model/consistency.js";
 import { isDictionary } from "../../model/dictionary.js";
 import { FleetfitError, type Segments, savedWarning } from "../../model/errors.js";
-import { nodeSchema, poolSchema, runningSchema, workloadSchema } from "../../model/schemas.js";
+import { budgetSchema, nodeSchema, poolSchema, runningSchema, workloadSchema } from "../../model/schemas.js";
 import type { FleetDocument, Pool, Workload } from "../../model/types.js";
 import { parse, problems } from "../../model/validate.js";
+import { compact } from "../compact.js";
 import type { Kind, ReadEntry } from "../format.js";
 import type { Source, Spot } from "../source.js";
 import { entriesOf, headSchema, isBare, kindsOf, type SectionName } from "./sections.js";
@@ -21,7 +23,12 @@ export function readFleet(source: Source): FleetDocument {
   });
   const pools = readPools(source);
   const running = readWorkloadSection(source, "running", runningSchema);
-  return { nodes, ...(pools.length > 0 && { pools }), ...(running.length > 0 && { running }) };
+  const budgetNames = new Set<string>();
+  const budgets = readSection(source, "budgets", budgetSchema, (budget) => {
+    checkBudget(budget, []);
+    claim(budgetNames, "budget name", budget.name, "name");
+  });
+  return { nodes, ...compact({ pools, running, budgets }) };
 }
 
 export function readWorkloads(source: Source): Workload[] {
@@ -113,7 +120,7 @@ function readPools(source: Source): Pool[] {
   return pools;
 }
 
-function claim(taken: Set<string>, what: string, id: string): void {
-  if (taken.has(id)) throw duplicateError(what, id, ["id"]);
+function claim(taken: Set<string>, what: string, id: string, key = "id"): void {
+  if (taken.has(id)) throw duplicateError(what, id, [key]);
   taken.add(id);
 }

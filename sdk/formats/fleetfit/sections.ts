@@ -6,7 +6,7 @@ import { versionSchema } from "../../model/schemas.js";
 import type { Kind } from "../format.js";
 import type { Source, Spot } from "../source.js";
 
-export type SectionName = "nodes" | "pools" | "running" | "workloads";
+export type SectionName = "nodes" | "pools" | "running" | "budgets" | "workloads";
 
 /** An entry is one node, pool or workload that has not been checked yet. */
 export interface UncheckedEntry extends Required<Omit<Spot, "line">> {
@@ -22,6 +22,7 @@ export const headSchema = fields({
   nodes: v.optional(list(v.unknown(), LIMITS.nodes)),
   pools: entries,
   running: entries,
+  budgets: entries,
   workloads: entries,
   unchecked: v.optional(list(text)),
 });
@@ -31,7 +32,20 @@ export function isBare(document: unknown): boolean {
   return Array.isArray(document) || (isDictionary(document) && "id" in document && !("nodes" in document));
 }
 
-const NODE_KEYS = ["count", "gpus", "taints", "pool", "tier", "state", "hotSpare", "instanceType", "costPerHour"];
+const NODE_KEYS = [
+  "count",
+  "gpus",
+  "taints",
+  "pool",
+  "tier",
+  "state",
+  "hotSpare",
+  "doNotDisrupt",
+  "instanceType",
+  "costPerHour",
+];
+
+const FLEET_SECTIONS: readonly SectionName[] = ["nodes", "pools", "running", "budgets"];
 
 export function kindsOf(document: unknown): Kind[] {
   if (isBare(document)) {
@@ -39,7 +53,7 @@ export function kindsOf(document: unknown): Kind[] {
     return [[document].flat().some(isNode) ? "fleet" : "workloads"];
   }
   if (!isDictionary(document)) return [];
-  const kinds: Kind[] = "nodes" in document || "pools" in document || "running" in document ? ["fleet"] : [];
+  const kinds: Kind[] = FLEET_SECTIONS.some((section) => section in document) ? ["fleet"] : [];
   return "workloads" in document ? [...kinds, "workloads"] : kinds;
 }
 

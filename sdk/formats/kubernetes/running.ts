@@ -9,6 +9,7 @@ import { groupBy } from "../group-by.js";
 import type { Cluster } from "./cluster.js";
 import type { Origin } from "./features/feature.js";
 import { PER_POD_LABELS, REVISION_LABELS, TERMINATING } from "./labels.js";
+import { healthOf } from "./pod-health.js";
 import type { Pod } from "./pods.js";
 import { idOf, type Reference } from "./references.js";
 import { type Template, toWorkload } from "./template.js";
@@ -70,13 +71,22 @@ function sharedLabels(pods: readonly Pod[]): Record<string, string> {
   return Object.fromEntries(Object.entries(labels).filter(isShared));
 }
 
-/** A StatefulSet's ordinals are its replica numbers. */
-function locate(pods: readonly BoundPod[]): Location[] {
-  if (countedBy(pods[0])?.kind !== "StatefulSet") return pods.map(({ node }) => ({ node }));
-  const at = pods.map(({ node, self }) => ({ node, replica: Number(/-(\d+)$/.exec(self.name)?.[1]) }));
-  const areOrdinals = new Set(at.map(({ replica }) => replica)).size === at.length;
-  if (!areOrdinals || !at.every(({ replica }) => replica < LIMITS.replicas)) return at.map(({ node }) => ({ node }));
-  return at.sort((a, b) => a.replica - b.replica);
+/** A StatefulSet's ordinals are its replica numbers. Other pods have none, and are numbered as they are listed. */
+function numbered(pods: readonly BoundPod[]): { pod: BoundPod; replica?: number }[] {
+  const unnumbered = pods.map((pod) => ({ pod }));
+  if (countedBy(pods[0])?.kind !== "StatefulSet") return unnumbered;
+  const entries = pods.map((pod) => ({ pod, replica: Number(/-(\d+)$/.exec(pod.self.name)?.[1]) }));
+  const areOrdinals = new Set(entries.map(({ replica }) => replica)).size === entries.length;
+  if (!areOrdinals || !entries.every(({ replica }) => replica < LIMITS.replicas)) return unnumbered;
+  return entries.sort((a, b) => a.replica - b.replica);
+}
+
+function locate({ pod, replica }: { pod: BoundPod; replica?: number }): Location {
+  const location: Location = { node: pod.node, name: `${pod.self.namespace}/${pod.self.name}` };
+  const health = healthOf(pod);
+  if (replica !== undefined) location.replica = replica;
+  if (health !== "ready") location.health = health;
+  return location;
 }
 
 function toRunning(id: string, pods: readonly BoundPod[], cluster: Cluster): RunningWorkload {
@@ -91,16 +101,19 @@ function toRunning(id: string, pods: readonly BoundPod[], cluster: Cluster): Run
     : isDaemon
       ? { replicas: "all", daemon: true }
       : { replicas: pods.length };
+  const entries = numbered(pods);
+  const at = entries.map(locate);
   const origin: Origin = {
     id,
     namespace: pod.self.namespace,
     labels,
     isController: countedBy(pod) !== undefined,
     template: pod.template,
-    pods,
+    pods: entries.map((entry) => entry.pod),
+    at,
     mayBePlaced: cluster.reading === "workloads" || (cluster.disruptsRunning && !isTied && !isDaemon),
   };
-  return Object.assign(toWorkload(origin, stated, cluster), { at: locate(pods) });
+  return Object.assign(toWorkload(origin, stated, cluster), { at });
 }
 
 export function groupPods(pods: readonly BoundPod[], cluster: Cluster): RunningWorkload[] {

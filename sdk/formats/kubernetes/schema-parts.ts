@@ -116,6 +116,7 @@ export const metadata = someFields({
   generateName: v.optional(name),
   namespace: v.optional(scalar),
   labels: v.optional(labels),
+  annotations: v.optional(anything),
   creationTimestamp: v.optional(anything),
   deletionTimestamp: v.optional(anything),
   ownerReferences: v.optional(list(someFields({ kind: name, name: scalar, controller: v.optional(flag) }))),

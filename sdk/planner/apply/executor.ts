@@ -73,7 +73,8 @@ export class PlanExecutor {
     this.plan = plan;
     this.inventory = solver.inventory;
     this.declared = new Map(definitions.map((definition) => [definition.id, definition]));
-    this.evaluation = new EvaluationContext(solver, { batch: definitions });
+    const movePurpose = plan.cordons ? "requested" : "optional";
+    this.evaluation = new EvaluationContext(solver, { batch: definitions, movePurpose });
     this.checker = new StepChecker(new PlanBuilder(this.evaluation), plan.provisions);
   }
 

@@ -65,8 +65,8 @@ function unsuitableTest(
 function unbindForUpdate(inventory: Inventory, active: ActiveWorkload, declared: Definition): Binding[][] {
   // The new definition may list the same tasks in another order.
   const positions = active.definition.tasks.map(({ name }) => declared.tasks.findIndex((task) => task.name === name));
-  const updated = ({ replica, task, slot, devices }: Binding): Binding =>
-    new Binding(declared, replica, positions[task], slot, devices);
+  const updated = ({ replica, task, slot, devices, status }: Binding): Binding =>
+    new Binding(declared, replica, positions[task], slot, devices).withStatus(status);
   const replicas = active.replicas().map((replica) => active.bindingsOf(replica).map(updated));
   for (const binding of active.bindings()) inventory.unbind(binding);
   return replicas;

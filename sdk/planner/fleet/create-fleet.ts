@@ -49,8 +49,9 @@ export function loadInventory(
     pools = [],
     running = [],
     unchecked = [],
+    budgets,
   } = parse(fleetSchema, nodes ? { ...document, nodes: [] } : document);
-  const catalog = new Catalog(pools);
+  const catalog = new Catalog(pools, { budgets });
   const inventory = new Inventory(catalog, offeringsOf(catalog));
   const warnings = addNodes(inventory, nodes ?? []);
   loadRunning(

@@ -1,6 +1,6 @@
 import type { EngineName, ExplainOptions, PlanOptions, RebalanceOptions } from "../../model/options.js";
 import type { Capacity, Explanation, NodeView, Plan, ReplicaRef } from "../../model/results.js";
-import type { FleetDocument, NodeChange, NodeSpec, RunningWorkload, Selector, Workload } from "../../model/types.js";
+import type { NodeChange, NodeSpec, RunningWorkload, SavedFleet, Selector, Workload } from "../../model/types.js";
 
 type OneOrMany<T> = T | readonly T[];
 
@@ -35,5 +35,5 @@ export interface Fleet {
   /** An independent copy, for what-ifs. It costs next to nothing, and needs no freeing. */
   fork(): Fleet;
   /** A document that `createFleet` reads back. */
-  toJSON(): Required<FleetDocument>;
+  toJSON(): SavedFleet;
 }

@@ -18,7 +18,7 @@ import type { Capacity, Explanation, NodeView, Plan, ReplicaRef } from "../../mo
 import { integer, text } from "../../model/schema-parts.js";
 import { nodeChangeSchema, selectorSchema } from "../../model/schemas.js";
 import { compileSelector } from "../../model/selector.js";
-import type { FleetDocument, RunningWorkload, Selector } from "../../model/types.js";
+import type { RunningWorkload, SavedFleet, Selector } from "../../model/types.js";
 import { parse } from "../../model/validate.js";
 import { selectNodes } from "../../rules/select-nodes.js";
 import { applyPlan } from "../apply/apply.js";
@@ -139,7 +139,7 @@ export class LiveFleet implements Fleet {
     return new LiveFleet(this.#state.fork(), this.#settings);
   }
 
-  toJSON(): Required<FleetDocument> {
+  toJSON(): SavedFleet {
     return this.#state.peek(({ inventory }) => documentOf(inventory));
   }
 

@@ -10,7 +10,7 @@ import { Definition } from "../../model/definition.js";
 import { demandOn } from "../../model/demand.js";
 import { type ErrorCode, FleetfitError, type Segments, show } from "../../model/errors.js";
 import { suggest } from "../../model/suggest.js";
-import type { Location, RunningWorkload } from "../../model/types.js";
+import type { Location, ReplicaStatus, RunningWorkload } from "../../model/types.js";
 import { domainForRunningTask, needsDomain, settleDomain, statedDomain } from "../numa-running.js";
 
 /** A task that the document lists as running. `devices` is undefined if the document does not say which it holds. */
@@ -20,6 +20,7 @@ interface RunningTask {
   readonly task: number;
   readonly slot: number;
   readonly devices: Assignment | undefined;
+  readonly status: ReplicaStatus | undefined;
   readonly numa: number | undefined;
 }
 
@@ -60,6 +61,11 @@ function cardsAt(wanted: readonly number[], gpus: readonly number[], available: 
   });
 }
 
+function statusAt({ name, health, protection }: Location): ReplicaStatus | undefined {
+  if (!name && !health && !protection) return undefined;
+  return { ...(name && { name }), ...(health && { health }), ...(protection && { protection }) };
+}
+
 function runningTasksOf(
   inventory: Inventory,
   { at: locations, ...spec }: RunningWorkload,
@@ -88,6 +94,7 @@ function runningTasksOf(
       seen[task].add(replica);
       const named = listed[position] > 0 ? cards?.[position] : undefined;
       entries.push({
+        status: statusAt(location),
         definition,
         replica,
         task,
@@ -114,8 +121,8 @@ export function loadRunning(inventory: Inventory, running: readonly RunningWorkl
   const unnamed: RunningTask[] = [];
   const withoutDomain: Binding[] = [];
   const bind = (entry: RunningTask, devices: Assignment, numa = entry.numa): void => {
-    const { definition, replica, task, slot } = entry;
-    const binding = new Binding(definition, replica, task, slot, inNumaDomain(devices, numa));
+    const { definition, replica, task, slot, status } = entry;
+    const binding = new Binding(definition, replica, task, slot, inNumaDomain(devices, numa)).withStatus(status);
     inventory.bind(binding);
     if (numa === undefined && needsDomain(inventory, binding)) withoutDomain.push(binding);
   };

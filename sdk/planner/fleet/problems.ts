@@ -1,6 +1,8 @@
 // Finds every problem in a fleet document, for the `validate` command. `createFleet` stops at the first.
+
 import { slotOfNode } from "../../inventory/find-node.js";
 import { Inventory } from "../../inventory/inventory.js";
+import { checkBudgets } from "../../model/budget.js";
 import { Catalog } from "../../model/catalog.js";
 import { repeatedIds } from "../../model/consistency.js";
 import { FleetfitError, relocate } from "../../model/errors.js";
@@ -47,7 +49,14 @@ function* runningProblems(inventory: Inventory, running: readonly RunningWorkloa
 }
 
 /** Yields the problems lazily. The caller must have validated the document against its schema. */
-export function* fleetProblems({ nodes = [], pools = [], running = [] }: FleetDocument): Generator<FleetfitError> {
+export function* fleetProblems({
+  nodes = [],
+  pools = [],
+  running = [],
+  budgets = [],
+}: FleetDocument): Generator<FleetfitError> {
+  const budgetError = errorOf(() => checkBudgets(budgets));
+  if (budgetError) yield budgetError;
   const poolError = errorOf(() => new Catalog(pools));
   if (poolError) yield poolError;
   const catalog = new Catalog(poolError ? [] : pools);

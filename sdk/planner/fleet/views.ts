@@ -7,7 +7,7 @@ import { compareText, mapValues, own, put } from "../../model/dictionary.js";
 import { fromUnits, WHOLE_CARD } from "../../model/quantity.js";
 import type { CardView, NodeView, NumaView } from "../../model/results.js";
 import type { Sizes } from "../../model/sizes.js";
-import type { FleetDocument, Location, NodeSpec, RunningWorkload } from "../../model/types.js";
+import type { Location, NodeSpec, RunningWorkload, SavedFleet } from "../../model/types.js";
 
 /**
  * Returns a node's free amounts in exact units, without building a column. They are negative if it is overcommitted.
@@ -79,7 +79,7 @@ function copyOf<T>(data: T): T {
 
 export function runningView({ nodes }: Inventory, active: ActiveWorkload): RunningWorkload {
   const { spec, tasks } = active.definition;
-  const locate = ({ slot, devices, replica, taskName }: Binding, position: number): Location => {
+  const locate = ({ slot, devices, replica, taskName, status }: Binding, position: number): Location => {
     const { gpus, ...others } = assignmentFields(devices);
     return {
       node: nodes.ids[slot],
@@ -87,13 +87,14 @@ export function runningView({ nodes }: Inventory, active: ActiveWorkload): Runni
       ...others,
       ...((tasks.length > 1 || replica !== position) && { replica }),
       ...(tasks.length > 1 && { task: taskName }),
+      ...status,
     };
   };
   return { ...copyOf(spec), at: active.bindings().map(locate) };
 }
 
 /** Running workloads are in order of id, so that equal fleets give equal documents. */
-export function documentOf(inventory: Inventory): Required<FleetDocument> {
+export function documentOf(inventory: Inventory): SavedFleet {
   const nodes: NodeSpec[] = [];
   inventory.forEachNode((slot) => {
     const { id, shape, labels } = inventory.nodes.record(slot);
@@ -102,5 +103,6 @@ export function documentOf(inventory: Inventory): Required<FleetDocument> {
   const running = [...inventory.running.workloads.values()]
     .sort((a, b) => compareText(a.definition.id, b.definition.id))
     .map((active) => runningView(inventory, active));
-  return { version: 1, nodes, pools: copyOf(inventory.catalog.specs), running };
+  const { specs, budgets } = inventory.catalog;
+  return { version: 1, nodes, pools: copyOf(specs), running, ...(budgets.length > 0 && { budgets: copyOf(budgets) }) };
 }

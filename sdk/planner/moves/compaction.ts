@@ -4,7 +4,7 @@ import type { Inventory } from "../../inventory/inventory.js";
 import { forEachSlot, intersect, type Mask, setBit, slotsOf } from "../../inventory/mask.js";
 import type { Move } from "../../model/results.js";
 import { inTiers } from "../../rules/traits.js";
-import { mayDisrupt } from "../disruption.js";
+import { mayMove } from "../disruption.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { BlockedCapacity } from "./blocked-capacity.js";
 import { tasksOf } from "./detach.js";
@@ -134,7 +134,7 @@ export class Compaction {
     return sources
       .flatMap((source) => {
         const tasks = nodes.shape(source.slot).state === "unreachable" ? [] : this.tasksOn(source);
-        if (tasks.length === 0 || !tasks.every((task) => mayDisrupt(task, "move"))) return [];
+        if (tasks.length === 0 || !tasks.every((task) => mayMove(this.inventory, task, "optional"))) return [];
         // A floating-point sum depends on its order, and the order of a node's tasks depends on history.
         const sizes = tasks.map(({ demand }) => totals.bulkOf(demand)).sort((a, b) => a - b);
         return [{ source, price: this.priceOf(source.slot), moves: tasks.length, load: sizes.reduce((a, b) => a + b) }];

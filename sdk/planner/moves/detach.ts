@@ -10,8 +10,8 @@ export function tasksOf({ running }: Inventory, { definition, replica }: Binding
 
 /** Binds and returns tentative copies of these bindings, which take capacity and are hidden from the rules. */
 export function bindTentatively(inventory: Inventory, bindings: readonly Binding[]): Binding[] {
-  return bindings.map(({ definition, replica, task, slot, devices }) => {
-    const tentative = new Binding(definition, replica, task, slot, devices, true);
+  return bindings.map(({ definition, replica, task, slot, devices, status }) => {
+    const tentative = new Binding(definition, replica, task, slot, devices, true).withStatus(status);
     inventory.bind(tentative);
     return tentative;
   });
@@ -32,10 +32,10 @@ export function whileDetached<T>(inventory: Inventory, bindings: readonly Bindin
   return answer;
 }
 
-/** Makes the detached tasks of one replica run again: each at its target if it has one, and else where it was. */
+/** Makes all the tasks of a detached replica run again: each at its target if it has one, and else where it was. */
 export function rebind(inventory: Inventory, detached: readonly Binding[], targets: readonly Binding[]): void {
   for (const binding of detached) inventory.unbind(binding);
   const byTask = new Map([...detached, ...targets].map((binding) => [binding.task, binding]));
   for (const { definition, replica, task, slot, devices } of byTask.values())
-    inventory.bind(new Binding(definition, replica, task, slot, devices));
+    inventory.bind(new Binding(definition, replica, task, slot, devices).withStatus(detached[task].status));
 }

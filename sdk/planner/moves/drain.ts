@@ -66,7 +66,7 @@ export function drain(solver: SolverState, selector: Matcher): Plan {
   const exclude = selected.filter((slot) => slot < offerings.length).map((slot) => nodes.ids[slot]);
   cordon(inventory, drained);
 
-  const builder = new PlanBuilder(new EvaluationContext(solver, { options: { exclude } }));
+  const builder = new PlanBuilder(new EvaluationContext(solver, { options: { exclude }, movePurpose: "requested" }));
   evacuate(builder, drained);
   const cordons = drained.filter((slot) => nodes.shape(slot).state === "cordoned").map((slot) => nodes.ids[slot]);
   return { ...builder.toPlan(basis), cordons };

@@ -9,7 +9,6 @@ import { sumDemands } from "../../model/demand.js";
 import type { Move, ReasonCount } from "../../model/results.js";
 import { binpack } from "../../policies/packing.js";
 import { Request, type Scope } from "../decision/request.js";
-import { mayDisrupt } from "../disruption.js";
 import type { EvaluationContext } from "../evaluation-context.js";
 import { placeGroup, SEARCH_LIMIT } from "../groups/place-group.js";
 import { PlanBuilder } from "../plan-builder.js";
@@ -32,7 +31,7 @@ interface GroupMoveOptions {
 /** The search gives up after this many domains that took the leader but not all of its dependents. */
 const MAX_DOMAINS = 16;
 
-/** Finds all that must go where this task's replica goes. Returns undefined if some of it may not move, or is not `allowed`. */
+/** Finds all that must go where this task's replica goes. Returns undefined if some of it is not `allowed`. */
 export function findMoveGroup(
   inventory: Inventory,
   dependents: AffinityDependents,
@@ -50,7 +49,7 @@ export function findMoveGroup(
     const isGang = definition.gangTopology !== undefined;
     if (isGang && allowed && active.size > allowed.size) return false;
     const tasks = isGang ? active.bindings() : active.bindingsOf(replica);
-    if (!tasks.every((each) => mayDisrupt(each, "move") && (allowed?.has(each) ?? true))) return false;
+    if (allowed && !tasks.every((each) => allowed.has(each))) return false;
     group.members.push(tasks);
     detach(inventory, tasks);
     return true;

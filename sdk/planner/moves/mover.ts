@@ -8,7 +8,7 @@ import type { ReasonCount } from "../../model/results.js";
 import type { Confinement } from "../../rules/rule.js";
 import { findPlace } from "../decision/cascade.js";
 import { Request, type Scope } from "../decision/request.js";
-import { disruptionBlocker } from "../disruption.js";
+import { exceededBudgets, moveBlockers } from "../disruption.js";
 import { scopesNearGang } from "../groups/near-gang.js";
 import { SEARCH_LIMIT } from "../groups/place-group.js";
 import type { PlanBuilder } from "../plan-builder.js";
@@ -57,8 +57,8 @@ export class Mover {
   /** Moves the replica of this task, or changes nothing. */
   move(task: Binding, request: MoveRequest): MoveResult {
     const tasks = tasksOf(this.inventory, task);
-    const blocker = disruptionBlocker(tasks[0], "move");
-    if (blocker) return notMoved([{ reason: blocker, nodes: 0 }]);
+    const blockers = moveBlockers(this.inventory, tasks[0], this.builder.evaluation.movePurpose);
+    if (blockers.length > 0) return notMoved(blockers);
     const alone = this.guarded([task], request, () => this.moveAlone(tasks, request));
     if (alone.moved) return alone;
     const inGroup = this.moveInGroup(tasks[0], request);
@@ -123,6 +123,19 @@ export class Mover {
     return decide(scope);
   }
 
+  /** Returns why the group must stay, or undefined if it may move. Only a budget's name says which member is held. */
+  private groupBlockers(replicas: readonly Binding[]): ReasonCount[] | undefined {
+    const { inventory, builder } = this;
+    for (const replica of replicas) {
+      const blockers = moveBlockers(inventory, replica, builder.evaluation.movePurpose);
+      if (blockers.length > 0) return blockers.filter(({ budget }) => budget !== undefined);
+    }
+    // The leader's own replicas, a gang or peers, cannot run apart. So they are all down at the same time.
+    const leaders = replicas.filter(({ definition }) => definition === replicas[0].definition);
+    const exceeded = leaders.length > 1 ? exceededBudgets(inventory, leaders) : [];
+    return exceeded.length > 0 ? exceeded : undefined;
+  }
+
   private moveInGroup(task: Binding, request: MoveRequest): MoveResult {
     const { builder, inventory, dependents } = this;
     const { failedGroups, restrict } = request;
@@ -140,8 +153,10 @@ export class Mover {
     if (!group || (!spansNodes && group.members.length === 1)) return notMoved();
 
     const replicas = group.members.flat().filter((each) => each.task === 0);
+    const blockers = this.groupBlockers(replicas);
     // A failure that is remembered may be reported later, so it needs its reasons now.
-    const found = planGroupMove(builder.evaluation, group, { restrict, countsReasons: failedGroups !== undefined });
+    const options = { restrict, countsReasons: failedGroups !== undefined };
+    const found = blockers ? { reasons: blockers } : planGroupMove(builder.evaluation, group, options);
     // The trial saw none of the old places. The real moves give them up one by one, so each is checked again.
     const result =
       "moves" in found

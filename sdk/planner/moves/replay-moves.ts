@@ -1,10 +1,11 @@
 // Makes moves that are given, one task at a time, and checks each. Tasks that must share a domain cannot all leave it in
 // one step, so those rules are checked after the last move. Every other rule holds after each move.
 import type { Binding } from "../../inventory/binding.js";
-import type { Segments } from "../../model/errors.js";
+import { type Segments, show } from "../../model/errors.js";
 import type { Step } from "../../model/plan-schema.js";
+import type { ReasonCount } from "../../model/results.js";
 import { PARTNER_RULES, PER_MOVE_RULES } from "../../rules/index.js";
-import { disruptionBlocker } from "../disruption.js";
+import { moveBlockers } from "../disruption.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import type { AffinityDependents } from "./dependents.js";
 import { detach, rebind, tasksOf, whileDetached } from "./detach.js";
@@ -15,6 +16,11 @@ import { checkOneNumaDomain, checkTogether, inOneDomain, StepChecker } from "./s
 export interface MoveSequence {
   readonly provisions: readonly Step<"provisions">[];
   readonly moves: readonly Step<"moves">[];
+}
+
+function describeBlocker({ reason, budget }: ReasonCount): string {
+  if (budget !== undefined) return `held by the budget ${show(budget)}`;
+  return reason === "pinned" ? reason : `protected (${reason})`;
 }
 
 function checkPartners(checker: StepChecker, task: Binding, at: Segments): void {
@@ -41,8 +47,11 @@ export function replayMoves(
     const source = runningAt(inventory, step, step.from, at);
     const { definition, replica } = source;
     const { id, tasks, together, gangTopology } = definition;
-    const blocker = disruptionBlocker(source, "move");
-    if (blocker) invalid(`${nameOf(step)} is ${blocker}, and cannot move`, at);
+    // The gate judges a replica whole, before the first of its tasks moves.
+    const previous = offset > 0 ? moves[offset - 1] : undefined;
+    const isUnderWay = previous?.workload === id && previous.replica === replica;
+    const [blocker] = isUnderWay ? [] : moveBlockers(inventory, source, builder.evaluation.movePurpose);
+    if (blocker) invalid(`${nameOf(step)} is ${describeBlocker(blocker)}, and cannot move`, at);
 
     const detached = detach(inventory, tasksOf(inventory, source));
     const [target] = checker.admit(definition, [{ ...step, node: step.to }], at, { rules: PER_MOVE_RULES });

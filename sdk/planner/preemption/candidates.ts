@@ -8,7 +8,7 @@ import { forEachSlot, has, intersect, type Mask } from "../../inventory/mask.js"
 import { EVICTION_PROOF_RULES } from "../../rules/index.js";
 import { existingInTiers } from "../../rules/traits.js";
 import type { Request } from "../decision/request.js";
-import { type PreemptionCost, preemptionCostBound } from "./cost.js";
+import { compareCosts, type PreemptionCost, preemptionCostBound } from "./cost.js";
 import { cheapestVictims, type Victims } from "./victims.js";
 
 /** A candidate is a node on which evictions might let the preemptor fit. */
@@ -23,17 +23,18 @@ export interface Nomination extends PreemptionCandidate {
 }
 
 function compareCandidates(a: PreemptionCandidate, b: PreemptionCandidate): number {
-  return (
-    a.highestPriority - b.highestPriority ||
-    a.victimCount - b.victimCount ||
-    a.tierPosition - b.tierPosition ||
-    a.slot - b.slot
-  );
+  return compareCosts(a, b) || a.tierPosition - b.tierPosition || a.slot - b.slot;
 }
 
 function candidateAt({ inventory, tiers }: Request, slot: number, cost: PreemptionCost): PreemptionCandidate {
-  const { highestPriority, victimCount } = cost;
-  return { slot, highestPriority, victimCount, tierPosition: tiers.indexOf(inventory.nodes.shape(slot).tier) };
+  const { budgetViolations, highestPriority, victimCount } = cost;
+  return {
+    slot,
+    budgetViolations,
+    highestPriority,
+    victimCount,
+    tierPosition: tiers.indexOf(inventory.nodes.shape(slot).tier),
+  };
 }
 
 /** Returns the existing nodes that pass the rules which no eviction can cure, such as selectors and taints. */

@@ -6,12 +6,20 @@ import type { ActiveWorkload } from "../../inventory/running.js";
 import { totalShare, unitsOf } from "../../model/demand.js";
 import type { Request } from "../decision/request.js";
 
-/** A lower cost is better. The priority decides, and the count breaks ties. */
+/** A lower cost is better. The fields are compared in this order, as kube-scheduler compares them. */
 export interface PreemptionCost {
+  /** This counts the victims that a disruption budget has no room for. */
+  readonly budgetViolations: number;
   /** This is the highest priority among the victims. */
   readonly highestPriority: number;
   /** The count is of replicas. A gang that is evicted whole counts with its replicas on other nodes too. */
   readonly victimCount: number;
+}
+
+export function compareCosts(a: PreemptionCost, b: PreemptionCost): number {
+  return (
+    a.budgetViolations - b.budgetViolations || a.highestPriority - b.highestPriority || a.victimCount - b.victimCount
+  );
 }
 
 /** Tells whether the preemptor may evict this task. A tentative binding only reserves capacity, and is never evicted. */
@@ -67,5 +75,5 @@ export function preemptionCostBound(preemptor: Request, query: Query, slot: numb
     victimCount = Math.max(victimCount, minVictimsFor(preemptor, term, missing, first));
     if (victimCount === Number.POSITIVE_INFINITY) return undefined;
   }
-  return { highestPriority: lowestPriority, victimCount };
+  return { budgetViolations: 0, highestPriority: lowestPriority, victimCount };
 }

@@ -1,4 +1,5 @@
 // A dry run answers one question about one node: would the preemptor fit there if these replicas were evicted?
+
 import { fits, shortfall } from "../../engine/fit.js";
 import type { Term } from "../../engine/query.js";
 import { type Binding, compareBindings } from "../../inventory/binding.js";
@@ -8,6 +9,7 @@ import type { ActiveWorkload } from "../../inventory/running.js";
 import type { Definition } from "../../model/definition.js";
 import { mayObstruct } from "../../rules/index.js";
 import type { Request } from "../decision/request.js";
+import { budgetViolations } from "../disruption.js";
 import { freedBy, isEvictable } from "./cost.js";
 
 /** A potential victim is a replica that has a task on the node and that the preemptor may evict. */
@@ -61,6 +63,14 @@ export class PreemptionDryRun {
     let count = victims.filter(({ definition }) => !broken.has(definition)).length;
     for (const gang of broken) count += this.activeWorkloadOf(gang).replicaCount;
     return count;
+  }
+
+  /** Counts the replicas that would be evicted beyond what their budgets allow. */
+  violationCount(victims: readonly PotentialVictim[]): number {
+    const { inventory } = this;
+    if (victims.every(({ definition }) => inventory.budgetsOf(definition).length === 0)) return 0;
+    const replicas = this.evictedBindings(victims).filter(({ task }) => task === 0);
+    return budgetViolations(inventory, replicas).size;
   }
 
   /** Lists the tasks that would be evicted, on this node and on others. */

@@ -1,9 +1,11 @@
 // Selects the victims on one node: the lowest priorities that are enough, and among those the fewest replicas.
+// As in kube-scheduler, a disruption budget is kept if the preemptor can fit without breaking it, and broken otherwise.
 import { type Binding, compareBindings } from "../../inventory/binding.js";
 import { has } from "../../inventory/mask.js";
 import { mayObstruct, needsPartner } from "../../rules/index.js";
 import type { Request } from "../decision/request.js";
-import { isEvictable, type PreemptionCost } from "./cost.js";
+import { budgetViolations } from "../disruption.js";
+import { compareCosts, isEvictable, type PreemptionCost } from "./cost.js";
 import { type PotentialVictim, PreemptionDryRun } from "./dry-run.js";
 
 export interface Victims extends PreemptionCost {
@@ -18,18 +20,41 @@ const MAX_FOR_EXACT_SEARCH = 12;
 export function cheapestVictims(preemptor: Request, slot: number): Victims | undefined {
   if (isBlockedByOtherNodes(preemptor, slot)) return undefined;
   const dryRun = new PreemptionDryRun(preemptor, slot);
-  // The limit on the victims' priority rises one level at a time, so the first level that is enough is the lowest.
-  for (const highestPriority of new Set(dryRun.potentialVictims.map(({ priority }) => priority))) {
-    const allowed = dryRun.potentialVictims.filter(({ priority }) => priority <= highestPriority);
+  const cheapest = lowestPriorityVictims(preemptor, dryRun, dryRun.potentialVictims);
+  if (!cheapest || cheapest.budgetViolations === 0) return cheapest;
+  const gentler = lowestPriorityVictims(preemptor, dryRun, spareBudgets(preemptor, dryRun));
+  return gentler && compareCosts(gentler, cheapest) < 0 ? gentler : cheapest;
+}
+
+/** The limit on the victims' priority rises one level at a time, so the first level that is enough is the lowest. */
+function lowestPriorityVictims(
+  preemptor: Request,
+  dryRun: PreemptionDryRun,
+  potential: readonly PotentialVictim[],
+): Victims | undefined {
+  for (const highestPriority of new Set(potential.map(({ priority }) => priority))) {
+    const allowed = potential.filter(({ priority }) => priority <= highestPriority);
     const victims = selectAmong(preemptor, dryRun, allowed);
     if (!victims) continue;
     return {
+      budgetViolations: dryRun.violationCount(victims),
       highestPriority,
       victimCount: dryRun.evictedCount(victims),
       bindings: () => dryRun.evictedBindings(victims).sort(compareBindings),
     };
   }
   return undefined;
+}
+
+/** Returns the potential victims, without each one that would break a budget and that the preemptor can fit beside. */
+function spareBudgets({ inventory }: Request, dryRun: PreemptionDryRun): readonly PotentialVictim[] {
+  let potential = dryRun.potentialVictims;
+  const violating = [...budgetViolations(inventory, potential).keys()];
+  for (const spared of violating.reverse()) {
+    const fewer = potential.filter((victim) => victim !== spared);
+    if (dryRun.fitsWithout(fewer)) potential = fewer;
+  }
+  return potential;
 }
 
 /** Tells whether a relation refuses the node for a reason that no eviction from this node can remove. */

@@ -235,7 +235,7 @@ test("each constraint that is not evaluated gives one warning with a count", () 
   expect(withWarnings((warn) => workloadsOf(items, warn)).warnings).toEqual([
     expect.stringMatching(/^volumes.* 2 workloads/),
     expect.stringMatching(/^resource claims.* 1 workload /),
-    expect.stringMatching(/^disruption budgets.* 1 workload /),
+    expect.stringMatching(/^a PodDisruptionBudget.* 1 workload /),
   ]);
 });
 

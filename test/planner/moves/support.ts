@@ -106,3 +106,44 @@ export function busyFleet({ document, batch, exclude, engine }) {
   fleet.place(batch, { policy: "spread", exclude });
   return fleet;
 }
+
+const amount = oneOf(0, 1, 1, 2, "34%", "50%", "100%");
+const budget = fc
+  .tuple(
+    fields({
+      workloads: oneOf({ app: "x" }, { app: "y" }, { workload: ["web", "db"] }, { workload: "job" }, {}),
+      evictUnready: rarely(3, oneOf("always")),
+      expected: rarely(6, oneOf(0, 2, 5)),
+    }),
+    oneOf("minAvailable", "maxUnavailable"),
+    amount,
+  )
+  .map(([rest, field, value]) => ({ ...rest, [field]: value }));
+
+/** Budgets, and statuses and marks that are dealt to the replicas and the nodes in turn. */
+export const guards = fc.record({
+  budgets: listOf(budget, 2),
+  statuses: listOf(
+    fields({
+      health: rarely(4, oneOf("unready", "unready", "starting")),
+      protection: rarely(8, oneOf("do-not-disrupt", "local-storage")),
+    }),
+    7,
+  ),
+  marks: listOf(fields({ doNotDisrupt: rarely(6, oneOf(true)) }), 4),
+});
+
+export function guardedFleet(scene, { budgets, statuses, marks }) {
+  const { nodes, running, pools } = busyFleet(scene).toJSON();
+  const statusOf = (index) => statuses[index % statuses.length];
+  const document = {
+    pools,
+    nodes: nodes.map((node, index) => ({ ...node, ...marks[index % marks.length] })),
+    running: running.map(({ at, ...workload }, offset) => ({
+      ...workload,
+      at: at.map((location, index) => ({ ...location, ...statusOf(offset + (location.replica ?? index)) })),
+    })),
+    budgets: budgets.map((each, index) => ({ name: `b${index}`, ...each })),
+  };
+  return createFleet(document, { engine: scene.engine });
+}

@@ -1,5 +1,5 @@
 // A feature is a part of Kubernetes that bears on placement beside a pod's own rules, such as volumes or budgets.
-import type { FleetDocument, Workload } from "../../../model/types.js";
+import type { FleetDocument, Location, Workload } from "../../../model/types.js";
 import type { ApiKind } from "../api-kind.js";
 import type { Cluster } from "../cluster.js";
 import type { PodSet } from "../controllers/controller.js";
@@ -17,6 +17,8 @@ export interface Origin extends Subject {
   podSet?: PodSet;
   /** The list is empty for a manifest. */
   pods: readonly BoundPod[];
+  /** For running pods, this has the location of each of `pods`, which a feature may add to. */
+  at?: readonly Location[];
   /** It is false where the question leaves these pods where they are, so that their own rules cannot matter. */
   mayBePlaced: boolean;
 }

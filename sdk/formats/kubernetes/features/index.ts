@@ -1,11 +1,19 @@
 import { admission } from "./admission.js";
 import { autoscalers } from "./autoscalers.js";
-import { budgets } from "./budgets.js";
 import { devices } from "./devices.js";
+import { disruption } from "./disruption/index.js";
 import type { Feature } from "./feature.js";
 import { policies } from "./policies.js";
 import { scheduling } from "./scheduling.js";
 import { volumes } from "./volumes.js";
 
 /** The features run in this order. A new one is a file in this folder and a line here. */
-export const FEATURES: readonly Feature[] = [admission, policies, scheduling, autoscalers, volumes, devices, budgets];
+export const FEATURES: readonly Feature[] = [
+  admission,
+  policies,
+  scheduling,
+  autoscalers,
+  volumes,
+  devices,
+  disruption,
+];

@@ -8,6 +8,7 @@ import { writeController, writePods } from "./workloads.js";
 export function write({ fleet = {}, workloads = [] }: Contents, warn: Warn): string {
   const output = new Output();
   for (const { name } of fleet.pools ?? []) output.lose("pools and their tiers", name, "pool");
+  for (const { name } of fleet.budgets ?? []) output.lose("disruption budgets", name, "budget");
   const objects = [
     ...(fleet.nodes ?? []).flatMap((node) => writeNodes(node, output)),
     ...(fleet.running ?? []).flatMap((workload) => writePods(workload, output)),

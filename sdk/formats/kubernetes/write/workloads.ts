@@ -30,6 +30,7 @@ export function writeController(workload: Workload, output: Output): object {
   const { replicas = 1, migrate } = workload;
   if (migrate === "never") lose("migrate");
   const { kind, ...names } = identify(workload, lose);
+  if (workload.protection && !(kind === "Pod" && workload.protection === "no-controller")) lose("protection");
   const { labels, spec } = writeTemplate(workload, output, lose);
   const metadata = { ...names, ...compact({ annotations: writeAnnotations(workload, lose) }) };
   if (kind === "Pod" && replicas === 1) return { apiVersion: "v1", kind, metadata: { ...metadata, labels }, spec };
@@ -68,6 +69,9 @@ export function writePods(workload: RunningWorkload, output: Output): object[] {
   if (migrate === "never" && !isTied) lose("migrate");
   if (at.some(({ gpus }) => gpus?.length)) lose("the numbers of the cards in use");
   if (replicas !== "all" && replicas !== at.length) lose("a count of replicas that are not running");
+  if ([workload, ...at].some(({ protection }) => protection && !(isAlone && protection === "no-controller")))
+    lose("protection");
+  if (at.some(({ health = "ready" }) => health !== "ready")) lose("the health of replicas");
   if (compact(workload).annotations) lose("annotations");
   // The reader sets apart the pods of one controller that differ, and will do so again.
   const { namespace, kind, name } = identify({ ...workload, id: id.replace(/(?<=\/.+)~\d+$/, "") }, lose);
@@ -79,22 +83,23 @@ export function writePods(workload: RunningWorkload, output: Output): object[] {
     ? { deletionTimestamp: new Date(0).toISOString() }
     : { annotations: { [MIRROR]: name } };
 
-  const podName = (replica: number | undefined): string => {
+  const podName = ({ replica, name: given }: Location): string => {
     if (isAlone) return name;
+    if (given?.startsWith(`${namespace}/`)) return objectName(given.slice(namespace.length + 1));
     if (kind === "StatefulSet" && replica !== undefined) return `${name}-${replica}`;
     return `${name}-${kind === "StatefulSet" ? "" : "pod-"}${output.nextPod(`${namespace}/${name}`)}`;
   };
-  return at.map(({ node, replica }) => ({
+  return at.map((location) => ({
     apiVersion: "v1",
     kind: "Pod",
     metadata: {
       namespace,
-      name: podName(replica),
+      name: podName(location),
       labels,
       ...(isTied && tie),
       ...(!isAlone && { ownerReferences: [owner] }),
     },
-    spec: { nodeName: objectName(node), ...spec },
+    spec: { nodeName: objectName(location.node), ...spec },
     status: { phase: "Running" },
   }));
 }
