@@ -66,11 +66,10 @@ function gradeOf(view: Fgd, drop: f64): i32 {
 @inline
 function lostAlone(query: Query, view: Fgd, first: i32, end: i32, rowBefore: i32, row: i32): f64 {
   const share = min(query.minAvailability, WHOLE_CARD);
-  const minAvailability = query.cardsWanted > 0 ? query.minAvailability : i32.MAX_VALUE;
   let lost: f64 = 0;
   let least: f64 = Infinity;
   for (let card = first; card < end; card++) {
-    const suffices = i32At(view.cardAvailability, card) >= minAvailability;
+    const suffices = query.cardsWanted > 0 && i32At(query.cardAvailability, card) >= query.minAvailability;
     if (!suffices && row == rowBefore) continue;
     const free = freeShare(view.cardAvailability, card);
     const modelClass = modelClassOf(view, card);
@@ -78,7 +77,7 @@ function lostAlone(query: Query, view: Fgd, first: i32, end: i32, rowBefore: i32
     lost += usableAlone(view, rowBefore, modelClass, free) - usable;
     // A request for a whole card takes the first that fits.
     if (!suffices || (share == WHOLE_CARD && least < Infinity) || !inline.always(cardFits(query, card))) continue;
-    const taken = usable - usableAlone(view, row, modelClass, free - share);
+    const taken = usable - usableAlone(view, row, modelClass, max(0, free - share));
     least = taken < least ? taken : least;
   }
   return query.cardsWanted > 0 ? lost + least : lost;
@@ -109,8 +108,8 @@ function lostInGeneral(query: Query, view: Fgd, first: i32, count: i32, rowBefor
     if ((free == lastFree && modelClass == lastModelClass) || !inline.always(cardFits(query, first + number))) continue;
     lastFree = free;
     lastModelClass = modelClass;
-    store<i32>(at, free - share);
-    const kept = usableAlone(view, row, modelClass, free - share) - usableAlone(view, row, modelClass, free) + usableTogether(view, row, first, count);
+    store<i32>(at, max(0, free - share));
+    const kept = usableAlone(view, row, modelClass, max(0, free - share)) - usableAlone(view, row, modelClass, free) + usableTogether(view, row, first, count);
     store<i32>(at, free);
     bestKept = kept > bestKept ? kept : bestKept;
   }

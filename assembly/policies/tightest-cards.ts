@@ -4,7 +4,7 @@ import { freeShare } from "./free-share";
 
 /**
  * Subtracts the request's share from the tightest cards that fit, in `free`, which holds an i32 for each of the node's
- * cards. These are the cards that `sdk/engine/card-allocator.ts` takes when a policy states no preference.
+ * cards. `predictedCards` in `sdk/engine/card-allocator.ts` is the twin.
  */
 export function takeTightest(query: Query, first: i32, count: i32, free: usize): void {
   if (query.minAvailability == IDLE_CARD) {

@@ -3,7 +3,7 @@
 // The SDK reads this file directly. The build generates the kernel's classes and constants from it
 // (`scripts/build/kernel-layout.js`), and the kernel does not compile if its compiler lays a field out differently.
 import { alignUp } from "../inventory/arena.js";
-import { IDLE_CARD } from "../inventory/card-columns.js";
+import { IDLE_CARD } from "../inventory/card-use.js";
 import { MAX_IDLE_SHAPES } from "../inventory/idle-shapes.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import type { PolicyName } from "../model/types.js";
@@ -39,7 +39,7 @@ function layOut<const Fields extends FieldTypes>(fields: Fields): RecordLayout<F
   return { fields, bytes: alignUp(end, 8), ...views } as RecordLayout<Fields>;
 }
 
-/** A query starts with this header. Its terms, card terms and model numbers follow it in memory. */
+/** A query starts with this header. Its terms, card terms, card tests and model numbers follow it in memory. */
 export const QUERY = layOut({
   policy: "i32",
   /** This points to the policy's own record. */
@@ -51,7 +51,7 @@ export const QUERY = layOut({
   cardsWanted: "i32",
   /** A card fits only if its availability is at least this. */
   minAvailability: "i32",
-  // These four are the arrays of `CardAddresses`.
+  // These four are the arrays of `CardAddresses`, but that a request may have an availability of its own.
   firstCard: "address",
   cardCount: "address",
   cardAvailability: "address",
@@ -61,6 +61,11 @@ export const QUERY = layOut({
   modelsEnd: "address",
   cardTerms: "address",
   cardTermsEnd: "address",
+  /** This points to a list of `CARD_TEST`. Without one, any labels fit. */
+  cardTests: "address",
+  cardTestsEnd: "address",
+  /** This points to a value number (i32) for each card. If it is set, the cards must share one that is not 0. */
+  together: "address",
   /** Under `random`, this makes one replica's costs differ from another's. */
   salt: "i32",
   /** This points to the array of `IdleShapes`, for the policies that score one node at a time. */
@@ -79,11 +84,14 @@ export const QUERY = layOut({
 /** The fields mean what those of `Term` in `query.ts` mean. */
 export const TERM = layOut({ units: "f64", exact: "address", free: "address", inverse: "address", amount: "f32" });
 
-/** `units` and `share` are those of `CardTerm` in `query.ts`. `free` and `size` point to an f64 for each card. */
+/** `units` and `share` are those of `CardTerm` in `card-query.ts`. `free` and `size` point to an f64 for each card. */
 export const CARD_TERM = layOut({ units: "f64", free: "address", size: "address", share: "f64" });
 
 /** The request takes `units` of a resource, and `free` points to an f64 for each NUMA domain. */
 export const NUMA_TERM = layOut({ units: "f64", free: "address" });
+
+/** This is a `CardTest` of `card-query.ts`. Its exceptions (i32) follow it up to `end`, where the next test begins. */
+export const CARD_TEST = layOut({ column: "address", passesByDefault: "i32", endsAlternative: "i32", end: "address" });
 
 /** These are the parameters of `random`. */
 export const RANDOM = layOut({ idHashes: "address" });
@@ -188,6 +196,7 @@ export const KERNEL_RECORDS = {
   QUERY,
   TERM,
   CARD_TERM,
+  CARD_TEST,
   NUMA_TERM,
   RANDOM,
   SCALED,

@@ -2,8 +2,8 @@
 import type { Columns } from "../inventory/columns.js";
 import type { NumaColumn, NumaColumns } from "../inventory/numa-columns.js";
 import type { Amount } from "../model/demand.js";
+import type { CardQuery } from "./card-query.js";
 import { NUMA_TERM, QUERY } from "./layout.js";
-import type { CardQuery } from "./query.js";
 
 /** A NUMA term checks the request against one resource of a domain. It asks for more than 0. */
 export interface NumaTerm {

@@ -1,12 +1,11 @@
 // A query is a demand and a policy, bound to a fleet's columns. It is also packed into the arena, for the Wasm kernel.
 import { type Arena, alignUp } from "../inventory/arena.js";
-import { IDLE_CARD, minAvailabilityFor, takesMemoryByShare } from "../inventory/card-columns.js";
-import type { CardResourceColumn } from "../inventory/card-resource-column.js";
 import type { Column } from "../inventory/column.js";
 import type { Columns } from "../inventory/columns.js";
 import { type CardDemand, type Demand, LEADING_RESOURCES, totalShare } from "../model/demand.js";
 import { WHOLE_CARD } from "../model/quantity.js";
-import { CARD_TERM, QUERY, TERM } from "./layout.js";
+import { type CardQuery, cardQueryOf, openingsOf, packCards, packedCardBytes } from "./card-query.js";
+import { QUERY, TERM } from "./layout.js";
 import { NumaQuery } from "./numa-query.js";
 import type { Scorer } from "./scorer.js";
 
@@ -24,28 +23,6 @@ export interface Term {
   readonly inverse: number;
 }
 
-/** A card term checks the request against one per-card resource. */
-export interface CardTerm {
-  readonly resource: string;
-  readonly column: CardResourceColumn;
-  readonly units: number;
-  /** If this is not 0, the term asks for this many thousandths of the card's size, in place of `units`. */
-  readonly share: number;
-}
-
-/** One task wants `count` cards, each of which must meet the other conditions. */
-export interface CardQuery {
-  readonly count: number;
-  /** The task takes this many thousandths of each card. */
-  readonly share: number;
-  readonly minAvailability: number;
-  /** These are model numbers, as `CardColumns.modelOf` gives them. Without a list, any model fits. */
-  readonly models: readonly number[] | undefined;
-  readonly terms: readonly CardTerm[];
-  /** If this is set, only the cards that go with this NUMA domain fit. */
-  readonly numa: number | undefined;
-}
-
 function termOf(resource: string | undefined, units: number, { exact, free, inverse }: Column): Term {
   return { resource, units, amount: Math.fround(units), exact, free, inverse };
 }
@@ -54,14 +31,14 @@ function screenOf(amount: number, free: number): Term {
   return { resource: undefined, units: 0, amount, exact: 0, free, inverse: 0 };
 }
 
-/** The screen skips a term whose amount is 0. So a share of 0 asks for this, which only an exclusive card lacks. */
+/** The screen skips a term whose amount is 0. So a share of 0 asks for this, which only a closed card lacks. */
 const ZERO_SHARE_AMOUNT = -0.5;
 
 /** Makes the term that rules out, in SIMD lanes, most of the nodes on which no cards fit. */
-function cardScreenOf({ cards }: Columns, { count, share }: CardDemand): Term {
-  const isWhole = share === WHOLE_CARD;
-  const free = isWhole ? cards.idleCounts : cards.bestAvailability;
-  const amount = isWhole ? count : share || ZERO_SHARE_AMOUNT;
+function cardScreenOf(columns: Columns, demand: CardDemand): Term {
+  const openings = openingsOf(columns, demand);
+  const free = openings?.counts ?? columns.cards.bestAvailability;
+  const amount = openings ? demand.count : demand.share || ZERO_SHARE_AMOUNT;
   return screenOf(amount, free);
 }
 
@@ -80,23 +57,10 @@ function termsOf(columns: Columns, demand: Demand): Term[] {
 /** Makes the terms that rule out, in SIMD lanes, most of the nodes on which no NUMA domain holds the request. */
 function numaScreensOf({ columns, domains, terms }: NumaQuery, cards: CardQuery | undefined): Term[] {
   const screens = terms.map(({ units, column }) => screenOf(Math.fround(units), column.mostFree));
-  if (cards?.minAvailability === IDLE_CARD) screens.push(screenOf(cards.count, domains.mostIdleCards(columns.cards)));
+  // A shared card need not be idle to take a request for a whole one.
+  if (cards?.share === WHOLE_CARD && !columns.knownNames.hasSharedCards)
+    screens.push(screenOf(cards.count, domains.mostIdleCards(columns.cards)));
   return screens;
-}
-
-export function cardQueryOf({ cards, knownNames }: Columns, demand: CardDemand): CardQuery {
-  const { count, share } = demand;
-  const terms = demand.amounts.map(({ resource, units }) => ({
-    resource,
-    column: cards.resource(resource),
-    units,
-    share: 0,
-  }));
-  if (takesMemoryByShare(demand) && knownNames.cardResources.has("memory")) {
-    terms.push({ resource: "memory", column: cards.resource("memory"), units: 0, share });
-  }
-  const models = demand.models?.flatMap((model) => knownNames.models.get(model) ?? []);
-  return { count, share, minAvailability: minAvailabilityFor(share), models, terms, numa: undefined };
 }
 
 /** The packing policies and `random` are scored in SIMD lanes. All others score one node at a time. */
@@ -183,12 +147,12 @@ export class Query {
     this.scoresZero = this.scored.some(({ units }) => units === 0);
     this.blockShift = blockShiftOf(columns.capacity, scorer);
     this.idleShapes = scoresNodeByNode(scorer) ? columns.idleShapes.address : 0;
-    const cardBytes = cards ? CARD_TERM.bytes * cards.terms.length + 4 * (cards.models?.length ?? 0) : 0;
+    const cardBytes = cards ? packedCardBytes(cards) : 0;
     this.bytes = alignUp(screenBytes(this.terms.length) + cardBytes, 8) + (numa?.bytes ?? 0);
     this.address = this.arena.allocate(this.bytes);
     packScreen(this.arena, this.address, scorer.kernelPolicy, parameters, this.blockShift, this.terms);
     this.arena.i32[(this.address >>> 2) + QUERY.i32.idleShapes] = this.idleShapes;
-    if (cards) this.packCards(cards);
+    if (cards) packCards(columns, cards, this.address, this.address + screenBytes(this.terms.length));
     numa?.pack(this.address, this.address + this.bytes - numa.bytes);
   }
 
@@ -212,33 +176,5 @@ export class Query {
   resalt(scorer: Scorer, salt: number): void {
     this.scorer = scorer;
     this.arena.i32[(this.address >>> 2) + QUERY.i32.salt] = salt;
-  }
-
-  private packCards({ count, minAvailability, models, terms }: CardQuery): void {
-    const { i32, f64 } = this.arena;
-    const header = this.address >>> 2;
-    const { addresses } = this.columns.cards;
-    i32[header + QUERY.i32.cardsWanted] = count;
-    i32[header + QUERY.i32.minAvailability] = minAvailability;
-    i32[header + QUERY.i32.firstCard] = addresses.firstCard;
-    i32[header + QUERY.i32.cardCount] = addresses.cardCount;
-    i32[header + QUERY.i32.cardAvailability] = addresses.cardAvailability;
-    i32[header + QUERY.i32.cardModel] = addresses.cardModel;
-
-    let at = this.address + screenBytes(this.terms.length);
-    i32[header + QUERY.i32.cardTerms] = at;
-    for (const { units, column, share } of terms) {
-      f64[(at >>> 3) + CARD_TERM.f64.units] = units;
-      i32[(at >>> 2) + CARD_TERM.i32.free] = column.free;
-      i32[(at >>> 2) + CARD_TERM.i32.size] = column.size;
-      f64[(at >>> 3) + CARD_TERM.f64.share] = share;
-      at += CARD_TERM.bytes;
-    }
-    i32[header + QUERY.i32.cardTermsEnd] = at;
-
-    if (!models) return;
-    i32.set(models, at >>> 2);
-    i32[header + QUERY.i32.models] = at;
-    i32[header + QUERY.i32.modelsEnd] = at + 4 * models.length;
   }
 }

@@ -1,40 +1,22 @@
 // The changing state of every card. What a card is, apart from its use, is its `Card` record in the node's shape.
 //
 // A card's availability says in one integer which requests it can still take: it is the free share in thousandths,
-// or one of the two constants below. A request fits if the availability is at least `minAvailabilityFor(share)`.
-import type { CardDemand } from "../model/demand.js";
-import { adjustCount, own } from "../model/dictionary.js";
+// `IDLE_CARD` or `CLOSED_CARD`. A request fits if the availability is at least `minAvailabilityFor(share)`.
+import { nominalSharesOf } from "../model/card.js";
+import { own } from "../model/dictionary.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import type { Arena } from "./arena.js";
 import type { Binding } from "./binding.js";
+import { CardIndexes } from "./card-indexes.js";
+import type { Openings } from "./card-openings.js";
 import { CardResourceColumn } from "./card-resource-column.js";
+import { amountHeld, type CardUse, CLOSED_CARD, IDLE_CARD, useOf } from "./card-use.js";
 import { Column } from "./column.js";
 import type { KnownNames } from "./known-names.js";
 import type { NodeTable } from "./node-table.js";
 
-/** No task uses the card. This is more than any share, and only such a card can be taken whole. */
-export const IDLE_CARD = WHOLE_CARD + 1;
-/** One task holds the card whole. This is less than any share, even 0. */
-const EXCLUSIVE_CARD = -1;
-
 export function minAvailabilityFor(share: number): number {
   return share === WHOLE_CARD ? IDLE_CARD : share;
-}
-
-/** The result is rounded down, so that shares that fit on a card together fit in its memory too. */
-export function fractionOf(size: number, share: number): number {
-  return Math.floor((size * share) / WHOLE_CARD);
-}
-
-/** A share takes that fraction of the card's memory, unless the request names the memory itself. */
-export function takesMemoryByShare({ share, amounts }: CardDemand): boolean {
-  return share > 0 && !amounts.some(({ resource }) => resource === "memory");
-}
-
-/** Returns how much of a per-card resource the demand takes from a card that has `size` of it. */
-export function cardAmount(demand: CardDemand, resource: string, size: number): number {
-  if (resource === "memory" && takesMemoryByShare(demand)) return fractionOf(size, demand.share);
-  return demand.amounts.find((amount) => amount.resource === resource)?.units ?? 0;
 }
 
 /** The kernel reads these arrays of i32. The names are those of the fields in its records. */
@@ -53,11 +35,12 @@ export interface CardAddresses {
 /** A `card` is an index into the arrays over all cards: card number `n` of a node is `firstOf(slot) + n`. */
 export class CardColumns {
   readonly addresses: CardAddresses;
-  /** This treats the shares of all of a node's cards as one resource. */
+  /** This treats the nominal shares of all of a node's cards as one resource. */
   readonly shares: Column;
-  // The SIMD screen reads these two summaries, which are the addresses of an f32 for each slot.
+  /** This points to an f32 for each slot, which the SIMD screen reads. */
   readonly bestAvailability: number;
-  readonly idleCounts: number;
+  readonly idle: Openings;
+  readonly indexes: CardIndexes;
   private readonly arena: Arena;
   private readonly nodes: NodeTable;
   private readonly knownNames: KnownNames;
@@ -65,8 +48,9 @@ export class CardColumns {
   private zeros: CardResourceColumn | undefined;
   private readonly capacity: number;
   private readonly sharesTaken: Int32Array;
-  /** This counts, by card, the tasks that use it with a share of 0. Few cards have any. */
-  private readonly zeroShareUsers = new Map<number, number>();
+  private readonly taskCounts: Int32Array;
+  /** Only the cards that are not plain have an entry. */
+  private readonly uses = new Map<number, CardUse>();
   private length = 0;
 
   constructor(arena: Arena, nodes: NodeTable, knownNames: KnownNames, slots: number) {
@@ -78,7 +62,7 @@ export class CardColumns {
     arena.expect(32 * slots + 16 * this.capacity);
     this.shares = new Column(arena, slots);
     this.bestAvailability = arena.allocate(4 * slots);
-    this.idleCounts = arena.allocate(4 * slots);
+    const idleCounts = arena.allocate(4 * slots);
     this.addresses = {
       firstCard: arena.allocate(4 * slots),
       cardCount: arena.allocate(4 * slots),
@@ -87,7 +71,10 @@ export class CardColumns {
       holderCardCount: arena.allocate(4 * this.capacity),
       cardNuma: arena.allocate(4 * this.capacity),
     };
+    this.idle = { availability: this.addresses.cardAvailability, counts: idleCounts };
+    this.indexes = new CardIndexes(this, { arena, nodes, knownNames, slots, capacity: this.capacity });
     this.sharesTaken = new Int32Array(this.capacity);
+    this.taskCounts = new Int32Array(this.capacity);
     for (let slot = 0; slot < nodes.length; slot++) {
       if (!nodes.shapes[slot]) continue;
       this.resetNode(slot);
@@ -112,7 +99,7 @@ export class CardColumns {
     return this.arena.i32[(this.addresses.cardModel >>> 2) + card];
   }
 
-  /** If a task holds the card whole, returns how many cards that task has. Returns 0 otherwise. */
+  /** If a task holds a plain card whole, returns how many cards that task has. Returns 0 otherwise. */
   holderCardCountOf(card: number): number {
     return this.arena.i32[(this.addresses.holderCardCount >>> 2) + card];
   }
@@ -131,21 +118,38 @@ export class CardColumns {
     return this.availabilityOf(card) === IDLE_CARD;
   }
 
-  isExclusive(card: number): boolean {
-    return this.availabilityOf(card) === EXCLUSIVE_CARD;
+  /** Returns what the card adds to `shares`. */
+  nominalFreeOf(card: number): number {
+    return this.useOf(card)?.nominalFree ?? this.freeShareOf(card);
+  }
+
+  isClosed(card: number): boolean {
+    return this.availabilityOf(card) === CLOSED_CARD;
+  }
+
+  taskCountOf(card: number): number {
+    return this.taskCounts[card];
+  }
+
+  /** Returns nothing for a plain card. */
+  useOf(card: number): CardUse | undefined {
+    return this.uses.size > 0 ? this.uses.get(card) : undefined;
   }
 
   isOvercommitted(card: number): boolean {
-    return this.sharesTaken[card] > WHOLE_CARD || (this.isExclusive(card) && this.zeroShareUsers.has(card));
+    const use = this.useOf(card);
+    if (use) return use.isOvercommitted;
+    return this.sharesTaken[card] > WHOLE_CARD || (this.isClosed(card) && this.taskCounts[card] > 1);
   }
 
-  /** Two cards have the same signature if no request can tell them apart. It must cover all that `cardFits` reads. */
+  /** The signature covers all of a card's state that decides what it takes, now and after further tasks. */
   signatureOf(card: number): string {
     const amounts = [...this.knownNames.cardResources]
       .map((name) => this.resource(name))
       .flatMap((column) => [column.freeAt(card), column.sizeAt(card)]);
+    const use = this.useOf(card);
     const numa = this.arena.i32[(this.addresses.cardNuma >>> 2) + card];
-    return `${this.availabilityOf(card)} ${this.modelOf(card)} ${numa} ${amounts}`;
+    return [this.availabilityOf(card), this.modelOf(card), numa, use?.tasks.length, use?.slices, ...amounts].join();
   }
 
   /** A column is built on first use. All the names that no card has share one column of zeros. */
@@ -168,7 +172,7 @@ export class CardColumns {
     return column;
   }
 
-  /** Gives the slot the cards of its shape, all idle. Returns false if the arrays cannot hold them. */
+  /** Gives the slot the cards of its shape, all idle. Returns false if the columns must be built anew. */
   resetNode(slot: number): boolean {
     const { cards } = this.nodes.shape(slot);
     const { i32 } = this.arena;
@@ -180,42 +184,53 @@ export class CardColumns {
     }
     i32[(cardCount >>> 2) + slot] = cards.length;
     const first = this.firstOf(slot);
-    for (let number = 0; number < cards.length; number++) {
-      const { model, numa = -1 } = cards[number];
+    for (const record of cards) {
+      const { number, model, numa = -1 } = record;
       i32[(cardNuma >>> 2) + first + number] = numa + 1;
       i32[(cardAvailability >>> 2) + first + number] = IDLE_CARD;
       i32[(cardModel >>> 2) + first + number] = model === undefined ? 0 : (this.knownNames.models.get(model) ?? 0);
+      if (record.isPlain) this.uses.delete(first + number);
+      else this.setUse(first + number, useOf(record, []));
     }
     for (const [name, column] of this.resources) this.resetResource(slot, name, column);
-    this.shares.setSize(slot, cards.length * WHOLE_CARD);
+    this.shares.setSize(slot, nominalSharesOf(cards));
     this.summarize(slot);
-    return true;
+    return this.indexes.resetNode(slot);
   }
 
   /** Takes what the binding uses of its cards (`sign` is 1), or gives it back (-1). */
   charge(binding: Binding, sign: number): void {
-    if (binding.cards.length === 0) return;
-    const { share } = binding.demand.cards[0];
-    const { i32 } = this.arena;
-    const { cardAvailability, holderCardCount } = this.addresses;
-    const first = this.firstOf(binding.slot);
-    for (const number of binding.cards) {
+    const { slot, cards } = binding;
+    if (cards.length === 0) return;
+    const first = this.firstOf(slot);
+    for (const number of cards) {
       const card = first + number;
-      this.sharesTaken[card] += sign * share;
-      if (share === 0) adjustCount(this.zeroShareUsers, card, sign);
-      if (share === WHOLE_CARD) i32[(holderCardCount >>> 2) + card] += sign * binding.cards.length;
-      i32[(cardAvailability >>> 2) + card] = this.deriveAvailability(card);
+      this.taskCounts[card] += sign;
+      const tasks = this.useOf(card)?.tasks;
+      if (tasks) {
+        const now = sign > 0 ? [...tasks, binding] : tasks.filter((task) => task !== binding);
+        this.setUse(card, useOf(this.nodes.shape(slot).cards[number], now));
+      } else this.chargePlain(card, binding, sign);
+      this.indexes.update(slot, number);
     }
     if (this.resources.size > 0) {
       for (const [name, column] of this.resources) this.chargeResource(binding, sign, name, column);
     }
-    this.summarize(binding.slot);
+    this.summarize(slot);
   }
 
-  private deriveAvailability(card: number): number {
-    if (this.holderCardCountOf(card) > 0) return EXCLUSIVE_CARD;
-    const isUsed = this.sharesTaken[card] > 0 || this.zeroShareUsers.has(card);
-    return isUsed ? Math.max(0, WHOLE_CARD - this.sharesTaken[card]) : IDLE_CARD;
+  private chargePlain(card: number, { demand, cards }: Binding, sign: number): void {
+    const [{ share }] = demand.cards;
+    const { i32 } = this.arena;
+    this.sharesTaken[card] += sign * share;
+    if (share === WHOLE_CARD) i32[(this.addresses.holderCardCount >>> 2) + card] += sign * cards.length;
+    const ifOpen = this.taskCounts[card] > 0 ? Math.max(0, WHOLE_CARD - this.sharesTaken[card]) : IDLE_CARD;
+    i32[(this.addresses.cardAvailability >>> 2) + card] = this.holderCardCountOf(card) > 0 ? CLOSED_CARD : ifOpen;
+  }
+
+  private setUse(card: number, use: CardUse): void {
+    this.uses.set(card, use);
+    this.arena.i32[(this.addresses.cardAvailability >>> 2) + card] = use.availability;
   }
 
   private resetResource(slot: number, name: string, column: CardResourceColumn): void {
@@ -227,24 +242,24 @@ export class CardColumns {
 
   private chargeResource(binding: Binding, sign: number, name: string, column: CardResourceColumn): void {
     for (const number of binding.cards) {
-      const card = this.firstOf(binding.slot) + number;
-      column.take(card, sign * cardAmount(binding.demand.cards[0], name, column.sizeAt(card)));
+      const record = this.nodes.shape(binding.slot).cards[number];
+      column.take(this.firstOf(binding.slot) + number, sign * amountHeld(record, binding, name));
     }
   }
 
   private summarize(slot: number): void {
     let freeShares = 0;
-    let bestAvailability = EXCLUSIVE_CARD;
+    let bestAvailability = CLOSED_CARD;
     let idleCount = 0;
     const first = this.firstOf(slot);
     for (let card = first, end = first + this.countOf(slot); card < end; card++) {
       const availability = this.availabilityOf(card);
-      freeShares += this.freeShareOf(card);
+      freeShares += this.nominalFreeOf(card);
       if (availability > bestAvailability) bestAvailability = availability;
       if (availability === IDLE_CARD) idleCount++;
     }
     this.shares.setFree(slot, freeShares);
     this.arena.f32[(this.bestAvailability >>> 2) + slot] = bestAvailability;
-    this.arena.f32[(this.idleCounts >>> 2) + slot] = idleCount;
+    this.arena.f32[(this.idle.counts >>> 2) + slot] = idleCount;
   }
 }

@@ -21,6 +21,7 @@ export class Digest {
     const isImplied = definition.tasks[task].demand.onCards !== undefined;
     if (!isImplied) for (const card of cards) place = (place + scramble(card + 1)) | 0;
     if (devices.numa !== undefined) place = combine(place, devices.numa);
+    if (devices.mig) place = combine(place, devices.mig.start);
     this.count(combine(combine(definition.hash, replica), task), place, sign);
   }
 

@@ -1,3 +1,5 @@
+import { acceptsModel } from "../model/card-model.js";
+import { WHOLE_CARD } from "../model/quantity.js";
 import type { Shape } from "../model/shape.js";
 
 /** These are all the names that a node or offering has ever had. A request for any other needs no column of its own. */
@@ -9,6 +11,10 @@ export class KnownNames {
   hasNumaDomains = false;
   /** Models are numbered from 1. A card with no model has 0. */
   readonly models = new Map<string, number>();
+  /** These are the keys that `cardLabel` may find a value for, other than the cards' resources. */
+  readonly cardLabels = new Set<string>(["id", "model"]);
+  readonly migProfiles = new Set<string>();
+  hasSharedCards = false;
   private readonly known = new WeakSet<Shape>();
 
   /** Adds the shape's names, and returns true if any was new. */
@@ -22,12 +28,21 @@ export class KnownNames {
     for (const card of shape.cards) {
       for (const resource of Object.keys(card.sizes)) this.cardResources.add(resource);
       if (card.model !== undefined && !this.models.has(card.model)) this.models.set(card.model, this.models.size + 1);
+      for (const key of Object.keys(card.labels)) this.cardLabels.add(key);
+      for (const profile of card.mig?.profiles ?? []) this.migProfiles.add(profile);
+      this.hasSharedCards ||= card.slice < WHOLE_CARD;
     }
     return this.size > before;
   }
 
+  /** Returns the models that any of these names matches. */
+  modelsNamed(names: readonly string[]): string[] {
+    return [...this.models.keys()].filter((model) => acceptsModel(names, model));
+  }
+
   private get size(): number {
     const numa = this.numaResources.size + Number(this.hasNumaDomains);
-    return numa + this.resources.size + this.cardResources.size + this.models.size;
+    const cards = this.cardResources.size + this.models.size + this.cardLabels.size + this.migProfiles.size;
+    return numa + cards + Number(this.hasSharedCards) + this.resources.size;
   }
 }

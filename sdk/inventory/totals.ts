@@ -3,6 +3,7 @@ import { put } from "../model/dictionary.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import type { Shape } from "../model/shape.js";
 import type { Binding } from "./binding.js";
+import { shareHeld } from "./card-use.js";
 
 const HALF = 2 ** 26;
 
@@ -46,13 +47,14 @@ export class Totals {
     }
   }
 
-  countBinding({ demand, cards }: Binding, shape: Shape, sign: number): void {
+  countBinding(binding: Binding, shape: Shape, sign: number): void {
+    const { demand, cards } = binding;
     for (const { resource, units, optional } of demand.amounts) {
       // A request may name any resource with 0, and a total for each such name would be kept for ever.
       if (units === 0) continue;
       if (!optional || Object.hasOwn(shape.sizes, resource)) this.of(resource).used.add(units, sign);
     }
-    if (cards.length > 0) this.sharesTaken += (sign * cards.length * totalShare(demand)) / demand.cards[0].count;
+    for (const number of cards) this.sharesTaken += sign * shareHeld(shape.cards[number], binding);
   }
 
   isListed(resource: string): boolean {

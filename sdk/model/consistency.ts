@@ -1,4 +1,6 @@
 // Checks across the fields of one well-formed workload, node or list of pools.
+import { cardsOf } from "./card.js";
+import { checkCards, checkGpuRequest } from "./card-consistency.js";
 import { FleetfitError, type Segments, show } from "./errors.js";
 import { checkLimit, LIMITS } from "./limits.js";
 import { checkNumaDomains } from "./numa.js";
@@ -28,6 +30,7 @@ function checkResourceCount(resources: Resources | undefined, at: Segments): voi
 function checkNeeds({ resources, optionalResources, gpu }: Needs, at: Segments): void {
   checkResourceCount(resources, at);
   checkResourceCount(gpu?.resources, at);
+  if (gpu) checkGpuRequest(gpu, [...at, "gpu"]);
   checkResourceCount(optionalResources, at);
   if (!resources || !optionalResources) return;
   for (const name of Object.keys(optionalResources)) {
@@ -106,12 +109,10 @@ export function checkWorkload(workload: Workload, at: Segments): void {
 }
 
 export function checkHardware(hardware: Hardware, at: Segments): void {
-  const { resources, gpus } = hardware;
+  const { resources, gpus = [] } = hardware;
   checkResourceCount(resources, at);
   checkNumaDomains(hardware, at);
-  if (!gpus) return;
-  const cards = gpus.reduce((sum, { count = 1 }) => sum + count, 0);
-  checkLimit(cards, LIMITS.cardsPerNode, "cards on one node", [...at, "gpus"]);
+  checkCards(hardware, at);
   for (const group of gpus) checkResourceCount(group.resources, at);
 }
 
@@ -143,7 +144,11 @@ export function checkPools(pools: readonly Pool[]): void {
       const typeNames = types.map((type) => type.instanceType);
       checkUnique(typeNames, "instance type", (index) => [...typesAt, index, "instanceType"]);
       checkUnique(tier.zones ?? [], "zone", (index) => [...at, tierIndex, "zones", index]);
-      for (const [index, type] of types.entries()) checkHardware(type, [...typesAt, index]);
+      for (const [index, type] of types.entries()) {
+        checkHardware(type, [...typesAt, index]);
+        // Laying out the MIG instances is what checks them.
+        cardsOf(type.gpus, [...typesAt, index]);
+      }
       offerings += types.length * (tier.zones?.length || 1);
       checkLimit(offerings, LIMITS.offerings, "combinations of tier, instance type and zone", typesAt);
     });

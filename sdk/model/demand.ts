@@ -1,7 +1,10 @@
 // What a task takes from a node, in exact units.
+
 import { CAPABILITIES } from "./capabilities.js";
 import { compareText } from "./dictionary.js";
+import { nominalShareOf } from "./mig-profiles.js";
 import { scaleOf, toUnits, WHOLE_CARD } from "./quantity.js";
+import { compileSelector, type Matcher } from "./selector.js";
 import type { GpuRequest, Needs, Resources, Workload } from "./types.js";
 
 export interface Amount {
@@ -14,10 +17,13 @@ export interface Amount {
 
 export interface CardDemand {
   readonly count: number;
-  /** The share is in thousandths of each card. With `WHOLE_CARD`, nothing else may use the card. */
+  /** The share is in thousandths of each card. `WHOLE_CARD` asks for the card alone. A profile has its nominal share. */
   readonly share: number;
   readonly models: readonly string[] | undefined;
   readonly amounts: readonly Amount[];
+  readonly require: Matcher | undefined;
+  readonly together: string | undefined;
+  readonly profile: string | undefined;
 }
 
 export interface Demand {
@@ -58,12 +64,22 @@ function addAmounts(amounts: Amount[], resources: Resources | undefined, optiona
   return amounts;
 }
 
-function cardDemandOf({ count = 1, share, models, resources }: GpuRequest): CardDemand {
+function shareOf({ share, resources, profile }: GpuRequest): number {
+  if (profile !== undefined) return nominalShareOf(profile);
+  if (share !== undefined) return toUnits(share, WHOLE_CARD, "down");
+  return resources ? 0 : WHOLE_CARD;
+}
+
+function cardDemandOf(gpu: GpuRequest): CardDemand {
+  const { count = 1, models, resources, require, together, profile } = gpu;
   return {
     count,
-    share: share === undefined ? (resources ? 0 : WHOLE_CARD) : toUnits(share, WHOLE_CARD, "down"),
+    share: shareOf(gpu),
     models: models?.length ? [...new Set(models)].sort() : undefined,
     amounts: addAmounts([], resources, false),
+    require: require && compileSelector(require),
+    together,
+    profile,
   };
 }
 
@@ -78,6 +94,9 @@ export function makeDemand(amounts: readonly Amount[], cards: readonly CardDeman
   let key = keyOfAmounts(amounts);
   for (const card of cards) {
     key += `|${card.count}x${card.share}${card.models ? JSON.stringify(card.models) : " "}${keyOfAmounts(card.amounts)}`;
+    // The key is part of a fleet's `basis`, so these count only where one is set.
+    const choices = [card.require?.key, card.together, card.profile];
+    if (choices.some((choice) => choice !== undefined)) key += JSON.stringify(choices);
   }
   return { key, amounts, cards, onCards, aligned: undefined };
 }
@@ -125,6 +144,12 @@ export function sumDemands(demands: readonly Demand[]): Demand {
 export function unitsOf({ amounts }: Demand, resource: string): number {
   for (const amount of amounts) if (amount.resource === resource) return amount.units;
   return 0;
+}
+
+/** Returns the keys by which the request tells cards apart. */
+export function cardKeysOf({ require, together }: CardDemand): string[] {
+  const keys = require?.terms.flat().map(({ key }) => key) ?? [];
+  return together === undefined ? keys : [together, ...keys];
 }
 
 /** Returns the sum of the shares of all the demand's cards. */

@@ -11,6 +11,10 @@ export const LIMITS = {
   cardsPerNode: 1024,
   numaDomains: 256,
   cards: 32_000_000,
+  cardLabels: 64,
+  /** A MIG card may have this many memory slices, and so this many instances. */
+  migSlices: 16,
+  migProfiles: 64,
   /** An offering is one combination of tier, instance type and zone. */
   offerings: 100_000,
   /** One `prefer`, `with`, `apart`, `spread`, `ports`, `volumes` or `resilience` list may have this many entries. */

@@ -12,6 +12,7 @@ const steps = <S extends v.GenericSchema>(step: S): v.OptionalSchema<v.GenericSc
 const replica = { workload: name, replica: integer(0, LIMITS.replicas), name: ignored };
 const task = { ...replica, task: name };
 const gpus = v.optional(list(integer(0)));
+const mig = v.optional(fields({ profile: name, start: integer(0) }));
 const numa = v.optional(integer(0));
 
 const runLength = integer(0);
@@ -30,7 +31,7 @@ const stepRun = either(RUN_SCHEMAS, (run) => {
 export const planSchema = fields({
   version: versionSchema,
   basis: text,
-  placements: steps(fields({ ...task, node: name, gpus, numa, pool: ignored, tier: ignored, degraded: ignored })),
+  placements: steps(fields({ ...task, node: name, gpus, mig, numa, pool: ignored, tier: ignored, degraded: ignored })),
   provisions: steps(
     fields({
       node: name,
@@ -53,7 +54,7 @@ export const planSchema = fields({
       budget: ignored,
     }),
   ),
-  moves: steps(fields({ ...task, from: name, to: name, gpus, numa })),
+  moves: steps(fields({ ...task, from: name, to: name, gpus, mig, numa })),
   unplaced: steps(fields({ ...replica, code: ignored, node: ignored, triedPools: ignored, reasons: ignored })),
   summary: ignored,
   warnings: ignored,

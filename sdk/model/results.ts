@@ -223,6 +223,11 @@ export interface Capacity {
 export interface CardView {
   model?: string;
   numa?: number;
+  id?: string;
+  labels?: Record<string, string>;
+  state?: "cordoned";
+  /** A MIG card lists its instances by start: the fixed ones, or those that its tasks have. */
+  mig?: (MigInstance & { id?: string; used: boolean })[];
   /** The share that is still free, from 0 to 1. */
   share: number;
   resources: Record<string, number>;

@@ -2,6 +2,7 @@
 
 import * as v from "valibot";
 import { budgetSchemaWith } from "./budget.js";
+import { gpuLinksSchema, migProfilesSchema, migSchema, migStartSchema } from "./card-schemas.js";
 import { isDictionary } from "./dictionary.js";
 import { toInstant, toMilliseconds } from "./duration.js";
 import { show } from "./errors.js";
@@ -86,20 +87,26 @@ const effect = choice(["NoSchedule", "PreferNoSchedule", "NoExecute"]);
 export const nodeCountSchema = integer(0, LIMITS.nodes);
 export const cardCountSchema = integer(0, LIMITS.cardsPerNode);
 
+const gpuGroup = fields({
+  model: optional(text),
+  count: optional(cardCountSchema),
+  resources: optional(resourcesSchema),
+  id: optional(name),
+  labels: optional(labels),
+  state: optional(choice(["ready", "cordoned"])),
+  maxTasks: optional(integer(1, WHOLE_CARD)),
+  shared: optional(flag),
+  numa: optional(integer(0, LIMITS.numaDomains - 1)),
+  mig: optional(migSchema),
+  migProfiles: optional(migProfilesSchema),
+});
+
 const hardware = {
   resources: optional(resourcesSchema),
   numa: optional(list(resourcesSchema, LIMITS.numaDomains)),
   capacity: optional(resourcesSchema),
-  gpus: optional(
-    list(
-      fields({
-        model: optional(text),
-        count: optional(cardCountSchema),
-        resources: optional(resourcesSchema),
-        numa: optional(integer(0, LIMITS.numaDomains - 1)),
-      }),
-    ),
-  ),
+  gpus: optional(list(gpuGroup)),
+  gpuLinks: optional(gpuLinksSchema),
   labels: optional(labels),
   capabilities: optional(list(name)),
   taints: optional(list(fields({ key: name, value: optional(labelValue), effect: optional(effect) }))),
@@ -183,6 +190,9 @@ export const gpuRequestSchema = fields({
   share: optional(shareSchema),
   models: optional(list(text)),
   resources: optional(resourcesSchema),
+  require: optional(selectorSchema),
+  together: optional(name),
+  profile: optional(name),
 });
 
 const needs = {
@@ -318,6 +328,7 @@ export const workloadSchema: v.GenericSchema<Workload> = fields(workloadEntries)
 const location = fields({
   node: name,
   gpus: optional(list(integer(0))),
+  mig: optional(fields({ profile: optional(name), start: migStartSchema })),
   numa: optional(integer(0)),
   replica: optional(integer(0, LIMITS.replicas - 1)),
   task: optional(name),

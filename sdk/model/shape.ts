@@ -1,5 +1,7 @@
 // A shape is all of a node but its id and labels, in exact units. Nodes that are alike share one shape.
+
 import { type Card, cardsOf, hashCards } from "./card.js";
+import { type CardTopology, cardTopologyOf } from "./card-topology.js";
 import type { Catalog, TierEntry } from "./catalog.js";
 import { checkHardware } from "./consistency.js";
 import { mapValues, own, put } from "./dictionary.js";
@@ -27,6 +29,7 @@ export interface Shape {
   /** A pool's limits count these sizes, from which nothing has been kept back. */
   readonly capacity: Sizes;
   readonly cards: readonly Card[];
+  readonly cardTopology: CardTopology | undefined;
   readonly capabilities: readonly string[];
   readonly taints: readonly ShapeTaint[];
   readonly tier: TierEntry;
@@ -65,13 +68,13 @@ export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape 
   const sizes = sizesOf(spec.resources);
   const numa = numaDomainsOf(spec.numa);
   const whole = spec.capacity ?? type?.capacity ?? (tier.spec.overhead && type?.resources);
-  const cards = cardsOf(spec.gpus);
+  const cards = cardsOf(spec.gpus, at);
   const capabilities = spec.capabilities ? [...new Set(spec.capabilities)].sort() : NONE;
   const taints =
     spec.taints?.map(({ key, value = "", effect = "NoSchedule" }) => ({ key, value: String(value), effect })) ?? NONE;
   const hash = hashData([
     sizes,
-    hashCards(cards),
+    hashCards(cards, spec.gpuLinks),
     capabilities,
     taints,
     tier.index,
@@ -90,6 +93,7 @@ export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape 
     numa,
     capacity: whole ? { ...sizes, ...sizesOf(whole) } : sizes,
     cards,
+    cardTopology: cardTopologyOf(cards, spec.gpuLinks),
     capabilities,
     taints,
     tier,

@@ -1,9 +1,13 @@
 // What users write. The parameter C collects capability literals so that they can be checked.
+
 import type { Capability } from "./capabilities.js";
+import type { FixedInstance, GpuLink, MigProfile } from "./card-types.js";
 import type { Duration } from "./duration.js";
 import type { Kubelet, PoolDisruption } from "./pool-types.js";
 import type { Quantity } from "./quantity.js";
 import type { Volume } from "./volumes.js";
+
+export type * from "./card-types.js";
 
 export const POLICY_NAMES = [
   "binpack",
@@ -66,6 +70,19 @@ export interface GpuGroup {
   count?: number;
   /** Each card has these resources. */
   resources?: Resources;
+  /** The UUID of a single card. Its tasks follow it if its number changes. */
+  id?: string;
+  labels?: Labels;
+  /** A cordoned card keeps its number and its tasks, and takes no more. */
+  state?: "ready" | "cordoned";
+  /** The card runs at most this many tasks at once. */
+  maxTasks?: number;
+  /** As under time-slicing or MPS, a request for a whole card takes only 1 / `maxTasks` of this one. */
+  shared?: boolean;
+  /** The card serves only profiles: from instances that are made on demand, or from those listed. */
+  mig?: "dynamic" | readonly (string | FixedInstance)[];
+  /** Default: those of its `model`. */
+  migProfiles?: readonly MigProfile[];
   /** The number of the cards' NUMA domain. Default: they go with any. */
   numa?: number;
 }
@@ -78,6 +95,8 @@ export interface Hardware<C extends string = string> {
   /** A pool's `limits` count these amounts, which include what the system keeps back. Default: `resources`. */
   capacity?: Resources;
   gpus?: readonly GpuGroup[];
+  /** A pair of cards that is not listed is `SYS`. */
+  gpuLinks?: readonly GpuLink[];
   labels?: Labels;
   capabilities?: readonly Capability<C>[];
   taints?: readonly Taint[];
@@ -160,9 +179,16 @@ export interface GpuRequest {
   count?: number;
   /** The share of each card. Default: 1, the whole card for itself, or 0 if `resources` is given. */
   share?: Quantity;
+  /** A name matches a run of whole words of a card's model, in any case. */
   models?: readonly string[];
   /** These amounts are taken from each card. */
   resources?: Resources;
+  /** Each card must match. The keys are its labels, `id`, `model` and `resources.NAME`. */
+  require?: Selector;
+  /** All the cards must have this label, with one value. */
+  together?: string;
+  /** The task takes one MIG instance of this profile, such as `1g.10gb`. */
+  profile?: string;
 }
 
 export interface Needs<C extends string = string> {
@@ -310,6 +336,8 @@ export interface Location extends ReplicaStatus {
   node: string;
   /** The numbers of the cards. Default: those that `binpack` would take. */
   gpus?: readonly number[];
+  /** Its MIG instance, on the card in `gpus`. Default: the one that it would be given. */
+  mig?: { profile?: string; start: number };
   /** The number of its NUMA domain. Default, with `numa: single`: that of its cards, or the tightest that holds it. */
   numa?: number;
   /** Default: the entry's position among the entries of its task. */

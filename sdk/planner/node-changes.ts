@@ -1,13 +1,14 @@
 // These functions add, change and remove nodes.
 
 import { allocateForRunningTask } from "../engine/card-allocator.js";
-import { inNumaDomain, NO_DEVICES } from "../inventory/assignment.js";
+import { type Assignment, inNumaDomain, NO_DEVICES } from "../inventory/assignment.js";
 import { Binding, compareBindings } from "../inventory/binding.js";
+import { placeOf } from "../inventory/card-use.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { BoundedCache } from "../model/bounded-cache.js";
-import { type Card, describeCards, isSameCard } from "../model/card.js";
+import { type Card, cardLabel, describeCards, isSameCard, successorOf } from "../model/card.js";
 import { duplicateError } from "../model/consistency.js";
-import { type CardDemand, demandOn } from "../model/demand.js";
+import { type CardDemand, cardKeysOf, demandOn } from "../model/demand.js";
 import { own } from "../model/dictionary.js";
 import { show, type Warning } from "../model/errors.js";
 import { Interner } from "../model/interner.js";
@@ -18,6 +19,7 @@ import { type Shape, shapeOf, type TextLabels, textLabels } from "../model/shape
 import type { Labels, LabelValue, NodeChange, NodeSpec } from "../model/types.js";
 import { parse } from "../model/validate.js";
 import { describeDomainChange, domainForRunningTask, settleDomain, withoutLostDomain } from "./numa-running.js";
+import { describeInstance, hasRoomFor } from "./running-instances.js";
 
 const SHAPE_CACHE_KIBIBYTES = 64 * 1024;
 
@@ -87,39 +89,52 @@ function describeTask(node: string, { definition, replica, taskName }: Binding):
   return `on the node ${show(node)}, ${task}replica ${replica} of ${show(definition.id)}`;
 }
 
-/** Returns a warning if the task's cards are not the ones that it had before its node changed. */
-function cardChangeWarning(node: string, binding: Binding, had: readonly Card[], has: readonly Card[]): Warning[] {
-  if (had.length === has.length && had.every((card, index) => isSameCard(card, has[index]))) return [];
-  const [before, after] = [describeCards(had), describeCards(has)];
-  const change = before === after ? `runs on ${after}, whose resources changed` : `had ${before}, and now has ${after}`;
-  return [{ code: "cards-changed", message: `${describeTask(node, binding)} ${change}` }];
+/** Says how a change to its node has changed a task's cards, as the end of a sentence about the task. */
+function describeCardChange(before: Shape, had: Binding, after: Shape, has: Binding): string | undefined {
+  const old = had.cards.map((number) => before.cards[number]);
+  const now = has.cards.map((number) => after.cards[number]);
+  const [was, is] = [describeCards(old), describeCards(now)];
+  if (old.length !== now.length || old.some((card, index) => !isSameCard(card, now[index]))) {
+    return was === is ? `runs on ${is}, whose resources changed` : `had ${was}, and now has ${is}`;
+  }
+  const [oldInstance, instance] = [had, has].map(({ devices }) => describeInstance(devices.mig));
+  if (oldInstance !== instance) return `had ${oldInstance} on ${is}, and now has ${instance}`;
+  if (placeOf(old.at(0)?.mig, had)?.id !== placeOf(now.at(0)?.mig, has)?.id)
+    return `has ${instance} on ${is}, whose id changed`;
+  const key = has.demand.cards
+    .flatMap(cardKeysOf)
+    .find((each) => old.some((card, index) => cardLabel(card, each) !== cardLabel(now[index], each)));
+  return key === undefined ? undefined : `runs on ${is}, whose ${show(key)} changed`;
 }
 
 /** Binds a node's tasks again after it changed, and returns their bindings in the same order. */
-function rebind(inventory: Inventory, slot: number, bindings: readonly Binding[]): Binding[] {
+function rebind(inventory: Inventory, slot: number, before: readonly Card[], bindings: readonly Binding[]): Binding[] {
   const shape = inventory.nodes.shape(slot);
-  const cardCount = shape.cards.length;
   const wantedBy = ({ definition, task }: Binding): CardDemand | undefined =>
     demandOn(definition.tasks[task].demand, shape).cards.at(0);
-  const keepsCards = (binding: Binding): boolean =>
-    binding.cards.length === (wantedBy(binding)?.count ?? 0) && binding.cards.every((number) => number < cardCount);
-  // The tasks that keep their cards go first, so that the others are given cards that are really free.
-  for (const binding of bindings) if (keepsCards(binding)) inventory.bind(binding);
-  return bindings.map((binding) => {
-    if (keepsCards(binding)) return binding;
-    const remaining = binding.cards.filter((number) => number < cardCount);
+  const remainingOf = ({ cards }: Binding): number[] =>
+    cards.flatMap((number) => successorOf(before[number], before, shape.cards) ?? []).sort((a, b) => a - b);
+  const bind = ({ definition, replica, task, status }: Binding, devices: Assignment): Binding => {
+    const binding = new Binding(definition, replica, task, slot, devices).withStatus(status);
+    inventory.bind(binding);
+    return binding;
+  };
+  // The tasks that keep their devices go first, so that the others are given ones that are really free.
+  const kept = bindings.map((binding) => {
+    const { count = 0, profile } = wantedBy(binding) ?? {};
+    const cards = remainingOf(binding);
+    const { mig } = binding.devices;
+    if (cards.length !== count || binding.cards.length !== count) return undefined;
+    const keepsInstance = profile === undefined || (mig && hasRoomFor(inventory, slot, cards[0], mig));
+    return keepsInstance ? bind(binding, { ...binding.devices, cards }) : undefined;
+  });
+  return bindings.map((binding, index) => {
+    if (kept[index]) return kept[index];
+    const remaining = remainingOf(binding);
     const wanted = wantedBy(binding);
     const numa = binding.devices.numa ?? domainForRunningTask(inventory, binding, remaining);
     const devices = wanted ? allocateForRunningTask(inventory.columns, wanted, slot, remaining, numa) : NO_DEVICES;
-    const replacement = new Binding(
-      binding.definition,
-      binding.replica,
-      binding.task,
-      slot,
-      inNumaDomain(devices, numa),
-    ).withStatus(binding.status);
-    inventory.bind(replacement);
-    return replacement;
+    return bind(binding, inNumaDomain(devices, numa));
   });
 }
 
@@ -141,17 +156,18 @@ export function updateNode(inventory: Inventory, slot: number, { labels, ...chan
   const rebound = rebind(
     inventory,
     slot,
+    before.shape.cards,
     bindings.map((binding) => withoutLostDomain(shape, binding)),
   );
   return rebound.flatMap((unsettled, index) => {
     const binding = settleDomain(inventory, unsettled);
-    const had = bindings[index].cards.map((number) => before.shape.cards[number]);
-    const has = binding.cards.map((number) => shape.cards[number]);
-    const moved = describeDomainChange(before.shape, bindings[index], shape, binding);
-    const numaWarnings = moved
-      ? [{ code: "numa-changed", message: `${describeTask(before.id, binding)} ${moved}` }]
-      : [];
-    return [...cardChangeWarning(before.id, binding, had, has), ...numaWarnings];
+    const changes = [
+      { code: "cards-changed", what: describeCardChange(before.shape, bindings[index], shape, binding) },
+      { code: "numa-changed", what: describeDomainChange(before.shape, bindings[index], shape, binding) },
+    ];
+    return changes.flatMap(({ code, what }) =>
+      what ? { code, message: `${describeTask(before.id, binding)} ${what}` } : [],
+    );
   });
 }
 

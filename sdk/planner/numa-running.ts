@@ -1,7 +1,8 @@
 // The NUMA domains of tasks that run already: in a document's `running` list, or on a node that has changed.
+
+import { cardQueryOf } from "../engine/card-query.js";
 import { nearestDomain } from "../engine/numa-allocator.js";
 import { NumaQuery } from "../engine/numa-query.js";
-import { cardQueryOf } from "../engine/query.js";
 import { inNumaDomain, NO_CARDS } from "../inventory/assignment.js";
 import { Binding } from "../inventory/binding.js";
 import type { Inventory } from "../inventory/inventory.js";

@@ -1,6 +1,6 @@
 // Fragmentation gradient descent (Weng et al., USENIX ATC 2023). A node's fragmentation is the free GPU that a typical
 // task could not use there, and the node where it would grow least wins.
-import { allocateCards } from "../engine/card-allocator.js";
+import { predictedCards } from "../engine/card-allocator.js";
 import { cardFits } from "../engine/card-fit.js";
 import { FGD, KERNEL_POLICY } from "../engine/layout.js";
 import { type ParameterRecord, parameterRecord } from "../engine/parameters.js";
@@ -76,7 +76,7 @@ class FgdScorer implements Scorer {
     const grade = this.grader(query, slot);
     if (!wanted) return grade();
     if (!choosesCard(query)) {
-      for (const number of allocateCards(query, slot).cards) free[number] -= wanted.share;
+      for (const number of predictedCards(columns, wanted, slot)) take(number, wanted.share);
       return grade();
     }
     const first = columns.cards.firstOf(slot);
@@ -131,10 +131,16 @@ class FgdScorer implements Scorer {
   }
 }
 
+/** A time slice or a MIG instance may fit where its nominal share is not free. */
+function take(number: number, share: number): void {
+  free[number] = Math.max(0, free[number] - share);
+}
+
 function gradeWithShareOn(number: number, share: number, grade: () => number): number {
-  free[number] -= share;
+  const before = free[number];
+  take(number, share);
   const result = grade();
-  free[number] += share;
+  free[number] = before;
   return result;
 }
 
@@ -149,7 +155,12 @@ const describe = oncePerObject((mix: Mix): { typical: TypicalTask[]; text: strin
 });
 
 export function fgdScorer(key: string, mix: Mix, inventory: Inventory): Scorer {
-  return new FgdScorer(key, tabulate(describe(mix).typical), inventory);
+  // The tables know models by their full names, which a task may have shortened.
+  const typical = describe(mix).typical.map((task) => ({
+    ...task,
+    models: task.models && inventory.knownNames.modelsNamed(task.models).sort(),
+  }));
+  return new FgdScorer(key, tabulate(typical), inventory);
 }
 
 const scorers = new ScorerCache("fgd");

@@ -4,9 +4,9 @@ import { type ParameterRecord, parameterRecord } from "../engine/parameters.js";
 import type { Query } from "../engine/query.js";
 import type { CardAddresses } from "../inventory/card-columns.js";
 import type { Columns } from "../inventory/columns.js";
+import { nominalSharesOf } from "../model/card.js";
 import { type Demand, totalShare, unitsOf } from "../model/demand.js";
 import { own } from "../model/dictionary.js";
-import { WHOLE_CARD } from "../model/quantity.js";
 import { oncePerObject, type Policy, type PolicyContext, type ShapeCounts } from "./policy.js";
 
 /** No node or offering has more CPU, or more card shares, than this. Neither is 0, since grades divide by them. */
@@ -20,7 +20,7 @@ const largestOf = oncePerObject((hardware: ShapeCounts): Largest => {
   let shares = 1;
   for (const { sizes, cards } of hardware.keys()) {
     cpu = Math.max(cpu, own(sizes, "cpu") ?? 0);
-    shares = Math.max(shares, cards.length * WHOLE_CARD);
+    shares = Math.max(shares, nominalSharesOf(cards));
   }
   return { cpu, shares };
 });

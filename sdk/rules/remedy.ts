@@ -13,6 +13,8 @@ export interface WhatIf {
   readonly options: PlanOptions;
   /** The slots of the nodes that are taken to be ready. */
   readonly uncordoned?: readonly number[];
+  /** These make further changes to the fleet, which the caller undoes. */
+  readonly edits?: readonly ((inventory: Inventory) => void)[];
   /** This tier may have `by` more nodes than its `maxNodes`. */
   readonly raised?: { readonly tier: TierEntry; readonly by: number };
 }

@@ -16,7 +16,9 @@ const ROLES = new Map<string, Role>([
 ]);
 
 const WHOLE_NUMBER_KEYS: ReadonlySet<unknown> = new Set(
-  "count replicas replica gpus priority weight port min maxNodes maxSkew minDomains tolerationSeconds".split(" "),
+  "count maxTasks cards size starts replicas replica gpus priority weight port min maxNodes maxSkew minDomains tolerationSeconds".split(
+    " ",
+  ),
 );
 
 const AMOUNT_KEYS = ["resources", "optionalResources", "overhead", "capacity", "limits", "costByZone"];

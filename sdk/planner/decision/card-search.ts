@@ -2,20 +2,23 @@
 // may leave a later task without cards although all of them could fit.
 
 import { alternativeAllocations } from "../../engine/card-allocator.js";
-import { cardQueryOf } from "../../engine/query.js";
+import { cardQueryOf } from "../../engine/card-query.js";
 import { type Assignment, inNumaDomain, NO_DEVICES } from "../../inventory/assignment.js";
 import { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import type { Definition, Part } from "../../model/definition.js";
-import { demandOn } from "../../model/demand.js";
+import { type CardDemand, cardKeysOf, demandOn } from "../../model/demand.js";
 import { WHOLE_CARD } from "../../model/quantity.js";
 
 /** Tells whether the cards that one copy of the part takes can decide how many more copies fit on its node. */
-export function cardChoiceMatters({ demand: { cards, aligned } }: Part): boolean {
+export function cardChoiceMatters({ knownNames }: Inventory, { demand: { cards, aligned } }: Part): boolean {
   // One NUMA domain may take a card that goes with any, and that another domain needs.
   if (aligned && cards.length > 0) return true;
-  if (cards.length === 1) return cards[0].count > 1 && cards[0].share < WHOLE_CARD;
-  return cards.some(({ share, models, amounts }) => share < WHOLE_CARD || models !== undefined || amounts.length > 0);
+  const mayShare = ({ share }: CardDemand): boolean => share < WHOLE_CARD || knownNames.hasSharedCards;
+  const isChoosy = ({ models, require, together, amounts }: CardDemand): boolean =>
+    (models ?? require ?? together) !== undefined || amounts.length > 0;
+  if (cards.length === 1) return cards[0].count > 1 && mayShare(cards[0]);
+  return cards.some((each) => mayShare(each) || isChoosy(each));
 }
 
 const MAX_TRIES = 20_000;
@@ -48,6 +51,7 @@ export function searchCards(
       })),
     )
     .sort((a, b) => b.wanted.share - a.wanted.share);
+  const labels = [...new Set(definition.tasks.flatMap(({ demand }) => demand.cards).flatMap(cardKeysOf))];
   const assigned = new Map<number, Assignment>();
   const found: CardSearch["found"] = [];
   let tries = 0;
@@ -59,7 +63,7 @@ export function searchCards(
       return found.length >= maxSolutions;
     }
     const { task, wanted } = requests[position];
-    for (const devices of alternativeAllocations(columns, { ...wanted, numa }, slot)) {
+    for (const devices of alternativeAllocations(columns, { ...wanted, numa }, slot, labels)) {
       tries++;
       if (tries > MAX_TRIES) return false;
       const mark = inventory.mark();

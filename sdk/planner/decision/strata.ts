@@ -12,7 +12,8 @@ export function suitableNodes(context: RuleContext): Mask {
   const mask = inventory.index.inUse.slice();
   for (const rule of NODE_RULES) rule.narrow(context, mask);
   // The kernel checks models card by card. This only spares it the nodes that have no such card.
-  const models = part.demand.cards.at(0)?.models?.filter((model) => inventory.columns.knownNames.models.has(model));
+  const names = part.demand.cards.at(0)?.models;
+  const models = names && inventory.knownNames.modelsNamed(names);
   const having = models?.map((model) => inventory.index.byTrait(modelTrait(model)).covered);
   return having ? intersect(mask, having.reduce(unite, inventory.emptyMask())) : mask;
 }

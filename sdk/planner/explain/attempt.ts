@@ -16,15 +16,15 @@ import type { Request } from "../decision/request.js";
 
 type Shortage = Pick<FilteredNode, "resource" | "short">;
 
-/** Returns what the card that comes nearest lacks, or nothing if the node has too few cards of the right model. */
+/** Returns what the card that comes nearest lacks, or nothing if the node has too few cards of the right kind. */
 function cardShortage({ columns, cards: wanted }: Query, slot: number): Shortage {
-  if (!wanted) return {};
+  if (!wanted || wanted.profile !== undefined) return {};
   const { cards } = columns;
   // A card's `gap` orders it: those that fit come first, then those short of a resource, then those short of a share.
   const candidates: { shortage: Shortage; gap: number }[] = [];
   for (let card = cards.firstOf(slot), end = card + cards.countOf(slot); card < end; card++) {
-    const { hasModel, isAvailable, shortages } = judgeCard(columns, wanted, card);
-    if (!hasModel) continue;
+    const { hasModel, hasLabels, isAvailable, shortages } = judgeCard(columns, wanted, card);
+    if (!hasModel || !hasLabels) continue;
     if (!isAvailable) {
       const short = Math.max(0, wanted.share - cards.freeShareOf(card)) / WHOLE_CARD;
       candidates.push({ shortage: short > 0 ? { resource: "gpu", short } : {}, gap: 1 + short });

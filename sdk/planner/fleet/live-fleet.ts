@@ -1,4 +1,5 @@
 // This class implements `Fleet`. Each method validates its input, and then runs one transaction.
+
 import { slotOfNode } from "../../inventory/find-node.js";
 import type { ForkableState } from "../../inventory/forkable-state.js";
 import { intersect, slotsOf } from "../../inventory/mask.js";
@@ -30,6 +31,7 @@ import { addNodes, release, removeNode, updateNode } from "../node-changes.js";
 import { makePlan } from "../plan.js";
 import type { Settings, SolverState } from "../solver-state.js";
 import type { Fleet } from "./fleet.js";
+import { checkProfiles } from "./unknown-profiles.js";
 import { documentOf, nodeView, runningView } from "./views.js";
 import { overcommitWarnings, uncheckedWarnings } from "./warnings.js";
 
@@ -66,13 +68,13 @@ export class LiveFleet implements Fleet {
   }
 
   explain(workload: unknown, options: ExplainOptions = NO_OPTIONS): Explanation {
-    const [definition] = this.#checked([define(workload, [], this.#settings.profiles)]);
+    const [definition] = this.#checked([define(workload, [], this.#settings.profiles)], workload);
     const checked = parse(explainOptionsSchema, options, ["options"]);
     return this.#state.peek((solver) => explain(solver, definition, checked));
   }
 
   capacity(workloads: unknown): Capacity {
-    const definitions = this.#checked(defineAll(workloads, this.#settings.profiles));
+    const definitions = this.#checked(defineAll(workloads, this.#settings.profiles), workloads);
     return this.#state.peek((solver) => measureCapacity(solver, definitions));
   }
 
@@ -144,12 +146,17 @@ export class LiveFleet implements Fleet {
   }
 
   #planner(workloads: unknown, options: PlanOptions | undefined): (solver: SolverState) => Plan {
-    const definitions = this.#checked(defineAll(workloads, this.#settings.profiles));
+    const definitions = this.#checked(defineAll(workloads, this.#settings.profiles), workloads);
     const checked = options === undefined ? NO_OPTIONS : parse(planOptionsSchema, options, ["options"]);
     return (solver) => makePlan(solver, definitions, checked);
   }
 
-  #checked(definitions: Definition[]): Definition[] {
+  #checked(definitions: Definition[], given: unknown): Definition[] {
+    checkProfiles(
+      definitions,
+      () => this.#state.peek(({ inventory }) => inventory.knownNames.migProfiles),
+      (index) => (Array.isArray(given) ? ["workloads", index] : []),
+    );
     if (this.#settings.onWarning)
       this.#warn(this.#state.peek(({ inventory }) => uncheckedWarnings(inventory, definitions)));
     return definitions;

@@ -12,6 +12,7 @@ import { type ErrorCode, FleetfitError, type Segments, show } from "../../model/
 import { suggest } from "../../model/suggest.js";
 import type { Location, ReplicaStatus, RunningWorkload } from "../../model/types.js";
 import { domainForRunningTask, needsDomain, settleDomain, statedDomain } from "../numa-running.js";
+import { checkInstance, checkStatedInstance } from "../running-instances.js";
 
 /** A task that the document lists as running. `devices` is undefined if the document does not say which it holds. */
 interface RunningTask {
@@ -22,6 +23,7 @@ interface RunningTask {
   readonly devices: Assignment | undefined;
   readonly status: ReplicaStatus | undefined;
   readonly numa: number | undefined;
+  readonly at: Segments;
 }
 
 function refuse(code: ErrorCode, problem: string, ...segments: Segments): never {
@@ -87,19 +89,27 @@ function runningTasksOf(
     const { gpus = [] } = location;
     const listed = gpus.length > stated.reduce((sum, count) => sum + count, 0) ? wanted : stated;
     const cards = gpus.length > 0 ? cardsAt(listed, gpus, shape.cards.length, at) : undefined;
+    checkStatedInstance(
+      location,
+      demands.map(({ cards }) => cards.at(0)),
+      at,
+    );
     tasks.forEach((task, position) => {
       const replica = location.replica ?? seen[task].size;
       if (seen[task].has(replica))
         refuse("duplicate-id", `replica ${replica} is listed twice; number each entry`, ...at);
       seen[task].add(replica);
       const named = listed[position] > 0 ? cards?.[position] : undefined;
+      const profile = demands[position].cards.at(0)?.profile;
+      const instance = profile !== undefined && location.mig && { mig: { profile, start: location.mig.start } };
       entries.push({
         status: statusAt(location),
         definition,
         replica,
         task,
         slot,
-        devices: wanted[position] === 0 ? NO_DEVICES : named && { cards: named },
+        devices: wanted[position] === 0 ? NO_DEVICES : named && { cards: named, ...instance },
+        at,
         numa: statedDomain(shape, location, at),
       });
     });
@@ -119,6 +129,7 @@ export function loadRunning(inventory: Inventory, running: readonly RunningWorkl
   checkUnique(ids, "workload id", (index) => ["running", index, "id"]);
   // Cards that the document names are bound first, so that the cards chosen here avoid them.
   const unnamed: RunningTask[] = [];
+  const withoutStart: RunningTask[] = [];
   const withoutDomain: Binding[] = [];
   const bind = (entry: RunningTask, devices: Assignment, numa = entry.numa): void => {
     const { definition, replica, task, slot, status } = entry;
@@ -128,14 +139,26 @@ export function loadRunning(inventory: Inventory, running: readonly RunningWorkl
   };
   running.forEach((workload, index) => {
     for (const entry of runningTasksOf(inventory, workload, ["running", index])) {
-      if (entry.devices) bind(entry, entry.devices);
-      else unnamed.push(entry);
+      const { devices, definition, task } = entry;
+      const needsInstance = definition.tasks[task].demand.cards.at(0)?.profile !== undefined;
+      if (!devices) unnamed.push(entry);
+      else if (needsInstance && !devices.mig) withoutStart.push(entry);
+      else {
+        checkInstance(inventory, entry.slot, devices, entry.at);
+        bind(entry, devices);
+      }
     }
   });
   for (const binding of withoutDomain) settleDomain(inventory, binding);
-  for (const entry of unnamed) {
+  // The largest instances go first, since they have the fewest starts.
+  const sizeOf = ({ definition, task }: RunningTask): number => {
+    const { profile, share = 0 } = definition.tasks[task].demand.cards.at(0) ?? {};
+    return profile === undefined ? 0 : share;
+  };
+  for (const entry of [withoutStart, unnamed].flatMap((entries) => entries.sort((a, b) => sizeOf(b) - sizeOf(a)))) {
+    const kept = entry.devices?.cards ?? NO_CARDS;
     const [wanted] = demandOn(entry.definition.tasks[entry.task].demand, inventory.nodes.shape(entry.slot)).cards;
-    const numa = entry.numa ?? domainForRunningTask(inventory, entry);
-    bind(entry, allocateForRunningTask(inventory.columns, wanted, entry.slot, NO_CARDS, numa), numa);
+    const numa = entry.numa ?? domainForRunningTask(inventory, entry, kept);
+    bind(entry, allocateForRunningTask(inventory.columns, wanted, entry.slot, kept, numa), numa);
   }
 }

@@ -1,9 +1,12 @@
 // Converts a fleet's state into the forms that users read and save.
+
 import { assignmentFields } from "../../inventory/assignment.js";
 import { type Binding, compareBindings } from "../../inventory/binding.js";
+import { shareHeld } from "../../inventory/card-use.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import type { ActiveWorkload } from "../../inventory/running.js";
 import { compareText, mapValues, own, put } from "../../model/dictionary.js";
+import type { MigLayout, MigPlace } from "../../model/mig.js";
 import { fromUnits, WHOLE_CARD } from "../../model/quantity.js";
 import type { CardView, NodeView, NumaView } from "../../model/results.js";
 import type { Sizes } from "../../model/sizes.js";
@@ -24,18 +27,37 @@ export function freeUnits({ nodes }: Inventory, slot: number): Sizes {
   return free;
 }
 
+function instanceViews({ places, isFixed }: MigLayout, tasks: readonly Binding[]): CardView["mig"] {
+  const isUsed = ({ profile, start }: MigPlace): boolean =>
+    tasks.some(({ devices: { mig } }) => mig?.start === start && mig.profile === profile);
+  return places
+    .filter((place) => isFixed || isUsed(place))
+    .sort((a, b) => a.start - b.start)
+    .map((place) => ({
+      profile: place.profile,
+      start: place.start,
+      ...(place.id !== undefined && { id: place.id }),
+      used: isUsed(place),
+    }));
+}
+
 function cardViews(inventory: Inventory, slot: number): CardView[] {
-  return inventory.nodes.shape(slot).cards.map(({ number, model, sizes, numa }) => {
+  return inventory.nodes.shape(slot).cards.map((record) => {
+    const { number, id, model, sizes, numa, labels, cordoned, mig } = record;
     const { cards } = inventory.columns;
     const card = cards.firstOf(slot) + number;
-    const free = mapValues(sizes, (_, name) => fromUnits(cards.resource(name).freeAt(card), name));
-    const share = cards.freeShareOf(card) / WHOLE_CARD;
+    const tasks = cards.useOf(card)?.tasks;
+    const unused = tasks?.reduce((rest, task) => rest - shareHeld(record, task), WHOLE_CARD) ?? cards.freeShareOf(card);
     return {
+      ...(id !== undefined && { id }),
       ...(model !== undefined && { model }),
       ...(numa !== undefined && { numa }),
-      share,
+      ...(Object.keys(labels).length > 0 && { labels: { ...labels } }),
+      ...(cordoned && { state: "cordoned" as const }),
+      ...(mig && { mig: instanceViews(mig, tasks ?? []) }),
+      share: cordoned ? 0 : Math.max(0, unused) / WHOLE_CARD,
       resources: mapValues(sizes, fromUnits),
-      free,
+      free: mapValues(sizes, (_, name) => fromUnits(cards.resource(name).freeAt(card), name)),
     };
   });
 }

@@ -15,9 +15,10 @@ function overcommitted(inventory: Inventory, slot: number): string | undefined {
     const lacking = Object.keys(free).find((name) => free[name] < 0);
     if (lacking !== undefined) return `${show(lacking)} of NUMA domain ${domain}`;
   }
-  for (const { demand, cards: numbers } of bindings.filter(({ demand }) => demand.cards.length > 0)) {
+  for (const { demand, cards: numbers, devices } of bindings.filter(({ demand }) => demand.cards.length > 0)) {
     const { cards } = inventory.columns;
-    const [{ count, amounts }] = demand.cards;
+    const [{ count, amounts, profile }] = demand.cards;
+    if (profile !== devices.mig?.profile) return "its MIG instances";
     const resources = amounts.filter(({ units }) => units > 0).map(({ resource }) => cards.resource(resource));
     const isOver = (card: number): boolean =>
       cards.isOvercommitted(card) || resources.some((column) => column.freeAt(card) < 0);

@@ -248,7 +248,7 @@ export class Backtracking {
     if (this.strategy !== "exhaustive") return;
     const domains = request.domainsAt(slot);
     if (request.part.demand.cards.length === 0 && !domains) return;
-    if (parts.length === 1 && !cardChoiceMatters(request.part)) return;
+    if (parts.length === 1 && !cardChoiceMatters(request.inventory, request.part)) return;
     const { found, tries, gaveUp } = searchCards(
       builder.inventory,
       definition,

@@ -76,9 +76,12 @@ export function placeGroup(
 }
 
 /** Equal replicas that no relation touches fill the existing nodes to the same count in any order. */
-function isGreedyExact({ definition, isRelated, part }: Request): boolean {
+function isGreedyExact({ definition, inventory, isRelated, part }: Request): boolean {
   return (
-    definition.parts.length === 1 && !isRelated && !definition.constraints.variesByReplica && !cardChoiceMatters(part)
+    definition.parts.length === 1 &&
+    !isRelated &&
+    !definition.constraints.variesByReplica &&
+    !cardChoiceMatters(inventory, part)
   );
 }
 

@@ -1,6 +1,7 @@
 import { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { Definition } from "../../model/definition.js";
+import { WHOLE_CARD } from "../../model/quantity.js";
 import type { Shape } from "../../model/shape.js";
 
 /**
@@ -47,7 +48,12 @@ export class BlockedCapacity {
     const definition =
       this.definitions.get(shape) ?? new Definition({ id: "", resources: shape?.spec.resources, gpu: {} });
     this.definitions.set(shape, definition);
-    const placeholder = new Binding(definition, 0, 0, slot, { cards }, true);
+    // A whole-card task takes one slice of a shared card, so the placeholder names such a card once for each slice.
+    const records = this.inventory.nodes.shape(slot).cards;
+    const slices = cards.flatMap((number) =>
+      Array<number>(Math.floor(WHOLE_CARD / records[number].slice)).fill(number),
+    );
+    const placeholder = new Binding(definition, 0, 0, slot, { cards: slices }, true);
     this.inventory.bind(placeholder);
     return placeholder;
   }

@@ -94,8 +94,9 @@ export class Compaction {
       const unused: number[] = [];
       for (const card of inventory.nodes.shape(slot).cards.keys()) {
         const index = cards.firstOf(slot) + card;
-        if (cards.isIdle(index)) unused.push(card);
-        else if (!cards.isExclusive(index)) sources.push({ slot, card });
+        if (cards.taskCountOf(index) === 0) unused.push(card);
+        else if (!inventory.nodes.shape(slot).cards[card].isPlain || !cards.isClosed(index))
+          sources.push({ slot, card });
       }
       placeholders.push(blocked.blockCards(slot, unused));
     }

@@ -34,7 +34,7 @@ function cardDimension({ columns: { cards } }: Inventory, weigh: (share: number)
     capacity(slot): number {
       let total = 0;
       for (let number = 0; number < cards.countOf(slot); number++) {
-        total += weigh(cards.freeShareOf(cards.firstOf(slot) + number));
+        total += weigh(cards.nominalFreeOf(cards.firstOf(slot) + number));
       }
       return total;
     },

@@ -5,11 +5,11 @@ import { CARD_LEVELS, KERNEL_POLICY, STRANDING, STRANDING_RESOURCE, SURFACE } fr
 import { type ParameterRecord, parameterRecord } from "../../engine/parameters.js";
 import type { Query } from "../../engine/query.js";
 import type { Scorer } from "../../engine/scorer.js";
-import { takesMemoryByShare } from "../../inventory/card-columns.js";
 import type { CardResourceColumn } from "../../inventory/card-resource-column.js";
 import type { Column } from "../../inventory/column.js";
 import type { Columns } from "../../inventory/columns.js";
 import type { Inventory } from "../../inventory/inventory.js";
+import { takesMemoryByShare } from "../../model/card.js";
 import { type Demand, unitsOf } from "../../model/demand.js";
 import { put } from "../../model/dictionary.js";
 import { WHOLE_CARD } from "../../model/quantity.js";

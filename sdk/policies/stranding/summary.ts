@@ -1,5 +1,6 @@
 // Summarizes the fleet's hardware and the mix in a bounded size. The tables of `least-stranding` depend on nothing else.
 // Invariant: a summary depends only on values, never on which objects hold them or on the order in which they arrived.
+import { acceptsModel, namesModel } from "../../model/card-model.js";
 import { type Demand, unitsOf } from "../../model/demand.js";
 import { compareText, own } from "../../model/dictionary.js";
 import { hashData } from "../../model/hash.js";
@@ -163,7 +164,13 @@ export function summarizeFleet(hardware: ShapeCounts, mix: Mix, { rough }: Pick<
 
   // A model matters if a task names it. If tasks ask for a per-card resource, every model does, since their sizes differ.
   const present = [...new Set(machines.flatMap(({ shape }) => shape.cards.at(0)?.model ?? []))];
-  const distinct = cardResource ? present : entries.flatMap(({ demand }) => demand.cards.at(0)?.models ?? []);
+  const modelsNamed = (name: string): string[] => {
+    const matching = present.filter((model) => namesModel(name, model));
+    return matching.length > 0 ? matching : [name];
+  };
+  const distinct = cardResource
+    ? present
+    : entries.flatMap(({ demand }) => demand.cards.at(0)?.models ?? []).flatMap(modelsNamed);
   const cardsOf = (model: string): number =>
     sumOf(machines, ({ shape: { cards }, count }) => (cards.at(0)?.model === model ? count * cards.length : 0));
   const models = heaviest(distinct, cardsOf, MAX_MODELS);
@@ -177,7 +184,7 @@ export function summarizeFleet(hardware: ShapeCounts, mix: Mix, { rough }: Pick<
   });
   const tasks = entries.map(({ demand, count }): TaskType => {
     const { count: cards = 0, share = 0, models: named } = demand.cards.at(0) ?? {};
-    const accepted = named ? present.filter((model) => named.includes(model)) : [undefined, ...models];
+    const accepted = named ? present.filter((model) => acceptsModel(named, model)) : [undefined, ...models];
     const amounts = resources.map((resource) => unitsOf(demand, resource));
     const cardAmount = cardUnitsOf(demand, cardResource);
     const modelClasses = [...new Set(accepted.map(modelClassOf))];

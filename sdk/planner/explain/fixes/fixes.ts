@@ -1,4 +1,5 @@
 // The smallest changes that would make a workload fit. One pass over the nodes proposes them, and each is then tried.
+
 import { forEachSlot } from "../../../inventory/mask.js";
 import type { Definition } from "../../../model/definition.js";
 import type { PlanOptions } from "../../../model/options.js";
@@ -7,6 +8,7 @@ import type { Obstacle, Remedy, WhatIf } from "../../../rules/remedy.js";
 import type { Request } from "../../decision/request.js";
 import type { SolverState } from "../../solver-state.js";
 import { requestToShow } from "../next-replica.js";
+import { deviceRemedies } from "./devices.js";
 import { groupRemedies } from "./groups.js";
 import { obstaclesOf } from "./obstacles.js";
 import { costOf } from "./shortages.js";
@@ -73,6 +75,7 @@ function proposalsFor(solver: SolverState, whatIf: WhatIf, replica: number): Pro
     return [
       ...proposedByNodes(request, obstacles),
       ...obstacles.flatMap(({ waiver }) => waiver ?? []).map(alone),
+      ...deviceRemedies(request).map(alone),
       ...groupRemedies(evaluation, definition, works).map(alone),
       ...(whatIf.options.preempt || definition.perNode ? [] : [alone(PREEMPT)]),
     ];

@@ -93,7 +93,7 @@ function resourceRemedies(request: Request, resource: string): Obstacle["remedie
   };
 }
 
-function editGpu(
+export function editGpu(
   definition: Definition,
   task: number,
   topic: string,
@@ -122,6 +122,7 @@ function cardRemedies(request: Request, task: number): Obstacle["remediesAt"] {
       ? editGpu(definition, task, "models", 0.8, "allow any model", { models: undefined })
       : editGpu(definition, task, "models", 0.5, `allow the model ${model}`, { models: [...models, model] }),
   );
+  const anyLabels = editGpu(definition, task, "require", 0.8, "drop gpu.require", { require: undefined });
   const smaller = memoize((newShare: number) =>
     editGpu(definition, task, "share", 1 - newShare / (share || 1), `ask for a share of ${newShare / WHOLE_CARD}`, {
       share: newShare / WHOLE_CARD,
@@ -139,10 +140,12 @@ function cardRemedies(request: Request, task: number): Obstacle["remediesAt"] {
   const fleetHasNoCards =
     inventory.totals.cards === 0 && inventory.offerings.every(({ shape }) => shape.cards.length === 0);
   const remediesForCard = (card: number, model: string | undefined): Remedy[] | undefined => {
-    let maxShare = largestShareOn(columns, card);
-    if (!wanted || maxShare === undefined) return undefined;
-    const { hasModel, shortages } = judgeCard(columns, wanted, card);
-    const remedies = hasModel ? [] : [allow(model)];
+    if (!wanted) return undefined;
+    const { hasModel, hasLabels, isAvailable, shortages } = judgeCard(columns, wanted, card);
+    // An instance has no smaller share to fall back on.
+    let maxShare = isAvailable ? WHOLE_CARD : wanted.profile ? undefined : largestShareOn(columns, card);
+    if (maxShare === undefined || (!hasLabels && !wanted.selector)) return undefined;
+    const remedies = [...(hasModel ? [] : [allow(model)]), ...(hasLabels ? [] : [anyLabels])];
     for (const { term, units } of shortages) {
       const free = term.column.freeAt(card);
       const size = term.column.sizeAt(card);

@@ -20,11 +20,12 @@ export function underWhatIf<T>(
   ask: (evaluation: EvaluationContext, definition: Definition) => T,
 ): T {
   const { inventory } = solver;
-  const { spec, options, uncordoned = [], raised } = whatIf;
+  const { spec, options, uncordoned = [], edits = [], raised } = whatIf;
   const mark = inventory.mark();
   const definition = new Definition(spec);
   const evaluation = new EvaluationContext(solver, { options, batch: [definition], provisions: !definition.perNode });
   for (const slot of uncordoned) updateNode(inventory, slot, { state: "ready" });
+  for (const edit of edits) edit(inventory);
   adopt(evaluation, definition);
   const answer = raised
     ? inventory.withRaisedMaxNodes(raised.tier, raised.by, () => ask(evaluation, definition))

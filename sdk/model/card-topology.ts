@@ -1,0 +1,72 @@
+// How near a node's cards are to each other: by their links, and by the label values and NUMA domains that they share.
+import { BoundedCache } from "./bounded-cache.js";
+import type { Card } from "./card.js";
+import type { GpuLink, LinkClass } from "./card-types.js";
+import { own } from "./dictionary.js";
+
+/** These are the pair scores of NVIDIA's best-effort policy (go-gpuallocator), less the 10 that it gives `SYS`. */
+const PCIE_SCORES: Readonly<Record<string, number>> = { PIX: 40, PXB: 30, PHB: 20, NODE: 10, SYS: 0 };
+const NVLINK_SCORE = 100;
+
+function scoreOf(link: LinkClass): number {
+  return own(PCIE_SCORES, link) ?? NVLINK_SCORE * Number(link.slice("NV".length));
+}
+
+/** A grouping gives each card the number of the first card in its group. */
+type Grouping = readonly number[];
+
+export class CardTopology {
+  readonly size: number;
+  private readonly links: readonly GpuLink[];
+  private readonly groupings: readonly Grouping[];
+  private scores: Uint16Array | undefined;
+
+  constructor(size: number, links: readonly GpuLink[] = [], groupings: readonly Grouping[] = []) {
+    this.size = size;
+    this.links = links;
+    this.groupings = groupings;
+  }
+
+  /** Scores the link between two cards. Higher is better, and a pair that is not listed has 0. */
+  link(a: number, b: number): number {
+    this.scores ??= this.tabulate();
+    return this.scores[a * this.size + b];
+  }
+
+  /** Counts the groups that two cards are both in. */
+  sharedGroups(a: number, b: number): number {
+    let count = 0;
+    for (const grouping of this.groupings) if (grouping[a] === grouping[b]) count++;
+    return count;
+  }
+
+  private tabulate(): Uint16Array {
+    const scores = new Uint16Array(this.size * this.size);
+    for (const { cards, link } of this.links) {
+      const [a, b] = cards;
+      scores[a * this.size + b] = scoreOf(link);
+      scores[b * this.size + a] = scoreOf(link);
+    }
+    return scores;
+  }
+}
+
+/** Groups cards by their values. A value that all have, or that none share, prefers no set, and gives no grouping. */
+function groupingsBy(values: readonly unknown[]): Grouping[] {
+  const grouping = values.map((value, number) => (value === undefined ? number : values.indexOf(value)));
+  const groups = new Set(grouping).size;
+  return groups > 1 && groups < values.length ? [grouping] : [];
+}
+
+/** Machines of one make differ in their cards' ids, but share a topology, and so the choices that were made for it. */
+const interned = new BoundedCache<string, CardTopology>({ limit: 2 ** 20 });
+
+/** Returns nothing if all pairs of cards are alike. */
+export function cardTopologyOf(cards: readonly Card[], links: readonly GpuLink[] = []): CardTopology | undefined {
+  const keys = new Set(cards.flatMap(({ labels }) => Object.keys(labels)));
+  const groupings = [...keys].flatMap((key) => groupingsBy(cards.map(({ labels }) => own(labels, key))));
+  groupings.push(...groupingsBy(cards.map(({ numa }) => numa)));
+  if (links.length === 0 && groupings.length === 0) return undefined;
+  const key = JSON.stringify([cards.length, links, groupings]);
+  return interned.get(key) ?? interned.set(key, new CardTopology(cards.length, links, groupings), key.length);
+}
