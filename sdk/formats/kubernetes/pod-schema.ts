@@ -49,7 +49,7 @@ export const labelSelector = allFields({
   matchExpressions: optional(requirements(name, OPERATORS.slice(0, 4))),
 });
 
-const nodeTerm = allFields({
+export const nodeTerm = allFields({
   matchExpressions: optional(requirements(name, OPERATORS)),
   matchFields: optional(requirements(choice(["metadata.name"]), ["In", "NotIn"])),
 });

@@ -79,7 +79,7 @@ export function labelMatcher(selector: LabelSelector): (labels: Readonly<Record<
 }
 
 /** An empty term matches no node. */
-function nodeTerms({ matchExpressions = [], matchFields = [] }: NodeTerm): Term[] {
+export function nodeTerms({ matchExpressions = [], matchFields = [] }: NodeTerm): Term[] {
   const term = [...rekey(matchExpressions, nodeKey), ...rekey(matchFields, () => "node")];
   return term.length === 0 ? [] : [term];
 }

@@ -25,6 +25,7 @@ export const specSchema = spelledFields({
   completions: optional(integer(0)),
   suspend: optional(flag),
   volumeClaimTemplates: optional(list(anything)),
+  ordinals: optional(someFields({ start: count })),
   template: podTemplate,
   ...misplacedPodKeys,
 });
@@ -44,9 +45,10 @@ const cronJobSchema = someFields({
 });
 
 /** Reads any kind that has `spec.replicas` and `spec.template`. */
-export function replicated({ body }: Manifest): PodSet[] {
-  const { replicas, template, volumeClaimTemplates } = parse(objectSchema, body).spec;
-  return [{ replicas, template, claimTemplates: volumeClaimTemplates }];
+export function replicated({ body, reference: { kind, name } }: Manifest): PodSet[] {
+  const { replicas, template, volumeClaimTemplates, ordinals } = parse(objectSchema, body).spec;
+  const claimOwner = kind === "StatefulSet" ? { name, firstOrdinal: ordinals?.start ?? 0 } : undefined;
+  return [{ replicas, template, claimTemplates: volumeClaimTemplates, claimOwner }];
 }
 
 export function onEveryNode({ body }: Manifest): PodSet[] {

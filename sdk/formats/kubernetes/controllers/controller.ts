@@ -24,6 +24,8 @@ export interface PodSet extends Pick<Workload, "gang"> {
   isSuspended?: boolean;
   /** The controller makes a volume claim for each pod from each of these. They have not been checked. */
   claimTemplates?: readonly unknown[];
+  /** Where a StatefulSet makes the claims, they are named `TEMPLATE-NAME-ORDINAL` after it. */
+  claimOwner?: { name: string; firstOrdinal: number };
 }
 
 export interface Manifest {

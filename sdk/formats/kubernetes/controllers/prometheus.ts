@@ -100,6 +100,8 @@ function podSets(app: string, manifest: Manifest): PodSet[] {
       template: { metadata: spec.podMetadata, spec: parse(podSpecSchema, podSpec, ["spec"]) },
       labels,
       claimTemplates: claim === undefined ? undefined : [claim],
+      // Each shard is a StatefulSet of its own, with its own ordinals.
+      claimOwner: (spec.shards || 1) === 1 ? { name: `${app}-${reference.name}`, firstOrdinal: 0 } : undefined,
     },
   ];
 }
