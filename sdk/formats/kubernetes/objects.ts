@@ -1,8 +1,8 @@
 // Lists the API objects of one file, out of its documents and Lists.
 import { isDictionary } from "../../model/dictionary.js";
 import { FleetfitError, type Segments, show } from "../../model/errors.js";
+import { groupBy } from "../../model/group-by.js";
 import { suggest } from "../../model/suggest.js";
-import { groupBy } from "../group-by.js";
 import type { Source, Spot } from "../source.js";
 import type { ApiKind } from "./api-kind.js";
 import { BUILT_IN_KINDS, findKind } from "./kinds.js";

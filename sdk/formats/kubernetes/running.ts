@@ -2,10 +2,10 @@
 
 import { deepEqual } from "../../model/deep-equal.js";
 import { compareText, own } from "../../model/dictionary.js";
+import { groupBy } from "../../model/group-by.js";
 import { LIMITS } from "../../model/limits.js";
 import type { Location, RunningWorkload, Workload } from "../../model/types.js";
 import { VARIANT_OF } from "../../model/well-known-labels.js";
-import { groupBy } from "../group-by.js";
 import type { Cluster } from "./cluster.js";
 import type { Origin } from "./features/feature.js";
 import { PER_POD_LABELS, REVISION_LABELS, TERMINATING } from "./labels.js";

@@ -1,9 +1,9 @@
 // The PersistentVolumes that an administrator has made, and that no claim has taken yet.
 import * as v from "valibot";
+import { groupBy } from "../../../model/group-by.js";
 import { toUnits } from "../../../model/quantity.js";
 import { list, text } from "../../../model/schema-parts.js";
 import { asCondition, termsOf } from "../../../model/selector.js";
-import { groupBy } from "../../group-by.js";
 import { HOSTNAME } from "../labels.js";
 import { labelSelector } from "../pod-schema.js";
 import { metadata, quantities, scalar, someFields } from "../schema-parts.js";

@@ -1,8 +1,8 @@
 // Indexes the claims, volumes and classes of a run. A dump has tens of thousands, so each is read only when a pod uses it.
 import * as v from "valibot";
 import { compareText } from "../../../model/dictionary.js";
+import { groupBy } from "../../../model/group-by.js";
 import { choice, list, name } from "../../../model/schema-parts.js";
-import { groupBy } from "../../group-by.js";
 import { PODS } from "../api-kind.js";
 import type { Cluster } from "../cluster.js";
 import { dig } from "../controllers/controller.js";

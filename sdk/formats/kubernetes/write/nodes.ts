@@ -1,6 +1,6 @@
+import { groupBy } from "../../../model/group-by.js";
 import { toUnits } from "../../../model/quantity.js";
 import type { GpuGroup, NodeSpec, Taint } from "../../../model/types.js";
-import { groupBy } from "../../group-by.js";
 import { GPU, GPU_MEBIBYTES, GPU_MODEL, HOSTNAME } from "../labels.js";
 import { UNSCHEDULABLE } from "../taints.js";
 import { compact } from "../template.js";

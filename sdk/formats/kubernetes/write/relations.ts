@@ -1,6 +1,7 @@
 // Writes `with`, `apart` and `spread` as pod affinity, anti-affinity and topology spread.
+
+import { groupBy } from "../../../model/group-by.js";
 import type { Relation, Selector, Workload } from "../../../model/types.js";
-import { groupBy } from "../../group-by.js";
 import { NAMESPACE, NAMESPACE_LABEL, NAMESPACE_NAME, TERMINATING, unprefixed } from "../labels.js";
 import { type LabelSelector, type PodTerm, PREFERRED, REQUIRED, type Requirement } from "../pod-schema.js";
 import { rekey, type Term } from "../selectors.js";
