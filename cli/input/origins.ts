@@ -1,4 +1,5 @@
 // Joins lists from several files, and keeps the way back from an entry to its file and line.
+import { compact } from "../../sdk/formats/compact.js";
 import type { ReadEntry } from "../../sdk/formats/format.js";
 import { own } from "../../sdk/model/dictionary.js";
 import { FleetfitError, relocate } from "../../sdk/model/errors.js";
@@ -7,6 +8,7 @@ import type {
   FleetDocument,
   NodeSpec,
   Pool,
+  Quota,
   RunningWorkload,
   SavedFleet,
   Workload,
@@ -17,7 +19,7 @@ export interface Origin {
   locate(error: FleetfitError, entry?: ReadEntry): FleetfitError;
 }
 
-type Entry = NodeSpec | Pool | Workload | Budget;
+type Entry = NodeSpec | Pool | Quota | Workload | Budget;
 
 const nameOf = (entry: Entry): string => ("id" in entry ? entry.id : entry.name);
 
@@ -71,6 +73,8 @@ export class Joined {
   #pools = new JoinedList<Pool>();
   #running = new JoinedList<RunningWorkload>();
   #budgets = new JoinedList<Budget>();
+  #quotas = new JoinedList<Quota>();
+  #daemons = new JoinedList<Workload>();
   #workloads = new JoinedList<Workload>();
 
   get pools(): readonly Pool[] {
@@ -86,11 +90,14 @@ export class Joined {
     this.#pools = new JoinedList(files.map(([origin, fleet]) => [origin, fleet?.pools]));
     this.#running = new JoinedList(files.map(([origin, fleet]) => [origin, fleet?.running]));
     this.#budgets = new JoinedList(withoutRepeats(files.map(([origin, fleet]) => [origin, fleet?.budgets ?? []])));
+    this.#quotas = new JoinedList(files.map(([origin, fleet]) => [origin, fleet?.quotas]));
+    this.#daemons = new JoinedList(files.map(([origin, fleet]) => [origin, fleet?.daemons]));
     return {
       nodes: this.#nodes.entries,
       pools: this.#pools.entries,
       running: this.#running.entries,
       budgets: this.#budgets.entries,
+      ...compact({ quotas: this.#quotas.entries, daemons: this.#daemons.entries }),
     };
   }
 
@@ -106,6 +113,8 @@ export class Joined {
       pools: this.#pools,
       running: this.#running,
       budgets: this.#budgets,
+      quotas: this.#quotas,
+      daemons: this.#daemons,
       workloads: this.#workloads,
     };
     return own(lists, String(error.segments[0]))?.locate(error) ?? error;

@@ -30,9 +30,11 @@ const WORDING: Partial<Record<Reason, string>> = {
 };
 
 /** Plain text, which may hold a user's name for a resource. */
-export function describeReason({ reason, resource, budget }: Omit<ReasonCount, "nodes">): string {
+export function describeReason({ reason, resource, budget, quota, message }: Omit<ReasonCount, "nodes">): string {
   const wording = WORDING[reason] ?? reason;
   if (budget !== undefined) return `${wording} ${budget}`;
+  if (quota !== undefined) return `the quota ${quota} has too little ${resource} left`;
+  if (message !== undefined) return `${wording}: ${message}`;
   if (reason === "no-fitting-numa-domain" && resource !== undefined) return `no NUMA domain has enough ${resource}`;
   return reason === "insufficient-resource" ? `${wording} ${resource}` : wording;
 }
@@ -44,7 +46,7 @@ export function mainReason(reasons: readonly ReasonCount[]): string {
 }
 
 export function concernsReplica({ reason }: ReasonCount): boolean {
-  return Object.hasOwn(REPLICA_WORDING, reason);
+  return Object.hasOwn(REPLICA_WORDING, reason) || reason === "over-quota" || reason === "rejected";
 }
 
 /** Says how near each of a gang's levels came, or nothing if the reasons do not concern a gang with a topology. */

@@ -12,6 +12,7 @@ const DEFAULTS: Record<string, unknown> = {
   replicas: 1,
   priority: 0,
   migrate: "allowed",
+  preempt: "allowed",
   gang: false,
   daemon: false,
   together: "node",

@@ -7,6 +7,7 @@ import { placeOnEveryNode } from "../planner/declare/every-node.js";
 import { EvaluationContext, type EvaluationOptions } from "../planner/evaluation-context.js";
 import { PlanBuilder } from "../planner/plan-builder.js";
 import type { SolverState } from "../planner/solver-state.js";
+import { facesAdmission } from "../rules/admission.js";
 import { nodesNearData } from "../rules/locality.js";
 import { inTiers } from "../rules/traits.js";
 
@@ -32,7 +33,7 @@ export interface Placed {
 
 /** Says what, besides a lack of capacity, may keep a workload's next replica from being placed. */
 export interface Blockers {
-  /** A running workload has an anti-affinity that selects this one. */
+  /** A running workload has an anti-affinity that selects this one, or a quota does. */
   readonly isRepelled: boolean;
   /** Its own relations, or those of running workloads, make the answer depend on what runs on other nodes. */
   readonly isRelated: boolean;
@@ -77,7 +78,7 @@ export class Placer {
   blockersOf(definition: Definition, replica = 0): Blockers {
     const request = new Request(this.#evaluation, definition, replica, definition.parts[0]);
     return {
-      isRepelled: request.repelledBy.length > 0,
+      isRepelled: request.repelledBy.length > 0 || facesAdmission(request),
       isRelated: request.isRelated,
       fitsWithoutRelations() {
         const suitable = intersect(inTiers(request.inventory, request.tiers), request.suitable);

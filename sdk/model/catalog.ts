@@ -1,6 +1,7 @@
-// What no plan changes in a fleet: its pools and tiers, with their defaults filled in, and its budgets.
+// What no plan changes in a fleet: its pools and tiers, with their defaults filled in, budgets, quotas and daemons.
 import { checkBudgets } from "./budget.js";
-import { checkPools, isElastic } from "./consistency.js";
+import { checkPools, checkUnique, checkWorkload, isElastic } from "./consistency.js";
+import { Definition } from "./definition.js";
 import { mapValues } from "./dictionary.js";
 import { toMilliseconds } from "./duration.js";
 import { FleetfitError, type Segments, show } from "./errors.js";
@@ -9,7 +10,17 @@ import type { PoolDisruption } from "./pool-types.js";
 import { compileSelector, type Matcher } from "./selector.js";
 import { type Sizes, sizesOf } from "./sizes.js";
 import { suggest } from "./suggest.js";
-import type { Budget, FleetDocument, InstanceType, LaunchMode, NodeChange, Pool, Tier } from "./types.js";
+import type {
+  Budget,
+  FleetDocument,
+  InstanceType,
+  LaunchMode,
+  NodeChange,
+  Pool,
+  Quota,
+  Tier,
+  Workload,
+} from "./types.js";
 
 export const DEFAULT_POOL = "default";
 const CLOUD_LEAD_MS = 5 * 60_000;
@@ -64,6 +75,19 @@ function entryOf(spec: Tier, owner: PoolEntry, index: number): TierEntry {
   };
 }
 
+function defineDaemons(daemons: readonly Workload[]): Definition[] {
+  checkUnique(
+    daemons.map(({ id }) => id),
+    "workload id",
+    (index) => ["daemons", index, "id"],
+  );
+  return daemons.map((stated, index) => {
+    const spec: Workload = { replicas: "all", ...stated, daemon: true };
+    checkWorkload(spec, ["daemons", index]);
+    return new Definition(spec);
+  });
+}
+
 export class Catalog {
   /** These are the pools as the user listed them. */
   readonly specs: readonly Pool[];
@@ -76,12 +100,26 @@ export class Catalog {
   readonly hash: number;
   readonly hasInterruptible: boolean;
 
-  constructor(specs: readonly Pool[], { budgets = [] }: Pick<FleetDocument, "budgets"> = {}) {
+  readonly quotas: readonly Quota[];
+  /** These are the document's `daemons`. */
+  readonly daemons: readonly Definition[];
+
+  constructor(specs: readonly Pool[], sections: Pick<FleetDocument, "budgets" | "quotas" | "daemons"> = {}) {
+    const { budgets = [], quotas = [], daemons = [] } = sections;
     checkPools(specs);
     checkBudgets(budgets);
+    checkUnique(
+      quotas.map(({ name }) => name),
+      "quota name",
+      (index) => ["quotas", index, "name"],
+    );
     this.budgets = budgets;
+    this.quotas = quotas;
+    this.daemons = defineDaemons(daemons);
     this.specs = specs;
-    this.hash = hashData(budgets.length > 0 ? [specs, budgets] : specs);
+    const hash = hashData(budgets.length > 0 ? [specs, budgets] : specs);
+    const hasMore = quotas.length + daemons.length > 0;
+    this.hash = hasMore ? hashData([hash, quotas, this.daemons.map((daemon) => daemon.hash)]) : hash;
     const first: Pool = specs.find(({ name }) => name === DEFAULT_POOL) ?? {
       name: DEFAULT_POOL,
       tiers: [{ name: "default", leadTime: 0 }],

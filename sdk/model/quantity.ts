@@ -16,6 +16,7 @@ export const MEBIBYTE = 2 ** 20;
 export function isSize(resource: string): boolean {
   // The commonest names are told without the pattern, which every amount of every pod would otherwise run.
   if (resource === "cpu" || resource === "pods") return false;
+  if (resource === "limits.memory") return true;
   return resource === "memory" || resource === "disk" || /^(memory|network|hugepages)-|storage$/.test(resource);
 }
 

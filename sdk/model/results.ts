@@ -4,6 +4,8 @@ import type { LaunchMode, NodeState, Protection } from "./types.js";
 
 /** Why a node was refused; a node is counted under the first of these that applies. */
 export type NodeReason =
+  | "rejected"
+  | "over-quota"
   | "wrong-pool"
   | "excluded"
   | "unreachable"
@@ -39,6 +41,10 @@ export interface NearestDomain {
 
 export interface ReasonCount {
   reason: Reason;
+  /** With `over-quota`, this names the quota. */
+  quota?: string;
+  /** With `rejected`, this says why. */
+  message?: string;
   /** With `gang-incomplete`, this has an entry for each of the gang's levels, narrowest first. */
   nearest?: NearestDomain[];
   resource?: string;

@@ -29,6 +29,7 @@ import {
   type NodeSpec,
   POLICY_NAMES,
   type Pool,
+  type Quota,
   type RunningWorkload,
   type Workload,
 } from "./types.js";
@@ -306,6 +307,9 @@ export const workloadEntries = {
     ),
   ),
   priority: optional(integer()),
+  preempt: optional(choice(["allowed", "never"])),
+  charges: optional(resourcesSchema),
+  rejected: optional(name),
   policy: optional(policySchema),
   migrate: optional(choice(["allowed", "never"])),
   protection: optional(protection),
@@ -351,6 +355,11 @@ export const poolSchema: v.GenericSchema<Pool> = fields({
   ),
 });
 export const budgetSchema = budgetSchemaWith(selectorSchema);
+export const quotaSchema: v.GenericSchema<Quota> = fields({
+  name,
+  workloads: optional(selectorSchema),
+  max: resourcesSchema,
+});
 export const runningSchema: v.GenericSchema<RunningWorkload> = fields({ ...workloadEntries, at: list(location) });
 export const versionSchema = optional(v.literal(1, "a format version that this release reads; it reads 1"));
 
@@ -360,6 +369,8 @@ export const fleetSchema: v.GenericSchema<FleetDocument & { unchecked?: readonly
   nodes: optional(list(nodeSchema, LIMITS.nodes)),
   pools: optional(list(poolSchema)),
   running: optional(list(runningSchema)),
+  quotas: optional(list(quotaSchema)),
+  daemons: optional(list(workloadSchema)),
   budgets: optional(list(budgetSchema)),
   unchecked: optional(list(text)),
 });

@@ -306,6 +306,12 @@ export interface Workload<C extends string = string> extends Needs<C> {
   resilience?: readonly string[];
   gang?: boolean | Gang;
   priority?: number;
+  /** With `never`, it waits for room and evicts nobody, whatever its priority. */
+  preempt?: "allowed" | "never";
+  /** Each replica counts these amounts against its quotas, beside its needs. They take nothing from a node. */
+  charges?: Resources;
+  /** No new replica is admitted, for the reason that the text gives. Those that run may stay, but cannot move. */
+  rejected?: string;
   policy?: PolicyName;
   /** `never` pins a running replica: it is neither preempted nor moved. */
   migrate?: "allowed" | "never";
@@ -365,11 +371,23 @@ export interface Budget {
   evictUnready?: "if-met" | "always";
 }
 
+/** The replicas that a quota selects may together use no more than `max`. */
+export interface Quota {
+  name: string;
+  /** Default: every workload. */
+  workloads?: Selector;
+  /** It may name resources, `gpu` for cards, and anything in a workload's `charges`. */
+  max: Resources;
+}
+
 export interface FleetDocument<C extends string = string> {
   version?: 1;
   nodes?: readonly NodeSpec<C>[];
   pools?: readonly Pool<C>[];
   running?: readonly RunningWorkload<C>[];
+  quotas?: readonly Quota[];
+  /** These daemons may run on no node now, and start on each new node that they admit. */
+  daemons?: readonly Workload<C>[];
   budgets?: readonly Budget[];
 }
 

@@ -17,7 +17,7 @@ export type FieldRole =
   | "soft-relation"
   /** The field chooses the tiers that are tried. */
   | "pools"
-  /** The field decides whether the workload starts as a whole, or whom it may preempt. */
+  /** The field decides whether the workload is admitted, whether it starts as a whole, or whom it may preempt. */
   | "admission"
   /** Relations select workloads by the field. */
   | "identity"
@@ -50,6 +50,9 @@ export const WORKLOAD_FIELDS = {
   gang: "admission",
   daemon: "admission",
   priority: "admission",
+  preempt: "admission",
+  charges: "admission",
+  rejected: "admission",
   replicas: "neutral",
   policy: "neutral",
   migrate: "neutral",
@@ -67,7 +70,7 @@ export type FieldWith<Role extends FieldRole> = {
 }[keyof Workload];
 
 /** Stating one of these values says no more than leaving the field out. */
-const DEFAULTS: Partial<Workload> = { gang: false, daemon: false, priority: 0 };
+const DEFAULTS: Partial<Workload> = { gang: false, daemon: false, priority: 0, preempt: "allowed" };
 
 /** The fields that have certain roles, and what a workload states in them. */
 export class FieldSet<Role extends FieldRole> {

@@ -2,6 +2,7 @@
 import type { Definition } from "../model/definition.js";
 import type { Workload } from "../model/types.js";
 import type { FieldWith } from "../model/workload-fields.js";
+import { quotas, rejection } from "./admission.js";
 import { affinity } from "./affinity.js";
 import { antiAffinity } from "./anti-affinity.js";
 import { capabilities } from "./capabilities.js";
@@ -27,6 +28,8 @@ const LISTED = [
   capabilities,
   volumeReach,
   volumeTopology,
+  rejection,
+  quotas,
   ports,
   volumeAccess,
   volumeLimits,

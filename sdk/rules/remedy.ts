@@ -5,6 +5,7 @@ import type { TierEntry } from "../model/catalog.js";
 import { Definition } from "../model/definition.js";
 import type { PlanOptions } from "../model/options.js";
 import type { Workload } from "../model/types.js";
+import type { Allowance } from "./quota-usage.js";
 import { nodesPassing, type Rule, type RuleContext } from "./rule.js";
 
 /** A workload, its options and its fleet, with some remedies applied. */
@@ -15,6 +16,8 @@ export interface WhatIf {
   readonly uncordoned?: readonly number[];
   /** These make further changes to the fleet, which the caller undoes. */
   readonly edits?: readonly ((inventory: Inventory) => void)[];
+  /** These allowances of quotas are higher by so many units. */
+  readonly raisedQuotas?: readonly { readonly allowance: Allowance; readonly by: number }[];
   /** This tier may have `by` more nodes than its `maxNodes`. */
   readonly raised?: { readonly tier: TierEntry; readonly by: number };
 }

@@ -3,6 +3,7 @@ import type { Mask } from "../inventory/mask.js";
 import { BoundedCache } from "../model/bounded-cache.js";
 import { DomainCounts } from "./domain-counts.js";
 import type { Population } from "./population.js";
+import { QuotaUsage } from "./quota-usage.js";
 
 /** Each of the two caches may take this much for each slot of the fleet, and at least `MIN_BYTES`. */
 const BYTES_PER_SLOT = 52;
@@ -23,12 +24,18 @@ export class RuleCache {
   private readonly byNodes: BoundedCache<string, unknown>;
   private readonly counts: BoundedCache<string, DomainCounts>;
   private nodesVersion = -1;
+  private builtQuotaUsage: QuotaUsage | undefined;
 
   constructor(inventory: Inventory) {
     this.inventory = inventory;
     const limit = (): number => Math.max(MIN_BYTES, BYTES_PER_SLOT * inventory.capacity);
     this.byNodes = new BoundedCache({ limit });
     this.counts = new BoundedCache({ limit });
+  }
+
+  get quotaUsage(): QuotaUsage {
+    this.builtQuotaUsage ??= new QuotaUsage(this.inventory);
+    return this.builtQuotaUsage;
   }
 
   /** Returns a value that depends on the nodes but not on what runs there, unless a node has changed since. */

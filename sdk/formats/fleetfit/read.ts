@@ -3,7 +3,14 @@ import { checkBudget } from "../../model/budget.js";
 import { checkHardware, checkPools, checkWorkload, duplicateError } from "../../model/consistency.js";
 import { isDictionary } from "../../model/dictionary.js";
 import { FleetfitError, type Segments, savedWarning } from "../../model/errors.js";
-import { budgetSchema, nodeSchema, poolSchema, runningSchema, workloadSchema } from "../../model/schemas.js";
+import {
+  budgetSchema,
+  nodeSchema,
+  poolSchema,
+  quotaSchema,
+  runningSchema,
+  workloadSchema,
+} from "../../model/schemas.js";
 import type { FleetDocument, Pool, Workload } from "../../model/types.js";
 import { parse, problems } from "../../model/validate.js";
 import { compact } from "../compact.js";
@@ -28,7 +35,9 @@ export function readFleet(source: Source): FleetDocument {
     checkBudget(budget, []);
     claim(budgetNames, "budget name", budget.name, "name");
   });
-  return { nodes, ...compact({ pools, running, budgets }) };
+  const quotas = readSection(source, "quotas", quotaSchema);
+  const daemons = readSection(source, "daemons", workloadSchema);
+  return { nodes, ...compact({ pools, running, budgets, quotas, daemons }) };
 }
 
 export function readWorkloads(source: Source): Workload[] {

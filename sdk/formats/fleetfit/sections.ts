@@ -6,7 +6,7 @@ import { versionSchema } from "../../model/schemas.js";
 import type { Kind } from "../format.js";
 import type { Source, Spot } from "../source.js";
 
-export type SectionName = "nodes" | "pools" | "running" | "budgets" | "workloads";
+export type SectionName = "nodes" | "pools" | "running" | "quotas" | "daemons" | "budgets" | "workloads";
 
 /** An entry is one node, pool or workload that has not been checked yet. */
 export interface UncheckedEntry extends Required<Omit<Spot, "line">> {
@@ -22,6 +22,8 @@ export const headSchema = fields({
   nodes: v.optional(list(v.unknown(), LIMITS.nodes)),
   pools: entries,
   running: entries,
+  quotas: entries,
+  daemons: entries,
   budgets: entries,
   workloads: entries,
   unchecked: v.optional(list(text)),
@@ -45,7 +47,7 @@ const NODE_KEYS = [
   "costPerHour",
 ];
 
-const FLEET_SECTIONS: readonly SectionName[] = ["nodes", "pools", "running", "budgets"];
+const FLEET_SECTIONS: readonly SectionName[] = ["nodes", "pools", "running", "budgets", "quotas", "daemons"];
 
 export function kindsOf(document: unknown): Kind[] {
   if (isBare(document)) {

@@ -10,6 +10,7 @@ import { CONTROLLERS } from "./controllers/index.js";
 import type { FeatureReader } from "./features/feature.js";
 import { FEATURES } from "./features/index.js";
 import { NAMESPACE, NAMESPACE_LABEL, renameLabels } from "./labels.js";
+import { LivePods } from "./live-pods.js";
 import { type ApiObject, objectsOfKind } from "./objects.js";
 import { Priorities } from "./priorities.js";
 import { controllerOf, describe, idOf, type Reference, referenceTo } from "./references.js";
@@ -18,6 +19,9 @@ import { unchecked, Warnings } from "./warnings.js";
 
 /** An object that has passed its schema. */
 export type Checked<T> = T & { reference: Reference };
+
+/** These are the objects of one kind by name, before and after the manifests are applied. */
+type KindIndex = Record<"live" | "applied", Map<string, ApiObject>>;
 
 const headSchema = someFields({ metadata });
 
@@ -32,9 +36,10 @@ export class Cluster {
   /** This maps the id of each controller in this file to its own controller, or to null where it has none. */
   readonly controllers = new Map<string, Reference | null>();
   readonly priorities: Priorities;
+  readonly livePods: LivePods = new LivePods(this);
   readonly features: readonly FeatureReader[];
   readonly #source: Source;
-  readonly #indexes = new Map<ApiKind, Map<string, ApiObject>>();
+  readonly #indexes = new Map<ApiKind, KindIndex>();
 
   constructor(source: Source, reading: Kind, { disruptsRunning = true }: Question = {}) {
     this.#source = source;
@@ -61,13 +66,30 @@ export class Cluster {
 
   /** Returns an object as it will be once the manifests are applied. It has not been checked. */
   find(type: ApiKind, { namespace, name }: { namespace?: string; name: string }): ApiObject | undefined {
-    return this.#index(type).get(type.isClusterScoped ? `${type.kind}/${name}` : `${namespace}/${type.kind}/${name}`);
+    return this.#index(type).applied.get(
+      type.isClusterScoped ? `${type.kind}/${name}` : `${namespace}/${type.kind}/${name}`,
+    );
+  }
+
+  /** Returns an object as it is before the manifests are applied, given what `describe` says of it. */
+  findLive(type: ApiKind, description: string): ApiObject | undefined {
+    return this.#index(type).live.get(description);
+  }
+
+  /** Says whether a dump lists this kind, so that an object which no file holds does not exist. */
+  listsAll(type: ApiKind): boolean {
+    return this.#index(type).live.size > 0;
+  }
+
+  /** Says whether the object is in the file that is being read. */
+  holds(object: ApiObject | undefined): boolean {
+    return object?.type !== undefined && objectsOfKind(this.#source, object.type).includes(object);
   }
 
   /** Returns all the objects of a kind, checked, as they will be once the manifests are applied. */
   read<T extends v.InferOutput<typeof headSchema>>(type: ApiKind, schema: v.GenericSchema<unknown, T>): Checked<T>[] {
     const ownObjects = new Set(objectsOfKind(this.#source, type));
-    return [...this.#index(type).values()].flatMap((object) => {
+    return [...this.#index(type).applied.values()].flatMap((object) => {
       const check = (): Checked<T> => {
         const checked = parse(schema, object.body);
         return { ...checked, reference: referenceTo(type.kind, checked.metadata) };
@@ -103,7 +125,7 @@ export class Cluster {
   }
 
   /** A manifest replaces the object of the same name that came from a cluster. */
-  #index(type: ApiKind): Map<string, ApiObject> {
+  #index(type: ApiKind): KindIndex {
     const known = this.#indexes.get(type);
     if (known) return known;
     const live: ApiObject[] = [];
@@ -115,7 +137,9 @@ export class Cluster {
         (isDump || hasUid ? live : manifests).push(object);
       }
     }
-    const index = new Map([...live, ...manifests].map((object) => [describe(object), object]));
+    const byName = (objects: ApiObject[]): Map<string, ApiObject> =>
+      new Map(objects.map((one) => [describe(one), one]));
+    const index = { live: byName(live), applied: byName([...live, ...manifests]) };
     this.#indexes.set(type, index);
     return index;
   }

@@ -106,6 +106,8 @@ const toleration = v.pipe(
   ),
 );
 
+export const tolerations = optional(list(toleration));
+
 export const resources = optional(
   allFields({ requests: optional(quantities), limits: optional(quantities), claims: optional(anything) }),
 );
@@ -123,6 +125,7 @@ const port = spelledFields({
 });
 
 const container = spelledFields({
+  name: optional(scalar),
   resources,
   ports: optional(list(port)),
   restartPolicy: optional(text),
@@ -135,12 +138,13 @@ const plainEntries = {
   overhead: optional(quantities),
   hostNetwork: optional(flag),
   nodeSelector: optional(labels),
-  tolerations: optional(list(toleration)),
+  tolerations,
   topologySpreadConstraints: optional(list(spreadConstraint, LIMITS.rules)),
   priority: optional(integer()),
   priorityClassName: optional(scalar),
   preemptionPolicy: optional(text),
   runtimeClassName: optional(text),
+  activeDeadlineSeconds: optional(integer()),
   schedulerName: optional(text),
   schedulingGates: optional(list(anything)),
   resourceClaims: optional(list(anything)),

@@ -52,7 +52,7 @@ function unbind({ nodeName: _, ...spec }: PodSpec, isDaemon: boolean): PodSpec {
 }
 
 /** Two templates are one if this is equal. It must cover whatever a feature reads of a running pod's spec. */
-function meaningOf({ fields, spec }: Template): string {
+function meaningOf({ fields, spec }: Template, cluster: Cluster): string {
   return JSON.stringify([
     fields,
     spec.affinity?.podAffinity,
@@ -63,7 +63,7 @@ function meaningOf({ fields, spec }: Template): string {
     spec.schedulerName ?? "default-scheduler",
     spec.runtimeClassName,
     spec.priorityClassName,
-    spec.preemptionPolicy === "Never",
+    cluster.features.map((feature) => feature.meaning?.(spec)),
   ]);
 }
 
@@ -125,7 +125,7 @@ export class PodReader {
   #intern(rawSpec: Record<string, unknown>, isDaemon: boolean): Template {
     const spec = unbind(parse(podSpecSchema, rawSpec, ["spec"]), isDaemon);
     const fresh = readTemplate(spec, { isDaemon }, this.#cluster);
-    const meaning = meaningOf(fresh);
+    const meaning = meaningOf(fresh, this.#cluster);
     const template = this.#byMeaning.get(meaning) ?? fresh;
     this.#byMeaning.set(meaning, template);
     return template;

@@ -32,6 +32,8 @@ const classSchema = someFields({
 
 /** Resolves a pod's `priorityClassName`, as admission does. */
 export class Priorities {
+  /** A pod that names no class gets this one. */
+  readonly defaultName: string | undefined;
   readonly #cluster: Cluster;
   readonly #classes = new Map<string, PriorityClass>([...SYSTEM_PRIORITIES].map(([name, value]) => [name, { value }]));
   readonly #default: PriorityClass;
@@ -42,6 +44,7 @@ export class Priorities {
     const listed = cluster.read(PRIORITY_CLASSES, classSchema);
     for (const one of listed) this.#classes.set(one.reference.name, one);
     const defaults = listed.filter(({ globalDefault }) => globalDefault).sort((a, b) => a.value - b.value);
+    this.defaultName = defaults.at(0)?.reference.name;
     this.#default = defaults[0] ?? { value: 0 };
   }
 

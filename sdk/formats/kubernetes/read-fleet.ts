@@ -8,6 +8,7 @@ import { NODES, PODS } from "./api-kind.js";
 import { Cluster } from "./cluster.js";
 import { dig } from "./controllers/controller.js";
 import { isController } from "./controllers/index.js";
+import { readIdleDaemons } from "./idle-daemons.js";
 import { readNode } from "./nodes.js";
 import { type ApiObject, objectsOf, objectsOfKind } from "./objects.js";
 import { claimName, type Pod, PodReader } from "./pods.js";
@@ -88,7 +89,8 @@ export function readFleet(source: Source, question: Question): FleetDocument {
     else if (cluster.objects(NODES).length === 0) source.warn("kubernetes-no-fleet", problem);
   }
   const running = groupPods(readBoundPods(source, cluster, question), cluster);
-  const document = { nodes, ...(running.length > 0 && { running }) };
+  const daemons = readIdleDaemons(source, running, cluster);
+  const document = { nodes, ...(running.length > 0 && { running }), ...(daemons.length > 0 && { daemons }) };
   for (const feature of cluster.features) feature.fleet?.(document);
   cluster.warnings.report(source);
   return document;

@@ -15,7 +15,7 @@ import { claimName, type Pod, PodReader } from "./pods.js";
 import { controllerOf, idOf, objectIdOf, type Reference, referenceTo } from "./references.js";
 import { type BoundPod, groupPods, isBound, isTerminating } from "./running.js";
 import { labels, metadata, someFields } from "./schema-parts.js";
-import { compact, readTemplate, toWorkload } from "./template.js";
+import { admitted, compact, readTemplate, toWorkload } from "./template.js";
 import { reportUnknown } from "./unknown-kinds.js";
 import { notice } from "./warnings.js";
 
@@ -48,12 +48,13 @@ function readController(object: ApiObject & { type: Controller }, cluster: Clust
     const { role, template, replicas = 1, gang, isSuspended } = podSet;
     const id = idOf({ ...reference, role });
     if (isSuspended) cluster.warnings.add(SUSPENDED, id);
+    const spec = admitted(template.spec, { id, namespace: reference.namespace, manifest: object }, cluster);
     const origin = {
       id,
       namespace: reference.namespace,
       labels: { ...template.metadata?.labels, ...podSet.labels },
       isController: true,
-      template: readTemplate(template.spec, { isDaemon: object.kind === "DaemonSet" }, cluster),
+      template: readTemplate(spec, { isDaemon: object.kind === "DaemonSet" }, cluster),
       manifest: object,
       podSet,
       pods: [],
@@ -66,13 +67,14 @@ function readController(object: ApiObject & { type: Controller }, cluster: Clust
 
 /** The pod keeps its own id. Under its controller's, it would scale that down to the pods that wait. */
 function readLonePod(pod: Pod, reader: PodReader, cluster: Cluster): Workload {
+  const subject = { id: idOf(pod.self), namespace: pod.self.namespace, manifest: pod.object };
+  const { spec } = isBound(pod) ? reader.asWritten(pod.object.body, { isDaemon: false }) : pod.template;
+  const isDaemon = !isBound(pod) && pod.owner?.kind === "DaemonSet";
   const origin = {
-    id: idOf(pod.self),
-    namespace: pod.self.namespace,
+    ...subject,
     labels: pod.metadata.labels ?? {},
     isController: false,
-    template: isBound(pod) ? reader.asWritten(pod.object.body, { isDaemon: false }) : pod.template,
-    manifest: pod.object,
+    template: readTemplate(pod.isFromCluster ? spec : admitted(spec, subject, cluster), { isDaemon }, cluster),
     pods: [],
     mayBePlaced: true,
   };

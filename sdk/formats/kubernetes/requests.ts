@@ -6,19 +6,19 @@ import { GPU, resourceName } from "./labels.js";
 import type { Container, PodSpec } from "./pod-schema.js";
 
 /** Amounts are in thousandths, also of a byte, since sizes round up once a pod, after summing. */
-type Amounts = Map<string, bigint>;
+export type Amounts = Map<string, bigint>;
 
-function thousandths(quantity: Quantity): bigint {
+export function thousandths(quantity: Quantity): bigint {
   const fine = toUnits(quantity, 1000, "up");
   return Number.isFinite(fine) ? BigInt(fine) : BigInt(toUnits(quantity, 1, "up")) * 1000n;
 }
 
-function amountsOf(resources: Resources = {}): Amounts {
+export function amountsOf(resources: Resources = {}): Amounts {
   return new Map(Object.entries(resources).map(([name, quantity]) => [resourceName(name), thousandths(quantity)]));
 }
 
 /** A limit with no request is the request. */
-function requestOf({ resources }: Container): Amounts {
+export function requestOf({ resources }: Container): Amounts {
   return amountsOf({ ...resources?.limits, ...resources?.requests });
 }
 
@@ -36,18 +36,22 @@ function isSidecar(container: Container): boolean {
   return container.restartPolicy === "Always";
 }
 
-function containersPeak({ containers = [], initContainers = [] }: PodSpec): Amounts {
+export function containersOf({ containers = [], initContainers = [] }: PodSpec): Container[] {
+  return [...initContainers, ...containers];
+}
+
+function containersPeak({ containers = [], initContainers = [] }: PodSpec, amountOf = requestOf): Amounts {
   const running: Amounts = new Map();
   const starting: Amounts = new Map();
   for (const container of initContainers) {
-    if (isSidecar(container)) add(running, requestOf(container));
-    else raise(starting, add(requestOf(container), running));
+    if (isSidecar(container)) add(running, amountOf(container));
+    else raise(starting, add(amountOf(container), running));
   }
-  for (const container of containers) add(running, requestOf(container));
+  for (const container of containers) add(running, amountOf(container));
   return raise(running, starting);
 }
 
-function effectiveRequest(spec: PodSpec): Amounts {
+export function effectiveRequest(spec: PodSpec): Amounts {
   const total = containersPeak(spec);
   for (const [name, limit] of amountsOf(spec.resources?.limits)) {
     // Huge pages cannot be over-committed, so their limit is always the request.
@@ -55,6 +59,13 @@ function effectiveRequest(spec: PodSpec): Amounts {
   }
   for (const [name, request] of amountsOf(spec.resources?.requests)) total.set(name, request);
   return add(total, amountsOf(spec.overhead));
+}
+
+/** The overhead is added only to the resources that have a limit. */
+export function effectiveLimit(spec: PodSpec): Amounts {
+  const total = containersPeak(spec, ({ resources }) => amountsOf(resources?.limits));
+  for (const [name, limit] of amountsOf(spec.resources?.limits)) total.set(name, limit);
+  return add(total, new Map([...amountsOf(spec.overhead)].filter(([name]) => total.get(name))));
 }
 
 export function readNeeds(spec: PodSpec): Needs {

@@ -1,7 +1,7 @@
 // Turns one pod spec into a workload, whether it came from a pod or from a controller's template.
 import type { Workload } from "../../model/types.js";
 import type { Cluster } from "./cluster.js";
-import type { Origin } from "./features/feature.js";
+import type { NewPods, Origin } from "./features/feature.js";
 import { podKey, renameLabels } from "./labels.js";
 import type { PodSpec } from "./pod-schema.js";
 import { readRelations } from "./relations.js";
@@ -24,6 +24,7 @@ export function compact<T extends object>(entries: T): Partial<T> {
 
 export function readTemplate(spec: PodSpec, { isDaemon }: { isDaemon: boolean }, cluster: Cluster): Template {
   const require = readRequire(spec);
+  const priorityClass = cluster.priorities.of(spec);
   const fields = {
     ...compact(readNeeds(spec)),
     ...(require && { require }),
@@ -31,10 +32,16 @@ export function readTemplate(spec: PodSpec, { isDaemon }: { isDaemon: boolean },
       prefer: readPreferences(spec),
       tolerations: readTolerations(spec, isDaemon),
       ports: readPorts(spec),
-      priority: cluster.priorities.of(spec)?.value || undefined,
+      priority: priorityClass?.value || undefined,
+      preempt: (spec.preemptionPolicy ?? priorityClass?.preemptionPolicy) === "Never" ? ("never" as const) : undefined,
     }),
   };
   return { spec, fields };
+}
+
+/** Returns the spec that the pods of a manifest will have once the API server has admitted them. */
+export function admitted(spec: PodSpec, pods: NewPods, cluster: Cluster): PodSpec {
+  return cluster.features.reduce((soFar, feature) => feature.admit?.(soFar, pods) ?? soFar, spec);
 }
 
 /** Every workload is made here. `stated` holds what the spec does not say, such as the replicas. */

@@ -26,9 +26,14 @@ export function tally(names: readonly string[], noun: string): string {
   return `${names.length} ${noun}${names.length === 1 ? "" : "s"} (${examples.join(", ")})`;
 }
 
+function messageOf({ text, noun }: Cause, objects: readonly string[]): string {
+  return `${text}; this touches ${tally(objects, noun)}`;
+}
+
 export class Warnings {
   /** Causes are told apart by their text, so a cause may be made on the spot to name a kind or a field. */
   readonly #byText = new Map<string, { cause: Cause; objects: Set<string> }>();
+  #forSaving: Warnings | undefined;
 
   add(cause: Cause, object: string): void {
     const entry = this.#byText.get(cause.text);
@@ -36,10 +41,18 @@ export class Warnings {
     else this.#byText.set(cause.text, { cause, objects: new Set([object]) });
   }
 
+  /** Notes a cause that this run honours, but that a fleet saved from it cannot. */
+  addForSaving(cause: Cause, object: string): void {
+    this.#forSaving ??= new Warnings();
+    this.#forSaving.add(cause, object);
+  }
+
   report(source: Source): void {
+    for (const { cause, objects } of this.#forSaving ? this.#forSaving.#byText.values() : [])
+      source.uncheckedMessages.add(messageOf(cause, [...objects]));
     for (const { cause, objects: names } of this.#byText.values()) {
       const objects = [...names];
-      const message = `${cause.text}; this touches ${tally(objects, cause.noun)}`;
+      const message = messageOf(cause, objects);
       source.report({
         code: `kubernetes-${cause.code}`,
         message,

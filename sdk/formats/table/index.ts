@@ -41,7 +41,7 @@ function kindOf(source: Source): Kind {
 }
 
 function write({ fleet, workloads = [] }: Contents, warn: Warn): string {
-  const { nodes = [], pools = [], running = [], budgets = [] } = fleet ?? {};
+  const { nodes = [], pools = [], running = [], budgets = [], quotas = [], daemons = [] } = fleet ?? {};
   const text = fleet ? writeTable(nodes.map(draftOfNode), "fleet") : writeTable(workloads.map(draftOfJob), "workloads");
   // A row that does not read back is missing from the copy, and so is reported as lost.
   const written = new Source(text, undefined, { onError: () => {} });
@@ -49,7 +49,9 @@ function write({ fleet, workloads = [] }: Contents, warn: Warn): string {
   if (fleet) losses.compare(nodes, readFleet(written).nodes);
   else losses.compare(workloads, readWorkloads(written));
   losses.report("a table", warn);
-  for (const [section, entries] of Object.entries(fleet ? { pools, running, budgets, workloads } : {})) {
+  for (const [section, entries] of Object.entries(
+    fleet ? { pools, running, quotas, daemons, budgets, workloads } : {},
+  )) {
     if (entries.length > 0) warn("not-written", `a table of nodes cannot hold ${section}, which are left out`);
   }
   return text;

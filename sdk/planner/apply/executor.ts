@@ -109,6 +109,7 @@ export class PlanExecutor {
       const preemptor = step.reason === "preempted" ? this.declared.get(step.for ?? "") : undefined;
       if (preemptor && task.definition.priority >= preemptor.priority)
         invalid(`${nameOf(step)} is not of lower priority than ${show(step.for)}`, at);
+      if (preemptor?.spec.preempt === "never") invalid(`${show(step.for)} never preempts`, at);
       evicted.set(binding, { ...step, position });
     }
     for (const [binding, step] of evicted) {

@@ -13,12 +13,14 @@ import { compileSelector, matches, termsOf } from "../../model/selector.js";
 import { sharePort } from "../../rules/ports.js";
 import type { RuleContext } from "../../rules/rule.js";
 import type { EvaluationContext } from "../evaluation-context.js";
+import { needsDomain, settleDomain } from "../numa-running.js";
 import type { SolverState } from "../solver-state.js";
 import { suitableNodes } from "./strata.js";
 
 /** A daemon that runs counts as it runs, since all the replicas of a workload share one definition. */
-function daemonsOf({ running }: Inventory, declared: readonly Definition[]): Definition[] {
-  const waiting = declared.filter(({ id }) => !running.get(id));
+function daemonsOf({ running, catalog }: Inventory, declared: readonly Definition[]): Definition[] {
+  const byId = new Map([...catalog.daemons, ...declared].map((daemon) => [daemon.id, daemon]));
+  const waiting = [...byId.values()].filter(({ id }) => !running.get(id));
   return [...running.daemons, ...waiting].sort((a, b) => compareText(a.id, b.id));
 }
 
@@ -123,6 +125,7 @@ export function keepBesideDaemons({ inventory, definition }: RuleContext, candid
 /** Starts the offering's daemons on the node that was provisioned from it, and returns their ids. */
 export function startDaemons(inventory: Inventory, offering: number, slot: number): string[] {
   const started: string[] = [];
+  const bindings: Binding[] = [];
   let replica = 0;
   for (const { definition, task, devices } of inventory.nodes.offeringLoad.bindings.at(offering) ?? []) {
     if (task === 0) {
@@ -131,7 +134,9 @@ export function startDaemons(inventory: Inventory, offering: number, slot: numbe
       while (active?.bindingOf(replica, 0)) replica++;
       started.push(definition.id);
     }
-    inventory.bind(new Binding(definition, replica, task, slot, devices));
+    bindings.push(new Binding(definition, replica, task, slot, devices));
   }
+  for (const binding of bindings) inventory.bind(binding);
+  for (const binding of bindings) if (needsDomain(inventory, binding)) settleDomain(inventory, binding);
   return started;
 }

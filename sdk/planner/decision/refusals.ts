@@ -4,6 +4,7 @@ import { Definition } from "../../model/definition.js";
 import { type Amount, alignDemand, makeDemand } from "../../model/demand.js";
 import type { NodeReason, ReasonCount } from "../../model/results.js";
 import { binpack } from "../../policies/packing.js";
+import { admissionRefusal } from "../../rules/admission.js";
 import { NODE_RULES, RELATION_RULES } from "../../rules/index.js";
 import type { Rule } from "../../rules/rule.js";
 import { inTiers } from "../../rules/traits.js";
@@ -40,6 +41,8 @@ export function filterWithReasons(request: Request, candidates: Mask): Refused[]
     reason: rule.reason,
     nodes: removedBy(() => rule.narrow(request, candidates)),
   });
+  const unadmitted = admissionRefusal(request)?.reason as NodeReason | undefined;
+  if (unadmitted) return [{ reason: unadmitted, nodes: removedBy(() => candidates.fill(0)) }];
   const { engine } = request.evaluation.solver;
   const lacking = (amount: Amount, numa?: "single"): Refused => ({
     reason: numa ? "no-fitting-numa-domain" : "insufficient-resource",
@@ -73,6 +76,8 @@ export function countReasons(request: Request, end = request.inventory.nodes.len
 
 /** Does the same for the nodes of a mask, which it leaves as it is. */
 export function countReasonsAmong(request: Request, counted: Mask): ReasonCount[] {
+  const unadmitted = admissionRefusal(request);
+  if (unadmitted) return [{ ...unadmitted, nodes: countSlots(counted) }];
   const counts: ReasonCount[] = [];
   for (const { reason, resource, nodes } of filterWithReasons(request, counted.slice())) {
     const same = counts.find((count) => count.reason === reason && count.resource === resource);

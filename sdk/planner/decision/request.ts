@@ -10,6 +10,7 @@ import type { Constraints, RelationTerm } from "../../model/constraints.js";
 import type { Definition, Part } from "../../model/definition.js";
 import { demandOn } from "../../model/demand.js";
 import { volumesOf } from "../../model/volumes.js";
+import { facesAdmission } from "../../rules/admission.js";
 import { RELATION_RULES } from "../../rules/index.js";
 import type { Confinement, RuleContext } from "../../rules/rule.js";
 import type { RuleCache } from "../../rules/rule-cache.js";
@@ -79,9 +80,9 @@ export class Request implements RuleContext {
     return new Request(this.evaluation, this.definition, this.replica, this.part, this.scope);
   }
 
-  /** Whether a relation applies, so that a node's verdict may depend on what runs elsewhere. */
+  /** Whether a relation or admission applies, so that a node's verdict may depend on what runs elsewhere. */
   get isRelated(): boolean {
-    return this.definition.relations !== undefined || this.repelledBy.length > 0;
+    return this.definition.relations !== undefined || this.repelledBy.length > 0 || facesAdmission(this);
   }
 
   /** Whether node rules and the kernel decide alone, so that the engine's cached searches serve the request. */

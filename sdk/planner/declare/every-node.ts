@@ -3,6 +3,7 @@
 import { firstSlot, intersect, type Mask, setBit, slotsOf } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
+import { facesAdmission } from "../../rules/admission.js";
 import { affectsOwnReplicas, SELF_MONOTONE_RULES } from "../../rules/index.js";
 import type { Confinement } from "../../rules/rule.js";
 import { gangAnchor } from "../../rules/together.js";
@@ -52,7 +53,7 @@ export function placeOnEveryNode(
   let used = 0;
   const put = (slot: number): void =>
     builder.start(builder.prepare(ask(formerNumbers.get(slot) ?? fresh[used++]), slot));
-  if (affectsOwnReplicas(definition)) {
+  if (affectsOwnReplicas(definition) || facesAdmission(unconfined)) {
     const next = (): number => firstSlot(intersect(open.slice(), ask(0).allowed));
     for (let slot = next(); slot >= 0; slot = next()) {
       setBit(open, slot, false);

@@ -49,9 +49,11 @@ export function loadInventory(
     pools = [],
     running = [],
     unchecked = [],
+    quotas,
+    daemons,
     budgets,
   } = parse(fleetSchema, nodes ? { ...document, nodes: [] } : document);
-  const catalog = new Catalog(pools, { budgets });
+  const catalog = new Catalog(pools, { budgets, quotas, daemons });
   const inventory = new Inventory(catalog, offeringsOf(catalog));
   const warnings = addNodes(inventory, nodes ?? []);
   loadRunning(

@@ -54,7 +54,11 @@ export function* fleetProblems({
   pools = [],
   running = [],
   budgets = [],
+  quotas,
+  daemons,
 }: FleetDocument): Generator<FleetfitError> {
+  const sectionError = errorOf(() => new Catalog([], { quotas, daemons }));
+  if (sectionError) yield sectionError;
   const budgetError = errorOf(() => checkBudgets(budgets));
   if (budgetError) yield budgetError;
   const poolError = errorOf(() => new Catalog(pools));

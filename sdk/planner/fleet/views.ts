@@ -125,6 +125,14 @@ export function documentOf(inventory: Inventory): SavedFleet {
   const running = [...inventory.running.workloads.values()]
     .sort((a, b) => compareText(a.definition.id, b.definition.id))
     .map((active) => runningView(inventory, active));
-  const { specs, budgets } = inventory.catalog;
-  return { version: 1, nodes, pools: copyOf(specs), running, ...(budgets.length > 0 && { budgets: copyOf(budgets) }) };
+  const { specs, budgets, quotas, daemons } = inventory.catalog;
+  return {
+    version: 1,
+    nodes,
+    pools: copyOf(specs),
+    running,
+    ...(budgets.length > 0 && { budgets: copyOf(budgets) }),
+    ...(quotas.length > 0 && { quotas: copyOf(quotas) }),
+    ...(daemons.length > 0 && { daemons: daemons.map(({ spec }) => copyOf(spec)) }),
+  };
 }

@@ -1,6 +1,7 @@
 // A group is a set of tasks that is placed whole or not at all: a gang, or one replica whose tasks span nodes.
 import type { Definition } from "../../model/definition.js";
 import type { ReasonCount } from "../../model/results.js";
+import { admissionRefusal } from "../../rules/admission.js";
 import { cardChoiceMatters } from "../decision/card-search.js";
 import { ANYWHERE, Request, type Scope } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
@@ -59,6 +60,7 @@ export function placeGroup(
   // 2. Revise the choices, unless the very first task had no node or no other choice can do better.
   const first = new Request(builder.evaluation, definition, replicas[0], definition.parts[0], scope);
   const mayProvision = first.tiers.some((tier) => first.mayProvision(tier));
+  if (admissionRefusal(first, replicas.length)) return { fitted, reasons };
   if (stuckAt > 0 && (mayProvision || !isGreedyExact(first))) {
     if (mayProvision && search("large-nodes").run()) return undefined;
     const exhaustive = search("exhaustive");

@@ -1,6 +1,7 @@
 // Preemption is the last resort for a request that fits nowhere: it evicts replicas of lower priority from one node.
 import type { Binding } from "../../inventory/binding.js";
 import { BoundedCache } from "../../model/bounded-cache.js";
+import { admissionRefusal } from "../../rules/admission.js";
 import type { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { CandidateQueue } from "./candidates.js";
@@ -14,6 +15,8 @@ const MAX_CACHED_QUEUES = 64;
  * caller places it there. If no eviction helps, nothing is evicted and the result is -1.
  */
 export function preempt(builder: PlanBuilder, preemptor: Request): number {
+  if (preemptor.definition.spec.preempt === "never" || admissionRefusal(preemptor)) return -1;
+
   // 1. Find the candidate nodes, each with a lower bound on what preempting there costs.
   const candidates = findCandidates(builder, preemptor);
 

@@ -4,6 +4,7 @@ import type { ApiKind } from "../api-kind.js";
 import type { Cluster } from "../cluster.js";
 import type { PodSet } from "../controllers/controller.js";
 import type { ApiObject } from "../objects.js";
+import type { PodSpec } from "../pod-schema.js";
 import type { Subject } from "../relations.js";
 import type { BoundPod } from "../running.js";
 import type { Template } from "../template.js";
@@ -23,8 +24,17 @@ export interface Origin extends Subject {
   mayBePlaced: boolean;
 }
 
+/** A manifest asks for these pods. */
+export interface NewPods extends Pick<Subject, "id" | "namespace"> {
+  manifest: ApiObject;
+}
+
 /** Each step changes what it is given, or names in `cluster.warnings` what it cannot honour. */
 export interface FeatureReader {
+  /** Returns a manifest's spec with what the cluster will add to it. This is called before the spec is read. */
+  admit?(spec: PodSpec, pods: NewPods): PodSpec;
+  /** Returns what else the feature reads of a running pod's spec. Pods that differ in it share no template. */
+  meaning?(spec: PodSpec): unknown;
   /** This is called for each workload, running or declared. A large dump has tens of thousands. */
   workload?(workload: Workload, origin: Origin): void;
   /** This is called last, when a file is read as a fleet. */

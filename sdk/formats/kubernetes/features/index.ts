@@ -1,4 +1,4 @@
-import { admission } from "./admission.js";
+import { admission } from "./admission/index.js";
 import { autoscalers } from "./autoscalers.js";
 import { devices } from "./devices.js";
 import { disruption } from "./disruption/index.js";

@@ -9,9 +9,11 @@ export function write({ fleet = {}, workloads = [] }: Contents, warn: Warn): str
   const output = new Output();
   for (const { name } of fleet.pools ?? []) output.lose("pools and their tiers", name, "pool");
   for (const { name } of fleet.budgets ?? []) output.lose("disruption budgets", name, "budget");
+  for (const { name } of fleet.quotas ?? []) output.lose("quotas", name, "quota");
   const objects = [
     ...(fleet.nodes ?? []).flatMap((node) => writeNodes(node, output)),
     ...(fleet.running ?? []).flatMap((workload) => writePods(workload, output)),
+    ...(fleet.daemons ?? []).map((daemon) => writeController({ ...daemon, replicas: "all" }, output)),
     ...workloads.map((workload) => writeController(workload, output)),
   ];
   output.report(warn);

@@ -20,16 +20,18 @@ export function underWhatIf<T>(
   ask: (evaluation: EvaluationContext, definition: Definition) => T,
 ): T {
   const { inventory } = solver;
-  const { spec, options, uncordoned = [], edits = [], raised } = whatIf;
+  const { spec, options, uncordoned = [], edits = [], raised, raisedQuotas = [] } = whatIf;
   const mark = inventory.mark();
   const definition = new Definition(spec);
   const evaluation = new EvaluationContext(solver, { options, batch: [definition], provisions: !definition.perNode });
   for (const slot of uncordoned) updateNode(inventory, slot, { state: "ready" });
   for (const edit of edits) edit(inventory);
   adopt(evaluation, definition);
+  for (const { allowance, by } of raisedQuotas) allowance.max += by;
   const answer = raised
     ? inventory.withRaisedMaxNodes(raised.tier, raised.by, () => ask(evaluation, definition))
     : ask(evaluation, definition);
+  for (const { allowance, by } of raisedQuotas) allowance.max -= by;
   inventory.rollback(mark);
   return answer;
 }
