@@ -21,6 +21,7 @@ export interface FleetFlags extends FormatFlags {
 export interface WorkloadFlags extends FormatFlags {
   workloads?: string[];
   needs?: string[];
+  hpa?: "current" | "min" | "max";
 }
 
 export interface PolicyFlags extends FormatFlags {
@@ -127,7 +128,10 @@ export const saveFlag = (help = "write the fleet afterwards (.json, else YAML)")
 
 export const fleetFlags = (): Option[] => [fleetFlag(), clusterFlag(), namespaceFlag(), profilesFlag(), formatFlag()];
 
-export const inputFlags = (): Option[] => fleetFlags().toSpliced(2, 0, workloadsFlag(), needsFlag());
+const hpaFlag = (): Option =>
+  new Option("--hpa <count>", "the replicas of autoscaled workloads").choices(["current", "min", "max"]);
+
+export const inputFlags = (): Option[] => fleetFlags().toSpliced(2, 0, workloadsFlag(), needsFlag(), hpaFlag());
 
 /** The SDK's `PlanOptions`, and the engine. */
 export const planFlags = (): Option[] => [

@@ -77,7 +77,12 @@ export class Inputs {
   }
 
   /** The `--workloads` files and the `--needs` tokens as one list. */
-  async workloads({ workloads: paths = [], needs = [], fleet = [] }: WorkloadFlags & FleetFlags): Promise<Workload[]> {
+  async workloads({
+    workloads: paths = [],
+    needs = [],
+    fleet = [],
+    hpa,
+  }: WorkloadFlags & FleetFlags): Promise<Workload[]> {
     if (paths.length + needs.length === 0) {
       throw new FleetfitError("missing-key", "there are no workloads; give --workloads FILE or --needs TOKEN");
     }
@@ -88,7 +93,7 @@ export class Inputs {
     const inputs = [...(await this.#openAll(paths)), ...tokens];
     // A manifest may name what the fleet's files define.
     await this.#openAll(fleet);
-    const question = { disruptsRunning: this.#disruptsRunning };
+    const question = { disruptsRunning: this.#disruptsRunning, hpa };
     const workloads = this.#joined.joinWorkloads(inputs.map((input) => [input, input.workloads(question)]));
     for (const { id } of workloads) this.#declared.add(id);
     if (workloads.length === 0) {

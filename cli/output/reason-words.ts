@@ -13,6 +13,7 @@ const OTHER_WORDING = {
 
 const REPLICA_WORDING: Record<ReplicaReason, string> = {
   "gang-incomplete": "the gang does not fit whole",
+  "rollout-stalled": "the rollout would stall",
   pinned: "pinned where it runs",
   "disruption-budget": "no disruption is allowed by the budget",
   "overlapping-budgets": "it is under several budgets, such as",

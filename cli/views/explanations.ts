@@ -9,11 +9,12 @@ import { type AttemptViewOptions, attemptSection, describePlace, type ListLimits
 
 const fails = ({ decision }: Explanation): boolean => decision === "failure";
 
-function verdictOf({ attempts, reasons = [] }: Explanation): string {
+function verdictOf({ attempts, reasons = [], node }: Explanation): string {
   const place = attempts.map(({ outcome }) => describePlace(outcome)).find(Boolean);
   if (place) return `goes to ${place}`;
   const hasPool = attempts.some(({ outcome }) => outcome.kind !== "missing-pool");
-  return `does not fit: ${hasPool ? mainReason(reasons) : "no such pool"}`;
+  const cause = reasons[0]?.reason === "rollout-stalled" ? ` (${mainReason(reasons.slice(1))})` : "";
+  return `does not fit${node === undefined ? "" : ` on ${node}`}: ${hasPool ? mainReason(reasons) + cause : "no such pool"}`;
 }
 
 function paintVerdict(text: string, explanation: Explanation): string {

@@ -5,6 +5,7 @@ import { style, WIDTH } from "../output/streams.js";
 import { shown } from "../output/table.js";
 import { safe, wrap } from "../output/text.js";
 import { count, firstFew, plural } from "../output/words.js";
+import { rolloutsOf, rolloutsSection } from "./rollouts.js";
 import { heading } from "./section.js";
 import {
   degradedSection,
@@ -25,20 +26,26 @@ function* sections(plan: Plan, flags: OutputFlags, unplacedTitle: string): Gener
   yield* utilizationSection(plan.summary.utilization, flags);
   yield* unplacedSection(unplacedTitle, plan.unplaced, flags);
   yield* provisionsSection(plan, flags);
-  yield* evictionsSection(plan.evictions, flags);
+  const rollouts = rolloutsOf(plan);
+  yield* rolloutsSection(rollouts, flags);
+  yield* evictionsSection(rollouts.otherEvictions, flags);
   yield* degradedSection(plan.placements, flags);
   yield* movesSection(plan.moves, flags);
   yield* placementsSection(plan.placements, flags);
 }
 
-function placeVerdict({ summary: { placed, unplaced }, placements, evictions }: Plan): string {
+function placeVerdict(plan: Plan): string {
+  const { placed, unplaced } = plan.summary;
+  const { placements } = plan;
+  const { rows, otherEvictions: evictions } = rolloutsOf(plan);
   const nodes = placed > 0 ? ` on ${plural(new Set(placements.map(({ node }) => node)).size, "node")}` : "";
-  const evicted = evictions.length > 0 ? `; ${count(replicasOf(evictions).length)} evicted` : "";
+  const rolled = rows.length > 0 ? `; ${plural(rows.length, "rollout")}` : "";
+  const changes = rolled + (evictions.length > 0 ? `; ${count(replicasOf(evictions).length)} evicted` : "");
   if (unplaced > 0) {
-    return `Placed ${count(placed)} of ${plural(placed + unplaced, "replica")}${nodes}; ${count(unplaced)} unplaced${evicted}.`;
+    return `Placed ${count(placed)} of ${plural(placed + unplaced, "replica")}${nodes}; ${count(unplaced)} unplaced${changes}.`;
   }
-  if (placed > 0) return `Placed ${plural(placed, "replica")}${nodes}; none unplaced${evicted}.`;
-  return evicted ? `Nothing to place${evicted}.` : "Nothing to change: the fleet already runs what is asked for.";
+  if (placed > 0) return `Placed ${plural(placed, "replica")}${nodes}; none unplaced${changes}.`;
+  return changes ? `Nothing to place${changes}.` : "Nothing to change: the fleet already runs what is asked for.";
 }
 
 export function* placeReport(plan: Plan, flags: OutputFlags): Generator<string> {

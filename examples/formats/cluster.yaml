@@ -39,6 +39,11 @@ items:
       nodeName: worker-a
       containers:
         - { name: web, image: web, resources: { requests: { cpu: "2", memory: 4Gi } } }
+      topologySpreadConstraints:
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          labelSelector: { matchLabels: { app: web } }
     status: { phase: Running }
   - apiVersion: v1
     kind: Pod

@@ -23,12 +23,14 @@ export interface ReadSettings {
   headroom?: Headroom;
 }
 
-/** This says what will be asked of a fleet, so that a reader can leave out warnings that cannot change the answer. */
+/** This says what will be asked of a fleet, so that a reader can, for one, leave out warnings that cannot matter. */
 export interface Question {
   /** It is false where running replicas are neither moved nor preempted. Default: true. */
   disruptsRunning?: boolean;
   /** These are the ids of the workloads that will be placed. */
   declared?: ReadonlySet<string>;
+  /** This says how many replicas an autoscaled workload has. Default: `current`, what runs within its bounds. */
+  hpa?: "current" | "min" | "max";
 }
 
 /** A node or a workload that was read. */

@@ -4,6 +4,7 @@ import type { Definition } from "../model/definition.js";
 import { compareText } from "../model/dictionary.js";
 import type { Plan, ReasonCount } from "../model/results.js";
 import { addReplicas } from "../planner/declare/add-replicas.js";
+import { withRunningCounts } from "../planner/declare/autoscale.js";
 import { declare } from "../planner/declare/declare.js";
 import { placingOrder } from "../planner/declare/order.js";
 import { EvaluationContext, type EvaluationOptions } from "../planner/evaluation-context.js";
@@ -86,7 +87,8 @@ export class OutageTester {
     // The copy is never used for anything else, so this one transaction stays open.
     solver.inventory.begin();
     const builder = new PlanBuilder(this.#evaluation, true);
-    for (const definition of placingOrder(options.batch ?? [])) declare(builder, definition);
+    for (const definition of placingOrder(withRunningCounts(solver.inventory, options.batch ?? [])))
+      declare(builder, definition);
     this.unplacedBefore = builder.unplaced.length;
   }
 

@@ -8,6 +8,7 @@ import type { Definition } from "../model/definition.js";
 import type { PlanOptions } from "../model/options.js";
 import type { Plan } from "../model/results.js";
 import { Request } from "../planner/decision/request.js";
+import { withRunningCounts } from "../planner/declare/autoscale.js";
 import { declare } from "../planner/declare/declare.js";
 import { placingOrder } from "../planner/declare/order.js";
 import { EvaluationContext } from "../planner/evaluation-context.js";
@@ -68,7 +69,7 @@ export class ShardedPlanner {
     try {
       plan = options.optimize
         ? makePlan(this.#solver, definitions, options)
-        : await this.#planInWindows(definitions, options, signal);
+        : await this.#planInWindows(withRunningCounts(inventory, definitions), options, signal);
       return plan;
     } finally {
       if (!plan || !commit) inventory.rollback(0);

@@ -65,6 +65,28 @@ function checkVolumes({ volumes = [], replicas, tasks = [], together = "node" }:
   });
 }
 
+/** Checks the fields that say how the replicas are counted and replaced. */
+function checkController({ replicas, gang, daemon, autoscale, rollout }: Workload, at: Segments): void {
+  if (daemon && (replicas !== "all" || gang)) {
+    contradiction('a daemon runs on each node by itself; give it replicas "all", and no gang', ...at, "daemon");
+  }
+  if (autoscale && (replicas === "all" || gang)) {
+    contradiction('it cannot set the count of a gang, or of replicas "all"; remove it', ...at, "autoscale");
+  }
+  if (autoscale?.max !== undefined && (autoscale.min ?? 0) > autoscale.max) {
+    contradiction(`${autoscale.min} is more than max; lower it, or raise max`, ...at, "autoscale", "min");
+  }
+  if (!rollout) return;
+  if (gang) contradiction("a gang is replaced whole; remove rollout", ...at, "rollout");
+  if (replicas === "all" && !daemon) contradiction('with replicas "all", it needs daemon: true', ...at, "rollout");
+  const { strategy = "rolling" } = rollout;
+  for (const key of ["maxSurge", "maxUnavailable"] as const) {
+    const isRead = strategy === "rolling" || (strategy === "ordered" && key === "maxUnavailable");
+    if (isRead || rollout[key] === undefined) continue;
+    contradiction(`the strategy ${strategy} takes no ${key}; remove one of the two`, ...at, "rollout", key);
+  }
+}
+
 export function checkWorkload(workload: Workload, at: Segments): void {
   const { tasks, gang, replicas = 1, locality, tolerations } = workload;
   checkNeeds(workload, at);
@@ -91,9 +113,7 @@ export function checkWorkload(workload: Workload, at: Segments): void {
       "min",
     );
   }
-  if (workload.daemon && (replicas !== "all" || gang)) {
-    contradiction('a daemon runs on each node by itself; give it replicas "all", and no gang', ...at, "daemon");
-  }
+  checkController(workload, at);
   locality?.forEach(({ places }, entry) => {
     const index = places.findIndex(({ level, name }) => name === undefined && level !== "cluster");
     if (index < 0) return;

@@ -13,6 +13,7 @@ import { workloadSchema } from "./schemas.js";
 import { matches } from "./selector.js";
 import type { Gang, Needs, Workload } from "./types.js";
 import { parse } from "./validate.js";
+import { REVISION } from "./well-known-labels.js";
 import { FieldSet } from "./workload-fields.js";
 
 /** The tasks of a replica that go on one node, and what they need of it together. */
@@ -147,7 +148,13 @@ export class Definition {
   label(key: string): string | undefined {
     if (key === "workload") return this.spec.id;
     const value = this.spec.labels && own(this.spec.labels, key);
-    return value === undefined ? undefined : String(value);
+    if (value !== undefined) return String(value);
+    return key === REVISION ? this.spec.id : undefined;
+  }
+
+  /** Returns a copy with some fields changed. They must be valid, and leave the needs as they are. */
+  revised(changes: Partial<Workload>, id: string = this.id): Definition {
+    return new Definition({ ...this.spec, ...changes }, id);
   }
 
   /**

@@ -21,6 +21,8 @@ const RUN_SCHEMAS = [
   fields({ evictions: runLength }),
   fields({ moves: runLength }),
   fields({ update: name }),
+  fields({ startRollout: name }),
+  fields({ endRollout: name }),
 ] as const;
 const stepRun = either(RUN_SCHEMAS, (run) => {
   const hasKeyOf = ({ entries }: (typeof RUN_SCHEMAS)[number]): boolean =>

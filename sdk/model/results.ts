@@ -27,7 +27,13 @@ export type NodeReason =
 
 /** These reasons concern the replica and not a node. After `search-limit`, the replica may still fit. */
 export type ReplicaReason =
-  "gang-incomplete" | "pinned" | "search-limit" | "disruption-budget" | "overlapping-budgets" | Protection;
+  | "gang-incomplete"
+  | "rollout-stalled"
+  | "pinned"
+  | "search-limit"
+  | "disruption-budget"
+  | "overlapping-budgets"
+  | Protection;
 
 export type Reason = NodeReason | ReplicaReason;
 
@@ -150,9 +156,16 @@ export interface PlanSummary {
 
 /**
  * One entry of a plan's `stepOrder`. A number stands for that many further entries of the list of that name. `update`
- * names a running workload that takes its new fields in place at that point. Later releases may add kinds of entry.
+ * names a running workload that takes its new fields in place at that point.
+ * The steps between `startRollout` and `endRollout` are a rollout of that workload. Later releases may add kinds of entry.
  */
-export type StepRun = { evictions: number } | { moves: number } | { placements: number } | { update: string };
+export type StepRun =
+  | { evictions: number }
+  | { moves: number }
+  | { placements: number }
+  | { update: string }
+  | { startRollout: string }
+  | { endRollout: string };
 
 /** The lists say what a plan does, and `stepOrder` says how they interleave. A node is provisioned before its first use. */
 export interface Plan {
@@ -217,6 +230,8 @@ export interface Explanation {
   attempts: Attempt[];
   /** After a failure, these are the counts that a plan would give. `limit` does not shorten them. */
   reasons?: ReasonCount[];
+  /** After a daemon's failure, this is the first node that it misses. */
+  node?: string;
   fixes: Fix[];
 }
 

@@ -9,6 +9,7 @@ import { show } from "./errors.js";
 import { LIMITS } from "./limits.js";
 import { DISRUPTION_REASONS, PROVIDERS } from "./pool-types.js";
 import { quantityProblem, toUnits, WHOLE_CARD } from "./quantity.js";
+import { autoscaleSchema, revisionSchema, rolloutSchema } from "./rollout.js";
 import {
   choice,
   decimal,
@@ -236,6 +237,9 @@ export const workloadEntries = {
     ),
   ),
   daemon: optional(flag),
+  autoscale: optional(autoscaleSchema),
+  revision: optional(revisionSchema),
+  rollout: optional(rolloutSchema),
   ...needs,
   tasks: optional(list(fields({ name, ...needs }), LIMITS.tasksPerReplica)),
   together: optional(name),

@@ -276,12 +276,40 @@ export interface Intent {
  */
 export type Protection = "do-not-disrupt" | "no-controller" | "unknown-controller" | "local-storage";
 
+/** A whole number, or a percentage of the workload's replicas, such as `25%`. */
+export type ReplicaCount = number | string;
+
+/** Names what a replica runs: as one text, or in parts, of which those that both sides state are compared. */
+export type Revision = string | Readonly<Record<string, string>>;
+
+export interface Rollout {
+  /** Default: `rolling`. `ordered` restarts each replica under its own number, highest first. */
+  strategy?: "rolling" | "ordered" | "blue-green" | "recreate";
+  /** This many replicas may run beyond the count. A percentage rounds up. Default: 0. */
+  maxSurge?: ReplicaCount;
+  /** This many replicas may be missing. A percentage rounds down. Default: 0, or 1 where there is no surge. */
+  maxUnavailable?: ReplicaCount;
+  /** This many replicas keep the old revision. Under `ordered`, they are those with lower numbers. Default: 0. */
+  partition?: ReplicaCount;
+}
+
+export interface Autoscale {
+  min?: number;
+  max?: number;
+}
+
 export interface Workload<C extends string = string> extends Needs<C> {
   id: string;
   /** Default 1; `all` is one on every node that fits. */
   replicas?: number | "all";
   /** With `replicas: all`: it needs every node that its node rules admit, may preempt, and is unplaced where it misses. */
   daemon?: boolean;
+  /** It keeps the count that runs, within these bounds. `replicas` is then the count for when none runs. */
+  autoscale?: Autoscale;
+  /** Declaring another revision replaces the replicas, even if nothing else has changed. */
+  revision?: Revision;
+  /** How replicas are replaced. Default: all at once. */
+  rollout?: Rollout;
   tasks?: readonly TaskSpec<C>[];
   /** The topology that a replica's tasks share: `node` (default), any label, or `none`. */
   together?: string;

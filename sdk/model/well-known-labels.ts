@@ -14,3 +14,6 @@ export function isPerMachine(topology: string): boolean {
 
 /** On a running workload, the id of the one that it is another revision of. Placing that one replaces it too. */
 export const VARIANT_OF = "fleetfit:variant-of";
+
+/** A workload has this label, with its id as the value. The old replicas of a rollout have another value. */
+export const REVISION = "fleetfit:revision";

@@ -19,7 +19,7 @@ import { countReasons } from "./decision/refusals.js";
 import type { Request } from "./decision/request.js";
 import { budgetViolations } from "./disruption.js";
 import type { EvaluationContext } from "./evaluation-context.js";
-import { type RecordedStep, stepOrderOf } from "./step-order.js";
+import { type Milestone, type RecordedStep, stepOrderOf } from "./step-order.js";
 
 /** A point that a builder can roll back to. It holds the length that the journal and each list had then. */
 export interface Mark {
@@ -159,7 +159,8 @@ export class PlanBuilder {
       const budget = violations?.get(binding);
       const node = this.inventory.nodes.ids[slot];
       this.evictions.push({
-        workload: definition.id,
+        // The old replicas of a rollout are listed under the id that they had before it.
+        workload: definition.spec.id,
         replica,
         task,
         ...(status?.name && { name: status.name }),
@@ -177,6 +178,12 @@ export class PlanBuilder {
   /** Records an in-place update that the caller has made. No list of the plan shows it, but the order of steps does. */
   recordUpdate({ id }: Definition): void {
     this.record({ update: id });
+  }
+
+  /** Records the start or the end of a rollout. Either one changes which replicas the relations select. */
+  recordMilestone(milestone: Milestone): void {
+    this.record(milestone);
+    this.forgetFailures();
   }
 
   /** Records a move that the caller has made. */

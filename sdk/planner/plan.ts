@@ -1,6 +1,7 @@
 import type { Definition } from "../model/definition.js";
 import type { PlanOptions } from "../model/options.js";
 import type { Plan } from "../model/results.js";
+import { withRunningCounts } from "./declare/autoscale.js";
 import { declare } from "./declare/declare.js";
 import { placingOrder } from "./declare/order.js";
 import { EvaluationContext } from "./evaluation-context.js";
@@ -9,7 +10,8 @@ import { PlanBuilder } from "./plan-builder.js";
 import type { SolverState } from "./solver-state.js";
 
 /** Plans a batch of workloads. It leaves the inventory as the plan would, for the caller to commit or roll back. */
-export function makePlan(solver: SolverState, definitions: readonly Definition[], options: PlanOptions): Plan {
+export function makePlan(solver: SolverState, workloads: readonly Definition[], options: PlanOptions): Plan {
+  const definitions = withRunningCounts(solver.inventory, workloads);
   const basis = solver.inventory.basis();
   const evaluation = new EvaluationContext(solver, { options, batch: definitions });
   if (options.optimize) return optimize(evaluation, definitions, basis);

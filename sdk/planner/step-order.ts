@@ -2,9 +2,12 @@
 // other step notes how many placements came before it.
 import type { StepRun } from "../model/results.js";
 
+/** These entries of `stepOrder` stand for no entry of a list. */
+export type Milestone = Extract<StepRun, { update: string } | { startRollout: string } | { endRollout: string }>;
+
 export interface RecordedStep {
   readonly placementsBefore: number;
-  readonly step: { readonly list: "evictions" | "moves"; readonly count: number } | { readonly update: string };
+  readonly step: { readonly list: "evictions" | "moves"; readonly count: number } | Milestone;
 }
 
 /** Returns the plan's `stepOrder`, in which neighbouring steps of one list form a single run. */
@@ -18,7 +21,7 @@ export function stepOrderOf(recorded: readonly RecordedStep[], placementCount: n
   for (const { placementsBefore, step } of recorded) {
     listPlacementsUpTo(placementsBefore);
     const last = runs.at(-1);
-    if ("update" in step) runs.push({ update: step.update });
+    if (!("list" in step)) runs.push({ ...step });
     else if (step.list === "evictions" && last && "evictions" in last) last.evictions += step.count;
     else if (step.list === "moves" && last && "moves" in last) last.moves += step.count;
     else runs.push(step.list === "evictions" ? { evictions: step.count } : { moves: step.count });

@@ -31,6 +31,7 @@ export class Cluster {
   readonly reading: Kind;
   /** It is false where the question neither moves nor preempts a running pod. */
   readonly disruptsRunning: boolean;
+  readonly hpa: NonNullable<Question["hpa"]>;
   /** Each listed namespace gives its pods these labels. */
   readonly namespaces = new Map<string, Record<string, string>>();
   /** This maps the id of each controller in this file to its own controller, or to null where it has none. */
@@ -41,9 +42,10 @@ export class Cluster {
   readonly #source: Source;
   readonly #indexes = new Map<ApiKind, KindIndex>();
 
-  constructor(source: Source, reading: Kind, { disruptsRunning = true }: Question = {}) {
+  constructor(source: Source, reading: Kind, { disruptsRunning = true, hpa = "current" }: Question = {}) {
     this.#source = source;
     this.reading = reading;
+    this.hpa = hpa;
     this.disruptsRunning = disruptsRunning;
     for (const { reference, metadata } of this.read(NAMESPACES, headSchema)) {
       const labels = renameLabels(metadata.labels ?? {}, (key) => NAMESPACE_LABEL + key);

@@ -20,6 +20,11 @@ export function hasFinished(pod: RawPod): boolean {
 
 const createdAt = (pod: RawPod): string => String(dig(pod, "metadata", "creationTimestamp") ?? "");
 
+interface WorkloadName {
+  id: string;
+  namespace: string;
+}
+
 export class LivePods {
   readonly #cluster: Cluster;
   #byNamespace: Map<unknown, RawPod[]> | undefined;
@@ -38,11 +43,20 @@ export class LivePods {
     return this.#byNamespace.get(namespace) ?? [];
   }
 
+  /** Returns the pods that the workload's controller counts, whether or not they have a node. */
+  of(workload: WorkloadName): RawPod[] {
+    return this.#ownedBy(workload).filter((pod) => !hasFinished(pod) && !dig(pod, "metadata", "deletionTimestamp"));
+  }
+
   /** Returns the newest pod of the workload. It may have finished, as the last run of a CronJob has. */
-  newestOf({ id, namespace }: { id: string; namespace: string }): RawPod | undefined {
+  newestOf(workload: WorkloadName): RawPod | undefined {
+    return this.#ownedBy(workload).toSorted((a, b) => compareText(createdAt(b), createdAt(a)))[0];
+  }
+
+  #ownedBy({ id, namespace }: WorkloadName): RawPod[] {
     const byOwner = this.#byOwner.get(namespace) ?? groupBy(this.inNamespace(namespace), (pod) => this.#ownerOf(pod));
     this.#byOwner.set(namespace, byOwner);
-    return byOwner.get(id)?.reduce((best, pod) => (compareText(createdAt(pod), createdAt(best)) > 0 ? pod : best));
+    return byOwner.get(id) ?? [];
   }
 
   #ownerOf(pod: RawPod): string | undefined {

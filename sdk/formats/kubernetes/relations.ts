@@ -2,6 +2,7 @@
 import { own } from "../../model/dictionary.js";
 import { compileSelector, matches } from "../../model/selector.js";
 import type { Relation, Spread, Workload } from "../../model/types.js";
+import { REVISION } from "../../model/well-known-labels.js";
 import type { Cluster } from "./cluster.js";
 import {
   NAMESPACE,
@@ -50,7 +51,7 @@ function podTerms(rule: PodTerm, { id, labels, isController }: Subject, cluster:
   if (!labelSelector) return [];
   const ownKeys = new Set([...matchLabelKeys, ...mismatchLabelKeys]);
   // A template lacks its revision's label, and the server writes that into its pods' selectors. Both mean this
-  // workload, and must read alike, or placing the manifest would change the rules of the pods that run.
+  // revision, and must read alike, or placing the manifest would change the rules of the pods that run.
   const meansItself = (key: string): boolean => isController && REVISION_LABELS.has(key) && ownKeys.has(key);
   const stated = requirementsOf(labelSelector).filter(({ key }) => !meansItself(key));
   if ([...stated.map(({ key }) => key), ...ownKeys].some((key) => PER_POD_LABELS.has(key))) {
@@ -58,7 +59,7 @@ function podTerms(rule: PodTerm, { id, labels, isController }: Subject, cluster:
   }
   const ownValues = (keys: readonly string[], operator: "In" | "NotIn"): Term =>
     keys.flatMap((key): Requirement[] => {
-      if (meansItself(key)) return [{ key: "workload", operator, values: [id] }];
+      if (meansItself(key)) return [{ key: REVISION, operator, values: [id] }];
       const value = own(labels, key);
       return value === undefined ? [] : [{ key: podKey(key), operator, values: [value] }];
     });

@@ -1,14 +1,16 @@
 import type { Definition } from "../../model/definition.js";
 import { FleetfitError, show } from "../../model/errors.js";
 import type { CheckedPlan } from "../../model/plan-schema.js";
+import { withRunningCounts } from "../declare/autoscale.js";
 import { trySteps } from "../moves/invalid-plan.js";
 import type { SolverState } from "../solver-state.js";
 import { applyInStepOrder, hasUsableStepOrder } from "./follow-order.js";
 import { applyInInferredOrder } from "./infer-order.js";
 
 /** Changes the inventory as the plan says, or throws. After an error, the caller's transaction undoes everything. */
-export function applyPlan(solver: SolverState, plan: CheckedPlan, definitions: readonly Definition[]): void {
+export function applyPlan(solver: SolverState, plan: CheckedPlan, workloads: readonly Definition[]): void {
   const { inventory } = solver;
+  const definitions = withRunningCounts(inventory, workloads);
   const basis = inventory.basis();
   if (plan.basis !== basis) {
     const problem = `it was made for a fleet in the state ${show(plan.basis)}, and this one is in ${show(basis)}; make the plan again`;

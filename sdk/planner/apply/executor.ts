@@ -6,10 +6,12 @@ import type { Definition } from "../../model/definition.js";
 import { FleetfitError, type Segments, show } from "../../model/errors.js";
 import type { CheckedPlan, Step } from "../../model/plan-schema.js";
 import type { EvictionReason } from "../../model/results.js";
+import { limitsOf } from "../../model/rollout.js";
 import { gangAnchor } from "../../rules/together.js";
 import { redefine } from "../declare/change-in-place.js";
 import { outdatedReplicas } from "../declare/diff.js";
 import { observeWorkload } from "../declare/observe.js";
+import { endRollout, needsRollout, oldReplicas, outgoingOf, startRollout } from "../declare/rollout/outgoing.js";
 import { type Disruption, disruptionBlocker } from "../disruption.js";
 import { EvaluationContext } from "../evaluation-context.js";
 import { AffinityDependents } from "../moves/dependents.js";
@@ -68,6 +70,8 @@ export class PlanExecutor {
   private readonly changedGangs = new Map<string, Segments>();
   /** For each workload that was updated in place, this has a binding of each replica from before the update. */
   private readonly beforeUpdate = new Map<string, Map<number, Binding>>();
+  /** This is the workload whose rollout has started and not ended. */
+  private rollout: Definition | undefined;
 
   constructor(solver: SolverState, plan: CheckedPlan, definitions: readonly Definition[]) {
     this.plan = plan;
@@ -99,7 +103,7 @@ export class PlanExecutor {
     for (const [offset, step] of (plan.evictions ?? []).slice(start, end).entries()) {
       const position = start + offset;
       const at = ["evictions", position];
-      const binding = runningAt(inventory, step, step.node, at);
+      const binding = this.evictedBy(step, at);
       if (evicted.has(binding)) invalid(`${nameOf(step)} is evicted twice`, at);
       // A replica is protected by the declaration that it ran under, not by the one that replaces it.
       const task = this.beforeUpdate.get(step.workload)?.get(step.replica) ?? binding;
@@ -121,7 +125,7 @@ export class PlanExecutor {
 
   evict(step: CheckedEviction): void {
     const at = ["evictions", step.position];
-    const binding = runningAt(this.inventory, step, step.node, at);
+    const binding = this.evictedBy(step, at);
     if (step.reason === "preempted" && binding.definition.spec.gang) this.changedGangs.set(step.workload, at);
     this.inventory.unbind(binding);
   }
@@ -142,6 +146,31 @@ export class PlanExecutor {
     const outdated = outdatedReplicas(observed);
     redefine(this.inventory, declared);
     return outdated;
+  }
+
+  startRollout(declared: Definition): void {
+    if (this.rollout || !needsRollout(this.evaluation, declared))
+      invalid(`no rollout of ${show(declared.id)} can start here`, ["stepOrder"]);
+    this.rollout = declared;
+    startRollout(this.evaluation, declared);
+  }
+
+  /** Checks that no more old replicas are left than the partition keeps. */
+  endRollout(id: string, at: Segments): void {
+    const { inventory, rollout: declared } = this;
+    if (declared?.id !== id) invalid(`no rollout of ${show(id)} has started`, at);
+    const replicas = declared.perNode ? inventory.nodes.count : declared.replicas;
+    const unwanted = oldReplicas(inventory, id).at(limitsOf(declared.spec.rollout ?? {}, replicas).partition);
+    if (unwanted) refuseOutdated(id, unwanted[0].replica);
+    endRollout(inventory, id);
+    this.rollout = undefined;
+  }
+
+  /** During a rollout, an old and a new replica may have one number. An eviction then means the old one. */
+  private evictedBy(step: Step<"evictions">, at: Segments): Binding {
+    const outgoing = this.rollout?.id === step.workload ? outgoingOf(this.inventory, step.workload) : undefined;
+    const workload = outgoing?.bindingOf(step.replica, taskIndex(outgoing.definition, step.task))?.definition.id;
+    return runningAt(this.inventory, workload ? { ...step, workload } : step, step.node, at);
   }
 
   /** Starts one replica. For `catchUp`, see `StepChecker.admit`. */
@@ -177,6 +206,7 @@ export class PlanExecutor {
 
   /** Provisions the nodes that no step has used, and checks the gangs. */
   finish(): void {
+    if (this.rollout) invalid(`the rollout of ${show(this.rollout.id)} does not end`, ["stepOrder"]);
     while (this.checker.hasProvisionsLeft) this.checker.provisionNext();
     for (const id of this.changedGangs.keys()) this.checkGang(id);
   }

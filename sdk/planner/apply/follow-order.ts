@@ -40,6 +40,8 @@ class OrderedApplication {
       if ("evictions" in run) this.evict(run.evictions);
       else if ("moves" in run) this.move(run.moves);
       else if ("placements" in run) this.place(run.placements);
+      else if ("startRollout" in run) this.startRollout(executor.definitionOf(run.startRollout, ["stepOrder", index]));
+      else if ("endRollout" in run) executor.endRollout(run.endRollout, ["stepOrder", index]);
       else this.update(executor.definitionOf(run.update, ["stepOrder", index]));
     }
     for (const [id, [replica]] of this.outdated) if (replica !== undefined) refuseOutdated(id, replica);
@@ -82,6 +84,11 @@ class OrderedApplication {
       executor.place(definition, replica);
     }
     done.placements += count;
+  }
+
+  private startRollout(definition: Definition): void {
+    this.begin(definition.id);
+    this.executor.startRollout(definition);
   }
 
   private update(definition: Definition): void {

@@ -75,8 +75,12 @@ function unbindForUpdate(inventory: Inventory, active: ActiveWorkload, declared:
 /** Gives the workload's running replicas, if it has any, the new definition. It checks no rule. */
 export function redefine(inventory: Inventory, declared: Definition): void {
   const active = inventory.running.get(declared.id);
-  if (!active) return;
-  for (const binding of unbindForUpdate(inventory, active, declared).flat()) inventory.bind(binding);
+  if (active) rebind(inventory, active, declared);
+}
+
+/** Gives running replicas a definition with the same needs, which may have another id. */
+export function rebind(inventory: Inventory, active: ActiveWorkload, definition: Definition): void {
+  for (const binding of unbindForUpdate(inventory, active, definition).flat()) inventory.bind(binding);
 }
 
 /** Orders replicas one from each domain in turn, so that binding them in that order keeps an even spread even. */

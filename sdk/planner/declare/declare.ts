@@ -4,6 +4,8 @@ import type { PlanBuilder } from "../plan-builder.js";
 import { placeOnEveryNode } from "./every-node.js";
 import { addWorkload } from "./new-workload.js";
 import { redeclare } from "./redeclare.js";
+import { needsRollout } from "./rollout/outgoing.js";
+import { rollOut } from "./rollout/roll-out.js";
 
 /** Whether the workload's primary is on interruptible capacity, with nothing durable behind it. */
 export function hasInterruptiblePrimary(inventory: Inventory, id: string): boolean {
@@ -25,9 +27,11 @@ export function flagInterruptiblePrimary({ inventory, placements }: PlanBuilder,
 /** Brings one workload to what it declares, whether or not it is running. */
 export function declare(builder: PlanBuilder, definition: Definition): void {
   const since = builder.placements.length;
+  const rollsOut = needsRollout(builder.evaluation, definition);
   const active = builder.inventory.running.get(definition.id);
   const { replicas = 1 } = definition.spec;
-  if (active) redeclare(builder, active, definition);
+  if (rollsOut) rollOut(builder, definition);
+  else if (active) redeclare(builder, active, definition);
   else if (replicas === "all") placeOnEveryNode(builder, definition);
   else addWorkload(builder, definition, replicas);
   if (builder.inventory.catalog.hasInterruptible) flagInterruptiblePrimary(builder, definition.id, since);

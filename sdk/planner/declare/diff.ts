@@ -3,14 +3,16 @@
 import { deepEqual } from "../../model/deep-equal.js";
 import type { Definition } from "../../model/definition.js";
 import type { ReplicaReason } from "../../model/results.js";
+import { isOtherRevision } from "../../model/rollout.js";
 import type { Disruption } from "../disruption.js";
 import { lowestFree } from "./add-replicas.js";
 
-/** An `in-place` update leaves replicas running where they are. A `destructive` one changes what a replica needs. */
+/** An `in-place` update leaves replicas running where they are. A `destructive` one changes what a replica needs or runs. */
 export type UpdateKind = "none" | "in-place" | "destructive";
 
 export function classifyUpdate(current: Definition, declared: Definition): UpdateKind {
   if (current === declared || deepEqual(current.spec, declared.spec)) return "none";
+  if (isOtherRevision(current.spec.revision, declared.spec.revision)) return "destructive";
   return current.hasSameNeeds(declared) ? "in-place" : "destructive";
 }
 

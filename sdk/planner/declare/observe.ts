@@ -48,7 +48,9 @@ export function observeWorkload(
     update,
     replicas: [...firstTasks.keys()],
     lost: [...lost],
-    isOrdinal: volumesOf(declared.spec.volumes)?.areNumbered,
+    isOrdinal:
+      !declared.perNode &&
+      (declared.spec.rollout?.strategy === "ordered" || volumesOf(declared.spec.volumes)?.areNumbered),
     duplicates: declared.perNode
       ? duplicatesAmong([...firstTasks.values()].filter((task) => !isLeavingAsLost(task)))
       : [],

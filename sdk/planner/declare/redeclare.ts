@@ -4,9 +4,7 @@ import type { Binding } from "../../inventory/binding.js";
 import { has } from "../../inventory/mask.js";
 import type { ActiveWorkload } from "../../inventory/running.js";
 import type { Definition } from "../../model/definition.js";
-import { compareText } from "../../model/dictionary.js";
 import type { EvictionReason, ReasonCount } from "../../model/results.js";
-import { VARIANT_OF } from "../../model/well-known-labels.js";
 import { countReasons } from "../decision/refusals.js";
 import { Request } from "../decision/request.js";
 import { mayDisrupt } from "../disruption.js";
@@ -17,6 +15,7 @@ import { newlyUnsuitable, redefine } from "./change-in-place.js";
 import { diffWorkload, except, type WorkloadDiff } from "./diff.js";
 import { placeOnEveryNode } from "./every-node.js";
 import { observeWorkload } from "./observe.js";
+import { variantsOf } from "./variants.js";
 
 /** Says which replicas kept an update from going through, and why. */
 interface FailedUpdate {
@@ -94,14 +93,12 @@ class Redeclaration {
   }
 
   /**
-   * Evicts the workload's variants, which are its replicas that run under another id because their templates differ.
-   * Returns the first task of each one that the declared count has room for. Those must be replaced.
+   * Evicts the workload's variants.
+   * Returns the first task of each replica that the declared count has room for. Those must be replaced.
    */
   private evictVariants(): Binding[] {
     const { builder, declared } = this;
-    const replicas = [...builder.inventory.running.byLabels.withLabel(VARIANT_OF, declared.id)]
-      .filter(({ definition }) => definition.id !== declared.id)
-      .sort((a, b) => compareText(a.definition.id, b.definition.id))
+    const replicas = variantsOf(builder.inventory, declared.id)
       .flatMap((variant) => variant.replicas().map((replica) => variant.bindingsOf(replica)))
       .filter(([task]) => mayDisrupt(task, "replace"));
     const wanted = declared.perNode ? replicas.length : Math.max(0, declared.replicas - this.formerReplicas.size);

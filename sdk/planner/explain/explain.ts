@@ -7,11 +7,13 @@ import type { ExplainOptions } from "../../model/options.js";
 import type { Attempt, Explanation, Outcome } from "../../model/results.js";
 import { fittingOfferings } from "../decision/cascade.js";
 import type { Request } from "../decision/request.js";
+import { withRunningCounts } from "../declare/autoscale.js";
 import { EvaluationContext } from "../evaluation-context.js";
 import type { SolverState } from "../solver-state.js";
 import { attemptIn } from "./attempt.js";
 import { fixesFor } from "./fixes/fixes.js";
 import { adopt, type NextReplica, requestToShow, tryNextReplica } from "./next-replica.js";
+import { strategyFixes } from "./stalls.js";
 
 function outcomeOf({ placement, provision }: NextReplica, request: Request, tier: TierEntry): Outcome {
   if (placement?.pool === tier.pool && placement.tier === tier.name) {
@@ -25,21 +27,22 @@ function outcomeOf({ placement, provision }: NextReplica, request: Request, tier
 }
 
 /** It may change the inventory; the caller's transaction undoes that. */
-export function explain(
-  solver: SolverState,
-  definition: Definition,
-  { limit, ...options }: ExplainOptions,
-): Explanation {
+export function explain(solver: SolverState, workload: Definition, { limit, ...options }: ExplainOptions): Explanation {
+  const { inventory } = solver;
+  const [definition] = withRunningCounts(inventory, [workload]);
   const evaluation = new EvaluationContext(solver, { options, batch: [definition], provisions: !definition.perNode });
-  adopt(evaluation, definition);
-  const next = tryNextReplica(evaluation, definition);
+  const mark = inventory.mark();
+  const stall = adopt(evaluation, definition);
+  const next: NextReplica = stall
+    ? { replica: stall.replicas[0], reasons: [...stall.reasons], provisions: 0, evicts: false }
+    : tryNextReplica(evaluation, definition);
   const request = requestToShow(evaluation, definition, next);
   // The cascade stops at the first tier that takes it, unless that breaks its resilience or evicts.
   const triedAll = next.evicts || next.placement?.degraded?.violated !== undefined;
   const attempts: Attempt[] = [];
   let stopped = false;
   for (const pool of evaluation.poolsOf(definition)) {
-    const tiers = solver.inventory.catalog.pools.get(pool);
+    const tiers = inventory.catalog.pools.get(pool);
     if (!tiers && !stopped)
       attempts.push({
         pool,
@@ -58,13 +61,19 @@ export function explain(
   }
   const applied = resolutionOf(definition.spec)?.applied;
   const heading = { workload: definition.id, ...(applied && { intent: { ...applied } }) };
+  // Each fix is tried on the whole rollout, from its start.
+  if (stall) inventory.rollback(mark);
   if (next.reasons)
     return {
       ...heading,
       decision: "failure",
       attempts,
       reasons: next.reasons,
-      fixes: fixesFor(solver, definition, next.replica, options),
+      ...(stall?.node !== undefined && { node: stall.node }),
+      fixes: [
+        ...(stall ? strategyFixes(evaluation, definition) : []),
+        ...fixesFor(solver, definition, next.replica, options),
+      ],
     };
   return { ...heading, decision: next.provision ? "provision" : "place", attempts, fixes: [] };
 }

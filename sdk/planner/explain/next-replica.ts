@@ -7,9 +7,12 @@ import { inTiers } from "../../rules/traits.js";
 import { ANYWHERE, Request } from "../decision/request.js";
 import { addReplicas, lowestFree } from "../declare/add-replicas.js";
 import { changeInPlace } from "../declare/change-in-place.js";
+import { classifyUpdate } from "../declare/diff.js";
+import type { Stall } from "../declare/rollout/steps.js";
 import type { EvaluationContext } from "../evaluation-context.js";
 import { placeGroupGreedily } from "../groups/place-group.js";
 import { PlanBuilder } from "../plan-builder.js";
+import { firstMiss, runUntilStall } from "./stalls.js";
 
 export interface NextReplica {
   readonly replica: number;
@@ -23,12 +26,20 @@ export interface NextReplica {
   readonly reasons?: ReasonCount[];
 }
 
-/** If the workload is running, its replicas take the new definition, or make way for it, as they would in a plan. */
-export function adopt(evaluation: EvaluationContext, definition: Definition): void {
+/**
+ * If the workload is running, its replicas take the new definition, or make way for it, as they would in a plan.
+ * Returns what keeps its rollout from finishing, or its daemon from a node.
+ */
+export function adopt(evaluation: EvaluationContext, definition: Definition): Stall | undefined {
+  const stall = runUntilStall(evaluation, definition);
+  if (stall) return stall;
+  const miss = firstMiss(evaluation, definition);
   const builder = new PlanBuilder(evaluation);
   const active = builder.inventory.running.get(definition.id);
-  if (active?.definition.hasSameNeeds(definition)) changeInPlace(builder, active, definition);
+  if (active && classifyUpdate(active.definition, definition) !== "destructive")
+    changeInPlace(builder, active, definition);
   else if (active) builder.evict(active.bindings(), "replaced");
+  return miss;
 }
 
 /**

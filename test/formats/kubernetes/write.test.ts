@@ -20,7 +20,10 @@ import {
 
 const format = "kubernetes";
 const fleetAgain = (fleet, onWarning?) => readFleet(writeFleet(fleet, { format, onWarning }));
-const workloadsAgain = (workloads, onWarning?) => readWorkloads(writeWorkloads(workloads, { format, onWarning }));
+// A revision hashes the text of a template, which the writer spells in its own way.
+const withoutRevisions = (workloads) => workloads.map(({ revision, ...workload }) => workload);
+const workloadsAgain = (workloads, onWarning?) =>
+  withoutRevisions(readWorkloads(writeWorkloads(workloads, { format, onWarning })));
 
 const some = (fields) => fc.record(fields, { requiredKeys: [], noNullPrototype: true });
 const few = (item, minLength = 0) => fc.array(item, { minLength, maxLength: 2 });
@@ -124,7 +127,19 @@ test("what came from a cluster goes back without loss", () => {
     pod("p"),
     ...["Job", "StatefulSet", "DaemonSet"].map((kind) => controller(kind, "w", {}, rules)),
   ]);
-  expect(workloadsAgain(workloads, expect.unreachable)).toMatchObject(workloads);
+  expect(workloadsAgain(workloads, expect.unreachable)).toMatchObject(withoutRevisions(workloads));
+});
+
+test.each([
+  [{ rollout: { strategy: "recreate" } }, {}],
+  [{ rollout: {} }, { rollout: { maxSurge: 0, maxUnavailable: 1 } }],
+  [{ rollout: { maxSurge: "50%", maxUnavailable: 2 } }, {}],
+  [{ id: "default/StatefulSet/w", rollout: { strategy: "ordered", partition: 2 } }, {}],
+  [{ replicas: "all", daemon: true, rollout: { maxSurge: 1, maxUnavailable: 0 } }, {}],
+  [{ replicas: "all", daemon: true, rollout: { partition: "100%" } }, {}],
+  [{ replicas: 2, autoscale: { min: 2, max: 5 } }, {}],
+])("%j is written without loss", (fields, respelt) => {
+  expect(workloadsAgain([{ id: "w", ...fields }], expect.unreachable)).toMatchObject([{ ...fields, ...respelt }]);
 });
 
 test.each([

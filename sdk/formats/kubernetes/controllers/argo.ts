@@ -1,11 +1,13 @@
 // An Argo Rollout has a template of its own, or borrows one through `workloadRef`.
 import * as v from "valibot";
 import { parse } from "../../../model/validate.js";
-import { idOf } from "../references.js";
+import type { Cluster } from "../cluster.js";
+import { idOf, type Reference } from "../references.js";
 import { scalar, someFields } from "../schema-parts.js";
 import { unchecked } from "../warnings.js";
 import { DEPLOYMENTS, REPLICA_SETS, replicated } from "./built-in.js";
 import { type Controller, count, dig, podTemplate } from "./controller.js";
+import { argoRollout } from "./strategies.js";
 
 const NO_TEMPLATE = unchecked(
   "workload-ref",
@@ -16,17 +18,26 @@ const schema = someFields({
   spec: someFields({ replicas: count, workloadRef: v.optional(someFields({ kind: scalar, name: scalar })) }),
 });
 
+/** Returns a controller's pod template as it is written, or the one that its `workloadRef` borrows. */
+export function templateOf(body: unknown, { namespace }: Reference, cluster: Cluster): unknown {
+  const workloadRef = dig(body, "spec", "workloadRef");
+  if (!workloadRef) return dig(body, "spec", "template");
+  const type = [DEPLOYMENTS, REPLICA_SETS].find(({ kind }) => kind === dig(workloadRef, "kind"));
+  const lender = type && cluster.find(type, { namespace, name: String(dig(workloadRef, "name")) });
+  return dig(lender?.body, "spec", "template");
+}
+
 export const ROLLOUTS: Controller = {
   group: "argoproj.io",
   kind: "Rollout",
   resource: "rollouts",
+  isScalable: true,
+  rollout: argoRollout,
   podSets(manifest) {
     const { body, reference, cluster } = manifest;
     const { replicas, workloadRef } = parse(schema, body).spec;
     if (!workloadRef) return replicated(manifest);
-    const type = [DEPLOYMENTS, REPLICA_SETS].find(({ kind }) => kind === workloadRef.kind);
-    const lender = type && cluster.find(type, { namespace: reference.namespace, name: workloadRef.name });
-    const template = v.safeParse(podTemplate, dig(lender?.body, "spec", "template"));
+    const template = v.safeParse(podTemplate, templateOf(body, reference, cluster));
     if (template.success) return [{ replicas, template: template.output }];
     cluster.warnings.add(NO_TEMPLATE, idOf(reference));
     return [];

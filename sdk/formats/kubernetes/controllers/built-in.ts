@@ -15,6 +15,7 @@ import {
   podTemplate,
   staysSuspended,
 } from "./controller.js";
+import { daemonSetRollout, deploymentRollout, statefulSetRollout } from "./strategies.js";
 
 const optional = v.optional;
 
@@ -80,25 +81,29 @@ function cronJobPods({ body }: Manifest): PodSet[] {
   return [{ replicas: jobParallelism(job.spec), template: job.spec.template, isSuspended }];
 }
 
+export const SCALABLE = { podSets: replicated, isScalable: true };
+
 export const DEPLOYMENTS: Controller = {
   group: "apps",
   kind: "Deployment",
   resource: "deployments",
-  podSets: replicated,
+  ...SCALABLE,
+  rollout: deploymentRollout,
 };
 export const REPLICA_SETS: Controller = {
   group: "apps",
   kind: "ReplicaSet",
   resource: "replicasets",
-  podSets: replicated,
+  ...SCALABLE,
 };
+export const JOBS: Controller = { group: "batch", kind: "Job", resource: "jobs", podSets: jobPods };
 
 export const BUILT_IN: readonly Controller[] = [
   DEPLOYMENTS,
   REPLICA_SETS,
-  { group: "", kind: "ReplicationController", resource: "replicationcontrollers", podSets: replicated },
-  { group: "apps", kind: "StatefulSet", resource: "statefulsets", podSets: replicated },
-  { group: "apps", kind: "DaemonSet", resource: "daemonsets", podSets: onEveryNode },
-  { group: "batch", kind: "Job", resource: "jobs", podSets: jobPods },
+  { group: "", kind: "ReplicationController", resource: "replicationcontrollers", ...SCALABLE },
+  { group: "apps", kind: "StatefulSet", resource: "statefulsets", ...SCALABLE, rollout: statefulSetRollout },
+  { group: "apps", kind: "DaemonSet", resource: "daemonsets", podSets: onEveryNode, rollout: daemonSetRollout },
+  JOBS,
   { group: "batch", kind: "CronJob", resource: "cronjobs", podSets: cronJobPods },
 ];

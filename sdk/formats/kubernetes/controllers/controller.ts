@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { isDictionary } from "../../../model/dictionary.js";
 import { LIMITS } from "../../../model/limits.js";
 import { list, text } from "../../../model/schema-parts.js";
-import type { Workload } from "../../../model/types.js";
+import type { Rollout, Workload } from "../../../model/types.js";
 import type { ApiKind } from "../api-kind.js";
 import type { Cluster } from "../cluster.js";
 import { podSpecSchema, SPEC_KEYS } from "../pod-schema.js";
@@ -41,6 +41,10 @@ export type Membership = Pick<Reference, "name"> & Partial<Pick<Reference, "kind
 
 export interface Controller extends ApiKind {
   podSets(manifest: Manifest): PodSet[];
+  /** A kind that replaces its pods when `spec.template` changes reads its strategy with this. */
+  rollout?(body: Record<string, unknown>): Rollout;
+  /** An autoscaler can set its `spec.replicas`, and a manifest without that field keeps the count. */
+  readonly isScalable?: boolean;
   /** `identify` is asked about the pods whose direct owner is of one of these kinds. */
   readonly ownerKinds?: readonly string[];
   /** Recognizes a running pod as its own, so that the pod gets the id of its manifest's set. */

@@ -4,6 +4,7 @@ import { devices } from "./devices.js";
 import { disruption } from "./disruption/index.js";
 import type { Feature } from "./feature.js";
 import { policies } from "./policies.js";
+import { rollouts } from "./rollouts.js";
 import { scheduling } from "./scheduling.js";
 import { volumes } from "./volumes.js";
 
@@ -13,6 +14,7 @@ export const FEATURES: readonly Feature[] = [
   policies,
   scheduling,
   autoscalers,
+  rollouts,
   volumes,
   devices,
   disruption,

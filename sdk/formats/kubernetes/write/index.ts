@@ -13,8 +13,8 @@ export function write({ fleet = {}, workloads = [] }: Contents, warn: Warn): str
   const objects = [
     ...(fleet.nodes ?? []).flatMap((node) => writeNodes(node, output)),
     ...(fleet.running ?? []).flatMap((workload) => writePods(workload, output)),
-    ...(fleet.daemons ?? []).map((daemon) => writeController({ ...daemon, replicas: "all" }, output)),
-    ...workloads.map((workload) => writeController(workload, output)),
+    ...(fleet.daemons ?? []).flatMap((daemon) => writeController({ ...daemon, replicas: "all" }, output)),
+    ...workloads.flatMap((workload) => writeController(workload, output)),
   ];
   output.report(warn);
   if (objects.length === 0) return writeYaml([{ apiVersion: "v1", kind: "List", items: [] }]);

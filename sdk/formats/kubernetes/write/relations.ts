@@ -2,6 +2,7 @@
 
 import { groupBy } from "../../../model/group-by.js";
 import type { Relation, Selector, Workload } from "../../../model/types.js";
+import { REVISION } from "../../../model/well-known-labels.js";
 import { NAMESPACE, NAMESPACE_LABEL, NAMESPACE_NAME, TERMINATING, unprefixed } from "../labels.js";
 import { type LabelSelector, type PodTerm, PREFERRED, REQUIRED, type Requirement } from "../pod-schema.js";
 import { rekey, type Term } from "../selectors.js";
@@ -18,7 +19,7 @@ function aboutPods(term: Term): Term {
   return term
     .filter((one) => !isAboutNamespace(one) && one.key !== TERMINATING)
     .map((one) =>
-      one.key === "workload"
+      one.key === "workload" || one.key === REVISION
         ? { ...one, key: WORKLOAD_LABEL, values: one.values?.map(workloadLabel) }
         : { ...one, key: unprefixed(one.key) },
     );

@@ -5,6 +5,7 @@ import type { Reference } from "../references.js";
 import { compact } from "../template.js";
 import { isLabelKey, isLabelValue, objectName, referenceOf, shortName, WORKLOAD_LABEL } from "./names.js";
 import type { Lose, Output } from "./output.js";
+import { writeAutoscaler, writeRevision, writeStrategy } from "./rollouts.js";
 import { writeTemplate } from "./template.js";
 
 function identify({ id, replicas }: Workload, lose: Lose): Reference {
@@ -25,7 +26,8 @@ function writeAnnotations({ annotations = {} }: Workload, lose: Lose): Record<st
 
 const WITH_SELECTOR = new Set(["Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"]);
 
-export function writeController(workload: Workload, output: Output): object {
+/** Returns the controller, and its autoscaler if it has one. */
+export function writeController(workload: Workload, output: Output): object[] {
   const lose: Lose = (what) => output.lose(what, workload.id, "workload");
   const { replicas = 1, migrate } = workload;
   if (migrate === "never") lose("migrate");
@@ -33,26 +35,32 @@ export function writeController(workload: Workload, output: Output): object {
   if (workload.protection && !(kind === "Pod" && workload.protection === "no-controller")) lose("protection");
   const { labels, spec } = writeTemplate(workload, output, lose);
   const metadata = { ...names, ...compact({ annotations: writeAnnotations(workload, lose) }) };
-  if (kind === "Pod" && replicas === 1) return { apiVersion: "v1", kind, metadata: { ...metadata, labels }, spec };
+  const isPod = kind === "Pod" && replicas === 1;
+  if ((isPod || kind.endsWith("Job")) && (workload.rollout || workload.autoscale))
+    lose(`rollout or autoscale on a ${kind}`);
+  if (isPod) return [{ apiVersion: "v1", kind, metadata: { ...metadata, labels }, spec }];
   if (kind === "Job" || kind === "CronJob") {
     if (kind === "CronJob") lose("a CronJob without its schedule, so it becomes a Job");
     // The server labels a Job's pods with its name and uid, and refuses labels that name another Job.
     const serversOwn = [...JOB_NAME_LABELS, ...JOB_UID_LABELS];
     const kept = Object.fromEntries(Object.entries(labels).filter(([key]) => !serversOwn.includes(key)));
     const template = { metadata: { labels: kept }, spec: { ...spec, restartPolicy: "Never" } };
-    return { apiVersion: "batch/v1", kind: "Job", metadata, spec: { parallelism: replicas, template } };
+    return [{ apiVersion: "batch/v1", kind: "Job", metadata, spec: { parallelism: replicas, template } }];
   }
   if (!WITH_SELECTOR.has(kind)) lose(`the kind ${kind} here, so it becomes a Deployment`);
-  return {
+  const written = WITH_SELECTOR.has(kind) ? kind : "Deployment";
+  const controller = {
     apiVersion: "apps/v1",
-    kind: WITH_SELECTOR.has(kind) ? kind : "Deployment",
+    kind: written,
     metadata,
     spec: {
-      ...(replicas !== "all" && { replicas }),
+      ...(replicas !== "all" && !workload.autoscale && { replicas }),
+      ...writeStrategy(workload, written, lose),
       selector: { matchLabels: { [WORKLOAD_LABEL]: labels[WORKLOAD_LABEL] } },
-      template: { metadata: { labels }, spec },
+      template: { metadata: { labels, ...writeRevision(workload) }, spec },
     },
   };
+  return [controller, ...writeAutoscaler(workload, { ...names, kind: written }, lose)];
 }
 
 /** A replica's tasks become one pod, which goes where its first task is. */

@@ -77,7 +77,7 @@ function proposalsFor(solver: SolverState, whatIf: WhatIf, replica: number): Pro
       ...obstacles.flatMap(({ waiver }) => waiver ?? []).map(alone),
       ...deviceRemedies(request).map(alone),
       ...groupRemedies(evaluation, definition, works).map(alone),
-      ...(whatIf.options.preempt || definition.perNode ? [] : [alone(PREEMPT)]),
+      ...(whatIf.options.preempt || (definition.perNode && !definition.spec.daemon) ? [] : [alone(PREEMPT)]),
     ];
   });
   return proposals

@@ -17,7 +17,7 @@ import { adopt, requestToShow, tryNextReplica } from "../next-replica.js";
 export function underWhatIf<T>(
   solver: SolverState,
   whatIf: WhatIf,
-  ask: (evaluation: EvaluationContext, definition: Definition) => T,
+  ask: (evaluation: EvaluationContext, definition: Definition, isStalled: boolean) => T,
 ): T {
   const { inventory } = solver;
   const { spec, options, uncordoned = [], edits = [], raised, raisedQuotas = [] } = whatIf;
@@ -26,11 +26,9 @@ export function underWhatIf<T>(
   const evaluation = new EvaluationContext(solver, { options, batch: [definition], provisions: !definition.perNode });
   for (const slot of uncordoned) updateNode(inventory, slot, { state: "ready" });
   for (const edit of edits) edit(inventory);
-  adopt(evaluation, definition);
   for (const { allowance, by } of raisedQuotas) allowance.max += by;
-  const answer = raised
-    ? inventory.withRaisedMaxNodes(raised.tier, raised.by, () => ask(evaluation, definition))
-    : ask(evaluation, definition);
+  const adoptAndAsk = (): T => ask(evaluation, definition, adopt(evaluation, definition) !== undefined);
+  const answer = raised ? inventory.withRaisedMaxNodes(raised.tier, raised.by, adoptAndAsk) : adoptAndAsk();
   for (const { allowance, by } of raisedQuotas) allowance.max -= by;
   inventory.rollback(mark);
   return answer;
@@ -74,7 +72,8 @@ export interface Success {
 
 /** Returns undefined if the workload still does not fit. */
 export function tryWhatIf(solver: SolverState, whatIf: WhatIf): Success | undefined {
-  return underWhatIf(solver, whatIf, (evaluation, definition) => {
+  return underWhatIf(solver, whatIf, (evaluation, definition, isStalled) => {
+    if (isStalled) return undefined;
     const next = tryNextReplica(evaluation, definition, { quick: !whatIf.options.preempt });
     if (!next.placement) return undefined;
     const request = requestToShow(evaluation, definition, next);

@@ -1,0 +1,99 @@
+// Compares pod templates by what they say. The API server fills in defaults and respells quantities, so a manifest and
+// the object that it became differ in their text.
+import { isDictionary, own, put } from "../../model/dictionary.js";
+import { hashData } from "../../model/hash.js";
+import { toUnits } from "../../model/quantity.js";
+import { dig } from "./controllers/controller.js";
+import { REVISION_LABELS } from "./labels.js";
+
+/** A field with this value says no more than its absence. */
+const DEFAULTS = new Map<string, unknown>([
+  ["dnsPolicy", "ClusterFirst"],
+  ["restartPolicy", "Always"],
+  ["schedulerName", "default-scheduler"],
+  ["terminationGracePeriodSeconds", 30],
+  ["terminationMessagePath", "/dev/termination-log"],
+  ["terminationMessagePolicy", "File"],
+  ["protocol", "TCP"],
+  ["scheme", "HTTP"],
+  ["path", "/"],
+  ["initialDelaySeconds", 0],
+  ["timeoutSeconds", 1],
+  ["periodSeconds", 10],
+  ["successThreshold", 1],
+  ["failureThreshold", 3],
+  ["apiVersion", "v1"],
+  ["defaultMode", 0o644],
+  ["expirationSeconds", 3600],
+  ["volumeMode", "Filesystem"],
+  ["divisor", "0"],
+  ["hostPort", 0],
+  ...["hostNetwork", "hostPID", "hostIPC", "readOnly", "stdin", "stdinOnce", "tty"].map((key) => [key, false] as const),
+]);
+
+const AMOUNTS: ReadonlySet<string> = new Set(["requests", "limits", "overhead"]);
+const QUANTITIES: ReadonlySet<string> = new Set(["sizeLimit", "divisor"]);
+/** The keys of these maps are the user's, so none of them has a default. */
+const USERS_MAPS: ReadonlySet<string> = new Set(["labels", "annotations", "nodeSelector", "matchLabels"]);
+/** `kubectl rollout restart` adds this to the live template, and applying the manifest again leaves it there. */
+const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
+
+function defaultPullPolicy(image: unknown): string {
+  return /:[^/]+$/.test(String(image)) && !/:latest(@|$)/.test(String(image)) ? "IfNotPresent" : "Always";
+}
+
+function canonicalField(key: string, map: Record<string, unknown>, parent: string): unknown {
+  const value = map[key];
+  if (value === null || value === undefined) return undefined;
+  if (USERS_MAPS.has(parent)) return key === RESTARTED_AT || REVISION_LABELS.has(key) ? undefined : String(value);
+  if (value === "" || value === DEFAULTS.get(key)) return undefined;
+  if (key === "imagePullPolicy" && value === defaultPullPolicy(map.image)) return undefined;
+  const isQuantity = AMOUNTS.has(parent) || QUANTITIES.has(key);
+  return isQuantity ? toUnits(String(value), 1000, "up") : canonical(value, key);
+}
+
+/** Returns the value without its defaults, or undefined if nothing else is in it. */
+function canonical(value: unknown, key: string): unknown {
+  if (Array.isArray(value)) return value.length > 0 ? value.map((item) => canonical(item, key)) : undefined;
+  if (!isDictionary(value)) return value;
+  let kept: Record<string, unknown> | undefined;
+  for (const name in value) {
+    const field = canonicalField(name, value, key);
+    if (field === undefined) continue;
+    kept ??= {};
+    // The server keeps the old name of this field beside the new one.
+    put(kept, key === "spec" && name === "serviceAccount" ? "serviceAccountName" : name, field);
+  }
+  return kept;
+}
+
+function canonicalTemplate(template: unknown): unknown {
+  const [labels, annotations] = ["labels", "annotations"].map((key) => dig(template, "metadata", key));
+  return canonical({ labels, annotations, spec: dig(template, "spec") }, "");
+}
+
+/** Templates that a controller takes for the same have the same hash. */
+export function templateHash(template: unknown): string {
+  return (hashData(canonicalTemplate(template)) >>> 0).toString(36);
+}
+
+function isWithin(part: unknown, whole: unknown): boolean {
+  if (part === undefined) return true;
+  if (Array.isArray(part)) {
+    if (!Array.isArray(whole)) return false;
+    // Admission adds to lists of objects, such as containers and volumes, but not to a command line.
+    if (part.some(isDictionary)) return part.every((item) => whole.some((other) => isWithin(item, other)));
+    return part.length === whole.length && part.every((item, index) => isWithin(item, whole[index]));
+  }
+  if (!isDictionary(part)) return String(part) === String(whole);
+  return isDictionary(whole) && Object.keys(part).every((key) => isWithin(part[key], own(whole, key)));
+}
+
+/** Says whether the pod has all that the template states. It may have more, since admission adds to pods. */
+export function couldHaveMade(template: unknown, pod: unknown, { isDaemon }: { isDaemon: boolean }): boolean {
+  const stated = canonicalTemplate(template);
+  const affinity = dig(stated, "spec", "affinity");
+  // A DaemonSet overwrites this in each pod, to tie the pod to its node.
+  if (isDaemon && isDictionary(affinity)) affinity.nodeAffinity = undefined;
+  return isWithin(stated, canonicalTemplate(pod));
+}

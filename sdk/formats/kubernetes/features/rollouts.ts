@@ -1,0 +1,118 @@
+// Any change of a controller's template is a rollout. So manifests and running pods both get a `revision`, whose parts
+// are the hash of the template where that is known, and otherwise what the pods show of it.
+import { isDictionary, put } from "../../../model/dictionary.js";
+import type { Workload } from "../../../model/types.js";
+import { couldHaveMade, templateHash } from "../canonical-template.js";
+import type { Cluster } from "../cluster.js";
+import { templateOf } from "../controllers/argo.js";
+import { DEPLOYMENTS, JOBS, REPLICA_SETS } from "../controllers/built-in.js";
+import { type Controller, dig } from "../controllers/controller.js";
+import { CONTROLLERS, isController } from "../controllers/index.js";
+import { REVISION_HASHES } from "../labels.js";
+import type { ApiObject } from "../objects.js";
+import { controllerOf, idOf, type Reference } from "../references.js";
+import { notice, unchecked } from "../warnings.js";
+import type { Feature, Origin } from "./feature.js";
+
+const IMMUTABLE = unchecked(
+  "immutable-job",
+  "a Job's template cannot change, so the API server refuses this one unless the Job in the cluster is deleted first",
+);
+const PAUSED = unchecked("paused", "a paused rollout is judged as if it were resumed");
+const ARGO_EXTRAS = unchecked("rollout-extras", "a Rollout's experiments and required antiAffinity are not evaluated");
+const PARTITIONED = notice("partition", "pods that a partition or OnDelete keeps are not tried with the new template");
+
+const HASH_LABELS = [...REVISION_HASHES.keys(), "controller-revision-hash"];
+const GENERATION = "deprecated.daemonset.template.generation";
+
+/** These are the controllers that roll out, by kind. OpenKruise shares two names with Kubernetes. */
+const ROLLING = new Map<string, Controller[]>();
+for (const type of CONTROLLERS) if (type.rollout) ROLLING.set(type.kind, [...(ROLLING.get(type.kind) ?? []), type]);
+
+type Parts = Record<string, string>;
+
+function imagesOf(podOrTemplate: unknown): Parts {
+  const parts: Parts = {};
+  for (const key of ["initContainers", "containers"]) {
+    const containers = dig(podOrTemplate, "spec", key);
+    for (const container of Array.isArray(containers) ? containers : []) {
+      if (isDictionary(container) && container.image) put(parts, `image/${container.name}`, String(container.image));
+    }
+  }
+  return parts;
+}
+
+/** Says whether pods with these labels were made from the template that their controller has now. */
+function areUpToDate(labels: Origin["labels"], hash: string | undefined, { body }: ApiObject): boolean {
+  const generation = dig(body, "metadata", "annotations", GENERATION);
+  if (generation !== undefined) return (labels["pod-template-generation"] ?? generation) === generation;
+  const latest = dig(body, "status", "updateRevision") ?? dig(body, "status", "currentPodHash");
+  return latest === undefined || hash === undefined || String(latest).endsWith(hash);
+}
+
+function runningRevision({ pods: [pod], labels }: Origin, owner: Reference, cluster: Cluster): Parts | undefined {
+  const types = ROLLING.get(owner.kind);
+  if (!types) return undefined;
+  const hashLabel = HASH_LABELS.find((key) => pod.metadata.labels?.[key] !== undefined);
+  // A workload has only the labels that all its pods share, so this one is in the middle of a rollout.
+  if (hashLabel && labels[hashLabel] === undefined) return { template: "mixed" };
+  const hash = hashLabel && labels[hashLabel];
+  const replicaSet = types[0] === DEPLOYMENTS ? controllerOf(pod.metadata) : undefined;
+  let live = replicaSet && cluster.findLive(REPLICA_SETS, idOf(replicaSet));
+  for (const type of types) live ??= cluster.findLive(type, idOf(owner));
+  const template = dig(live?.body, "spec", "template");
+  if (!live || !template) return Object.assign(imagesOf(pod.object.body), { pods: hash ?? "" });
+  return { template: areUpToDate(labels, hash, live) ? templateHash(template) : "outdated" };
+}
+
+function declaredRevision(origin: Origin, type: Controller, reference: Reference, cluster: Cluster): Parts {
+  const template = templateOf(origin.manifest?.body, reference, cluster);
+  const parts = { template: templateHash(template), ...imagesOf(template) };
+  if (dig(cluster.findLive(type, idOf(reference))?.body, "spec", "template")) return parts;
+  // With no live template to compare, the pods themselves may show that more than an image has changed.
+  const options = { isDaemon: type.kind === "DaemonSet" };
+  const pods = cluster.livePods.of(origin);
+  const hasChanged = pods.length > 0 && !pods.some((pod) => couldHaveMade(template, pod, options));
+  return hasChanged ? { ...parts, pods: parts.template } : parts;
+}
+
+/** Helm and Argo CD delete a hook's Job before they create it again. */
+function changesJob({ body }: ApiObject, reference: Reference, cluster: Cluster): boolean {
+  const live = cluster.findLive(JOBS, idOf(reference));
+  const isHook = ["helm.sh/hook", "argocd.argoproj.io/hook"].some((key) => dig(body, "metadata", "annotations", key));
+  if (!live || isHook) return false;
+  return templateHash(dig(body, "spec", "template")) !== templateHash(dig(live.body, "spec", "template"));
+}
+
+function hasArgoExtras(spec: unknown): boolean {
+  const steps = dig(spec, "strategy", "canary", "steps");
+  const required = "requiredDuringSchedulingIgnoredDuringExecution";
+  const keepsApart = ["canary", "blueGreen"].some((key) => dig(spec, "strategy", key, "antiAffinity", required));
+  return keepsApart || (Array.isArray(steps) && steps.some((step) => dig(step, "experiment")));
+}
+
+function readManifest(workload: Workload, origin: Origin, manifest: ApiObject, cluster: Cluster): void {
+  if (!isController(manifest)) return;
+  const { type, body } = manifest;
+  const reference = { namespace: origin.namespace, kind: type.kind, name: String(dig(body, "metadata", "name")) };
+  if (type === JOBS && changesJob(manifest, reference, cluster)) cluster.warnings.add(IMMUTABLE, origin.id);
+  if (!type.rollout) return;
+  workload.revision = declaredRevision(origin, type, reference, cluster);
+  workload.rollout = type.rollout(body);
+  if (dig(body, "spec", "paused") === true) cluster.warnings.add(PAUSED, origin.id);
+  if (hasArgoExtras(body.spec)) cluster.warnings.add(ARGO_EXTRAS, origin.id);
+  if (workload.rollout.partition && cluster.livePods.of(origin).length > 0)
+    cluster.warnings.add(PARTITIONED, origin.id);
+}
+
+export const rollouts: Feature = {
+  kinds: [],
+  start: (cluster) => ({
+    workload(workload, origin) {
+      if (origin.manifest) readManifest(workload, origin, origin.manifest, cluster);
+      const owner = origin.isController ? origin.pods.at(0)?.owner : undefined;
+      const revision = owner && runningRevision(origin, owner, cluster);
+      if (revision) workload.revision = revision;
+    },
+  }),
+};
