@@ -57,10 +57,14 @@ export const planSchema = fields({
     }),
   ),
   moves: steps(fields({ ...task, from: name, to: name, gpus, mig, numa })),
-  unplaced: steps(fields({ ...replica, code: ignored, node: ignored, triedPools: ignored, reasons: ignored })),
+  unplaced: steps(
+    fields({ ...replica, code: ignored, from: ignored, node: ignored, triedPools: ignored, reasons: ignored }),
+  ),
   summary: ignored,
   warnings: ignored,
+  uncordons: steps(name),
   cordons: steps(name),
+  removals: steps(name),
   stepOrder: steps(stepRun),
 });
 

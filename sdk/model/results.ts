@@ -134,6 +134,8 @@ export interface Unplaced extends ReplicaRef {
   /** The replica's own name, if it is running and has one. */
   name?: string;
   code: "no-capacity" | "no-such-pool";
+  /** In a drain, this is the node that the replica stays on. */
+  from?: string;
   /** A replica of a daemon names the node that it misses. */
   node?: string;
   triedPools: string[];
@@ -178,8 +180,12 @@ export interface Plan {
   moves: Move[];
   unplaced: Unplaced[];
   summary: PlanSummary;
+  /** The nodes that applying it reopens, before any other step. */
+  uncordons?: string[];
   /** Only in a drain: the nodes that applying it cordons. */
   cordons?: string[];
+  /** The nodes that it removes, as its last step. Until then they take nothing new, and are no domains of a spread. */
+  removals?: string[];
   /** This is the order in which the planner took the steps. `apply` infers one if it is missing or no longer fits. */
   stepOrder?: StepRun[];
 }

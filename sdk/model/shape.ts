@@ -34,6 +34,8 @@ export interface Shape {
   readonly taints: readonly ShapeTaint[];
   readonly tier: TierEntry;
   readonly state: NodeState;
+  /** This is true only while a plan that will remove the node is being made or applied. */
+  readonly isLeaving: boolean;
   readonly hotSpare: boolean;
   /** The cost is 0 for a node that has no price. */
   readonly costPerHour: number;
@@ -98,6 +100,7 @@ export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape 
     taints,
     tier,
     state,
+    isLeaving: false,
     hotSpare,
     costPerHour,
     isPriced: price !== undefined,

@@ -10,7 +10,7 @@ import type { RelationRule, RuleContext } from "./rule.js";
 import type { CountedNodes } from "./rule-cache.js";
 import { selectors } from "./selectors.js";
 import { taints } from "./taints.js";
-import { inTiers } from "./traits.js";
+import { inTiers, LEAVING } from "./traits.js";
 
 /** The nodes that a term spreads over, which Kubernetes calls eligible, and the number of domains that they form. */
 interface EligibleNodes extends CountedNodes {
@@ -21,7 +21,7 @@ function termsOf({ relations }: Definition): readonly SpreadTerm[] {
   return relations?.spread ?? [];
 }
 
-/** Full and cordoned nodes are eligible, and by default so are tainted ones. */
+/** Full and cordoned nodes are eligible, and by default so are tainted ones. Those that a plan removes are not. */
 function eligibleNodes(context: RuleContext, term: SpreadTerm): EligibleNodes {
   const { inventory, cache, definition, constraints, tiers } = context;
   const { topology, honorsSelectors, honorsTaints } = term;
@@ -32,7 +32,7 @@ function eligibleNodes(context: RuleContext, term: SpreadTerm): EligibleNodes {
   const known = cache.recall<EligibleNodes>(key);
   if (known) return known;
 
-  const mask = inTiers(inventory, tiers);
+  const mask = subtract(inTiers(inventory, tiers), inventory.index.byTrait(LEAVING).covered);
   for (const label of labels) intersect(mask, inventory.index.byLabel(label).covered);
   if (honorsSelectors) selectors.narrow(context, mask);
   if (honorsTaints) taints.narrow(context, mask);

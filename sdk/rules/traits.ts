@@ -18,6 +18,7 @@ export const TAINTS: Trait = {
   read: ({ taints }) => (taints.length > 0 ? JSON.stringify(taints) : undefined),
 };
 export const HOT_SPARE = flagTrait("hotSpare", ({ hotSpare }) => hotSpare);
+export const LEAVING = flagTrait("leaving", ({ isLeaving }) => isLeaving);
 export const HAS_CARDS = flagTrait("cards", ({ cards }) => cards.length > 0);
 const TIER: Trait = { name: "tier", read: ({ tier }) => String(tier.index) };
 

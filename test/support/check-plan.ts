@@ -1,5 +1,7 @@
 // Replays a plan step by step, and throws at the first step that breaks a hard rule. It runs no code of the SDK.
+
 import assert from "node:assert/strict";
+import { moveRefusal } from "./budgets.js";
 import { fateOf, hasSameFields, hasSameNeeds } from "./declarations.js";
 import { cardFits, freeOn, tasksOf, unusedShare } from "./fit.js";
 import { fittingDomains, seenFrom } from "./numa.js";
@@ -87,7 +89,10 @@ class Replay {
   move(step) {
     const binding = bindingOf(this.world, step);
     check(binding?.node === step.from, "it does not run there", step);
-    check(binding.workload.migrate !== "never", "it is pinned", step);
+    const previous = this.plan.moves[this.plan.moves.indexOf(step) - 1];
+    const isUnderWay = previous?.workload === step.workload && previous.replica === step.replica;
+    const held = !isUnderWay && moveRefusal(this.world, binding, { isDrain: this.plan.cordons !== undefined });
+    check(!held, `it is held by ${held}`, step);
     const { workload } = binding;
     const rules = { ...workload, together: "none", gang: false, with: undefined };
     this.bind({ ...binding, node: step.to, gpus: step.gpus, numa: step.numa }, step, rules);
@@ -124,7 +129,11 @@ class Replay {
   }
 
   #excluded() {
-    return [...(this.options.exclude ?? []).filter((id) => this.before.nodes.has(id)), ...(this.plan.cordons ?? [])];
+    return [
+      ...(this.options.exclude ?? []).filter((id) => this.before.nodes.has(id)),
+      ...(this.plan.cordons ?? []),
+      ...(this.plan.removals ?? []),
+    ];
   }
 }
 
@@ -210,6 +219,11 @@ function checkSummary(world, { placements, unplaced, provisions, summary }) {
 export function checkPlan(fleet, plan, workloads = [], options = {}): World {
   const declared = [workloads].flat();
   const replay = new Replay(fleet instanceof World ? fleet : new World(fleet), plan, declared, options);
+  for (const id of plan.uncordons ?? []) {
+    check(replay.world.nodes.get(id).spec.state === "cordoned", "it is not cordoned", id);
+    replay.world.updateNode(id, { state: "ready" });
+  }
+  for (const id of plan.removals ?? []) replay.world.nodes.set(id, { ...replay.world.nodes.get(id), isLeaving: true });
   for (const step of plan.evictions) replay.evict(step);
   for (const step of plan.moves) replay.move(step);
   // Replicas that follow each other can leave only one after another, so `with` is asked once all have moved.
@@ -225,10 +239,21 @@ export function checkPlan(fleet, plan, workloads = [], options = {}): World {
   world.nodes = new Map(listed.map((id) => [id, world.nodes.get(id)]));
   checkWholeness(world, plan);
   checkCounts(world, plan, declared);
+  for (const id of plan.removals ?? []) {
+    const isThere = ({ node }) => node === id;
+    check(
+      world.bindings.filter(isThere).every(({ workload }) => workload.replicas === "all"),
+      "it is not empty",
+      id,
+    );
+    world.bindings = world.bindings.filter((binding) => !isThere(binding));
+    world.nodes.delete(id);
+  }
   checkSummary(world, plan);
   replay.settleDeclarations();
   for (const id of plan.cordons ?? []) {
-    if (world.nodes.get(id).spec.state !== "unreachable") world.updateNode(id, { state: "cordoned" });
+    if (world.nodes.has(id) && world.nodes.get(id).spec.state !== "unreachable")
+      world.updateNode(id, { state: "cordoned" });
   }
   return Object.assign(world, {
     possibleBindings: [],

@@ -97,6 +97,7 @@ export function breaksSpread(world, node, request, rule) {
   // As in Kubernetes, a node that lacks the label of one hard rule counts for none of them.
   const required = isHard(rule) ? workload.spread.filter(isHard) : [rule];
   const counts = (each) =>
+    !each.isLeaving &&
     required.every((other) => each.labels.has(other.topology)) &&
     (rule.nodeAffinityPolicy === "Ignore" || isSelected(each, workload)) &&
     (rule.nodeTaintsPolicy !== "Honor" || untolerated(each, workload).length === 0);

@@ -55,6 +55,7 @@ function compareBindings(a, b) {
 /** A binding is one task where it runs: `{ workload, replica, task, node, gpus }`, with `node` an id. */
 export class World {
   tiers;
+  budgets;
   nodes = new Map();
   bindings = [];
   /** While `checkPlan` runs, these bindings may or may not have existed when a step was decided. */
@@ -63,14 +64,24 @@ export class World {
   undecided = [];
 
   /** `running` entries name their `replica` and `task` wherever a replica has several entries, as saved fleets do. */
-  constructor({ nodes = [], pools = [], running = [] }) {
+  constructor({ nodes = [], pools = [], running = [], budgets = [] }) {
+    this.budgets = budgets;
     this.tiers = tiersOf(pools);
     this.addNodes(nodes);
     for (const { at, ...workload } of running) {
-      at.forEach(({ node, gpus, numa, replica, task: name }, position) => {
+      at.forEach(({ node, gpus, numa, replica, task: name, health, protection }, position) => {
         for (const task of tasksOf(workload).filter((each) => (name ?? each.name) === each.name)) {
           const cards = (task.gpu && gpus) ?? tightestCards(this, this.nodes.get(node), task);
-          this.bindings.push({ workload, replica: replica ?? position, task, node, gpus: cards, numa });
+          this.bindings.push({
+            workload,
+            replica: replica ?? position,
+            task,
+            node,
+            gpus: cards,
+            numa,
+            health,
+            protection,
+          });
         }
       });
     }

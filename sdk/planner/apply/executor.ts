@@ -16,8 +16,8 @@ import { type Disruption, disruptionBlocker } from "../disruption.js";
 import { EvaluationContext } from "../evaluation-context.js";
 import { AffinityDependents } from "../moves/dependents.js";
 import { tasksOf } from "../moves/detach.js";
-import { cordon } from "../moves/drain.js";
 import { invalid, nameOf, runningAt, taskIndex } from "../moves/invalid-plan.js";
+import { cordon, isEmptied, markLeaving, removeEmptied, uncordon } from "../moves/node-steps.js";
 import { replayMoves } from "../moves/replay-moves.js";
 import { checkTogether, StepChecker } from "../moves/step-checker.js";
 import { PlanBuilder } from "../plan-builder.js";
@@ -82,10 +82,11 @@ export class PlanExecutor {
     this.checker = new StepChecker(new PlanBuilder(this.evaluation), plan.provisions);
   }
 
-  cordon(): void {
-    const { cordons = [] } = this.plan;
-    const slots = cordons.map((id, index) => slotOfNode(this.inventory, id, ["plan", "cordons", index]));
-    cordon(this.inventory, slots);
+  /** Reopens and closes nodes, which comes before every other step. */
+  prepareNodes(): void {
+    uncordon(this.inventory, this.slotsIn("uncordons"));
+    cordon(this.inventory, this.slotsIn("cordons"));
+    markLeaving(this.inventory, this.slotsIn("removals"));
   }
 
   /** Returns the definition that the step at this path needs. */
@@ -204,10 +205,18 @@ export class PlanExecutor {
     this.changedGangs.delete(id);
   }
 
-  /** Provisions the nodes that no step has used, and checks the gangs. */
+  /** Provisions the nodes that no step has used, checks the gangs, and removes nodes. */
   finish(): void {
     if (this.rollout) invalid(`the rollout of ${show(this.rollout.id)} does not end`, ["stepOrder"]);
     while (this.checker.hasProvisionsLeft) this.checker.provisionNext();
     for (const id of this.changedGangs.keys()) this.checkGang(id);
+    const leaving = this.slotsIn("removals");
+    const busy = leaving.findIndex((slot) => !isEmptied(this.inventory, slot));
+    if (busy >= 0) invalid(`replicas would still run on ${show(this.plan.removals?.[busy])}`, ["removals", busy]);
+    removeEmptied(this.inventory, [...new Set(leaving)]);
+  }
+
+  private slotsIn(list: "uncordons" | "cordons" | "removals"): number[] {
+    return (this.plan[list] ?? []).map((id, index) => slotOfNode(this.inventory, id, ["plan", list, index]));
   }
 }

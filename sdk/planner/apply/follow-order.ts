@@ -35,7 +35,7 @@ class OrderedApplication {
 
   run(): void {
     const { plan, executor } = this;
-    executor.cordon();
+    executor.prepareNodes();
     for (const [index, run] of (plan.stepOrder ?? []).entries()) {
       if ("evictions" in run) this.evict(run.evictions);
       else if ("moves" in run) this.move(run.moves);

@@ -50,7 +50,7 @@ class InferredApplication {
   run(): void {
     const { executor } = this;
     const { placements = [], moves = [] } = this.plan;
-    executor.cordon();
+    executor.prepareNodes();
     for (const step of this.assignSteps()) executor.evict(step);
     executor.move(0, moves.length);
 

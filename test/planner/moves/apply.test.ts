@@ -141,3 +141,35 @@ test.each([
   applied.apply(placed.place(workloads, { preempt: true }), workloads);
   expect(stateOf(applied)).toEqual(stateOf(placed));
 });
+
+describe("a plan that reopens and removes nodes", () => {
+  const spreadFleet = () =>
+    createFleet({
+      nodes: [cores("a", 8), cores("b", 8, { state: "cordoned" })],
+      running: [
+        cores("web", 1, { spread: [{ topology: "node" }], ...at("a", "b") }),
+        cores("agent", 1, { ...at("a", "b"), replicas: "all" }),
+      ],
+    });
+  const moves = [{ workload: "web", replica: 0, task: "main", from: "a", to: "b" }];
+  const applyTo = (fleet, steps) => fleet.apply({ basis: fleet.plan([]).basis, ...steps });
+
+  test("leaves a removed node out of a spread, and ends its per-node replicas", () => {
+    const fleet = spreadFleet();
+    applyTo(fleet, { uncordons: ["b"], moves, removals: ["a"] });
+    expect(fleet.nodes().map(({ id, state, replicas }) => [id, state, replicas.length])).toEqual([["b", "ready", 3]]);
+    expect(stateOf(createFleet(fleet.toJSON()))).toEqual(stateOf(fleet));
+  });
+
+  test.each([
+    [{ uncordons: ["b"], moves, cordons: ["a"] }, "plan.moves[0]"],
+    [{ moves, removals: ["a"] }, "plan.moves[0]"],
+    [{ uncordons: ["b"], moves, removals: ["a", "b"] }, "plan.moves[0]"],
+    [{ removals: ["a"] }, "plan.removals[0]"],
+    [{ removals: ["c"] }, "plan.removals[0]"],
+  ])("%j is refused", (steps, path) => {
+    const fleet = spreadFleet();
+    expect(() => applyTo(fleet, steps)).toThrow(expect.objectContaining({ path }));
+    expect(stateOf(fleet)).toEqual(stateOf(spreadFleet()));
+  });
+});

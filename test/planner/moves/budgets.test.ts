@@ -1,7 +1,11 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { createFleet } from "../../../sdk/index.js";
+import { moveRefusal } from "../../support/budgets.js";
 import { errorOf } from "../../support/builders.js";
-import { at, carryOut, cores, follows, routes, stranded, zone } from "./support.js";
+import { checkProperty } from "../../support/generators.js";
+import { World } from "../../support/world.js";
+import { at, carryOut, cores, follows, guardedFleet, guards, routes, SCENES, stranded, zone } from "./support.js";
 
 const WEB = { name: "web", workloads: { workload: "web" } };
 const NODES = [cores("a", 16), cores("b", 16)];
@@ -169,4 +173,24 @@ test.each([
   [[1, 2].map((minAvailable) => ({ ...WEB, minAvailable })), "duplicate-id", "budgets[1].name"],
 ])("%j is refused", (budgets, code, path) => {
   expect(errorOf(() => createFleet({ budgets }))).toMatchObject({ code, path });
+});
+
+test.each(SCENES)("on $name fleets, the gate and the oracle hold the same replicas", ({ busy }) => {
+  const seen = new Set();
+  checkProperty(60, busy, guards, fc.constantFrom({ node: "n0" }, { zone: "a" }), (scene, added, where) => {
+    carryOut(guardedFleet(scene, added), (each) => each.rebalance());
+    const fleet = guardedFleet(scene, added);
+    const { unplaced } = carryOut(fleet, (each) => each.drain(where));
+    const world = new World(fleet.toJSON());
+    for (const { workload, replica, reasons } of unplaced) {
+      const [binding] = world.bindingsOf(workload, replica);
+      const refusal = moveRefusal(world, binding, { isDrain: true });
+      // A group may be held for the sake of another member, but a replica that moves alone only for its own.
+      const movesAlone = !binding.workload.gang && !world.bindings.some((each) => each.workload.with);
+      const isBudget = reasons[0].budget !== undefined;
+      if (refusal || (movesAlone && isBudget)) expect(reasons[0].reason).toBe(refusal);
+      seen.add(refusal);
+    }
+  });
+  expect([...seen]).toEqual(expect.arrayContaining(["disruption-budget", "do-not-disrupt"]));
 });

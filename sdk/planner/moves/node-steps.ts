@@ -1,0 +1,42 @@
+// The steps of a plan that concern whole nodes: closing, reopening and removing them.
+import type { Inventory } from "../../inventory/inventory.js";
+import { shapeOf } from "../../model/shape.js";
+import { removeNode, updateNode } from "../node-changes.js";
+
+/** An unreachable node keeps its state. If it became merely cordoned, its lost replicas would seem to be running. */
+export function cordon(inventory: Inventory, slots: readonly number[]): void {
+  for (const slot of slots)
+    if (inventory.nodes.shape(slot).state === "ready") updateNode(inventory, slot, { state: "cordoned" });
+}
+
+export function uncordon(inventory: Inventory, slots: readonly number[]): void {
+  for (const slot of slots)
+    if (inventory.nodes.shape(slot).state === "cordoned") updateNode(inventory, slot, { state: undefined });
+}
+
+/**
+ * Cordons nodes that are about to be removed, and makes them no domain of a spread. The transaction must remove them
+ * or roll this back, since a saved fleet cannot say that a node is leaving.
+ */
+export function markLeaving(inventory: Inventory, slots: readonly number[]): void {
+  for (const slot of slots) {
+    const node = inventory.nodes.record(slot);
+    const { spec, state } = node.shape;
+    const closed = state === "ready" ? shapeOf({ ...spec, state: "cordoned" }, inventory.catalog, []) : node.shape;
+    const bindings = inventory.nodes.bindings(slot);
+    for (const binding of bindings) inventory.unbind(binding);
+    inventory.removeNode(slot);
+    inventory.addNode({ ...node, shape: { ...closed, isLeaving: true } }, slot);
+    for (const binding of bindings) inventory.bind(binding);
+  }
+}
+
+/** A node is empty if it has nothing but per-node replicas, which end with it. */
+export function isEmptied({ nodes }: Inventory, slot: number): boolean {
+  return nodes.bindings(slot).every(({ definition }) => definition.perNode);
+}
+
+/** The nodes must be empty. */
+export function removeEmptied(inventory: Inventory, slots: readonly number[]): void {
+  for (const slot of slots) removeNode(inventory, slot);
+}
