@@ -10,7 +10,12 @@ export interface FormatFlags {
   namespace?: string;
 }
 
-export interface FleetFlags extends FormatFlags {
+export interface PriceFlags {
+  prices?: string[];
+  region?: string;
+}
+
+export interface FleetFlags extends FormatFlags, PriceFlags {
   fleet?: string[];
   /** It is a kubectl context, or true for the current one. */
   cluster?: string | true;
@@ -88,6 +93,11 @@ function namespaceName(text: string): string {
 export const namespaceFlag = (): Option =>
   new Option("-n, --namespace <name>", "for Kubernetes objects that name none").argParser(namespaceName);
 
+export const priceFlags = (): Option[] => [
+  new Option("--prices <file>", "instance types and their prices; may repeat").argParser(repeated),
+  new Option("--region <name>", "the region to read from the price list"),
+];
+
 export const strictFlag = (): Option => new Option("--strict", "exit with 1 if anything was not checked");
 
 export const workloadsFlag = (): Option => new Option("-w, --workloads <file...>", "what to run; - is standard input");
@@ -126,7 +136,14 @@ export function fileToWrite(path: string): string {
 export const saveFlag = (help = "write the fleet afterwards (.json, else YAML)"): Option =>
   new Option("--save <file>", help).argParser(fileToWrite);
 
-export const fleetFlags = (): Option[] => [fleetFlag(), clusterFlag(), namespaceFlag(), profilesFlag(), formatFlag()];
+export const fleetFlags = (): Option[] => [
+  fleetFlag(),
+  clusterFlag(),
+  namespaceFlag(),
+  ...priceFlags(),
+  profilesFlag(),
+  formatFlag(),
+];
 
 const hpaFlag = (): Option =>
   new Option("--hpa <count>", "the replicas of autoscaled workloads").choices(["current", "min", "max"]);

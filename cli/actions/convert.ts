@@ -4,14 +4,15 @@ import type { FormatName } from "../../sdk/formats/list.js";
 import { parseDocuments } from "../../sdk/formats/text/documents.js";
 import { FleetfitError, type Warning } from "../../sdk/model/errors.js";
 import { EXIT } from "../exit.js";
-import type { FormatFlags, OutputFlags, SaveFlags } from "../flags.js";
+import type { FormatFlags, OutputFlags, PriceFlags, SaveFlags } from "../flags.js";
 import { readText } from "../input/files.js";
+import { pricingFor } from "../input/prices.js";
 import { jsonText } from "../output/json.js";
 import { isNamedAsJson, writeAtomically } from "../output/save.js";
 import { printNote, printWarning, write } from "../output/streams.js";
 import { safeLines } from "../output/text.js";
 
-interface Flags extends FormatFlags, OutputFlags, SaveFlags {
+interface Flags extends FormatFlags, OutputFlags, PriceFlags, SaveFlags {
   to: FormatName;
   as?: Kind;
   cpuHeadroom?: number;
@@ -38,7 +39,8 @@ export async function convertFile(path: string, flags: Flags): Promise<number> {
     warnings.push(warning);
     printWarning(warning);
   };
-  const converted = convert(text, { name, format, namespace, to, as, headroom, onWarning }).text;
+  const price = await pricingFor(flags);
+  const converted = convert(text, { name, format, namespace, to, as, headroom, onWarning, price }).text;
   if (flags.strict && warnings.some(({ unchecked }) => unchecked)) {
     printNote("Wrote nothing: with --strict, all of the input must be checked.");
     return EXIT.unplaced;

@@ -23,7 +23,7 @@ function verdictOf(file: CheckedFile): string {
   const { name, format, errors, warnings } = file;
   const warned = warnings.length > 0 ? `, ${plural(warnings.length, "warning")}` : "";
   if (errors.length > 0) return `${safe(name)}: ${style.red(plural(errors.length, "error"))}${warned}`;
-  return `${safe(name)}: ${style.green("ok")}${warned} (${format}: ${contentsOf(file).join(", ")})`;
+  return `${safe(name)}: ${style.green("ok")}${warned} (${format ? `${format}: ${contentsOf(file).join(", ")}` : "prices"})`;
 }
 
 function toJson({ name, format, errors, warnings }: CheckedFile): object {
@@ -35,17 +35,22 @@ export async function validate(
   paths: readonly string[],
   flags: FleetFlags & WorkloadFlags & OutputFlags,
 ): Promise<number> {
-  const { fleet = [], workloads = [], format, namespace } = flags;
+  const { fleet = [], workloads = [], format, namespace, prices, region } = flags;
   const together: NamedFile[] = [
     ...fleet.map((path): NamedFile => ({ path, as: "fleet" })),
     ...workloads.map((path): NamedFile => ({ path, as: "workloads" })),
   ];
-  if (paths.length + together.length === 0) throw new FleetfitError("missing-key", "name the files to check");
+  if (paths.length + together.length === 0 && !prices)
+    throw new FleetfitError("missing-key", "name the files to check");
 
   const reports: object[] = [];
   let status: number = EXIT.done;
   for (const group of [...paths.map((path) => [{ path }]), together]) {
-    for (const file of await checkTogether(group, { format, namespace })) {
+    for (const file of await checkTogether(group, {
+      format,
+      namespace,
+      ...(group === together && { prices, region }),
+    })) {
       if (file.errors.length > 0) status = EXIT.badInput;
       if (flags.strict && file.warnings.some(({ unchecked }) => unchecked)) status = Math.max(status, EXIT.unplaced);
       if (flags.json) {

@@ -9,6 +9,7 @@ import {
   formatFlag,
   policyFlag,
   preemptFlag,
+  priceFlags,
   profilesFlag,
   workloadsFlag,
 } from "../flags.js";
@@ -39,7 +40,7 @@ export function addRun(program: Command): void {
       process.exitCode = await run(flags);
     });
   addFlags(command, {
-    Input: [workloadsFlag().makeOptionMandatory(), fleetFlag(), profilesFlag(), formatFlag()],
+    Input: [workloadsFlag().makeOptionMandatory(), fleetFlag(), ...priceFlags(), profilesFlag(), formatFlag()],
     Scheduler: [
       policyFlag(),
       preemptFlag(),

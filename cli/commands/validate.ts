@@ -1,5 +1,14 @@
 import { type Command, Option } from "commander";
-import { addFlags, examples, fleetFlag, formatFlag, namespaceFlag, strictFlag, workloadsFlag } from "../flags.js";
+import {
+  addFlags,
+  examples,
+  fleetFlag,
+  formatFlag,
+  namespaceFlag,
+  priceFlags,
+  strictFlag,
+  workloadsFlag,
+} from "../flags.js";
 
 export function addValidate(program: Command): void {
   const command = program
@@ -21,7 +30,7 @@ export function addValidate(program: Command): void {
       process.exitCode = await validate(paths, flags);
     });
   addFlags(command, {
-    Input: [fleetFlag(), workloadsFlag(), formatFlag(), namespaceFlag()],
+    Input: [fleetFlag(), workloadsFlag(), ...priceFlags(), formatFlag(), namespaceFlag()],
     Output: [strictFlag(), new Option("--json", "print each file's problems, for programs")],
   });
 }

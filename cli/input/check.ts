@@ -6,9 +6,10 @@ import { createFleet } from "../../sdk/index.js";
 import { repeatedIds } from "../../sdk/model/consistency.js";
 import { FleetfitError, withPlace } from "../../sdk/model/errors.js";
 import type { FleetDocument } from "../../sdk/model/types.js";
-import type { FormatFlags } from "../flags.js";
+import type { FormatFlags, PriceFlags } from "../flags.js";
 import { nameOf, readText, type TextFile } from "./files.js";
 import { Joined } from "./origins.js";
+import { pricingFor } from "./prices.js";
 
 export interface CheckedFile extends Inspection {
   name: string;
@@ -72,9 +73,27 @@ function loadingProblems(document: FleetDocument, file: CheckedFile): Iterable<F
   }
 }
 
-export async function checkTogether(named: readonly NamedFile[], options: FormatFlags = {}): Promise<CheckedFile[]> {
+/** Prices the fleet, and returns what that finds as the report of one more file. */
+async function checkPrices(document: FleetDocument, flags: PriceFlags): Promise<CheckedFile> {
+  const name = flags.prices?.map(nameOf).join(", ") ?? "--region";
+  const file: CheckedFile = { name, errors: [], warnings: [], locate: (found) => found };
+  try {
+    const price = await pricingFor(flags);
+    price(document, (warning) => file.warnings.push(warning));
+  } catch (error) {
+    if (!(error instanceof FleetfitError)) throw error;
+    file.errors.push(error);
+  }
+  return file;
+}
+
+export async function checkTogether(
+  named: readonly NamedFile[],
+  { prices, region, ...options }: FormatFlags & PriceFlags = {},
+): Promise<CheckedFile[]> {
   const files = await inspectFiles(named, options);
-  if (files.length === 0) return files;
+  const hasPrices = prices !== undefined || region !== undefined;
+  if (files.length === 0) return hasPrices ? [await checkPrices({}, { prices, region })] : [];
   const joined = new Joined();
   const document = joined.joinFleet(files.map((file) => [file, file.fleet]));
   const workloads = joined.joinWorkloads(files.map((file) => [file, file.workloads]));
@@ -99,5 +118,5 @@ export async function checkTogether(named: readonly NamedFile[], options: Format
     if (!isKnown) errors.push(error);
   }
   for (const { errors } of files) errors.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
-  return files;
+  return hasPrices ? [...files, await checkPrices(document, { prices, region })] : files;
 }

@@ -1,4 +1,5 @@
 import type { Question } from "../../sdk/formats/format.js";
+import { withOwnKinds } from "../../sdk/formats/prices/own-kinds.js";
 import { Input } from "../../sdk/formats/read.js";
 import type { Fleet } from "../../sdk/index.js";
 import { createFleet } from "../../sdk/index.js";
@@ -12,37 +13,46 @@ import { isSameFile, nameOf, readText } from "./files.js";
 import { hostnameProblem } from "./hostnames.js";
 import { unknownNodes } from "./node-names.js";
 import { Joined } from "./origins.js";
+import { pricingFor } from "./prices.js";
 import { readProfiles } from "./profiles.js";
 
 export interface InputSettings extends Pick<Question, "disruptsRunning"> {
   /** Default: the warning is kept for the answer. */
   onWarning?: WarningHandler;
+  /** If this is true, a fleet with no pool may buy more of its own kinds of node, even without a price list. */
+  buysMore?: boolean;
 }
 
 /** The files of one run of a command, and its cluster. */
 export class Inputs {
   readonly #flags: FleetFlags;
   readonly #disruptsRunning: boolean | undefined;
+  readonly #buysMore: boolean;
   readonly #warn: WarningHandler;
   readonly #opened = new Map<string, Input>();
   readonly #joined = new Joined();
   readonly #declared = new Set<string>();
   #cluster: Input | undefined;
-  /** These messages name the kinds that the cluster did not give. */
+  #pools: readonly Pool[] = [];
+  /** These messages name the kinds that the cluster did not give, and what the price lists leave open. */
   #unread: string[] = [];
   #namespace: string | undefined;
 
-  constructor(flags: FleetFlags & SaveFlags, { disruptsRunning, onWarning = noteWarning }: InputSettings = {}) {
+  constructor(
+    flags: FleetFlags & SaveFlags,
+    { disruptsRunning, buysMore = false, onWarning = noteWarning }: InputSettings = {},
+  ) {
     this.#flags = flags;
     this.#namespace = flags.namespace;
     // A saved fleet may later be asked anything.
     this.#disruptsRunning = flags.save !== undefined || disruptsRunning;
+    this.#buysMore = buysMore;
     this.#warn = onWarning;
   }
 
   /** These are the pools of the fleet that was last read. */
   get pools(): readonly Pool[] {
-    return this.#joined.pools;
+    return this.#pools;
   }
 
   /** These messages say what was not checked in the cluster and the files, for a saved fleet to keep. */
@@ -58,8 +68,17 @@ export class Inputs {
     }
     const inputs = await this.#openAll(paths);
     if (cluster !== undefined && this.#cluster) inputs.unshift(this.#cluster);
-    const question = { disruptsRunning: this.#disruptsRunning, declared: this.#declared };
-    return this.#joined.joinFleet(inputs.map((input) => [input, input.fleet(question)]));
+    const buysNodes = this.#flags.prices !== undefined;
+    const question = { disruptsRunning: this.#disruptsRunning, buysNodes, declared: this.#declared };
+    const joined = this.#joined.joinFleet(inputs.map((input) => [input, input.fleet(question)]));
+    const price = await pricingFor(this.#flags);
+    const priced = price(joined, (warning) => {
+      if (warning.unchecked) this.#unread.push(warning.message);
+      this.#warn(warning);
+    });
+    const document = this.#buysMore ? withOwnKinds(priced) : priced;
+    this.#pools = document.pools ?? [];
+    return document;
   }
 
   async fleet(flags: FleetFlags & Pick<PlanFlags, "exclude">, options?: FleetOptions): Promise<Fleet> {

@@ -77,10 +77,6 @@ export class Joined {
   #daemons = new JoinedList<Workload>();
   #workloads = new JoinedList<Workload>();
 
-  get pools(): readonly Pool[] {
-    return this.#pools.entries;
-  }
-
   get workloads(): readonly Workload[] {
     return this.#workloads.entries;
   }

@@ -1,5 +1,5 @@
 // This serves the `convert` command, and is not part of the package's entries.
-import type { Contents, Kind } from "./format.js";
+import type { Contents, Kind, Pricing } from "./format.js";
 import type { FormatName } from "./list.js";
 import { Input, type ReadOptions } from "./read.js";
 import { checkKind, writeContents, writerOf } from "./write.js";
@@ -9,6 +9,7 @@ export interface ConvertOptions extends ReadOptions {
   to: FormatName;
   /** The file is read as this. Default: whatever it holds that the target can. */
   as?: Kind;
+  price?: Pricing;
 }
 
 export interface Conversion {
@@ -18,7 +19,7 @@ export interface Conversion {
 }
 
 /** Writes a file in another format. `onWarning` hears of all that is lost on the way. */
-export function convert(text: string, { to, as, ...options }: ConvertOptions): Conversion {
+export function convert(text: string, { to, as, price, ...options }: ConvertOptions): Conversion {
   const target = { format: to, onWarning: options.onWarning };
   const { kinds } = writerOf(target);
   const input = new Input(text, options);
@@ -27,9 +28,16 @@ export function convert(text: string, { to, as, ...options }: ConvertOptions): C
   // A table's kind is only a guess, so there the target decides.
   if (kept.length === 0 && (as || input.format !== "csv")) checkKind(held[0] ?? "fleet", target);
   const contents = input.contents(kept.length > 0 ? kept : kinds);
+  const { unchecked } = input;
+  if (price && contents.fleet) {
+    contents.fleet = price(contents.fleet, (warning) => {
+      if (warning.unchecked) unchecked.push(warning.message);
+      options.onWarning?.(warning);
+    });
+  }
   if (kept.length > 0 && kept.length < held.length) {
     const message = `${to} cannot hold the file's ${held.find((kind) => !kept.includes(kind))}, which is left out`;
     options.onWarning?.({ code: "not-written", message });
   }
-  return { text: writeContents({ ...contents, unchecked: input.unchecked }, target), contents };
+  return { text: writeContents({ ...contents, unchecked }, target), contents };
 }

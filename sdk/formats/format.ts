@@ -1,4 +1,4 @@
-import type { Segments, Warning } from "../model/errors.js";
+import type { Segments, Warning, WarningHandler } from "../model/errors.js";
 import type { FleetDocument, Location, Workload } from "../model/types.js";
 import type { RepeatedKeyRule, Source, Spot } from "./source.js";
 
@@ -27,11 +27,16 @@ export interface ReadSettings {
 export interface Question {
   /** It is false where running replicas are neither moved nor preempted. Default: true. */
   disruptsRunning?: boolean;
+  /** It is false where there is no price list, so that no pool can select a type. Default: true. */
+  buysNodes?: boolean;
   /** These are the ids of the workloads that will be placed. */
   declared?: ReadonlySet<string>;
   /** This says how many replicas an autoscaled workload has. Default: `current`, what runs within its bounds. */
   hpa?: "current" | "min" | "max";
 }
+
+/** Returns the fleet with the prices of some lists. */
+export type Pricing = (fleet: FleetDocument, onWarning: WarningHandler) => FleetDocument;
 
 /** A node or a workload that was read. */
 export interface ReadEntry {

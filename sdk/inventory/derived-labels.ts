@@ -1,30 +1,15 @@
 // The labels that a node has without stating them. They are worked out when asked for, so none is saved or hashed.
 import { own } from "../model/dictionary.js";
+import { markedLaunchMode } from "../model/launch-marks.js";
 import { SHORT_HOST } from "../model/selector.js";
 import type { Shape, TextLabels } from "../model/shape.js";
-import type { LaunchMode } from "../model/types.js";
 import { HOSTNAME, WELL_KNOWN } from "../model/well-known-labels.js";
 
 /** `labels` are those that the node states. */
 type Derivation = (id: string, shape: Shape, labels: TextLabels) => string | undefined;
 
-/** Karpenter, EKS, GKE and AKS mark how a node was bought with these labels and values. */
-const PROVIDER_MARKS: readonly (readonly [key: string, value: string, mode: LaunchMode])[] = [
-  ["karpenter.sh/capacity-type", "spot", "spot"],
-  ["karpenter.sh/capacity-type", "reserved", "reserved"],
-  ["eks.amazonaws.com/capacityType", "SPOT", "spot"],
-  ["cloud.google.com/gke-spot", "true", "spot"],
-  ["cloud.google.com/gke-preemptible", "true", "spot"],
-  ["kubernetes.azure.com/scalesetpriority", "spot", "spot"],
-  ["kubernetes.azure.com/priority", "spot", "spot"],
-];
-
-function markedMode(labels: TextLabels): LaunchMode | undefined {
-  return PROVIDER_MARKS.find(([key, value]) => own(labels, key) === value)?.[2];
-}
-
 function reliabilityOf({ tier }: Shape, labels: TextLabels): string {
-  const isSpot = tier.interruptible || markedMode(labels) === "spot" || own(labels, "launchMode") === "spot";
+  const isSpot = tier.interruptible || markedLaunchMode(labels) === "spot" || own(labels, "launchMode") === "spot";
   return tier.spec.reliability ?? (isSpot ? "interruptible" : "durable");
 }
 
@@ -36,13 +21,21 @@ function ifElastic(derive: Derivation): Derivation {
 const DERIVATIONS = new Map<string, Derivation>([
   ["host", (id) => id],
   [SHORT_HOST, (id, _, labels) => (own(labels, "host") ?? id).split(".", 1)[0]],
-  ["launchMode", (_, { tier }, labels) => markedMode(labels) ?? tier.launchMode],
+  ["launchMode", (_, { tier }, labels) => markedLaunchMode(labels) ?? tier.launchMode],
   ["reliability", (_, shape, labels) => reliabilityOf(shape, labels)],
   ["fleetfit:tier", (_, { tier }) => tier.name],
   [HOSTNAME, ifElastic((id) => id)],
   ["kubernetes.io/os", ifElastic(() => "linux")],
   ["node.kubernetes.io/instance-type", ifElastic((_, { spec }) => spec.instanceType)],
 ]);
+
+/** Each cloud's disk driver labels a node with its zone again, and its volumes select by that label. */
+const DISK_ZONES = ["topology.ebs.csi.aws.com/zone", "topology.gke.io/zone", "topology.disk.csi.azure.com/zone"];
+for (const key of DISK_ZONES)
+  DERIVATIONS.set(
+    key,
+    ifElastic((_, __, labels) => own(labels, "zone")),
+  );
 
 for (const [ours, theirs] of WELL_KNOWN) {
   DERIVATIONS.set(ours, (_, __, labels) => own(labels, theirs));

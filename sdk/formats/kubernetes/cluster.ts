@@ -32,6 +32,7 @@ export class Cluster {
   /** It is false where the question neither moves nor preempts a running pod. */
   readonly disruptsRunning: boolean;
   readonly hpa: NonNullable<Question["hpa"]>;
+  readonly buysNodes: boolean;
   /** Each listed namespace gives its pods these labels. */
   readonly namespaces = new Map<string, Record<string, string>>();
   /** This maps the id of each controller in this file to its own controller, or to null where it has none. */
@@ -42,11 +43,16 @@ export class Cluster {
   readonly #source: Source;
   readonly #indexes = new Map<ApiKind, KindIndex>();
 
-  constructor(source: Source, reading: Kind, { disruptsRunning = true, hpa = "current" }: Question = {}) {
+  constructor(
+    source: Source,
+    reading: Kind,
+    { buysNodes = true, disruptsRunning = true, hpa = "current" }: Question = {},
+  ) {
     this.#source = source;
     this.reading = reading;
     this.hpa = hpa;
     this.disruptsRunning = disruptsRunning;
+    this.buysNodes = buysNodes;
     for (const { reference, metadata } of this.read(NAMESPACES, headSchema)) {
       const labels = renameLabels(metadata.labels ?? {}, (key) => NAMESPACE_LABEL + key);
       this.namespaces.set(reference.name, { ...labels, [NAMESPACE]: reference.name });
@@ -86,6 +92,11 @@ export class Cluster {
   /** Says whether the object is in the file that is being read. */
   holds(object: ApiObject | undefined): boolean {
     return object?.type !== undefined && objectsOfKind(this.#source, object.type).includes(object);
+  }
+
+  /** It is true for a dump, which is read as a fleet even where it is read as workloads too. */
+  get isAlsoFleet(): boolean {
+    return objectsOfKind(this.#source, NODES).length > 0;
   }
 
   /** Returns all the objects of a kind, checked, as they will be once the manifests are applied. */

@@ -1,7 +1,8 @@
 import type { Format, Kind } from "../format.js";
 import type { Source } from "../source.js";
-import { NODES } from "./api-kind.js";
+import { NODES, PODS } from "./api-kind.js";
 import { isController } from "./controllers/index.js";
+import { NODE_POOLS } from "./features/node-pools.js";
 import { isApiObject, objectsOf } from "./objects.js";
 import { readFleet } from "./read-fleet.js";
 import { readWorkloads } from "./read-workloads.js";
@@ -10,7 +11,10 @@ import { write } from "./write/index.js";
 
 function holds(source: Source): Kind[] {
   const objects = objectsOf(source);
-  if (!objects.some(({ type }) => type === NODES)) return ["workloads"];
+  if (!objects.some(({ type }) => type === NODES)) {
+    const hasPods = objects.some((object) => isController(object) || object.type === PODS);
+    return !hasPods && objects.some(({ type }) => type === NODE_POOLS) ? ["fleet"] : ["workloads"];
+  }
   return objects.some(isController) ? ["fleet", "workloads"] : ["fleet"];
 }
 

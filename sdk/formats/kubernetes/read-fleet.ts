@@ -8,6 +8,7 @@ import { NODES, PODS } from "./api-kind.js";
 import { Cluster } from "./cluster.js";
 import { dig } from "./controllers/controller.js";
 import { isController } from "./controllers/index.js";
+import { NODE_POOLS } from "./features/node-pools.js";
 import { readIdleDaemons } from "./idle-daemons.js";
 import { readNode } from "./nodes.js";
 import { type ApiObject, objectsOf, objectsOfKind } from "./objects.js";
@@ -86,7 +87,8 @@ export function readFleet(source: Source, question: Question): FleetDocument {
     // Other kinds of a dump may well stand beside its file of nodes, but manifests were meant as workloads.
     const holdsManifests = objects.some((object) => isController(object) && !dig(object.body, "metadata", "uid"));
     if (holdsManifests) source.error(new FleetfitError("missing-key", problem));
-    else if (cluster.objects(NODES).length === 0) source.warn("kubernetes-no-fleet", problem);
+    else if (cluster.objects(NODES).length + cluster.objects(NODE_POOLS).length === 0)
+      source.warn("kubernetes-no-fleet", problem);
   }
   const running = groupPods(readBoundPods(source, cluster, question), cluster);
   const daemons = readIdleDaemons(source, running, cluster);

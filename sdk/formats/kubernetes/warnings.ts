@@ -34,6 +34,12 @@ export class Warnings {
   /** Causes are told apart by their text, so a cause may be made on the spot to name a kind or a field. */
   readonly #byText = new Map<string, { cause: Cause; objects: Set<string> }>();
   #forSaving: Warnings | undefined;
+  readonly #topic: string;
+
+  /** Each warning's code starts with the topic. */
+  constructor(topic = "kubernetes") {
+    this.#topic = topic;
+  }
 
   add(cause: Cause, object: string): void {
     const entry = this.#byText.get(cause.text);
@@ -54,7 +60,7 @@ export class Warnings {
       const objects = [...names];
       const message = messageOf(cause, objects);
       source.report({
-        code: `kubernetes-${cause.code}`,
+        code: `${this.#topic}-${cause.code}`,
         message,
         ...(cause.isUnchecked && { unchecked: true }),
         objects,

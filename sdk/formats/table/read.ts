@@ -61,7 +61,8 @@ export function readTable<T extends { id: string }, U>(source: Source, kind: Kin
       source.warn("empty-row", `${show(id)} has nothing but its id; if it is a heading, start it with #`, row);
     }
     source.attempt(row, () => {
-      checkShape(row, header, id);
+      checkWidth(row, header);
+      if (id === "") throw new FleetfitError("missing-key", "the row has no id; give it one, or remove the row");
       if (ids.has(id)) throw duplicateError("id", id, [idField.title]);
       ids.add(id);
       const entry = readRow(row, id);
@@ -94,11 +95,10 @@ function warnOfGaps({ titles }: Header, rows: readonly Row[], warn: Warn): void 
   });
 }
 
-function checkShape({ cells }: Row, { titles, delimiter }: Header, id: string): void {
+export function checkWidth({ cells }: Row, { titles, delimiter }: Header): void {
   for (let index = titles.length; index < cells.length; index++) {
     if (cells[index] === "") continue;
     const fix = `give it a title, or quote any cell that holds a ${show(delimiter)}`;
     throw new FleetfitError("syntax", `${show(cells[index])} stands beyond the header's last column; ${fix}`);
   }
-  if (id === "") throw new FleetfitError("missing-key", "the row has no id; give it one, or remove the row");
 }

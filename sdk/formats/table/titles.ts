@@ -17,7 +17,7 @@ const TOPOLOGY = ["socket", "host", "rack", "zone", "region", "cloud", "arch"];
 const MAX_TITLE_LENGTH = 400;
 
 /** Turns `Memory (GiB)` into `memory_gib`. */
-function normalize(title: string): string {
+export function normalize(title: string): string {
   const words = title
     .slice(0, MAX_TITLE_LENGTH)
     .toLowerCase()

@@ -59,8 +59,11 @@ function bestOffering(request: Request, tier: TierEntry): number {
   const preferences = softTerms.length > 0 ? valuesOf(inventory, softTerms, fitting) : undefined;
   const query = request.query(tier);
   let [best, bestOrder] = [-1, [Number.POSITIVE_INFINITY]];
+  const isByPrice = !scope.prefersLargeNodes && !request.definition.relations?.resilience.length;
   for (const slot of slotsOf(fitting)) {
     const { shape, typeIndex } = inventory.offerings[slot];
+    // A price list has thousands of offerings, and nearly all of them lose here.
+    if (isByPrice && best >= 0 && shape.costPerHour > inventory.offerings[best].shape.costPerHour) continue;
     const copies = scope.prefersLargeNodes ? copiesAt(query, slot) : 0;
     const preference = preferences?.[slot] ?? 0;
     // Offerings are compared by these in turn, and the lowest wins.

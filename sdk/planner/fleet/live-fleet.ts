@@ -31,6 +31,7 @@ import { addNodes, release, removeNode, updateNode } from "../node-changes.js";
 import { makePlan } from "../plan.js";
 import type { Settings, SolverState } from "../solver-state.js";
 import type { Fleet } from "./fleet.js";
+import { unboughtWarnings } from "./unbought.js";
 import { checkProfiles } from "./unknown-profiles.js";
 import { documentOf, nodeView, runningView } from "./views.js";
 import { overcommitWarnings, uncheckedWarnings } from "./warnings.js";
@@ -60,17 +61,22 @@ export class LiveFleet implements Fleet {
   }
 
   plan(workloads: unknown, options?: PlanOptions): Plan {
-    return this.#state.peek(this.#planner(workloads, options));
+    return this.#plan("peek", workloads, options);
   }
 
   place(workloads: unknown, options?: PlanOptions): Plan {
-    return this.#state.change(this.#planner(workloads, options));
+    return this.#plan("change", workloads, options);
   }
 
   explain(workload: unknown, options: ExplainOptions = NO_OPTIONS): Explanation {
     const [definition] = this.#checked([define(workload, [], this.#settings.profiles)], workload);
     const checked = parse(explainOptionsSchema, options, ["options"]);
-    return this.#state.peek((solver) => explain(solver, definition, checked));
+    const explanation = this.#state.peek((solver) => explain(solver, definition, checked));
+    if (explanation.decision === "failure" && this.#settings.onWarning) {
+      const refused = [{ workload: definition.id, replica: 0 }];
+      this.#warn(this.#state.peek((solver) => unboughtWarnings(solver, refused, [definition])));
+    }
+    return explanation;
   }
 
   capacity(workloads: unknown): Capacity {
@@ -80,7 +86,7 @@ export class LiveFleet implements Fleet {
 
   drain(selector: Selector): Plan {
     const matcher = compileSelector(parse(selectorSchema, selector, ["selector"]));
-    return this.#state.peek((solver) => drain(solver, matcher));
+    return this.#planned("peek", [], (solver) => drain(solver, matcher));
   }
 
   rebalance(options: RebalanceOptions = NO_OPTIONS): Plan {
@@ -145,10 +151,21 @@ export class LiveFleet implements Fleet {
     return this.#state.peek(({ inventory }) => documentOf(inventory));
   }
 
-  #planner(workloads: unknown, options: PlanOptions | undefined): (solver: SolverState) => Plan {
+  #plan(how: "peek" | "change", workloads: unknown, options: PlanOptions | undefined): Plan {
     const definitions = this.#checked(defineAll(workloads, this.#settings.profiles), workloads);
     const checked = options === undefined ? NO_OPTIONS : parse(planOptionsSchema, options, ["options"]);
-    return (solver) => makePlan(solver, definitions, checked);
+    return this.#planned(how, definitions, (solver) => makePlan(solver, definitions, checked));
+  }
+
+  /** Makes a plan, and warns of the replicas for which no node could be bought in the fleet as the plan leaves it. */
+  #planned(how: "peek" | "change", declared: readonly Definition[], planner: (solver: SolverState) => Plan): Plan {
+    if (!this.#settings.onWarning) return this.#state[how](planner);
+    const [plan, warnings] = this.#state[how]((solver) => {
+      const made = planner(solver);
+      return [made, unboughtWarnings(solver, made.unplaced, declared)] as const;
+    });
+    this.#warn(warnings);
+    return plan;
   }
 
   #checked(definitions: Definition[], given: unknown): Definition[] {

@@ -128,5 +128,22 @@ export function distinctOfferings(offerings: readonly BinType[], nodeAllowance: 
     const key = `${tier} ${cost} ${capacity} ${maxItems}`;
     if (isUseful && !distinct.has(key)) distinct.set(key, offering);
   }
-  return [...distinct.values()].sort((a, b) => a.cost - b.cost);
+  const cheapestFirst = [...distinct.values()].sort((a, b) => a.cost - b.cost);
+  return cheapestFirst.length > MAX_UNPRUNED ? withoutDominated(cheapestFirst, nodeAllowance) : cheapestFirst;
+}
+
+/** A list this short does not use up the searches' steps, so it is left as it is. */
+const MAX_UNPRUNED = 256;
+
+/** Drops each offering that one no dearer can always stand in for, which leaves about a tenth of a cloud's price list. */
+function withoutDominated(cheapestFirst: readonly BinType[], nodeAllowance: readonly number[]): BinType[] {
+  const kept: BinType[] = [];
+  for (const offering of cheapestFirst) {
+    const dominates = ({ tier, capacity, maxItems }: BinType): boolean =>
+      (tier === offering.tier || !Number.isFinite(nodeAllowance[tier])) &&
+      offering.capacity.every((amount, dimension) => amount <= capacity[dimension]) &&
+      offering.maxItems.every((count, index) => count <= maxItems[index]);
+    if (!kept.some(dominates)) kept.push(offering);
+  }
+  return kept;
 }

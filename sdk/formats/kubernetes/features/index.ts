@@ -3,6 +3,7 @@ import { autoscalers } from "./autoscalers.js";
 import { devices } from "./devices.js";
 import { disruption } from "./disruption/index.js";
 import type { Feature } from "./feature.js";
+import { nodePools } from "./node-pools.js";
 import { policies } from "./policies.js";
 import { rollouts } from "./rollouts.js";
 import { scheduling } from "./scheduling.js";
@@ -18,4 +19,5 @@ export const FEATURES: readonly Feature[] = [
   volumes,
   devices,
   disruption,
+  nodePools,
 ];
