@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { readFleet, readWorkloads, writeWorkloads } from "../../sdk/formats/index.js";
 import { inspect } from "../../sdk/formats/inspect.js";
+import { createFleet } from "../../sdk/index.js";
 import { refusal, withWarnings } from "./support.js";
 
 const HEAD = "apiVersion: mxl.media.fn/v1alpha1\nkind: MxlMediaFunctionParameters\nmetadata: { name: mixer }\n";
@@ -67,7 +68,7 @@ describe("a manifest", () => {
         capabilities: ["AVX2", "rdma"],
       },
     ]);
-    expect(warnings).toEqual([expect.stringContaining('"8GB"'), expect.stringContaining("a range")]);
+    expect(warnings).toEqual(['"8GB"', "are summed", "a range"].map((words) => expect.stringContaining(words)));
     expect(refusal(() => readFleet(manifest("{}"))).message).toContain("number_of_cores");
   });
 
@@ -151,5 +152,44 @@ Prometheus,workload_memory_bytes,native,1,"{""pod"": ""a-decoder-0""}",1,
   test("need both figures, and headroom of at least 1", () => {
     expect(refusal(() => readWorkloads(METRICS.split("\n", 2).join("\n"))).message).toContain("no figure for memory");
     expect(refusal(() => sizes({ headroom: { cpu: 0.2 } })).path).toBe("options.headroom.cpu");
+  });
+});
+
+describe("NUMA domains", () => {
+  const host = (network = "[]", more = "") =>
+    manifest(`
+    host_capabilities:
+      cpu: { numa_nodes: 2, number_of_cores: 32 }
+      memory: [{ node: 0, size: 64Gi, throughput: { total: 50Gi } }, { node: 1, size: 64Gi, throughput: { total: 40Gi } }${more}]
+      network: ${network}`);
+  const busy = (total) => manifest(`{ cpu: { cpu: 1 }, memory: [{ size: 1Gi, throughput: { total: ${total} } }] }`);
+  const flow = (rate) =>
+    manifest(`{ cpu: { cpu: 1 }, memory: [{ size: 1Gi }], network: { inputs: { a: { bandwidth: ${rate} } } } }`);
+  function copies(fleet, function_) {
+    const { result, warnings } = withWarnings((onWarning) => readFleet(fleet, { onWarning }));
+    return [createFleet(result).capacity(readWorkloads(function_)).copies, ...warnings];
+  }
+
+  test("a function's memory bandwidth comes from one domain", () => {
+    expect([copies(host(), busy("30Gi")), copies(host(), busy("60Gi"))]).toEqual([[2], [0]]);
+  });
+
+  test("a function that states no rate may span domains", () => {
+    expect(copies(host(), manifest("{ cpu: { cpu: 20 }, memory: [{ size: 1Gi }] }"))).toEqual([1]);
+  });
+
+  test.each([
+    ["[{ node: 0, bandwidth: 3GB/s }, { node: 1, bandwidth: 3GB/s }]", [2]],
+    ["[{ node: 1, bandwidth: 4GB/s }]", [2]],
+    ["[{ bandwidth: 6GB/s }]", [3]],
+    ["[{ bandwidth: 3GB/s }, { bandwidth: 3GB/s }]", [2, expect.stringContaining("each domain gets one")]],
+    ["[{ node: 0, bandwidth: 3GB/s }, { node: 0, bandwidth: 3GB/s }]", [3, expect.stringContaining("are summed")]],
+  ])("flows of 2 GB/s on the NICs %s", (network, expected) => {
+    expect(copies(host(network), flow("2GB/s"))).toEqual(expected);
+  });
+
+  test("memory in no domain makes the resource the whole host's, with a warning", () => {
+    const fleet = host("[]", ", { size: 1Gi, throughput: { total: 1Gi } }");
+    expect(copies(fleet, busy("60Gi"))).toEqual([1, expect.stringContaining("names no NUMA node")]);
   });
 });

@@ -94,7 +94,8 @@ test("a manifest keeps a media function", () => {
   );
   check(entries(mediaFunction), (workloads) => {
     const copies = throughText(writeWorkloads, readWorkloads, workloads, "crm");
-    expect(copies.map(({ annotations, ...copy }) => copy)).toEqual(workloads);
+    const aligned = workloads.map((each) => (each.optionalResources ? { ...each, numa: "single" } : each));
+    expect(copies.map(({ annotations, ...copy }) => copy)).toEqual(aligned);
   });
 });
 

@@ -31,9 +31,12 @@ export function readRequirements(requirements: ManifestValue): Omit<Workload, "i
   if (!compute.memory && !memories.some((memory) => memory.get("size").isPresent)) {
     requirements.unchecked("no-request", "no memory is stated, so none is asked for");
   }
+  const optionalResources = rates.toResources();
   return {
     resources: resources.toResources(),
-    optionalResources: rates.toResources(),
+    optionalResources,
+    // A rate is that of one memory controller or one NIC, which serve at full speed only the cores beside them.
+    numa: Object.keys(optionalResources).length > 0 ? "single" : undefined,
     capabilities: [...new Set([...features, ...transports])],
     prefer: (compute.class ? readName(compute.class) : []).map((name) => ({ where: { cpu_class: name }, weight: 1 })),
   };
