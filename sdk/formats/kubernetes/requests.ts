@@ -32,7 +32,7 @@ function raise(total: Amounts, floor: Amounts): Amounts {
   return total;
 }
 
-function isSidecar(container: Container): boolean {
+export function isSidecar(container: Container): boolean {
   return container.restartPolicy === "Always";
 }
 

@@ -4,6 +4,7 @@ import { devices } from "./devices.js";
 import { disruption } from "./disruption/index.js";
 import type { Feature } from "./feature.js";
 import { nodePools } from "./node-pools.js";
+import { numa } from "./numa/index.js";
 import { policies } from "./policies.js";
 import { rollouts } from "./rollouts.js";
 import { scheduling } from "./scheduling.js";
@@ -18,6 +19,7 @@ export const FEATURES: readonly Feature[] = [
   rollouts,
   volumes,
   devices,
+  numa,
   disruption,
   nodePools,
 ];
