@@ -98,7 +98,7 @@ function choose(
 }
 
 /** Returns the cards that a task gets on a node that fits, where no policy states a preference. */
-function defaultCards(columns: Columns, wanted: CardQuery, slot: number): readonly number[] {
+export function defaultCards(columns: Columns, wanted: CardQuery, slot: number): readonly number[] {
   const fitting = fittingCards(columns, wanted, slot);
   return choose(columns, wanted, slot, fitting, freeShares(columns, slot, fitting));
 }

@@ -1,6 +1,7 @@
 // Decides which NUMA domain a task gets, once its node is chosen. Ties go to the lowest number.
 import { own } from "../model/dictionary.js";
 import { WHOLE_CARD } from "../model/quantity.js";
+import { defaultCards } from "./card-allocator.js";
 import { KERNEL_POLICY } from "./layout.js";
 import { domainFits, domainHasCards, domainShortfall, domainsOf } from "./numa-fit.js";
 import type { NumaQuery } from "./numa-query.js";
@@ -26,10 +27,21 @@ function freeCards({ columns }: NumaQuery, slot: number, domain: number): number
   return shares / WHOLE_CARD;
 }
 
+/** Returns the sum of the link scores between the cards that the request would get in the domain. */
+function linkScore(numa: NumaQuery, slot: number, domain: number): number {
+  const topology = numa.columns.nodes.shape(slot).cardTopology;
+  const wanted = numa.cardsIn(domain);
+  if (!topology?.hasLinks || !wanted || wanted.count < 2) return 0;
+  const cards = defaultCards(numa.columns, wanted, slot);
+  let score = 0;
+  for (const a of cards) for (const b of cards) if (a < b) score += topology.link(a, b);
+  return score;
+}
+
 /**
- * Lists the domains that hold the request, best first. The tightest is best, so that the others stay whole: the one with
- * the fewest free cards, and then with the least left of the resources. Under `spread` the emptiest is best, though a
- * task without cards still keeps away from them.
+ * Lists the domains that hold the request, best first. The best-linked cards decide. After that the tightest domain is
+ * best, so that the others stay whole: the one with the fewest free cards, and then with the least left of the resources.
+ * Under `spread` the emptiest is best, though a task without cards still keeps away from them.
  */
 export function rankDomains(numa: NumaQuery, slot: number, scorer?: Scorer): number[] {
   const fitting = domainsOf(numa, slot).filter((domain) => domainFits(numa, slot, domain));
@@ -38,6 +50,7 @@ export function rankDomains(numa: NumaQuery, slot: number, scorer?: Scorer): num
   const cardSign = numa.cardsIn(0) ? sign : 1;
   return fitting.sort(
     (a, b) =>
+      linkScore(numa, slot, b) - linkScore(numa, slot, a) ||
       cardSign * (freeCards(numa, slot, a) - freeCards(numa, slot, b)) ||
       sign * (fractionLeft(numa, slot, a) - fractionLeft(numa, slot, b)),
   );

@@ -27,6 +27,10 @@ export class CardTopology {
     this.groupings = groupings;
   }
 
+  get hasLinks(): boolean {
+    return this.links.length > 0;
+  }
+
   /** Scores the link between two cards. Higher is better, and a pair that is not listed has 0. */
   link(a: number, b: number): number {
     this.scores ??= this.tabulate();

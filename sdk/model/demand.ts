@@ -107,11 +107,7 @@ export function alignDemand(demand: Demand, numa: Workload["numa"]): Demand {
   const except = numa === "single" ? undefined : numa.except;
   const aligned = demand.amounts.filter(({ resource, units }) => units > 0 && !except?.includes(resource));
   const onCards = demand.onCards && alignDemand(demand.onCards, numa);
-  return { ...demand, key: demand.key + keyOfAlignment(aligned), onCards, aligned };
-}
-
-function keyOfAlignment(aligned: Demand["aligned"]): string {
-  return aligned ? `@${keyOfAmounts(aligned)}` : "";
+  return { ...demand, key: `${demand.key}@${keyOfAmounts(aligned)}`, onCards, aligned };
 }
 
 const NO_CARDS: readonly CardDemand[] = [];
@@ -160,11 +156,9 @@ export function totalShare({ cards }: Demand): number {
 }
 
 /** Demands that take the same have the same key here: naming a resource with 0 is like not naming it. */
-export function takenKey({ amounts, cards, aligned }: Demand): string {
-  return (
-    makeDemand(
-      amounts.filter(({ units }) => units > 0),
-      cards,
-    ).key + keyOfAlignment(aligned)
-  );
+export function takenKey({ amounts, cards }: Demand): string {
+  return makeDemand(
+    amounts.filter(({ units }) => units > 0),
+    cards,
+  ).key;
 }

@@ -65,8 +65,15 @@ export function withoutLostDomain({ numa }: Shape, binding: Binding): Binding {
   return new Binding(definition, replica, task, slot, inNumaDomain(devices, undefined)).withStatus(binding.status);
 }
 
+/** Tells whether a bound task's domain is over-committed on a resource that the task takes from it. */
+export function overfillsDomain({ columns }: Inventory, { demand, slot, devices: { numa } }: Binding): boolean {
+  if (numa === undefined) return false;
+  const { domains, terms } = new NumaQuery(columns, demand.aligned ?? demand.amounts, undefined);
+  return terms.some(({ column }) => domains.freeAt(column, slot, numa) < 0);
+}
+
 /** Tells whether the task holds a card of another domain than its own. */
-export function straddlesDomains({ cards }: Shape, { devices }: Binding): boolean {
+function straddlesDomains({ cards }: Shape, { devices }: Binding): boolean {
   const { numa } = devices;
   return numa !== undefined && devices.cards.some((number) => (cards[number].numa ?? numa) !== numa);
 }

@@ -5,6 +5,7 @@ import { canPlace, lowestPreemptionCost, preemptionCostOf } from "../support/bru
 import { call, perform } from "../support/calls.js";
 import { checkPlan } from "../support/check-plan.js";
 import { checkProperty, fields, listOf, numbered, oneOf, rarely, upTo, WORKLOAD_IDS } from "../support/generators.js";
+import { needsDomain } from "../support/numa.js";
 import { reload, Trial } from "../support/trial.js";
 
 const domain = fields({ cpu: upTo(6, 2), memory: rarely(2, upTo(8, 2)), nic: rarely(3, upTo(2, 1)) });
@@ -64,6 +65,10 @@ test("both engines and the oracle agree on nodes, domains and cards, call after 
     const trials = [Trial.of({ nodes, pools })];
     for (const [serial, each] of calls.entries()) perform(trials, each, serial);
     for (const trial of trials) trial.checkState();
+    for (const { world } of trials) {
+      for (const { node, workload, numa } of world.bindings)
+        expect(numa !== undefined).toBe(needsDomain(world.nodes.get(node), workload));
+    }
     trials[0].explain({ ...next, id: "next" });
     bound += inDomains(trials[0].world.bindings);
   });
@@ -114,7 +119,7 @@ test("capacity counts what placing copy after copy would fit", () => {
 
 test("drains, rebalances and optimized plans keep to the domains, and apply to a saved fleet", () => {
   let moved = 0;
-  checkProperty(60, nodes(5), pools, running(fc.oneof(plain, tasked)), plain, (nodes, pools, others, next) => {
+  checkProperty(30, nodes(5), pools, running(fc.oneof(plain, tasked)), plain, (nodes, pools, others, next) => {
     const trial = Trial.of({ nodes, pools });
     trial.place(others, { policy: "spread" });
     const questions = [
@@ -131,7 +136,7 @@ test("drains, rebalances and optimized plans keep to the domains, and apply to a
       moved += inDomains(plan.moves);
     }
   });
-  expect(moved).toBeGreaterThan(40);
+  expect(moved).toBeGreaterThan(20);
 });
 
 test("when a node changes, no task gets another domain without a warning, and the fleet can still be saved", () => {

@@ -77,7 +77,8 @@ test.each(fields)("%s changes exactly the keys that the role %s promises", (fiel
   }).toEqual({
     fit: role !== "neutral" && role !== "identity",
     constraints: ["node", "replica", "intent"].includes(role),
-    needs: role === "needs",
+    // Whether a change of `numa` restarts a replica depends on its node.
+    needs: role === "needs" && field !== "numa",
     basis: true,
   });
 });

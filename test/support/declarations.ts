@@ -13,13 +13,6 @@ function needsOf(workload) {
       resources: positive(resources),
       optional: positive(optional),
       capabilities,
-      aligned:
-        workload.numa &&
-        new Set(
-          [...positive(resources).keys(), ...positive(optional).keys()].filter(
-            (each) => !workload.numa.except?.includes(each),
-          ),
-        ),
       gpu: gpu && { ...gpu, models: new Set(gpu.models), resources: positive(gpu.resources) },
     },
   ]);

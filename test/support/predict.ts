@@ -47,6 +47,7 @@ class Prediction {
     const isReplaced = !hasSameNeeds(old, workload);
     if (!isReplaced) {
       this.world.redeclare(workload);
+      if (JSON.stringify(old.numa) !== JSON.stringify(workload.numa)) return false;
       if (!hasSameFields(old, workload) && !this.#allMayStay(workload)) return false;
     }
 

@@ -1,7 +1,7 @@
 // A new node pays for the daemons that would run on it. Each offering is charged for them in advance, so that every
 // search sees only what is left, and provisioning a node starts them there.
 import { allocateForRunningTask } from "../../engine/card-allocator.js";
-import { NO_DEVICES } from "../../inventory/assignment.js";
+import { inNumaDomain, NO_CARDS, NO_DEVICES } from "../../inventory/assignment.js";
 import { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { selects } from "../../inventory/label-index.js";
@@ -13,7 +13,7 @@ import { compileSelector, matches, termsOf } from "../../model/selector.js";
 import { sharePort } from "../../rules/ports.js";
 import type { RuleContext } from "../../rules/rule.js";
 import type { EvaluationContext } from "../evaluation-context.js";
-import { needsDomain, settleDomain } from "../numa-running.js";
+import { domainForRunningTask, overfillsDomain } from "../numa-running.js";
 import type { SolverState } from "../solver-state.js";
 import { suitableNodes } from "./strata.js";
 
@@ -60,14 +60,17 @@ function setCharge({ nodes, columns }: Inventory, binding: Binding, sign: number
 function charge(inventory: Inventory, daemon: Definition, slot: number): Binding[] {
   return daemon.tasks.map(({ demand }, task) => {
     const wanted = demandOn(demand, inventory.nodes.shape(slot)).cards.at(0);
-    const devices = wanted ? allocateForRunningTask(inventory.columns, wanted, slot) : NO_DEVICES;
-    const binding = new Binding(daemon, 0, task, slot, devices, true);
+    const numa = domainForRunningTask(inventory, { definition: daemon, replica: 0, task, slot });
+    const devices = wanted ? allocateForRunningTask(inventory.columns, wanted, slot, NO_CARDS, numa) : NO_DEVICES;
+    const binding = new Binding(daemon, 0, task, slot, inNumaDomain(devices, numa), true);
     setCharge(inventory, binding, 1);
     return binding;
   });
 }
 
-function isOverfull({ columns, nodes }: Inventory, bindings: readonly Binding[]): boolean {
+function isOverfull(inventory: Inventory, bindings: readonly Binding[]): boolean {
+  if (bindings.some((binding) => overfillsDomain(inventory, binding))) return true;
+  const { columns, nodes } = inventory;
   return bindings.some(({ demand, slot }) =>
     demand.amounts.some(
       ({ resource, units, optional }) =>
@@ -137,6 +140,5 @@ export function startDaemons(inventory: Inventory, offering: number, slot: numbe
     bindings.push(new Binding(definition, replica, task, slot, devices));
   }
   for (const binding of bindings) inventory.bind(binding);
-  for (const binding of bindings) if (needsDomain(inventory, binding)) settleDomain(inventory, binding);
   return started;
 }

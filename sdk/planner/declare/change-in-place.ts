@@ -45,6 +45,11 @@ export function newlyUnsuitable(
   return unsuitable;
 }
 
+function alignedResources({ spec, tasks }: Definition): string[] | undefined {
+  const names = tasks.flatMap(({ demand }) => demand.aligned?.map(({ resource }) => resource) ?? []);
+  return spec.numa && names.sort();
+}
+
 /** Returns a test of whether the changed fields rule out a task's node. Replicas with equal constraints share a mask. */
 function unsuitableTest(
   evaluation: EvaluationContext,
@@ -53,7 +58,10 @@ function unsuitableTest(
 ): (task: Binding) => boolean {
   const rules = changedRules(NODE_RULES, current, declared);
   const masks = new Map<Constraints, Mask>();
+  // A replica cannot enter or leave a NUMA domain while it runs. On a node that lists none, it has nothing to do.
+  const realigns = !deepEqual(alignedResources(current), alignedResources(declared));
   return ({ replica, slot }) => {
+    if (realigns && evaluation.solver.inventory.nodes.shape(slot).numa.length > 0) return true;
     const constraints = declared.constraints.of(replica);
     const mask = masks.get(constraints) ?? newlyUnsuitable(evaluation, current, declared, replica, rules);
     masks.set(constraints, mask);

@@ -149,7 +149,8 @@ export function loadRunning(inventory: Inventory, running: readonly RunningWorkl
       }
     }
   });
-  for (const binding of withoutDomain) settleDomain(inventory, binding);
+  // A task with cards has little choice of NUMA domain, so the others get theirs last.
+  for (const binding of withoutDomain) if (binding.cards.length > 0) settleDomain(inventory, binding);
   // The largest instances go first, since they have the fewest starts.
   const sizeOf = ({ definition, task }: RunningTask): number => {
     const { profile, share = 0 } = definition.tasks[task].demand.cards.at(0) ?? {};
@@ -161,4 +162,5 @@ export function loadRunning(inventory: Inventory, running: readonly RunningWorkl
     const numa = entry.numa ?? domainForRunningTask(inventory, entry, kept);
     bind(entry, allocateForRunningTask(inventory.columns, wanted, entry.slot, kept, numa), numa);
   }
+  for (const binding of withoutDomain) if (binding.cards.length === 0) settleDomain(inventory, binding);
 }

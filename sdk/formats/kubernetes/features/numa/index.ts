@@ -3,10 +3,11 @@
 // The policy belongs to the node and the need to the pod. So a pod that has something to align asks for one NUMA domain,
 // and only a node whose policy would refuse it gets domains: any other node is one domain, which holds all that fits.
 import { memoize } from "../../../../model/bounded-cache.js";
+import { groupBy } from "../../../../model/group-by.js";
 import type { FleetDocument, Workload } from "../../../../model/types.js";
-import { groupBy } from "../../../group-by.js";
 import { PODS } from "../../api-kind.js";
 import type { Cluster } from "../../cluster.js";
+import { dig } from "../../controllers/controller.js";
 import type { Template } from "../../template.js";
 import { unchecked } from "../../warnings.js";
 import type { Feature, FeatureReader, Origin } from "../feature.js";
@@ -70,7 +71,7 @@ class NumaReader implements FeatureReader {
     this.#alignmentOf = memoize(({ spec }: Template) => alignmentOf(spec, listed));
   }
 
-  workload(workload: Workload, { id, template, mayBePlaced }: Origin): void {
+  workload(workload: Workload, { id, namespace, template, manifest, mayBePlaced }: Origin): void {
     const alignment = this.#alignmentOf(template);
     if (!alignment) return;
     const { amounts, except, isOverstated, hasSeveralContainers } = alignment;
@@ -84,6 +85,12 @@ class NumaReader implements FeatureReader {
     if (!mayBePlaced) return;
     if (hasSeveralContainers && this.#kinds.some((kind) => kind.alignsContainers)) warnings.add(CONTAINER_SCOPE, id);
     if (isOverstated) warnings.add(OVERSTATED, id);
+    // A manifest may replace its running pods, which then free their zones.
+    for (const pod of manifest ? this.#cluster.livePods.of({ id, namespace }) : []) {
+      const node = String(dig(pod, "spec", "nodeName"));
+      const topology = this.#topologies.get(node);
+      if (topology && isAmbiguous(topology)) warnings.add(GUESSED_ZONES, node);
+    }
   }
 
   fleet({ nodes = [], running = [] }: FleetDocument): void {
@@ -99,8 +106,7 @@ class NumaReader implements FeatureReader {
       const here = podsByNode.get(name) ?? [];
       const occupancy = findOccupancy(topology, here);
       for (const [index, { location }] of here.entries()) location.numa = occupancy.zoneOf[index];
-      if (disruptsRunning && here.length > 0 && topology.zones.filter(isInUse).length > 1)
-        warnings.add(GUESSED_ZONES, name);
+      if (disruptsRunning && here.length > 0 && isAmbiguous(topology)) warnings.add(GUESSED_ZONES, name);
       if (occupancy.unexplained.some((zone) => [...zone.values()].some((units) => units < 0)))
         warnings.add(STALE_ZONES, name);
       const node = nodesById.get(name);
@@ -116,6 +122,11 @@ class NumaReader implements FeatureReader {
 
 function isInUse({ allocatable, available }: Topology["zones"][number]): boolean {
   return [...allocatable].some(([name, units]) => units > (available.get(name) ?? 0));
+}
+
+/** Where only one zone is in use, the running pods can be in no other. */
+function isAmbiguous({ zones }: Topology): boolean {
+  return zones.filter(isInUse).length > 1;
 }
 
 export const numa: Feature = {
