@@ -7,6 +7,10 @@ import { createFleet } from "../sdk/index.js";
 const PODS_PER_NODE = 30;
 const DAEMONS_PER_NODE = 3;
 const REPLICAS = 9;
+/** In a dump with storage, one workload in this many is a StatefulSet with a disk for each pod. */
+const STATEFUL_EVERY = 5;
+const DRIVER = "ebs.csi.aws.com";
+const ZONE = "topology.kubernetes.io/zone";
 const TIME = "2030-01-31T18:00:00Z";
 
 const uid = (index: number): string => `${index.toString(16).padStart(8, "0")}-1f2e-4d3c-8b4a-596877869504`;
@@ -42,12 +46,55 @@ function affinityOf(app: string, group: number, daemonOn: string | undefined): o
   return group % 3 === 0 ? { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } } : undefined;
 }
 
-function pod(index: number, nodes: number): object {
+function csiNode(index: number): object {
+  const drivers = [{ name: DRIVER, nodeID: uid(index), topologyKeys: [ZONE], allocatable: { count: 25 } }];
+  const metadata = { name: `node-${index}`, uid: uid(index), creationTimestamp: TIME };
+  return { apiVersion: "storage.k8s.io/v1", kind: "CSINode", metadata, spec: { drivers } };
+}
+
+/** Returns a claim, and the volume that is bound to it in the zone of its pod's node. */
+function disk(claim: { name: string; namespace: string }, index: number, nodes: number): object[] {
+  const volumeName = `pvc-${uid(index)}`;
+  const stamps = { uid: uid(index), resourceVersion: String(1e6 + index), creationTimestamp: TIME };
+  const shared = { accessModes: ["ReadWriteOnce"], storageClassName: "gp3", volumeMode: "Filesystem" };
+  const capacity = { storage: "100Gi" };
+  const matchExpressions = [{ key: ZONE, operator: "In", values: [`zone-${(index % nodes) % 3}`] }];
+  return [
+    {
+      apiVersion: "v1",
+      kind: "PersistentVolumeClaim",
+      metadata: { ...claim, ...stamps, annotations: { "pv.kubernetes.io/bind-completed": "yes" } },
+      spec: { ...shared, resources: { requests: capacity }, volumeName },
+      status: { accessModes: shared.accessModes, capacity, phase: "Bound" },
+    },
+    {
+      apiVersion: "v1",
+      kind: "PersistentVolume",
+      metadata: { name: volumeName, ...stamps, annotations: { "pv.kubernetes.io/provisioned-by": DRIVER } },
+      spec: {
+        ...shared,
+        capacity,
+        claimRef: { apiVersion: "v1", kind: "PersistentVolumeClaim", ...claim, uid: uid(index) },
+        csi: { driver: DRIVER, fsType: "ext4", volumeHandle: `vol-${index}` },
+        nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions }] } },
+      },
+      status: { phase: "Bound" },
+    },
+  ];
+}
+
+/** Returns a pod, and after it the claim and the volume that it uses, if any. */
+function podObjects(index: number, nodes: number, hasStorage: boolean): object[] {
   const nodeName = `node-${index % nodes}`;
   const isDaemon = index < nodes * DAEMONS_PER_NODE;
   const group = Math.floor(index / (isDaemon ? nodes : REPLICAS));
   const app = `${isDaemon ? "agent" : "app"}-${group}`;
-  const owner = isDaemon ? { kind: "DaemonSet", name: app } : { kind: "ReplicaSet", name: `${app}-6d4b9c7f5` };
+  const isStateful = hasStorage && !isDaemon && group % STATEFUL_EVERY === 0;
+  const kind = isDaemon ? "DaemonSet" : isStateful ? "StatefulSet" : "ReplicaSet";
+  const owner = { kind, name: kind === "ReplicaSet" ? `${app}-6d4b9c7f5` : app };
+  const name = `${owner.name}-${isStateful ? index % REPLICAS : index.toString(36)}`;
+  const namespace = `team-${group % 40}`;
+  const claims = isStateful ? [{ name: "data", persistentVolumeClaim: { claimName: `data-${name}` } }] : [];
   const token = `kube-api-access-${index.toString(36)}`;
   const requests = { cpu: `${50 + (group % 997)}m`, memory: `${64 + (group % 1009)}Mi` };
   const container = {
@@ -62,13 +109,13 @@ function pod(index: number, nodes: number): object {
     volumeMounts: [{ mountPath: "/var/run/secrets/kubernetes.io/serviceaccount", name: token, readOnly: true }],
   };
   const sources = [{ serviceAccountToken: { expirationSeconds: 3607, path: "token" } }];
-  return {
+  const pod = {
     apiVersion: "v1",
     kind: "Pod",
     metadata: {
-      name: `${owner.name}-${index.toString(36)}`,
+      name,
       generateName: `${owner.name}-`,
-      namespace: `team-${group % 40}`,
+      namespace,
       uid: uid(index),
       resourceVersion: String(1e6 + index),
       creationTimestamp: TIME,
@@ -92,7 +139,7 @@ function pod(index: number, nodes: number): object {
         operator: "Exists",
         tolerationSeconds: 300,
       })),
-      volumes: [{ name: token, projected: { defaultMode: 420, sources } }],
+      volumes: [...claims, { name: token, projected: { defaultMode: 420, sources } }],
     },
     status: {
       phase: "Running",
@@ -106,12 +153,18 @@ function pod(index: number, nodes: number): object {
       startTime: TIME,
     },
   };
+  return [pod, ...(isStateful ? disk({ name: `data-${name}`, namespace }, index, nodes) : [])];
 }
 
-function dump(nodes: number): string {
+function dump(nodes: number, hasStorage: boolean): string {
   const items = [
     ...Array.from({ length: nodes }, (_, index) => JSON.stringify(node(index))),
-    ...Array.from({ length: nodes * PODS_PER_NODE }, (_, index) => JSON.stringify(pod(index, nodes))),
+    ...Array.from({ length: nodes * PODS_PER_NODE }, (_, index) =>
+      podObjects(index, nodes, hasStorage)
+        .map((object) => JSON.stringify(object))
+        .join(),
+    ),
+    ...Array.from({ length: hasStorage ? nodes : 0 }, (_, index) => JSON.stringify(csiNode(index))),
   ];
   return `{"apiVersion":"v1","kind":"List","items":[${items.join(",")}]}`;
 }
@@ -127,14 +180,14 @@ function time(tasks: Record<string, () => unknown>, iterations: number): number[
 
 const rows: Record<string, string | number>[] = [];
 
-function measure(format: "JSON" | "YAML", nodes: number, iterations: number): number {
-  const json = dump(nodes);
+function measure(format: "JSON" | "YAML", nodes: number, iterations: number, { hasStorage = false } = {}): number {
+  const json = dump(nodes, hasStorage);
   const text = format === "JSON" ? json : writeYaml([JSON.parse(json)]);
   const document = readFleet(text);
   const tasks = { parse: () => JSON.parse(json), read: () => readFleet(text), create: () => createFleet(document) };
   const [parse, read, create] = time(tasks, iterations);
   rows.push({
-    format,
+    format: hasStorage ? `${format}, with volumes` : format,
     nodes,
     pods: nodes * PODS_PER_NODE,
     MB: Math.round(text.length / 1e6),
@@ -148,6 +201,7 @@ function measure(format: "JSON" | "YAML", nodes: number, iterations: number): nu
 
 const small = measure("JSON", 500, 5);
 const large = measure("JSON", 5000, 2);
+measure("JSON", 5000, 2, { hasStorage: true });
 measure("YAML", 500, 2);
 console.table(rows);
 console.log("Target: a ratio of at most 3 for JSON.");

@@ -2,15 +2,14 @@
 import type { Inventory } from "../inventory/inventory.js";
 import { intersect, type Mask, setBit, subtract } from "../inventory/mask.js";
 import type { SlotCounts } from "../inventory/mounted-volumes.js";
-import type { Trait } from "../inventory/node-index.js";
 import type { Constraints } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
-import { own } from "../model/dictionary.js";
 import { compileSelector } from "../model/selector.js";
 import type { VolumeMount } from "../model/volumes.js";
 import { blockedOutside, type Obstacle } from "./remedy.js";
 import { compiledOnce, nodesPassing, type RelationRule, type ReplicaRule, type RuleContext } from "./rule.js";
 import { selectNodes } from "./select-nodes.js";
+import { nodesOverLimit } from "./volume-limits.js";
 
 const NONE: readonly never[] = [];
 
@@ -112,32 +111,6 @@ export const volumeAccess: RelationRule<"volumes"> = {
   obstacles: (context) => incurable(volumeAccess, context),
 };
 
-function limitTrait(driver: string): Trait {
-  return { name: `volumes ${driver}`, read: ({ spec }) => own(spec.volumeLimits ?? {}, driver)?.toString() };
-}
-
-function keepWithinLimit(inventory: Inventory, driver: string, mounts: readonly VolumeMount[], candidates: Mask): void {
-  const { volumes } = inventory.running;
-  const limits = inventory.index.byTrait(limitTrait(driver));
-  const names = mounts.flatMap(({ name }) => name ?? []);
-  const shared = [...new Set(names)].map((name) => volumes.attachmentsOf(name, driver));
-  const wanted = mounts.length - names.length + shared.length;
-  const over = inventory.emptyMask();
-  let lowest = Number.POSITIVE_INFINITY;
-  for (const limit of limits.values()) {
-    lowest = Math.min(lowest, Number(limit));
-    if (Number(limit) < wanted) limits.setBits(limit, over);
-  }
-  if (lowest === Number.POSITIVE_INFINITY) return;
-  volumes.attachedBy(driver).forEach((attached, slot) => {
-    if (attached + wanted <= lowest) return;
-    // A replica that attaches nothing new may join a node that is over its limit.
-    const added = wanted - shared.filter((attachments) => attachments.has(slot)).length;
-    setBit(over, slot, added > 0 && attached + added > Number(limits.valueAt(slot) ?? Number.POSITIVE_INFINITY));
-  });
-  subtract(candidates, over);
-}
-
 /** `driver`: a node takes no more of a driver's volumes than its `volumeLimits` says. A shared volume counts once. */
 export const volumeLimits: RelationRule<"volumes"> = {
   scope: "relation",
@@ -149,7 +122,7 @@ export const volumeLimits: RelationRule<"volumes"> = {
     if (mounts.length === 0) return;
     for (const driver of new Set(mounts.flatMap((mount) => mount.driver ?? []))) {
       const ofDriver = mounts.filter((mount) => mount.driver === driver);
-      keepWithinLimit(context.inventory, driver, ofDriver, candidates);
+      subtract(candidates, nodesOverLimit(context, driver, ofDriver));
     }
   },
   curedByPlacing: "none",
