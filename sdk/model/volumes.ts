@@ -71,6 +71,11 @@ export class Volumes {
   }
 }
 
+/** Returns the volumes of a copy of a workload. Its replicas' own volumes are in the same places, but are not the same. */
+export function copyVolumes(volumes: readonly Volume[]): Volume[] {
+  return volumes.map((volume) => ({ ...volume, byReplica: volume.byReplica?.map(({ name: _, ...mount }) => mount) }));
+}
+
 const compiled = new WeakMap<readonly Volume[], Volumes>();
 
 /** Returns undefined if there are no volumes. */

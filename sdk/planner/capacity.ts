@@ -8,6 +8,7 @@ import { FleetfitError } from "../model/errors.js";
 import { checkLimit, LIMITS } from "../model/limits.js";
 import { toQuantity } from "../model/quantity.js";
 import type { Capacity } from "../model/results.js";
+import { copyVolumes } from "../model/volumes.js";
 import { existingInTiers } from "../rules/traits.js";
 import { copiesAt, copiesInDomain } from "./decision/copies.js";
 import { countReasons } from "./decision/refusals.js";
@@ -79,11 +80,12 @@ export function measureCapacity(solver: SolverState, definitions: readonly Defin
     set.length === 1 && parts.length === 1 && !spec.gang && request.isPlain && request.part.demand.cards.length === 0;
   if (isSimple && !first.perNode && !first.constraints.variesByReplica) return countByDivision(request, first.replicas);
 
+  const specs = set.map(({ spec }) => (spec.volumes ? { ...spec, volumes: copyVolumes(spec.volumes) } : spec));
   for (let copies = 0, tasks = 0; ; copies++) {
     const builder = new PlanBuilder(evaluation);
-    for (const definition of set) {
+    for (const [index, definition] of set.entries()) {
       // Each copy is a workload of its own, which other workloads' rules still know by its id.
-      declare(builder, new Definition(definition.spec, `\0${copies} ${definition.id}`));
+      declare(builder, new Definition(specs[index], `\0${copies} ${definition.id}`));
       const refused = builder.unplaced.at(-1);
       if (refused) return { copies, limitedBy: refused.reasons };
     }

@@ -44,6 +44,18 @@ describe("a bound volume", () => {
     expect(where(createFleet({ nodes: [node("a1", 1), node("a2", 1)] }).plan(gang))).toEqual(["0:a2", "1:a1"]);
   });
 
+  test("is explained for the replica that it strands", () => {
+    const { decision, fixes } = createFleet({ nodes: [node("a1"), node("b1", 0.5)] }).explain(boundIn("ab"));
+    expect([decision, fixes[0].change]).toEqual(["failure", "ask for 0.5 fewer cores"]);
+  });
+
+  test("is not shared with the copies that capacity counts", () => {
+    const db = workload([
+      { byReplica: [{ replica: 0, name: "data-0", access: "one-replica", require: { zone: "b" } }] },
+    ]);
+    expect(fleetRunning(db).capacity(db).copies).toBe(7);
+  });
+
   test("excuses a daemon from no node", () => {
     const daemon = workload([{ require: { zone: "a" } }], { replicas: "all", daemon: true });
     expect(createFleet({ nodes }).plan(daemon).summary).toMatchObject({ placed: 2, unplaced: 2 });

@@ -4,6 +4,7 @@ import type { Definition } from "../../model/definition.js";
 import type { Placement, Provision, ReasonCount } from "../../model/results.js";
 import { gangConfinements } from "../../rules/together.js";
 import { inTiers } from "../../rules/traits.js";
+import { findPlace } from "../decision/cascade.js";
 import { ANYWHERE, Request } from "../decision/request.js";
 import { addReplicas, lowestFree } from "../declare/add-replicas.js";
 import { changeInPlace } from "../declare/change-in-place.js";
@@ -42,6 +43,19 @@ export function adopt(evaluation: EvaluationContext, definition: Definition): St
   return miss;
 }
 
+/** Where replicas have volumes of their own, the first that is missing and fits nowhere is the one to explain. */
+function stuckReplica(
+  evaluation: EvaluationContext,
+  definition: Definition,
+  taken: ReadonlySet<number>,
+): number | undefined {
+  if (!definition.constraints.variesByReplica) return undefined;
+  return lowestFree(definition.replicas - taken.size, taken).find((replica) => {
+    const request = new Request(evaluation, definition, replica, definition.parts[0]);
+    return request.isSingular && findPlace(request) < 0;
+  });
+}
+
 /**
  * Places the workload's next replica, with the rest of its gang if that is not whole yet, and undoes it. A `quick`
  * try neither backtracks nor evicts, and gives no reasons for a failure. Whatever it places, the planner would too.
@@ -54,7 +68,8 @@ export function tryNextReplica(
   const builder = new PlanBuilder(evaluation, quick);
   const mark = builder.mark();
   const taken = new Set(builder.inventory.running.get(definition.id)?.replicas());
-  const replicas = lowestFree(Math.max(1, definition.gangSize - taken.size), taken);
+  const stuck = definition.gangSize > taken.size ? undefined : stuckReplica(evaluation, definition, taken);
+  const replicas = stuck === undefined ? lowestFree(Math.max(1, definition.gangSize - taken.size), taken) : [stuck];
   (quick ? placeGroupGreedily : addReplicas)(builder, definition, replicas, ANYWHERE);
   const placement = builder.placements.at(0);
   const provision = builder.provisions.find(({ node }) => node === placement?.node);
