@@ -1,7 +1,8 @@
 // The oracle's hard rules, which judge one node at a time. A request is `{ workload, replica, task, exclude? }`.
-import { fittingCards, shortfalls } from "./fit.js";
+import { fittingCards, shortfalls, tasksOf } from "./fit.js";
 import { lacksDomain } from "./numa.js";
 import { matchesNode, matchesWorkload } from "./selectors.js";
+import { sum, unitsByName } from "./units.js";
 
 export const isHard = ({ hard = true }) => hard;
 
@@ -150,6 +151,23 @@ function exceedsVolumeLimit(world, node, request) {
   });
 }
 
+/** Returns the first resource of a quota that has no room for the replica. */
+function overQuota(world, request) {
+  const usedBy = (task, name) =>
+    name === "gpu"
+      ? (task.gpu?.share ?? 0n) * BigInt(task.gpu?.count ?? 0)
+      : (task.resources.get(name) ?? 0n) + (task.optional.get(name) ?? 0n);
+  for (const { workloads = {}, max } of world.quotas) {
+    if (!matchesWorkload(workloads, request.workload)) continue;
+    const others = matching(sure(world, request), workloads);
+    for (const [resource, most] of unitsByName(max, "down")) {
+      const wanted = sum(tasksOf(request.workload).map((task) => usedBy(task, resource)));
+      if (wanted > 0n && wanted + sum(others.map(({ task }) => usedBy(task, resource))) > most) return { resource };
+    }
+  }
+  return undefined;
+}
+
 const hard = (rules = []) => rules.filter(isHard);
 
 /**
@@ -157,6 +175,8 @@ const hard = (rules = []) => rules.filter(isHard);
  * truthy if the node refuses the task; an object is added to the refusal. The order is that in which reasons are counted.
  */
 const HARD_RULES = {
+  rejected: ({ workload }) => workload.rejected !== undefined,
+  "over-quota": ({ world, request }) => overQuota(world, request),
   "wrong-pool": ({ node, workload }) => workload.pools && !workload.pools.includes(node.tier.pool),
   excluded: ({ node, request }) => request.exclude?.includes(node.id) && !node.type,
   unreachable: ({ node }) => node.spec.state === "unreachable",

@@ -56,6 +56,7 @@ function compareBindings(a, b) {
 export class World {
   tiers;
   budgets;
+  quotas;
   nodes = new Map();
   bindings = [];
   /** While `checkPlan` runs, these bindings may or may not have existed when a step was decided. */
@@ -64,9 +65,10 @@ export class World {
   undecided = [];
 
   /** `running` entries name their `replica` and `task` wherever a replica has several entries, as saved fleets do. */
-  constructor({ nodes = [], pools = [], running = [], budgets = [] }) {
+  constructor({ nodes = [], pools = [], running = [], budgets = [], quotas = [] }) {
     this.budgets = budgets;
     this.tiers = tiersOf(pools);
+    this.quotas = quotas;
     this.addNodes(nodes);
     for (const { at, ...workload } of running) {
       at.forEach(({ node, gpus, numa, replica, task: name, health, protection }, position) => {

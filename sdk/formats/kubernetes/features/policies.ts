@@ -1,14 +1,17 @@
-// Webhooks and admission policies run code that we cannot, and may change or refuse a new pod. Each one that selects
-// a manifest's pods is named. Conditions in CEL are taken to hold.
+// Webhooks and admission policies run code that we cannot, and may change or refuse a new pod or its controller. One is
+// named if it selects a manifest, unless the running pods show what it does. Conditions in CEL are taken to hold.
 import * as v from "valibot";
-import { list } from "../../../model/schema-parts.js";
-import type { ApiKind } from "../api-kind.js";
+import { isDictionary } from "../../../model/dictionary.js";
+import { list, text } from "../../../model/schema-parts.js";
+import { type ApiKind, NAMESPACES, PODS } from "../api-kind.js";
 import type { Cluster } from "../cluster.js";
+import { dig } from "../controllers/controller.js";
 import { NAMESPACE_LABEL, NAMESPACE_NAME } from "../labels.js";
+import type { RawPod } from "../live-pods.js";
 import { labelSelector } from "../pod-schema.js";
-import { metadata, scalar, someFields } from "../schema-parts.js";
-import { labelMatcher } from "../selectors.js";
-import { unchecked } from "../warnings.js";
+import { labels as labelsSchema, metadata, scalar, someFields } from "../schema-parts.js";
+import { labelMatcher, requirementsOf } from "../selectors.js";
+import { type Cause, unchecked } from "../warnings.js";
 import type { Feature, Origin } from "./feature.js";
 
 const optional = v.optional;
@@ -26,6 +29,10 @@ const HOOK_KINDS = [
   admissionKind("MutatingAdmissionPolicy", "mutatingadmissionpolicies"),
   admissionKind("ValidatingAdmissionPolicy", "validatingadmissionpolicies"),
 ];
+const BINDINGS = admissionKind("ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings");
+
+/** Every EKS cluster has this webhook, which adds only variables and a token's volume. */
+const HARMLESS: ReadonlySet<string | undefined> = new Set(["iam-for-pods.amazonaws.com"]);
 
 const POD_SECURITY = "pod-security.kubernetes.io/enforce";
 const POD_SECURITY_LEVEL = unchecked(
@@ -34,8 +41,11 @@ const POD_SECURITY_LEVEL = unchecked(
 );
 
 const names = optional(list(scalar));
-const rules = optional(list(someFields({ apiGroups: names, operations: names, resources: names })));
+const rules = optional(
+  list(someFields({ apiGroups: names, operations: names, resources: names, scope: optional(text) })),
+);
 const hookSchema = someFields({
+  name: optional(text),
   rules,
   resourceRules: rules,
   namespaceSelector: optional(labelSelector),
@@ -46,15 +56,36 @@ const schema = someFields({
   webhooks: optional(list(hookSchema)),
   spec: optional(someFields({ matchConstraints: optional(hookSchema) })),
 });
+const bindingSchema = someFields({
+  metadata,
+  spec: someFields({ policyName: text, validationActions: names, matchResources: optional(hookSchema) }),
+});
 
-type Hook = v.InferOutput<typeof hookSchema>;
+type Match = v.InferOutput<typeof hookSchema>;
+type Labels = Readonly<Record<string, string>>;
 
-function seesNewPods(hook: Hook): boolean {
+/** An object that the release sends to the API server, or that a controller then does. */
+interface Submission {
+  type: ApiKind;
+  namespace: string;
+  labels: Labels;
+}
+
+interface Hook {
+  cause: Cause;
+  mutates: boolean;
+  sees(submission: Submission): boolean;
+}
+
+function hasRuleFor(match: Match, type: ApiKind): boolean {
   const covers = (listed: readonly string[] | undefined, name: string): boolean =>
     listed?.some((one) => one === name || one === "*" || one === "*/*") ?? false;
-  return (hook.rules ?? hook.resourceRules ?? []).some(
-    ({ apiGroups, operations, resources }) =>
-      covers(apiGroups, "") && covers(operations, "CREATE") && covers(resources, "pods"),
+  return (match.rules ?? match.resourceRules ?? []).some(
+    ({ apiGroups, operations, resources, scope }) =>
+      scope !== "Cluster" &&
+      covers(apiGroups, type.group) &&
+      covers(resources, type.resource) &&
+      (covers(operations, "CREATE") || (type !== PODS && covers(operations, "UPDATE"))),
   );
 }
 
@@ -65,34 +96,95 @@ function labelsOfNamespace(name: string, cluster: Cluster): Record<string, strin
   return { ...Object.fromEntries(labels), [NAMESPACE_NAME]: name };
 }
 
-function selectorOf(hook: Hook, cluster: Cluster): (origin: Origin) => boolean {
-  const selectsNamespace = labelMatcher(hook.namespaceSelector ?? {});
-  const selectsPod = labelMatcher(hook.objectSelector ?? {});
-  // A namespace that is not listed may have any labels.
-  return ({ namespace, labels }) =>
-    selectsPod(labels) &&
-    (!cluster.namespaces.has(namespace) || selectsNamespace(labelsOfNamespace(namespace, cluster)));
+function selectorOf({ namespaceSelector = {}, objectSelector = {} }: Match, cluster: Cluster): Hook["sees"] {
+  const byLabels = labelMatcher(namespaceSelector);
+  const byName = labelMatcher({
+    matchExpressions: requirementsOf(namespaceSelector).filter(({ key }) => key === NAMESPACE_NAME),
+  });
+  const selectsObject = labelMatcher(objectSelector);
+  return ({ namespace, labels }) => {
+    // Where no dump lists the namespaces, only the name of an unlisted one is known.
+    const isKnown = cluster.namespaces.has(namespace) || cluster.listsAll(NAMESPACES);
+    return selectsObject(labels) && (isKnown ? byLabels : byName)(labelsOfNamespace(namespace, cluster));
+  };
+}
+
+function readHooks(cluster: Cluster): Hook[] {
+  const denying = cluster.read(BINDINGS, bindingSchema).filter(({ spec }) => spec.validationActions?.includes("Deny"));
+  return HOOK_KINDS.flatMap((type) => cluster.read(type, schema)).flatMap(({ reference, webhooks = [], spec }) => {
+    const { kind, name } = reference;
+    const cause = unchecked("admission-hook", `the ${kind} ${name} may change or refuse new pods`);
+    // A validating policy refuses only what a binding that denies selects.
+    const bindings =
+      kind === "ValidatingAdmissionPolicy" && cluster.listsAll(BINDINGS)
+        ? denying.filter((binding) => binding.spec.policyName === name).map((one) => one.spec.matchResources ?? {})
+        : [{}];
+    const bound = bindings.map((match) => selectorOf(match, cluster));
+    const matches = spec?.matchConstraints
+      ? [spec.matchConstraints]
+      : webhooks.filter((one) => !HARMLESS.has(one.name));
+    return matches.map((match): Hook => {
+      const selects = selectorOf(match, cluster);
+      const sees: Hook["sees"] = (one) =>
+        hasRuleFor(match, one.type) && selects(one) && bound.some((each) => each(one));
+      return { cause, mutates: kind.startsWith("Mutating"), sees };
+    });
+  });
+}
+
+/** Says whether all that was written is in the object, to which the server may have added. */
+function isWithin(written: unknown, stored: unknown): boolean {
+  if (Array.isArray(written))
+    return written.every((item) => Array.isArray(stored) && stored.some((other) => isWithin(item, other)));
+  if (isDictionary(written)) return Object.keys(written).every((key) => isWithin(written[key], dig(stored, key)));
+  return written === null || String(written) === String(stored);
+}
+
+function labelsOf(object: unknown): Labels {
+  const checked = v.safeParse(labelsSchema, dig(object, "metadata", "labels") ?? {});
+  return checked.success ? checked.output : {};
+}
+
+/** Says what a pod of the workload proves about the pods that its manifest will make. */
+function evidenceOf(
+  pod: RawPod | undefined,
+  { manifest, template }: Origin,
+): Record<"injection" | "approval", boolean> {
+  const spec = dig(manifest?.body, "spec");
+  const written = dig(dig(spec, "jobTemplate", "spec") ?? spec, "template");
+  if (!pod) return { injection: false, approval: false };
+  // Injectors take their orders from annotations and labels. Checksums and versions there order nothing.
+  const orders = ["annotations", "labels"]
+    .flatMap((field) =>
+      Object.entries(dig(written, "metadata", field) ?? {}).map(([key, value]) => [field, key, value]),
+    )
+    .filter(([, key]) => !/checksum|version$|^helm\.sh\/chart$|restartedAt$/.test(key));
+  return {
+    injection:
+      orders.every(([field, key, value]) => isWithin(value, dig(pod, "metadata", field, key))) &&
+      template.spec.runtimeClassName === dig(pod, "spec", "runtimeClassName"),
+    approval: written !== undefined && isWithin(written, pod),
+  };
 }
 
 export const policies: Feature = {
-  kinds: HOOK_KINDS,
+  kinds: [...HOOK_KINDS, BINDINGS],
   start(cluster) {
-    const hooks = HOOK_KINDS.flatMap((type) => cluster.read(type, schema)).flatMap(
-      ({ reference, webhooks = [], spec }) => {
-        const cause = unchecked(
-          "admission-hook",
-          `the ${reference.kind} ${reference.name} may change or refuse new pods`,
-        );
-        const stated = spec?.matchConstraints ? [spec.matchConstraints] : webhooks;
-        return stated.filter(seesNewPods).map((hook) => ({ cause, selects: selectorOf(hook, cluster) }));
-      },
-    );
+    const hooks = cluster.reading === "workloads" ? readHooks(cluster) : [];
     return {
       workload(_, origin) {
-        if (!origin.manifest || !origin.mayBePlaced) return;
-        for (const { cause, selects } of hooks) if (selects(origin)) cluster.warnings.add(cause, origin.id);
-        const level = labelsOfNamespace(origin.namespace, cluster)[POD_SECURITY] ?? "privileged";
-        if (level !== "privileged") cluster.warnings.add(POD_SECURITY_LEVEL, origin.id);
+        const { id, namespace, labels, manifest } = origin;
+        if (!manifest?.type || !origin.mayBePlaced) return;
+        const submissions = [
+          { type: PODS, namespace, labels },
+          { type: manifest.type, namespace, labels: labelsOf(manifest.body) },
+        ];
+        const seeing = hooks.filter((hook) => submissions.some(hook.sees));
+        const level = labelsOfNamespace(namespace, cluster)[POD_SECURITY] ?? "privileged";
+        if (level !== "privileged") cluster.warnings.add(POD_SECURITY_LEVEL, id);
+        if (seeing.length === 0) return;
+        const { injection, approval } = evidenceOf(cluster.livePods.newestOf(origin), origin);
+        for (const { cause, mutates } of seeing) if (!(mutates ? injection : approval)) cluster.warnings.add(cause, id);
       },
     };
   },
