@@ -60,6 +60,10 @@ export interface SaveFlags {
   save?: string;
 }
 
+export interface KubectlFlags {
+  kubectl?: boolean;
+}
+
 export function wholeNumber(least: number, most = Number.POSITIVE_INFINITY): (text: string) => number {
   return (text) => {
     const value = /^-?\d+$/.test(text) ? Number(text) : Number.NaN;
@@ -123,6 +127,9 @@ export const policyFlag = (): Option =>
   new Option("--policy <name>", "how to choose among nodes that fit").choices(POLICY_NAMES);
 
 export const jsonFlag = (): Option => new Option("--json", "print the SDK's object, for programs");
+
+export const kubectlFlag = (): Option =>
+  new Option("--kubectl", "print the steps as a script of kubectl commands").conflicts("json");
 
 export const allFlag = (): Option => new Option("--all", "cut no list short");
 

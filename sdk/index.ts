@@ -6,6 +6,7 @@ export type { EngineName, ExplainOptions, FleetOptions, PlanOptions, RebalanceOp
 export type { DisruptionReason, Kubelet, NodeBudget, PoolDisruption, Provider } from "./model/pool-types.js";
 export type { Quantity } from "./model/quantity.js";
 export type * from "./model/results.js";
+export type { BlockedNode, RollingDrain, RollingDrainOptions, Wave } from "./model/rolling-drain.js";
 export type * from "./model/types.js";
 export type { Volume, VolumeMount } from "./model/volumes.js";
 export { createFleet } from "./planner/fleet/create-fleet.js";

@@ -1,19 +1,25 @@
 import { FleetfitError, show } from "../../sdk/model/errors.js";
-import type { FleetFlags, OutputFlags, PolicyFlags, SaveFlags } from "../flags.js";
+import type { RollingDrainOptions } from "../../sdk/model/rolling-drain.js";
+import type { FleetFlags, KubectlFlags, OutputFlags, PolicyFlags, SaveFlags } from "../flags.js";
 import { Inputs } from "../input/inputs.js";
 import { unknownNodes } from "../input/node-names.js";
 import { selectorOf } from "../input/where.js";
 import { drainReport } from "../views/plan.js";
+import { rollingDrainReport } from "../views/rolling-drain.js";
 import { printPlan } from "./print-plan.js";
 
-interface Flags extends FleetFlags, PolicyFlags, OutputFlags, SaveFlags {
+interface Flags extends FleetFlags, PolicyFlags, OutputFlags, SaveFlags, KubectlFlags, RollingDrainOptions {
   nodes?: string[];
   where?: string[];
+  rolling?: boolean;
 }
 
 export async function drain(flags: Flags): Promise<number> {
-  const { nodes = [], where = [] } = flags;
-  if (nodes.length + where.length === 0) {
+  const { nodes = [], where = [], rolling, maxUnavailable, surge } = flags;
+  if (!rolling && (maxUnavailable ?? surge) !== undefined) {
+    throw new FleetfitError("contradiction", "--max-unavailable and --surge are about waves; add --rolling");
+  }
+  if (!rolling && nodes.length + where.length === 0) {
     throw new FleetfitError("missing-key", "say which nodes to drain, with --nodes a,b or --where zone=a");
   }
   const selector = selectorOf([...where, ...nodes.map((id) => `node=${id}`)]);
@@ -22,9 +28,15 @@ export async function drain(flags: Flags): Promise<number> {
   const [unknown] = unknownNodes(fleet, nodes);
   if (unknown) throw new FleetfitError("unknown-node", `--nodes: ${unknown}`);
   const drained = fleet.nodes(selector).length;
-  if (drained === 0) {
+  if (drained === 0 && where.length > 0) {
     const among = nodes.length > 0 ? "none of --nodes" : "no node";
     throw new FleetfitError("unknown-node", `--where: ${among} matches ${show(where.join(","))}; check the labels`);
+  }
+  if (rolling) {
+    const result = fleet.rollingDrain(selector, { maxUnavailable, surge });
+    if (flags.save !== undefined)
+      for (const plan of [...result.waves.map((wave) => wave.plan), result.finish]) fleet.apply(plan);
+    return printPlan(result, rollingDrainReport(result, flags), { fleet, inputs }, flags);
   }
   const plan = fleet.drain(selector);
   if (flags.save !== undefined) fleet.apply(plan);

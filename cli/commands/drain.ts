@@ -7,9 +7,11 @@ import {
   examples,
   fleetFlags,
   jsonFlag,
+  kubectlFlag,
   policyFlag,
   saveFlag,
   strictFlag,
+  wholeNumber,
 } from "../flags.js";
 
 export function addDrain(program: Command): void {
@@ -24,6 +26,7 @@ export function addDrain(program: Command): void {
       examples(
         "fleetfit drain --fleet state.yaml --nodes gpu-0,gpu-1",
         "fleetfit drain -f state.yaml --where zone=a,arch!=arm64 --save state.yaml",
+        "fleetfit drain --cluster --rolling --max-unavailable 3 --kubectl",
       ),
     )
     .action(async (flags) => {
@@ -36,7 +39,12 @@ export function addDrain(program: Command): void {
       new Option("--nodes <ids>", "by id, as a,b").argParser(commaList),
       new Option("--where <labels>", "by label, as zone=a,b or rack!=r1; all must match").argParser(commaList),
     ],
+    "In waves": [
+      new Option("--rolling", "drain each node once, and reopen it; by default every node"),
+      new Option("--max-unavailable <n>", "the most nodes in a wave (default: 1)").argParser(wholeNumber(1)),
+      new Option("--surge <n>", "the most nodes to buy for the duration (default: 0)").argParser(wholeNumber(0)),
+    ],
     Solver: [policyFlag(), engineFlag()],
-    Output: [jsonFlag(), strictFlag(), allFlag(), saveFlag()],
+    Output: [jsonFlag(), kubectlFlag(), strictFlag(), allFlag(), saveFlag()],
   });
 }

@@ -1,8 +1,10 @@
 // An answer is printed together with what it did not take into account.
+
 import type { Warning } from "../../sdk/model/errors.js";
 import { EXIT } from "../exit.js";
 import type { OutputFlags } from "../flags.js";
 import { jsonLines } from "./json.js";
+import { shellComment } from "./shell.js";
 import { print, printWarning, style, WIDTH } from "./streams.js";
 import { safe, wrap } from "./text.js";
 
@@ -35,17 +37,28 @@ function* withUnchecked(report: Iterable<string>): Generator<string> {
   yield* report;
 }
 
+/** A script stops at the first command that fails. Under `--strict`, what was not checked stops it before any. */
+function* asScript(steps: Iterable<string>, flags: OutputFlags): Generator<string> {
+  yield "set -e";
+  for (const { message } of uncheckedSoFar()) yield shellComment(`Not checked: ${message}`);
+  if (failsStrict(flags)) yield "exit 1";
+  else yield* steps;
+}
+
 export interface Answer {
   /** This is printed for `--json`. */
   result: object;
   /** These lines are printed for a person. They are made only if they are printed. */
   report(): Iterable<string>;
+  /** If these shell commands are given, they are printed in place of the report. */
+  script?: Iterable<string>;
   /** It is false where something did not fit. */
   fits: boolean;
 }
 
 /** Prints an answer with its warnings, and returns the exit status that it stands for. */
-export async function printAnswer({ result, report, fits }: Answer, flags: OutputFlags): Promise<number> {
-  await print(flags.json ? jsonLines({ ...result, warnings: [...warnings.values()] }) : withUnchecked(report()));
+export async function printAnswer({ result, report, script, fits }: Answer, flags: OutputFlags): Promise<number> {
+  if (flags.json) await print(jsonLines({ ...result, warnings: [...warnings.values()] }));
+  else await print(script ? asScript(script, flags) : withUnchecked(report()));
   return fits && !failsStrict(flags) ? EXIT.done : EXIT.unplaced;
 }

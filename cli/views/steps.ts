@@ -87,12 +87,12 @@ export function evictionsSection(evictions: readonly Eviction[], flags: OutputFl
   );
 }
 
-export function movesSection(moves: readonly Move[], flags: OutputFlags): Iterable<string> {
+export function movesSection(moves: readonly Move[], flags: OutputFlags, title = "Moves"): Iterable<string> {
   const ends: TextColumn<Move>[] = [
     { title: "FROM", cell: ({ from }) => from },
     { title: "TO", cell: ({ to }) => to },
   ];
-  return list("Moves", moves, [...identityOf(moves), ...ends, NUMA, GPUS], flags, "safe in this order");
+  return list(title, moves, [...identityOf(moves), ...ends, NUMA, GPUS], flags, "safe in this order");
 }
 
 function describeDegraded({ violated, interruptiblePrimary }: Degraded = {}): string {

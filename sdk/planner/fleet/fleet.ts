@@ -1,5 +1,6 @@
 import type { EngineName, ExplainOptions, PlanOptions, RebalanceOptions } from "../../model/options.js";
 import type { Capacity, Explanation, NodeView, Plan, ReplicaRef } from "../../model/results.js";
+import type { RollingDrain, RollingDrainOptions } from "../../model/rolling-drain.js";
 import type { NodeChange, NodeSpec, RunningWorkload, SavedFleet, Selector, Workload } from "../../model/types.js";
 
 type OneOrMany<T> = T | readonly T[];
@@ -18,6 +19,8 @@ export interface Fleet {
   capacity<const C extends string>(workloads: OneOrMany<Workload<C>>): Capacity;
   /** The moves that empty the matching nodes, provisioning if need be. Changes nothing; applying it cordons them. */
   drain(selector: Selector): Plan;
+  /** The waves that take each matching node out of service once. Changes nothing; apply their plans in turn. */
+  rollingDrain(selector: Selector, options?: RollingDrainOptions): RollingDrain;
   /** The moves that repair degraded replicas, and free whole nodes and cards. Changes nothing. */
   rebalance(options?: RebalanceOptions): Plan;
   /** Carries out a plan that was made for the fleet as it is, checking every step. Placements need their workloads. */

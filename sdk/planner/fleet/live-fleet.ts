@@ -16,6 +16,7 @@ import {
 } from "../../model/options.js";
 import { planSchema } from "../../model/plan-schema.js";
 import type { Capacity, Explanation, NodeView, Plan, ReplicaRef } from "../../model/results.js";
+import { type RollingDrain, type RollingDrainOptions, rollingDrainOptionsSchema } from "../../model/rolling-drain.js";
 import { integer, text } from "../../model/schema-parts.js";
 import { nodeChangeSchema, selectorSchema } from "../../model/schemas.js";
 import { compileSelector } from "../../model/selector.js";
@@ -27,6 +28,7 @@ import { measureCapacity } from "../capacity.js";
 import { explain } from "../explain/explain.js";
 import { drain } from "../moves/drain.js";
 import { rebalance } from "../moves/rebalance.js";
+import { rollingDrain } from "../moves/rolling/rolling-drain.js";
 import { addNodes, release, removeNode, updateNode } from "../node-changes.js";
 import { makePlan } from "../plan.js";
 import type { Settings, SolverState } from "../solver-state.js";
@@ -87,6 +89,12 @@ export class LiveFleet implements Fleet {
   drain(selector: Selector): Plan {
     const matcher = compileSelector(parse(selectorSchema, selector, ["selector"]));
     return this.#planned("peek", [], (solver) => drain(solver, matcher));
+  }
+
+  rollingDrain(selector: Selector, options: RollingDrainOptions = NO_OPTIONS): RollingDrain {
+    const matcher = compileSelector(parse(selectorSchema, selector, ["selector"]));
+    const checked = parse(rollingDrainOptionsSchema, options, ["options"]);
+    return this.#state.peek((solver) => rollingDrain(solver, matcher, checked));
   }
 
   rebalance(options: RebalanceOptions = NO_OPTIONS): Plan {
