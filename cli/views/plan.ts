@@ -1,6 +1,6 @@
 // Shows a plan to a person: the verdict, then what needs attention, then the long lists.
 import type { Plan } from "../../sdk/model/results.js";
-import type { OutputFlags } from "../flags.js";
+import type { OutputFlags, PlanFlags, PriceFlags } from "../flags.js";
 import { style, WIDTH } from "../output/streams.js";
 import { shown } from "../output/table.js";
 import { safe, wrap } from "../output/text.js";
@@ -48,9 +48,13 @@ function placeVerdict(plan: Plan): string {
   return changes ? `Nothing to place${changes}.` : "Nothing to change: the fleet already runs what is asked for.";
 }
 
-export function* placeReport(plan: Plan, flags: OutputFlags): Generator<string> {
+export function* placeReport(plan: Plan, flags: OutputFlags & PriceFlags & PlanFlags): Generator<string> {
   yield verdict(placeVerdict(plan), plan);
   yield* sections(plan, flags, "Unplaced");
+  if (flags.prices && !flags.optimize && plan.provisions.length > 1) {
+    yield "";
+    yield style.dim("Each new node is the cheapest for one replica; --optimize packs them together.");
+  }
   if (plan.unplaced.length === 0) return;
   yield "";
   yield style.dim("For shortfalls and fixes, --save the fleet and run `fleetfit explain` on it.");

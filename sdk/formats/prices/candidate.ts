@@ -80,6 +80,7 @@ export function hardwareOf(machine: Machine, traits: Record<string, string>, buy
     },
     capacity: kubelet || sample ? mapValues(capacity, toQuantity) : undefined,
     gpus: (sample && cardsLike(sample.node)) ?? (cards ? [compact(cards)] : undefined),
+    volumeLimits: sample?.node.volumeLimits,
     labels: Object.fromEntries([
       ...(traits.arch ? [["arch", traits.arch]] : []),
       ...traitLabels(machine, traits, buyer.tier),

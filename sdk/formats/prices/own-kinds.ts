@@ -6,7 +6,7 @@ import type { FleetDocument, InstanceType, LaunchMode, Taint, Tier } from "../..
 import { compact } from "../compact.js";
 import { cardsLike, type RentedNode, rentedNodes } from "./rented.js";
 
-export const OWN_KINDS_POOL = "like-existing";
+const OWN_KINDS_POOL = "like-existing";
 
 const GROUP_LABELS = [
   "eks.amazonaws.com/nodegroup",
@@ -51,7 +51,7 @@ function candidateOf(kind: readonly RentedNode[], zones: readonly string[]): Ins
     zone ? [[zone, highest(nodes)] as const] : [],
   );
   const isUniform = byZone.length === zones.length && byZone.every(([, price]) => price === highest(kind));
-  const { resources, numa, capabilities } = node;
+  const { resources, numa, gpuLinks, volumeLimits, capabilities } = node;
   return compact({
     instanceType,
     costPerHour: node.costPerHour === undefined ? undefined : highest(kind),
@@ -59,6 +59,8 @@ function candidateOf(kind: readonly RentedNode[], zones: readonly string[]): Ins
     resources,
     numa,
     gpus: cardsLike(node),
+    gpuLinks,
+    volumeLimits,
     capabilities,
     labels: Object.fromEntries(shared),
     taints: lastingTaints(sample),
