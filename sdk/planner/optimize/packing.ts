@@ -135,7 +135,7 @@ export function distinctOfferings(offerings: readonly BinType[], nodeAllowance: 
 /** A list this short does not use up the searches' steps, so it is left as it is. */
 const MAX_UNPRUNED = 256;
 
-/** Drops each offering that one no dearer can always stand in for, which leaves about a tenth of a cloud's price list. */
+/** Drops each offering that one no dearer can always stand in for. */
 function withoutDominated(cheapestFirst: readonly BinType[], nodeAllowance: readonly number[]): BinType[] {
   const kept: BinType[] = [];
   for (const offering of cheapestFirst) {
