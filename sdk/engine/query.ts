@@ -37,6 +37,10 @@ const ZERO_SHARE_AMOUNT = -0.5;
 /** Makes the term that rules out, in SIMD lanes, most of the nodes on which no cards fit. */
 function cardScreenOf(columns: Columns, demand: CardDemand): Term {
   const openings = openingsOf(columns, demand);
+  const { idle, indexes } = columns.cards;
+  if (demand.together !== undefined && openings === idle) {
+    return screenOf(demand.count, indexes.largestIdleGroups(indexes.label(demand.together)));
+  }
   const free = openings?.counts ?? columns.cards.bestAvailability;
   const amount = openings ? demand.count : demand.share || ZERO_SHARE_AMOUNT;
   return screenOf(amount, free);

@@ -217,6 +217,7 @@ export class CardColumns {
       for (const [name, column] of this.resources) this.chargeResource(binding, sign, name, column);
     }
     this.summarize(slot);
+    this.indexes.summarize(slot);
   }
 
   private chargePlain(card: number, { demand, cards }: Binding, sign: number): void {

@@ -24,6 +24,8 @@ export class CardIndexes {
   private readonly storage: CardStorage;
   private readonly labels = new Map<string, CardLabelColumn>();
   private readonly openings: { readonly key: OpeningsKey; readonly column: OpeningsColumn }[] = [];
+  /** Each address has an f32 for each slot. */
+  private readonly idleGroups: { readonly label: CardLabelColumn; readonly address: number }[] = [];
   // All the labels and all the profiles that no card has share these two columns of zeros.
   private absentLabel: CardLabelColumn | undefined;
   private absentProfile: Openings | undefined;
@@ -65,17 +67,38 @@ export class CardIndexes {
     return column;
   }
 
+  /** Returns the address of an f32 for each slot: the most idle cards that share one value of the label. */
+  largestIdleGroups(label: CardLabelColumn): number {
+    const known = this.idleGroups.find((each) => each.label === label);
+    if (known) return known.address;
+    const { arena, slots, nodes } = this.storage;
+    const address = arena.allocate(4 * slots);
+    this.idleGroups.push({ label, address });
+    for (let slot = 0; slot < nodes.length; slot++) this.measureGroups(slot, label, address);
+    return address;
+  }
+
   /** Follows a change to the node. Returns false if it brought a label value that the queries do not know. */
   resetNode(slot: number): boolean {
     for (const { key, column } of this.openings) this.resetOpenings(slot, key, column);
     const { cards } = this.storage.nodes.shape(slot);
     for (const column of this.labels.values()) if (column.write(this.cards.firstOf(slot), cards)) return false;
+    this.summarize(slot);
     return true;
   }
 
   /** Follows a change to what runs on one card. */
   update(slot: number, number: number): void {
     for (const { key, column } of this.openings) this.updateOpening(slot, number, key, column);
+  }
+
+  /** Follows a change to what runs on the node, once each of its cards is updated. */
+  summarize(slot: number): void {
+    for (const { label, address } of this.idleGroups) this.measureGroups(slot, label, address);
+  }
+
+  private measureGroups(slot: number, label: CardLabelColumn, address: number): void {
+    this.storage.arena.f32[(address >>> 2) + slot] = label.largestIdleGroup(this.cards, slot);
   }
 
   private resetOpenings(slot: number, key: OpeningsKey, column: OpeningsColumn): void {

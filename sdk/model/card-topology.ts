@@ -1,15 +1,19 @@
 // How near a node's cards are to each other: by their links, and by the label values and NUMA domains that they share.
 import { BoundedCache } from "./bounded-cache.js";
 import type { Card } from "./card.js";
-import type { GpuLink, LinkClass } from "./card-types.js";
+import type { GpuLink } from "./card-types.js";
 import { own } from "./dictionary.js";
 
 /** These are the pair scores of NVIDIA's best-effort policy (go-gpuallocator), less the 10 that it gives `SYS`. */
 const PCIE_SCORES: Readonly<Record<string, number>> = { PIX: 40, PXB: 30, PHB: 20, NODE: 10, SYS: 0 };
 const NVLINK_SCORE = 100;
 
-function scoreOf(link: LinkClass): number {
-  return own(PCIE_SCORES, link) ?? NVLINK_SCORE * Number(link.slice("NV".length));
+type ScoredLink = readonly [card: number, other: number, score: number];
+
+function scoreLink(cards: readonly Card[], { cards: [a, b], link }: GpuLink): ScoredLink {
+  // `NV#` hides the pair's PCIe class, which is at least `NODE` within one NUMA domain.
+  const hidden = cards[a].numa !== undefined && cards[a].numa === cards[b].numa ? PCIE_SCORES.NODE : PCIE_SCORES.SYS;
+  return [a, b, own(PCIE_SCORES, link) ?? NVLINK_SCORE * Number(link.slice("NV".length)) + hidden];
 }
 
 /** A grouping gives each card the number of the first card in its group. */
@@ -17,11 +21,11 @@ type Grouping = readonly number[];
 
 export class CardTopology {
   readonly size: number;
-  private readonly links: readonly GpuLink[];
+  private readonly links: readonly ScoredLink[];
   private readonly groupings: readonly Grouping[];
   private scores: Uint16Array | undefined;
 
-  constructor(size: number, links: readonly GpuLink[] = [], groupings: readonly Grouping[] = []) {
+  constructor(size: number, links: readonly ScoredLink[] = [], groupings: readonly Grouping[] = []) {
     this.size = size;
     this.links = links;
     this.groupings = groupings;
@@ -46,10 +50,9 @@ export class CardTopology {
 
   private tabulate(): Uint16Array {
     const scores = new Uint16Array(this.size * this.size);
-    for (const { cards, link } of this.links) {
-      const [a, b] = cards;
-      scores[a * this.size + b] = scoreOf(link);
-      scores[b * this.size + a] = scoreOf(link);
+    for (const [a, b, score] of this.links) {
+      scores[a * this.size + b] = score;
+      scores[b * this.size + a] = score;
     }
     return scores;
   }
@@ -71,6 +74,7 @@ export function cardTopologyOf(cards: readonly Card[], links: readonly GpuLink[]
   const groupings = [...keys].flatMap((key) => groupingsBy(cards.map(({ labels }) => own(labels, key))));
   groupings.push(...groupingsBy(cards.map(({ numa }) => numa)));
   if (links.length === 0 && groupings.length === 0) return undefined;
-  const key = JSON.stringify([cards.length, links, groupings]);
-  return interned.get(key) ?? interned.set(key, new CardTopology(cards.length, links, groupings), key.length);
+  const scored = links.map((link) => scoreLink(cards, link));
+  const key = JSON.stringify([cards.length, scored, groupings]);
+  return interned.get(key) ?? interned.set(key, new CardTopology(cards.length, scored, groupings), key.length);
 }

@@ -1,8 +1,8 @@
 // Searches that try everything, for fleets of a few nodes. They run no code of the SDK.
-import { fittingCards, tasksOf } from "./fit.js";
+import { deviceChoices, tasksOf } from "./fit.js";
 import { fittingDomains, seenFrom } from "./numa.js";
-import { sortByKeys } from "./oracle.js";
 import { refusal } from "./rules.js";
+import { sortByKeys } from "./sort.js";
 
 const subsetsOf = (items) => items.reduce((sets, item) => sets.flatMap((set) => [set, [...set, item]]), [[]]);
 
@@ -16,12 +16,8 @@ export function canPlace(start, workload, replicas): boolean {
     const places = world.tiersFor(workload).flatMap((tier) => [...world.nodesIn(tier), ...world.offersOf(tier)]);
     return places.some((node) => {
       if (refusal(world, node, request)) return false;
-      const cardsIn = (numa) =>
-        gpu
-          ? subsetsOf(fittingCards(world, seenFrom(node, numa), gpu)).filter(({ length }) => length === gpu.count)
-          : [[]];
       const choices = fittingDomains(world, node, request).flatMap((numa) =>
-        cardsIn(numa).map((gpus) => ({ gpus, numa })),
+        deviceChoices(world, seenFrom(node, numa), gpu).map((devices) => ({ ...devices, numa })),
       );
       return choices.some((devices) => {
         const next = world.copy();

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { moveRefusal } from "./budgets.js";
 import { fateOf, hasSameFields, hasSameNeeds } from "./declarations.js";
-import { cardFits, freeOn, tasksOf, unusedShare } from "./fit.js";
+import { cardFits, deviceChoices, freeOn, tasksOf, unusedShare } from "./fit.js";
 import { fittingDomains, seenFrom } from "./numa.js";
 import { breaksWith, isHard, refusal, sharedTopologyOf } from "./rules.js";
 import { sum, WHOLE } from "./units.js";
@@ -83,6 +83,13 @@ class Replay {
     check(binding.gpus.length === count && new Set(binding.gpus).size === count, "wrong number of cards", step);
     for (const card of binding.gpus)
       check(cardFits(this.world, seenFrom(node, binding.numa), card, gpu), `card ${card} has no room`, step);
+    const isChosen = ({ gpus, mig }) =>
+      `${gpus}` === `${binding.gpus}` && mig?.start === binding.mig?.start && mig?.profile === binding.mig?.profile;
+    check(
+      deviceChoices(this.world, node, gpu).some(isChosen),
+      "its cards are not together, or its instance has no room",
+      step,
+    );
     this.world.bindings.push(binding);
   }
 
@@ -95,7 +102,7 @@ class Replay {
     check(!held, `it is held by ${held}`, step);
     const { workload } = binding;
     const rules = { ...workload, together: "none", gang: false, with: undefined };
-    this.bind({ ...binding, node: step.to, gpus: step.gpus, numa: step.numa }, step, rules);
+    this.bind({ ...binding, node: step.to, gpus: step.gpus, mig: step.mig, numa: step.numa }, step, rules);
     this.world.bindings = this.world.bindings.filter((each) => each !== binding);
   }
 
@@ -107,7 +114,10 @@ class Replay {
     this.world.bindings = this.world.bindings.map((binding) =>
       binding.workload === workload ? { ...binding, unsure: false } : binding,
     );
-    this.bind({ workload, replica: step.replica, task, node: step.node, gpus: step.gpus, numa: step.numa }, step);
+    this.bind(
+      { workload, replica: step.replica, task, node: step.node, gpus: step.gpus, mig: step.mig, numa: step.numa },
+      step,
+    );
     const { tier } = this.node(step.node);
     check(tier.pool === step.pool && tier.name === step.tier, "wrong pool or tier", step);
   }

@@ -1,5 +1,5 @@
 // The oracle's NUMA domains. A binding's `numa` is the number of its domain, if it has one.
-import { amountsOn, fittingCards, freeShare } from "./fit.js";
+import { amountsOn, deviceChoices, freeShare } from "./fit.js";
 import { fromUnits, sum, unitsByName, WHOLE } from "./units.js";
 
 /** Gives every domain each resource that any lists. What exceeds the node's size comes off the lowest domains. */
@@ -51,7 +51,7 @@ export function fittingDomains(world, node, request): (number | undefined)[] {
     (domain) =>
       (!sibling || sibling.numa === domain) &&
       alignedOn(node, request).every(([name, units]) => units <= freeInDomain(world, node, domain, name)) &&
-      (!task.gpu || fittingCards(world, seenFrom(node, domain), task.gpu).length >= task.gpu.count),
+      deviceChoices(world, seenFrom(node, domain), task.gpu).length > 0,
   );
 }
 

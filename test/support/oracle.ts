@@ -1,19 +1,15 @@
 // The reference scheduler: it finds the node for one task by asking every node, and sorting those that fit.
-import { amountsOn, freeOn, freeShare } from "./fit.js";
+
+import { nominalFree, slicesOf } from "./devices.js";
+import { amountsOn, bindingsOnCard, freeOn } from "./fit.js";
 import { breaksSpread, breaksWith, brokenApart, isAt, isHard, refusal, untolerated } from "./rules.js";
 import { matchesNode } from "./selectors.js";
+import { sortByKeys } from "./sort.js";
 import { sum, WHOLE } from "./units.js";
 
 const f32 = Math.fround;
 const total = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const soft = (rules = []) => rules.filter((rule) => !isHard(rule));
-
-/** Sorts by the first key, then by the second, and so on, lowest first. The sort is stable. */
-export function sortByKeys(items, keysOf) {
-  const keyed = items.map((item) => ({ item, keys: keysOf(item) }));
-  keyed.sort((a, b) => a.keys.map((key, index) => key - b.keys[index]).find((difference) => difference !== 0) ?? 0);
-  return keyed.map(({ item }) => item);
-}
 
 /** Adds up the fraction of each resource that would stay free, in 32-bit floats as the score is defined. */
 function freeFraction(world, node, task) {
@@ -26,8 +22,8 @@ function freeFraction(world, node, task) {
   if (task.gpu) {
     terms.splice(terms.filter(({ name }) => name === "cpu" || name === "memory").length, 0, {
       units: task.gpu.share * BigInt(task.gpu.count),
-      free: sum(node.cards.map((_, card) => freeShare(world, node, card))),
-      size: WHOLE * BigInt(node.cards.length),
+      free: sum(node.cards.map((each, card) => nominalFree(each, bindingsOnCard(world, node, card)))),
+      size: WHOLE * sum(node.cards.map(slicesOf)),
     });
   }
   const float = (units) => f32(Number(units));

@@ -1,10 +1,11 @@
 // Predicts the whole plan of a call, where that takes no search. Other plans are only checked, by `checkPlan`.
 import { hasSameFields, hasSameNeeds } from "./declarations.js";
-import { tasksOf, tightestCards } from "./fit.js";
+import { bestDevices, tasksOf } from "./fit.js";
 import { chooseDomain, seenFrom } from "./numa.js";
-import { choose, countReasons, knowsPolicy, policyFor, sharedLabels, sortByKeys } from "./oracle.js";
+import { choose, countReasons, knowsPolicy, policyFor, sharedLabels } from "./oracle.js";
 import { isHard, refusal } from "./rules.js";
 import { matchesWorkload } from "./selectors.js";
+import { sortByKeys } from "./sort.js";
 
 /** Tasks and gangs need a search, and a partner changes the order of the batch. */
 function isPlain(workload, batch) {
@@ -93,10 +94,10 @@ class Prediction {
       world.provision(node);
     }
     const numa = chooseDomain(world, node, request, policyFor(workload, node.tier, this.options));
-    const gpus = tightestCards(world, seenFrom(node, numa), request.task);
+    const { gpus, mig } = bestDevices(world, seenFrom(node, numa), request.task);
     const violated = sharedLabels(world, node, request);
-    steps.placements.push({ workload: workload.id, replica, node: node.id, gpus, numa, violated });
-    world.bindings.push({ workload, replica, task: request.task, node: node.id, gpus, numa });
+    steps.placements.push({ workload: workload.id, replica, node: node.id, gpus, mig, numa, violated });
+    world.bindings.push({ workload, replica, task: request.task, node: node.id, gpus, mig, numa });
     return true;
   }
 }

@@ -1,5 +1,5 @@
 // The oracle's hard rules, which judge one node at a time. A request is `{ workload, replica, task, exclude? }`.
-import { fittingCards, shortfalls, tasksOf } from "./fit.js";
+import { deviceChoices, shortfalls, tasksOf } from "./fit.js";
 import { lacksDomain } from "./numa.js";
 import { matchesNode, matchesWorkload } from "./selectors.js";
 import { sum, unitsByName } from "./units.js";
@@ -189,7 +189,7 @@ const HARD_RULES = {
   "volume-unreachable": ({ node, request }) =>
     mountsOf(request).some(({ require = {} }) => !matchesNode(require, node)),
   "insufficient-resource": ({ world, node, task }) => shortfalls(world, node, task)[0],
-  "no-fitting-gpu": ({ world, node, task }) => task.gpu && fittingCards(world, node, task.gpu).length < task.gpu.count,
+  "no-fitting-gpu": ({ world, node, task }) => deviceChoices(world, node, task.gpu).length === 0,
   "no-fitting-numa-domain": ({ world, node, request }) => lacksDomain(world, node, request),
   "volume-elsewhere": ({ world, node, request }) =>
     volumeIsElsewhere(world, node, request) && { reason: "volume-unreachable" },

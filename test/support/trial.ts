@@ -7,6 +7,7 @@
 // | --- | --- |
 // | a field of a node, or other state | `world.ts`; compare it in `Trial.checkState` |
 // | something that a task uses up | `fit.ts` |
+// | what tells cards apart: labels, links, sharing, MIG | `devices.ts` |
 // | something that a NUMA domain holds | `numa.ts` |
 // | a hard rule | one entry of `HARD_RULES` in `rules.ts` |
 // | a preference | `ranked` in `oracle.ts` |
@@ -33,8 +34,8 @@ const sorted = (items) => items.map((item) => JSON.stringify(item)).sort();
 
 function checkPrediction(plan, expected) {
   assert.deepEqual(
-    plan.placements.map(({ workload, replica, node, gpus, numa, degraded }) => {
-      return { workload, replica, node, gpus, numa, violated: degraded?.violated ?? [] };
+    plan.placements.map(({ workload, replica, node, gpus, mig, numa, degraded }) => {
+      return { workload, replica, node, gpus, mig, numa, violated: degraded?.violated ?? [] };
     }),
     expected.placements,
   );
@@ -181,11 +182,13 @@ export class Trial {
         node.cards.map(({ model }, card) => [model, fromUnits(freeShare(world, node, card), "share")]),
       );
       assert.deepEqual(
-        sorted(replicas.map(({ workload, replica, task, gpus, numa }) => [workload, replica, task, gpus, numa])),
+        sorted(
+          replicas.map(({ workload, replica, task, gpus, mig, numa }) => [workload, replica, task, gpus, mig, numa]),
+        ),
         sorted(
           world
             .bindingsOn(node)
-            .map(({ workload, replica, task, gpus, numa }) => [workload.id, replica, task.name, gpus, numa]),
+            .map(({ workload, replica, task, gpus, mig, numa }) => [workload.id, replica, task.name, gpus, mig, numa]),
         ),
       );
     }

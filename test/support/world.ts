@@ -32,8 +32,8 @@ function nodeOf(spec, tier) {
     tier,
     labels: textLabels(implied, spec.labels, { node: spec.id }),
     sizes: unitsByName(spec.resources, "down"),
-    cards: (spec.gpus ?? []).flatMap(({ model, count = 1, resources }) =>
-      Array(count).fill({ model, sizes: unitsByName(resources, "down") }),
+    cards: (spec.gpus ?? []).flatMap((group) =>
+      Array(group.count ?? 1).fill({ model: group.model, sizes: unitsByName(group.resources, "down"), spec: group }),
     ),
     capabilities: spec.capabilities ?? [],
     taints: spec.taints ?? [],
@@ -71,7 +71,7 @@ export class World {
     this.quotas = quotas;
     this.addNodes(nodes);
     for (const { at, ...workload } of running) {
-      at.forEach(({ node, gpus, numa, replica, task: name, health, protection }, position) => {
+      at.forEach(({ node, gpus, mig, numa, replica, task: name, health, protection }, position) => {
         for (const task of tasksOf(workload).filter((each) => (name ?? each.name) === each.name)) {
           const cards = (task.gpu && gpus) ?? tightestCards(this, this.nodes.get(node), task);
           this.bindings.push({
@@ -80,6 +80,7 @@ export class World {
             task,
             node,
             gpus: cards,
+            mig,
             numa,
             health,
             protection,

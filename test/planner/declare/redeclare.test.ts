@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { at, cores, labelled, pluck, reasonsOf, steps } from "../../support/builders.js";
 import { checkProperty, listOf } from "../../support/generators.js";
-import { sortByKeys } from "../../support/oracle.js";
+import { sortByKeys } from "../../support/sort.js";
 import { Trial } from "../../support/trial.js";
 
 const nodes = [..."abc"].map((id) => labelled(id, { zone: id }));
