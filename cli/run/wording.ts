@@ -1,6 +1,8 @@
 // Words events and statuses for people.
+import type { DeviceFields } from "../../sdk/model/results.js";
 import type { Wait } from "../../sdk/scheduler/queue/types.js";
 import type { Exit, JobEvent } from "../../sdk/scheduler/results.js";
+import { describeDevices } from "../output/devices.js";
 import { mainReason } from "../output/reason-words.js";
 import { duration } from "../output/words.js";
 
@@ -10,9 +12,8 @@ export function nameTask(job: string, { replica, task }: Pick<JobEvent, "replica
   return replica === 0 && name === "" ? job : `${job} ${replica}${name}`;
 }
 
-export function describePlace({ node: id = "", gpus = [], numa }: Pick<JobEvent, "node" | "gpus" | "numa">): string {
-  const node = numa === undefined ? id : `${id}, NUMA domain ${numa}`;
-  return gpus.length > 0 ? `${node}, ${gpus.length > 1 ? "cards" : "card"} ${gpus.join(",")}` : node;
+export function describePlace(place: Pick<JobEvent, "node" | keyof DeviceFields>): string {
+  return describeDevices(place.node ?? "", place);
 }
 
 const ENDINGS = {

@@ -1,15 +1,17 @@
 // Shows one tier of an explanation: the nodes that fit, and why the others do not.
+
 import { isElastic } from "../../sdk/model/consistency.js";
 import { own } from "../../sdk/model/dictionary.js";
 import type { Attempt, Explanation, FilteredNode, Outcome, ScoredNode } from "../../sdk/model/results.js";
 import type { Pool } from "../../sdk/model/types.js";
+import { describeDevices } from "../output/devices.js";
 import { describeReason, describeShort } from "../output/reason-words.js";
 import { style, WIDTH } from "../output/streams.js";
 import { shown, type TextColumn, table } from "../output/table.js";
 import { safe, wrap } from "../output/text.js";
 import { cost, firstFew, plural } from "../output/words.js";
 import { groupBy } from "./section.js";
-import { describeCards, describeTier } from "./steps.js";
+import { describeTier } from "./steps.js";
 
 /** These flags limit how many nodes a list shows. */
 export interface ListLimits {
@@ -23,10 +25,7 @@ export function describePlace(outcome: Outcome): string {
     const zone = outcome.zone === undefined ? "" : ` in ${outcome.zone}`;
     return `a new ${outcome.instanceType} node${zone}, at ${cost(outcome.costPerHour)} an hour`;
   }
-  if (outcome.kind !== "placed") return "";
-  const { gpus, numa } = outcome;
-  const node = numa === undefined ? outcome.node : `${outcome.node}, NUMA domain ${numa}`;
-  return gpus.length > 0 ? `${node}, ${gpus.length > 1 ? "cards" : "card"} ${describeCards(gpus)}` : node;
+  return outcome.kind === "placed" ? describeDevices(outcome.node, outcome) : "";
 }
 
 export interface AttemptViewOptions extends ListLimits {

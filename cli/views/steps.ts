@@ -1,6 +1,8 @@
 // Shows each list of a plan as a table.
-import type { Degraded, Eviction, Move, Placement, Plan, TaskRef } from "../../sdk/model/results.js";
+
+import type { Degraded, Eviction, MigInstance, Move, Placement, Plan, TaskRef } from "../../sdk/model/results.js";
 import type { OutputFlags } from "../flags.js";
+import { describeCards, describeInstance } from "../output/devices.js";
 import { style } from "../output/streams.js";
 import { shown, type TextColumn, table } from "../output/table.js";
 import { cost, count, duration, plural } from "../output/words.js";
@@ -23,13 +25,8 @@ function identityOf(rows: readonly NamedTask[]): TextColumn<NamedTask>[] {
 
 const NODE: TextColumn<{ node: string }> = { title: "NODE", cell: ({ node }) => node };
 const GPUS: TextColumn<{ gpus: readonly number[] }> = { title: "GPUS", cell: ({ gpus }) => describeCards(gpus) };
+const MIG: TextColumn<{ mig?: MigInstance }> = { title: "MIG", cell: ({ mig }) => (mig ? describeInstance(mig) : "") };
 const NUMA: TextColumn<{ numa?: number }> = { title: "NUMA", cell: ({ numa }) => String(numa ?? "") };
-
-/** Writes ascending card numbers as `0,1`, or as `0-7` for an unbroken run. */
-export function describeCards(gpus: readonly number[]): string {
-  const isRun = gpus.length > 2 && gpus.every((card, index) => card === gpus[0] + index);
-  return isRun ? `${gpus[0]}-${gpus.at(-1)}` : gpus.join(",");
-}
 
 export function describeTier({ pool, tier }: { pool: string; tier: string }): string {
   return pool === tier || tier === "" ? pool : `${pool}/${tier}`;
@@ -92,7 +89,7 @@ export function movesSection(moves: readonly Move[], flags: OutputFlags, title =
     { title: "FROM", cell: ({ from }) => from },
     { title: "TO", cell: ({ to }) => to },
   ];
-  return list(title, moves, [...identityOf(moves), ...ends, NUMA, GPUS], flags, "safe in this order");
+  return list(title, moves, [...identityOf(moves), ...ends, NUMA, GPUS, MIG], flags, "safe in this order");
 }
 
 function describeDegraded({ violated, interruptiblePrimary }: Degraded = {}): string {
@@ -117,5 +114,5 @@ export function degradedSection(placements: readonly Placement[], flags: OutputF
 export function placementsSection(placements: readonly Placement[], flags: OutputFlags): Iterable<string> {
   const hasPools = placements.some(({ pool, tier }) => pool !== "default" || tier !== placements[0].tier);
   const tier: TextColumn<Placement> = { title: "TIER", cell: (each) => (hasPools ? describeTier(each) : "") };
-  return list("Placements", placements, [...TASK, NODE, NUMA, GPUS, tier], flags);
+  return list("Placements", placements, [...TASK, NODE, NUMA, GPUS, MIG, tier], flags);
 }

@@ -1,10 +1,12 @@
 // The MIG instances of tasks that run already: in a document's `running` list, or on a node that has changed.
+
 import { choicesOn } from "../engine/mig-allocator.js";
 import type { Assignment } from "../inventory/assignment.js";
+import type { Binding } from "../inventory/binding.js";
 import { placeOf } from "../inventory/card-use.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { CardDemand } from "../model/demand.js";
-import { type ErrorCode, FleetfitError, type Segments, show } from "../model/errors.js";
+import { type ErrorCode, FleetfitError, type Segments, show, type Warning } from "../model/errors.js";
 import { missingPlaceProblem } from "../model/mig.js";
 import type { MigInstance } from "../model/results.js";
 import type { Location } from "../model/types.js";
@@ -56,6 +58,22 @@ export function checkInstance(
     .map(({ definition, devices }) => `${describeInstance(devices.mig)} of ${show(definition.id)}`);
   if (others.length === 0) return;
   refuse("contradiction", `on card ${number}, ${describeInstance(mig)} overlaps ${others.join(" and ")}`, ...at, "mig");
+}
+
+/** Fixed instances of one profile are alike, but on a dynamic card the real start decides what else fits. */
+export function guessedStartWarnings(
+  { nodes }: Inventory,
+  guessed: readonly Pick<Binding, "definition" | "task" | "slot">[],
+): Warning[] {
+  const onDynamicCards = guessed.filter(({ definition, task, slot }) => {
+    const profile = definition.tasks[task].demand.cards.at(0)?.profile;
+    return profile !== undefined && nodes.shape(slot).cards.some(({ mig }) => mig?.isFixed === false);
+  });
+  const objects = [...new Set(onDynamicCards.map(({ definition }) => definition.id))];
+  if (objects.length === 0) return [];
+  const names = show(objects[0]) + (objects.length > 1 ? ` and ${objects.length - 1} more` : "");
+  const message = `the starts of the running MIG instances of ${names} are guessed; state each as mig.start in its entry of at`;
+  return [{ code: "guessed-mig-start", message, unchecked: true, objects }];
 }
 
 export function describeInstance(mig: MigInstance | undefined): string {

@@ -161,7 +161,10 @@ describe("MIG", () => {
       gpu: { profile },
       at: [{ node: "box", gpus: [0] }],
     }));
-    const [card] = createFleet(box({ gpus: [A100] }, running)).nodes()[0].gpus;
+    const warnings = [];
+    const [card] = createFleet(box({ gpus: [A100] }, running), { onWarning: (each) => warnings.push(each) }).nodes()[0]
+      .gpus;
+    expect(warnings).toMatchObject([{ code: "guessed-mig-start", unchecked: true, objects: pluck(running, "id") }]);
     expect([card.mig.length, card.share]).toEqual([4, 0]);
   });
 

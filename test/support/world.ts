@@ -80,7 +80,7 @@ export class World {
             task,
             node,
             gpus: cards,
-            mig,
+            mig: mig && { profile: task.gpu.profile, ...mig },
             numa,
             health,
             protection,

@@ -56,14 +56,14 @@ export function loadInventory(
   const catalog = new Catalog(pools, { budgets, quotas, daemons });
   const inventory = new Inventory(catalog, offeringsOf(catalog));
   const warnings = addNodes(inventory, nodes ?? []);
-  loadRunning(
+  const guesses = loadRunning(
     inventory,
     running.map((workload) => profiles.annotate(workload)),
   );
   if (onWarning) {
     for (const message of unchecked) onWarning(savedWarning(message));
     const busy = running.length > 0 ? slotsOf(inventory.index.real) : [];
-    for (const warning of [...warnings, ...overcommitWarnings(inventory, busy)]) onWarning(warning);
+    for (const warning of [...warnings, ...guesses, ...overcommitWarnings(inventory, busy)]) onWarning(warning);
   }
   return inventory;
 }

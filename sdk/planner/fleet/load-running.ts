@@ -8,11 +8,11 @@ import type { Inventory } from "../../inventory/inventory.js";
 import { checkUnique, checkWorkload } from "../../model/consistency.js";
 import { Definition } from "../../model/definition.js";
 import { demandOn } from "../../model/demand.js";
-import { type ErrorCode, FleetfitError, type Segments, show } from "../../model/errors.js";
+import { type ErrorCode, FleetfitError, type Segments, show, type Warning } from "../../model/errors.js";
 import { suggest } from "../../model/suggest.js";
 import type { Location, ReplicaStatus, RunningWorkload } from "../../model/types.js";
 import { domainForRunningTask, needsDomain, settleDomain, statedDomain } from "../numa-running.js";
-import { checkInstance, checkStatedInstance } from "../running-instances.js";
+import { checkInstance, checkStatedInstance, guessedStartWarnings } from "../running-instances.js";
 
 /** A task that the document lists as running. `devices` is undefined if the document does not say which it holds. */
 interface RunningTask {
@@ -124,7 +124,7 @@ function runningTasksOf(
 }
 
 /** The caller must have validated `running` against its schema. */
-export function loadRunning(inventory: Inventory, running: readonly RunningWorkload[]): void {
+export function loadRunning(inventory: Inventory, running: readonly RunningWorkload[]): Warning[] {
   const ids = running.map(({ id }) => id);
   checkUnique(ids, "workload id", (index) => ["running", index, "id"]);
   // Cards that the document names are bound first, so that the cards chosen here avoid them.
@@ -163,4 +163,5 @@ export function loadRunning(inventory: Inventory, running: readonly RunningWorkl
     bind(entry, allocateForRunningTask(inventory.columns, wanted, entry.slot, kept, numa), numa);
   }
   for (const binding of withoutDomain) if (binding.cards.length === 0) settleDomain(inventory, binding);
+  return guessedStartWarnings(inventory, [...withoutStart, ...unnamed]);
 }

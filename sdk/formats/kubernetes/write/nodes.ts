@@ -15,12 +15,23 @@ import {
 } from "./names.js";
 import type { Lose, Output } from "./output.js";
 
-const NOT_HELD = ["capabilities", "volumeLimits", "pool", "tier", "hotSpare", "instanceType", "costPerHour"] as const;
+const CARD_FIELDS_NOT_HELD = ["id", "labels", "maxTasks", "shared", "mig"] as const;
+const NOT_HELD = [
+  "capabilities",
+  "gpuLinks",
+  "volumeLimits",
+  "pool",
+  "tier",
+  "hotSpare",
+  "instanceType",
+  "costPerHour",
+] as const;
 
 /** A Node must list its pods, and ours set no limit. */
 const ANY_NUMBER_OF_PODS = "1000000";
 
 function cardLabels(gpus: readonly GpuGroup[], lose: Lose): Record<string, string> {
+  for (const key of CARD_FIELDS_NOT_HELD) if (gpus.some((group) => group[key])) lose(`a card's ${key}`);
   const described = gpus.map(({ model, resources: { memory = 0, ...others } = {} }) => {
     const mebibytes = toUnits(memory, 1, "down") / 2 ** 20;
     if (Object.keys(others).length > 0 || !Number.isInteger(mebibytes))
@@ -53,7 +64,9 @@ export function writeNodes(node: NodeSpec, output: Output): object[] {
   const { id, count, state, resources = {}, labels: { node: _, host, ...ours } = {} } = node;
   if (host !== undefined) lose("the label host");
 
-  const gpus = (node.gpus ?? []).filter(({ count }) => count !== 0);
+  // A device plugin does not offer a card that is out of order.
+  if (node.gpus?.some((group) => group.state === "cordoned")) lose("cordoned cards, which are left out");
+  const gpus = (node.gpus ?? []).filter((group) => group.count !== 0 && group.state !== "cordoned");
   const cards = gpus.reduce((sum, { count = 1 }) => sum + count, 0);
   const labels = { ...writeLabels(ours, clusterNodeKey, lose), ...cardLabels(gpus, lose) };
   const allocatable = writeResources(resources, "down", lose);

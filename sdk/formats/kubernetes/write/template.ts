@@ -42,7 +42,8 @@ function writeNeeds({ resources, optionalResources = {}, capabilities = [], gpu 
   if (capabilities.length > 0) lose("capabilities");
   const requests = writeResources(asked, "up", lose);
   if (gpu && gpu.count !== 0) {
-    const isWhole = !gpu.resources && toUnits(gpu.share ?? 1, WHOLE_CARD, "down") === WHOLE_CARD;
+    for (const key of ["require", "together"] as const) if (gpu[key]) lose(`gpu.${key}`);
+    const isWhole = !gpu.resources && !gpu.profile && toUnits(gpu.share ?? 1, WHOLE_CARD, "down") === WHOLE_CARD;
     if (!isWhole) lose("a part of a card, which becomes the whole card");
     requests[GPU] = String(gpu.count ?? 1);
   }
