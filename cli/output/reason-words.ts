@@ -46,8 +46,12 @@ export function mainReason(reasons: readonly ReasonCount[]): string {
   return main ? describeReason(main) : "no node or instance type to use";
 }
 
-export function concernsReplica({ reason }: ReasonCount): boolean {
-  return Object.hasOwn(REPLICA_WORDING, reason) || reason === "over-quota" || reason === "rejected";
+export function concernsAdmission({ reason }: ReasonCount): boolean {
+  return reason === "over-quota" || reason === "rejected";
+}
+
+export function concernsReplica(count: ReasonCount): boolean {
+  return Object.hasOwn(REPLICA_WORDING, count.reason) || concernsAdmission(count);
 }
 
 /** Says how near each of a gang's levels came, or nothing if the reasons do not concern a gang with a topology. */

@@ -1,6 +1,12 @@
 import type { Unplaced } from "../../sdk/model/results.js";
 import type { OutputFlags } from "../flags.js";
-import { concernsReplica, describeNearest, describeReason, mainReason } from "../output/reason-words.js";
+import {
+  concernsAdmission,
+  concernsReplica,
+  describeNearest,
+  describeReason,
+  mainReason,
+} from "../output/reason-words.js";
 import { style, WIDTH } from "../output/streams.js";
 import { more, shown } from "../output/table.js";
 import { safe, wrap } from "../output/text.js";
@@ -13,6 +19,9 @@ function causeOf({ code, reasons }: Unplaced): string {
 
 function describeNodes({ code, reasons, triedPools }: Unplaced): string {
   if (code === "no-such-pool") return `it asks for ${triedPools.join(", ")}`;
+  // Behind a stalled rollout, the heading does not say what admission refused.
+  const unadmitted = reasons.find(concernsAdmission);
+  if (unadmitted && unadmitted !== reasons.find(concernsReplica)) return describeReason(unadmitted);
   const ofNodes = reasons.filter((reason) => !concernsReplica(reason));
   const nodes = (value: number, index: number): string => (index === 0 ? plural(value, "node") : count(value));
   const counts = ofNodes.map((reason, index) => `${describeReason(reason)} (${nodes(reason.nodes, index)})`).join(", ");

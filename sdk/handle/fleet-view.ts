@@ -69,6 +69,10 @@ export class FleetView {
     return this.#inventory.running.bindingCount;
   }
 
+  get hasQuotas(): boolean {
+    return this.#inventory.catalog.quotas.length > 0;
+  }
+
   /** Says whether any running workload keeps others away with `apart`. */
   get hasAntiAffinity(): boolean {
     return !this.#inventory.running.byApart.isEmpty;

@@ -62,7 +62,8 @@ export class Trace {
     this.measure = chooseMeasure(fleet, arriving);
     const classes = arriving.map((definition) => classOf(asNew(definition, fleet), this.measure));
     // Only relations can tell apart workloads that ask for the same.
-    const isRelated = fleet.hasAntiAffinity || workloads.some(({ relations }) => relations);
+    const isRelated =
+      fleet.hasAntiAffinity || fleet.hasQuotas || workloads.some(({ relations, spec }) => relations || spec.rejected);
     this.classes = isRelated ? classes : mergeAlike(classes);
     this.rows = new Int32Array(this.classes.reduce((sum, { rows }) => sum + rows, 0));
     let [row, total, tasks] = [0, 0, 0];

@@ -167,3 +167,20 @@ test("a new node pays for a DaemonSet that has no pod yet, also after saving", (
   const { provisions } = createFleet({ ...fleet.toJSON(), pools }).plan(workloads);
   expect(provisions).toMatchObject([{ instanceType: "c32", daemons: ["default/DaemonSet/driver"] }]);
 });
+
+test("a LimitRange that is newer than the pods rolls nothing out, until their template changes", () => {
+  const bare = (image) => ({ containers: [{ name: "main", image }] });
+  const dump = [node("a"), running("web-0", bare("app:1")), limitRange({ defaultRequest: { cpu: 9 } })];
+  const [same, changed] = ["app:1", "app:2"].map((image) => read(dump, [deployment(1, bare(image))]));
+  expect([same.plan().unplaced, same.unchecked]).toEqual([[], ["namespace-limits"]]);
+  expect([changed.plan().unplaced.length, changed.unchecked]).toEqual([1, []]);
+});
+
+test("the surge pod of a rollout counts against the quota", () => {
+  const versioned = (image) => ({ containers: [container({ cpu: 1 }, { image })] });
+  const reasonsUnder = (pods) =>
+    read([big, running("web-0", versioned("app:1")), quota({ pods })], [deployment(1, versioned("app:2"))])
+      .plan()
+      .unplaced.flatMap(({ reasons }) => reasons.map(({ reason }) => reason));
+  expect([reasonsUnder(1), reasonsUnder(2)]).toEqual([["rollout-stalled", "over-quota"], []]);
+});

@@ -1,7 +1,6 @@
 // Webhooks and admission policies run code that we cannot, and may change or refuse a new pod or its controller. One is
 // named if it selects a manifest, unless the running pods show what it does. Conditions in CEL are taken to hold.
 import * as v from "valibot";
-import { isDictionary } from "../../../model/dictionary.js";
 import { list, text } from "../../../model/schema-parts.js";
 import { type ApiKind, NAMESPACES, PODS } from "../api-kind.js";
 import type { Cluster } from "../cluster.js";
@@ -12,6 +11,7 @@ import { labelSelector } from "../pod-schema.js";
 import { labels as labelsSchema, metadata, scalar, someFields } from "../schema-parts.js";
 import { labelMatcher, requirementsOf } from "../selectors.js";
 import { type Cause, unchecked } from "../warnings.js";
+import { hasTemplateOf, isWithin, templateOf } from "./admission/written.js";
 import type { Feature, Origin } from "./feature.js";
 
 const optional = v.optional;
@@ -132,14 +132,6 @@ function readHooks(cluster: Cluster): Hook[] {
   });
 }
 
-/** Says whether all that was written is in the object, to which the server may have added. */
-function isWithin(written: unknown, stored: unknown): boolean {
-  if (Array.isArray(written))
-    return written.every((item) => Array.isArray(stored) && stored.some((other) => isWithin(item, other)));
-  if (isDictionary(written)) return Object.keys(written).every((key) => isWithin(written[key], dig(stored, key)));
-  return written === null || String(written) === String(stored);
-}
-
 function labelsOf(object: unknown): Labels {
   const checked = v.safeParse(labelsSchema, dig(object, "metadata", "labels") ?? {});
   return checked.success ? checked.output : {};
@@ -150,8 +142,7 @@ function evidenceOf(
   pod: RawPod | undefined,
   { manifest, template }: Origin,
 ): Record<"injection" | "approval", boolean> {
-  const spec = dig(manifest?.body, "spec");
-  const written = dig(dig(spec, "jobTemplate", "spec") ?? spec, "template");
+  const written = templateOf(manifest);
   if (!pod) return { injection: false, approval: false };
   // Injectors take their orders from annotations and labels. Checksums and versions there order nothing.
   const orders = ["annotations", "labels"]
@@ -163,7 +154,7 @@ function evidenceOf(
     injection:
       orders.every(([field, key, value]) => isWithin(value, dig(pod, "metadata", field, key))) &&
       template.spec.runtimeClassName === dig(pod, "spec", "runtimeClassName"),
-    approval: written !== undefined && isWithin(written, pod),
+    approval: hasTemplateOf(pod, manifest),
   };
 }
 

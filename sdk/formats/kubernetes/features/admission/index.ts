@@ -21,6 +21,7 @@ import {
   runtimeConflict,
   withRuntimeClass,
 } from "./runtime-classes.js";
+import { hasTemplateOf } from "./written.js";
 
 const UNKNOWN_RUNTIME = unchecked(
   "runtime-class",
@@ -85,7 +86,8 @@ class Admission implements FeatureReader {
   }
 
   admit(written: PodSpec, pods: NewPods): PodSpec {
-    const seen = specOf(this.#cluster.livePods.newestOf(pods)?.spec);
+    const pod = this.#cluster.livePods.newestOf(pods);
+    const seen = specOf(pod?.spec);
     if (!seen) this.#injections.suspect(pods);
     let spec = seen ? this.#injections.apply(written, seen, pods) : written;
     const { runtimeClassName: name } = spec;
@@ -97,7 +99,15 @@ class Admission implements FeatureReader {
     const ranges = this.#limitRanges.get(pods.namespace);
     if (ranges?.disagree) this.#cluster.warnings.add(TWO_DEFAULTS, pods.id);
     const priorityClassName = spec.priorityClassName ?? this.#cluster.priorities.defaultName;
-    return { ...(ranges?.applyDefaults(spec) ?? spec), priorityClassName };
+    // Pods that are older than the LimitRange stay as they are while their template does, so the defaults are no rollout.
+    const keepsOlderPods =
+      pod &&
+      seen &&
+      ranges &&
+      this.#judge(seen, pods.namespace).grows &&
+      !hasFinished(pod) &&
+      hasTemplateOf(pod, pods.manifest);
+    return { ...(ranges && !keepsOlderPods ? ranges.applyDefaults(spec) : spec), priorityClassName };
   }
 
   workload(workload: Workload, origin: Origin): void {

@@ -9,6 +9,7 @@ import { describe } from "../../references.js";
 import { containersOf, effectiveRequest } from "../../requests.js";
 import { unchecked } from "../../warnings.js";
 import type { NewPods } from "../feature.js";
+import { templateOf } from "./written.js";
 
 const UNSURE = unchecked(
   "injection",
@@ -36,8 +37,7 @@ export function withTolerations(spec: PodSpec, added: Tolerations): PodSpec {
 /** Returns the template that the cluster has for the manifest's object, if the dump holds that object. */
 function liveTemplate({ manifest }: NewPods, cluster: Cluster): PodSpec | undefined {
   const live = manifest.type && cluster.findLive(manifest.type, describe(manifest));
-  const spec = dig(live?.body, "spec");
-  return specOf(dig(dig(spec, "jobTemplate", "spec") ?? spec, "template", "spec"));
+  return specOf(dig(templateOf(live), "spec"));
 }
 
 /** Injected containers keep their place before or after the others, since an init container's place changes the request. */
