@@ -218,7 +218,9 @@ export class PlanBuilder {
   refuse(definition: Definition, replicas: Iterable<number>, reasons: ReasonCount[], node?: string): void {
     const triedPools = this.evaluation.poolsOf(definition);
     const code = this.evaluation.tiersOf(definition).length > 0 ? "no-capacity" : "no-such-pool";
-    const active = this.inventory.running.get(definition.id);
+    const running = this.inventory.running.get(definition.id);
+    // A replica of a new declaration is not the one that runs under its number.
+    const active = running?.definition === definition ? running : undefined;
     for (const replica of replicas) {
       const name = active?.bindingOf(replica, 0)?.status?.name;
       this.unplaced.push({

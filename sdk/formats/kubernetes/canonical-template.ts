@@ -5,6 +5,7 @@ import { hashData } from "../../model/hash.js";
 import { toUnits } from "../../model/quantity.js";
 import { dig } from "./controllers/controller.js";
 import { REVISION_LABELS } from "./labels.js";
+import { asBoolean } from "./schema-parts.js";
 
 /** A field with this value says no more than its absence. */
 const DEFAULTS = new Map<string, unknown>([
@@ -43,9 +44,10 @@ function defaultPullPolicy(image: unknown): string {
 }
 
 function canonicalField(key: string, map: Record<string, unknown>, parent: string): unknown {
-  const value = map[key];
-  if (value === null || value === undefined) return undefined;
-  if (USERS_MAPS.has(parent)) return key === RESTARTED_AT || REVISION_LABELS.has(key) ? undefined : String(value);
+  const stated = map[key];
+  if (stated === null || stated === undefined) return undefined;
+  if (USERS_MAPS.has(parent)) return key === RESTARTED_AT || REVISION_LABELS.has(key) ? undefined : String(stated);
+  const value = asBoolean(stated);
   if (value === "" || value === DEFAULTS.get(key)) return undefined;
   if (key === "imagePullPolicy" && value === defaultPullPolicy(map.image)) return undefined;
   const isQuantity = AMOUNTS.has(parent) || QUANTITIES.has(key);

@@ -87,11 +87,13 @@ export const scalar = prepared(text, (value) =>
 );
 
 /** kubectl reads YAML 1.1, in which `yes`, `on` and `y` are true. */
-export const flag = prepared(strictFlag, (value) => {
+export function asBoolean(value: unknown): unknown {
   if (typeof value !== "string") return value;
   if (/^(y|Y|yes|Yes|YES|on|On|ON)$/.test(value)) return true;
   return /^(n|N|no|No|NO|off|Off|OFF)$/.test(value) ? false : value;
-});
+}
+
+export const flag = prepared(strictFlag, asBoolean);
 
 /** kubectl also reads `1_000` as a number. */
 function ungrouped(value: unknown): unknown {

@@ -8,8 +8,8 @@ const TEXT_KEYS: ReadonlySet<string> = new Set(
   "name namespace namespaces nodeName labels matchLabels nodeSelector annotations values tolerations taints".split(" "),
 );
 
-/** Finding a spelling parses the file again, which the `0644` of a mounted file should not cost. */
-const UNREAD_KEYS: ReadonlySet<string> = new Set(["mode", "defaultMode", "env", "data"]);
+/** Finding a spelling parses the file again, which a number in a variable or a ConfigMap should not cost. */
+const UNREAD_KEYS: ReadonlySet<string> = new Set(["env", "data"]);
 
 /** Restores, in place, the text of an object's names and labels. As in kubectl, any other `010` is octal. */
 export function restoreSpelling(body: object, source: Source, document: number, at: Segments): void {

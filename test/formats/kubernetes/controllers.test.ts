@@ -1,6 +1,6 @@
 // Manifests against the pods that they already have, read together as the command reads them.
 import { describe, expect, test } from "vitest";
-import { Input } from "../../../sdk/formats/read.js";
+import { Input, readWorkloads } from "../../../sdk/formats/read.js";
 import { createFleet } from "../../../sdk/index.js";
 import { awayFrom, container, controller, listOf, node, object, ownedBy, pod, term } from "./objects.js";
 
@@ -76,6 +76,23 @@ describe("a change of template", () => {
     ["a removed variable, which pods alone do not show", running("web:1", 0.5, { ...probe, env: [] }), [0, 1, 1]],
   ])("%s", (_, spec, replaced) => {
     expect(dumps.map((dump) => place(dump, [controller("Deployment", "web", {}, spec)]).evicted)).toEqual(replaced);
+  });
+
+  test("is none where YAML spells an octal mode or a boolean as kubectl reads them", () => {
+    const revision = (mode, flag) =>
+      readWorkloads(`
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: web }
+spec:
+  template:
+    spec:
+      automountServiceAccountToken: ${flag}
+      containers: [{ name: web }]
+      volumes: [{ name: keys, secret: { defaultMode: ${mode} } }]
+`)[0].revision;
+    expect(revision("0400", "no")).toEqual(revision("256", "false"));
+    expect(revision("0400", "no")).not.toEqual(revision("400", "false"));
   });
 
   test("goes on where a StatefulSet's pods are behind its live template", () => {
