@@ -5,7 +5,7 @@ import { compareText } from "../model/dictionary.js";
 import type { Plan, ReasonCount } from "../model/results.js";
 import { addReplicas } from "../planner/declare/add-replicas.js";
 import { withRunningCounts } from "../planner/declare/autoscale.js";
-import { declare } from "../planner/declare/declare.js";
+import { declareAll } from "../planner/declare/batch.js";
 import { placingOrder } from "../planner/declare/order.js";
 import { EvaluationContext, type EvaluationOptions } from "../planner/evaluation-context.js";
 import { release } from "../planner/node-changes.js";
@@ -87,8 +87,7 @@ export class OutageTester {
     // The copy is never used for anything else, so this one transaction stays open.
     solver.inventory.begin();
     const builder = new PlanBuilder(this.#evaluation, true);
-    for (const definition of placingOrder(withRunningCounts(solver.inventory, options.batch ?? [])))
-      declare(builder, definition);
+    declareAll(builder, placingOrder(withRunningCounts(solver.inventory, options.batch ?? [])));
     this.unplacedBefore = builder.unplaced.length;
   }
 

@@ -2,7 +2,7 @@ import type { Definition } from "../model/definition.js";
 import type { PlanOptions } from "../model/options.js";
 import type { Plan } from "../model/results.js";
 import { withRunningCounts } from "./declare/autoscale.js";
-import { declare } from "./declare/declare.js";
+import { declareAll } from "./declare/batch.js";
 import { placingOrder } from "./declare/order.js";
 import { EvaluationContext } from "./evaluation-context.js";
 import { optimize } from "./optimize/optimize.js";
@@ -16,6 +16,6 @@ export function makePlan(solver: SolverState, workloads: readonly Definition[], 
   const evaluation = new EvaluationContext(solver, { options, batch: definitions });
   if (options.optimize) return optimize(evaluation, definitions, basis);
   const builder = new PlanBuilder(evaluation);
-  for (const definition of placingOrder(definitions)) declare(builder, definition);
+  declareAll(builder, placingOrder(definitions));
   return builder.toPlan(basis);
 }

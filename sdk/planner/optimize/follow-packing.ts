@@ -55,3 +55,11 @@ export function followPacking(problem: PackingProblem, packing: Packing): Guide 
     return slot;
   };
 }
+
+/** Returns a guide that leaves to the cascade what the packing left out. */
+export function withoutHoldingBack(guide: Guide): Guide {
+  return (request) => {
+    const slot = guide(request);
+    return slot === LEAVE_UNPLACED ? undefined : slot;
+  };
+}

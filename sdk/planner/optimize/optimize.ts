@@ -3,12 +3,14 @@
 import type { Definition } from "../../model/definition.js";
 import { seededRandom } from "../../model/hash.js";
 import type { Plan } from "../../model/results.js";
+import { declareAll } from "../declare/batch.js";
 import { declare } from "../declare/declare.js";
 import { placingOrder } from "../declare/order.js";
+import { needsRollout } from "../declare/rollout/outgoing.js";
 import type { EvaluationContext } from "../evaluation-context.js";
 import { PlanBuilder } from "../plan-builder.js";
 import { MAX_RELAXED_CLASSES } from "./column-generation.js";
-import { followPacking } from "./follow-packing.js";
+import { followPacking, withoutHoldingBack } from "./follow-packing.js";
 import { comparePackings, improvePacking } from "./local-search.js";
 import { costLowerBound } from "./lower-bound.js";
 import type { Packing, PackingProblem } from "./packing.js";
@@ -173,8 +175,11 @@ class Optimizer {
   private plan({ order, follow }: Proposal): PlanBuilder {
     const { evaluation } = this;
     const builder = new PlanBuilder(evaluation);
-    evaluation.guide = follow && followPacking(follow.problem, follow.packing);
-    for (const definition of order) declare(builder, definition);
+    const guide = follow && followPacking(follow.problem, follow.packing);
+    // A replica that is held back would lend a rollout the room that it takes afterwards.
+    const mayHoldBack = !guide || !order.some((definition) => needsRollout(evaluation, definition));
+    evaluation.guide = mayHoldBack ? guide : withoutHoldingBack(guide);
+    declareAll(builder, order);
     evaluation.guide = undefined;
     if (!follow) return builder;
     // What the packing left out was held back, so as not to take the others' capacity. Now it may have what remains.

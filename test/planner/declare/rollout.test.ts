@@ -84,6 +84,20 @@ describe("a rolling update", () => {
   });
 });
 
+describe.each([{}, { optimize: true }])("in a batch, with %j", (options) => {
+  const rolling = web({ replicas: 2, rollout: { maxSurge: 1 } });
+  const unplacedOn = (cpu, running, workloads) =>
+    pluck(planOf({ nodes: nodesWith(cpu), running }, workloads, options).unplaced, "workload");
+
+  test("a rollout cannot surge into the room that a new workload takes", () => {
+    expect(unplacedOn(3, [old("aa")], [rolling, cores("new", 1)])).not.toEqual([]);
+  });
+
+  test("a new workload may wait for the room that a rollout frees", () => {
+    expect(unplacedOn(5, [old("aa", {}, 2)], [cores("new", 3), rolling])).toEqual([]);
+  });
+});
+
 test("blue-green needs room for both revisions", () => {
   const workload = web({ replicas: 2, rollout: { strategy: "blue-green" } });
   expect([3, 4].map((cpu) => stalls({ nodes: nodesWith(cpu), running: [old("aa")] }, workload))).toEqual([true, false]);
