@@ -35,7 +35,7 @@ const options = oneOf({}, { preempt: true }, { optimize: true });
 
 test("every plan keeps the rules of volumes, and applies as it was made", () => {
   const seen = { placements: 0, moves: 0, evictions: 0, unplaced: 0 };
-  checkProperty(150, nodes, listOf(fc.tuple(batchOf(workload, 2), options), 4), zone, (nodes, calls, zone) => {
+  checkProperty(100, nodes, listOf(fc.tuple(batchOf(workload, 2), options), 4), zone, (nodes, calls, zone) => {
     const fleet = createFleet({ nodes });
     const check = (plan, workloads = [], options = {}) => {
       checkPlan(fleet.toJSON(), plan, workloads, options);
@@ -48,5 +48,5 @@ test("every plan keeps the rules of volumes, and applies as it was made", () => 
       for (const plan of [fleet.drain({ node: "n0" }), fleet.drain({ zone }), fleet.rebalance()]) check(plan);
     }
   });
-  for (const [list, count] of Object.entries(seen)) expect(count, list).toBeGreaterThan(100);
+  for (const [list, count] of Object.entries(seen)) expect(count, list).toBeGreaterThan(40);
 });

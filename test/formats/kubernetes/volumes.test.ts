@@ -175,6 +175,18 @@ describe("a StatefulSet", () => {
     expect([where(plan), plan.evictions]).toEqual([["2:c1", "3:b1"], []]);
   });
 
+  test("rolls out within each replica's zone, and not at all if one zone lacks the room", () => {
+    const resized = (cpu) => {
+      const manifest = statefulSet(2, "x");
+      manifest.spec.template.spec.containers[0].resources.requests = { cpu };
+      const neighbour = pod("other", { nodeName: "b1" }, { phase: "Running" });
+      const { fleet, workloads } = read(running, neighbour, storageClass("x"), manifest);
+      return fleet.plan(workloads);
+    };
+    expect(where(resized(7)).sort()).toEqual(["0:a1", "1:b1"]);
+    expect(resized(8).unplaced.map(({ replica }) => replica)).toContain(1);
+  });
+
   test("gets as many replicas as there are local disks", () => {
     const { fleet, workloads, warnings } = read(
       local,

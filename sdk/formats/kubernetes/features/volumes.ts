@@ -7,7 +7,7 @@ import type { Cluster } from "../cluster.js";
 import { dig } from "../controllers/controller.js";
 import { HOSTNAME } from "../labels.js";
 import { hasStorage } from "../pod-schema.js";
-import { INLINE_DISK, NOT_LISTED, ONE_NODE, OPERATOR_CLAIMS } from "../storage/causes.js";
+import { INLINE_DISK, NOT_LISTED, ONE_NODE, OPERATOR_CLAIMS, SHIFTED_ORDINALS } from "../storage/causes.js";
 import { ClaimReader, type Translation } from "../storage/claims.js";
 import { localDriver } from "../storage/free-volumes.js";
 import { CLAIMS, CLASSES, CSI_DRIVERS, CSI_NODES, VOLUMES } from "../storage/kinds.js";
@@ -83,6 +83,7 @@ class WorkloadVolumes {
       const replica = ordinal - firstOrdinal;
       mounts.set(replica, replica < count ? this.#note(translation) : translation.mount);
     }
+    if (firstOrdinal > 0 && existing.length > 0) this.causes.add(SHIFTED_ORDINALS);
     let usual: VolumeMount | undefined;
     for (let replica = 0; replica < count && !usual; replica++) {
       if (mounts.has(replica)) continue;

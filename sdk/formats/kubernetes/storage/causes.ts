@@ -13,6 +13,9 @@ export const INLINE_DISK = notChecked("disks that a pod names without a claim ar
 export const OPERATOR_CLAIMS = notChecked(
   "the claims that this kind of controller makes for its pods are not evaluated",
 );
+export const SHIFTED_ORDINALS = notChecked(
+  "the pods of a StatefulSet with claims and an ordinals.start are placed anew, and its rollout is not evaluated",
+);
 export const UNKNOWN_TOPOLOGY = notChecked(
   "where a provisioner makes its volumes is not known, since no CSINode lists it",
 );
