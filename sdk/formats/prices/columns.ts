@@ -67,7 +67,7 @@ const gpuInfo: FactColumn = {
 };
 
 const FACT_TITLES: readonly (readonly [titles: string, fact: FactColumn])[] = [
-  ["vcpus vcpu cpu cpus cores", amount("cpu", "cpu")],
+  ["vcpus v_cpus vcpu cpu cpus cores", amount("cpu", "cpu")],
   ["memory mem ram instance_memory", amount("memory", "memory", 128 * MEBIBYTE)],
   ["gpus gpu gpu_count acceleratorcount", count("gpus")],
   ["gpu_model gpu_type acceleratorname", text("gpuModel")],
