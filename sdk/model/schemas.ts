@@ -311,7 +311,7 @@ export const workloadEntries = {
     ),
   ),
   priority: optional(integer()),
-  preempt: optional(choice(["allowed", "never"])),
+  preempt: optional(choice(["allowed", "unless-dependent", "never"])),
   charges: optional(resourcesSchema),
   rejected: optional(name),
   policy: optional(policySchema),

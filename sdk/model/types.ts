@@ -334,8 +334,11 @@ export interface Workload<C extends string = string> extends Needs<C> {
   resilience?: readonly string[];
   gang?: boolean | Gang;
   priority?: number;
-  /** With `never`, it waits for room and evicts nobody, whatever its priority. */
-  preempt?: "allowed" | "never";
+  /**
+   * With `never`, it waits for room and evicts nobody, whatever its priority. With `unless-dependent`, it does not
+   * preempt on a node where its `with` is met only by replicas that it could evict.
+   */
+  preempt?: "allowed" | "unless-dependent" | "never";
   /** Each replica counts these amounts against its quotas, beside its needs. They take nothing from a node. */
   charges?: Resources;
   /** No new replica is admitted, for the reason that the text gives. Those that run may stay, but cannot move. */

@@ -3,7 +3,8 @@ import type { Workload } from "../../model/types.js";
 import type { Cluster } from "./cluster.js";
 import type { NewPods, Origin } from "./features/feature.js";
 import { podKey, renameLabels } from "./labels.js";
-import type { PodSpec } from "./pod-schema.js";
+import { type PodSpec, REQUIRED } from "./pod-schema.js";
+import type { PriorityClass } from "./priorities.js";
 import { readRelations } from "./relations.js";
 import { readNeeds, readPorts } from "./requests.js";
 import { readPreferences, readRequire } from "./selectors.js";
@@ -22,6 +23,12 @@ export function compact<T extends object>(entries: T): Partial<T> {
   return Object.fromEntries(Object.entries(entries).filter(saysSomething)) as Partial<T>;
 }
 
+function readPreempt(spec: PodSpec, priorityClass: PriorityClass | undefined): Workload["preempt"] {
+  if ((spec.preemptionPolicy ?? priorityClass?.preemptionPolicy) === "Never") return "never";
+  // kube-scheduler tries a node without all its pods of lower priority, and gives up on it if pod affinity then fails.
+  return spec.affinity?.podAffinity?.[REQUIRED]?.length ? "unless-dependent" : undefined;
+}
+
 export function readTemplate(spec: PodSpec, { isDaemon }: { isDaemon: boolean }, cluster: Cluster): Template {
   const require = readRequire(spec);
   const priorityClass = cluster.priorities.of(spec);
@@ -33,7 +40,7 @@ export function readTemplate(spec: PodSpec, { isDaemon }: { isDaemon: boolean },
       tolerations: readTolerations(spec, isDaemon),
       ports: readPorts(spec),
       priority: priorityClass?.value || undefined,
-      preempt: (spec.preemptionPolicy ?? priorityClass?.preemptionPolicy) === "Never" ? ("never" as const) : undefined,
+      preempt: readPreempt(spec, priorityClass),
     }),
   };
   return { spec, fields };

@@ -20,6 +20,9 @@ const MAX_FOR_EXACT_SEARCH = 12;
 export function cheapestVictims(preemptor: Request, slot: number): Victims | undefined {
   if (isBlockedByOtherNodes(preemptor, slot)) return undefined;
   const dryRun = new PreemptionDryRun(preemptor, slot);
+  const isBarred =
+    preemptor.definition.spec.preempt === "unless-dependent" && !dryRun.fitsWithout(dryRun.potentialVictims);
+  if (isBarred) return undefined;
   const cheapest = lowestPriorityVictims(preemptor, dryRun, dryRun.potentialVictims);
   if (!cheapest || cheapest.budgetViolations === 0) return cheapest;
   const gentler = lowestPriorityVictims(preemptor, dryRun, spareBudgets(preemptor, dryRun));

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { Input } from "../../../sdk/formats/read.js";
 import { createFleet } from "../../../sdk/index.js";
 import { ADMISSION_CASES } from "./admission-cases.js";
-import { container, controller, listOf, node, object, ownedBy, pod } from "./objects.js";
+import { container, controller, listOf, near, node, object, ownedBy, pod, term } from "./objects.js";
 
 /** Reads a dump and a release as the command does. */
 function read(dump, release, question = {}) {
@@ -122,6 +122,16 @@ test.each([
   ];
   const dump = [node("a"), running("db-0", { containers: [container({ cpu: 8 })] }, "db"), ...classes];
   expect(read(dump, [deployment(1, spec)]).plan({ preempt: true }).evictions).toHaveLength(evictions);
+});
+
+test.each([
+  [0, 0],
+  [9, 1],
+])("a pod that needs a neighbour of priority %i preempts %i beside it", (priority, evictions) => {
+  const db = pod("db", { nodeName: "a", priority }, { labels: { app: "db" } });
+  const dump = [node("a"), db, running("batch-0", { containers: [container({ cpu: 7 })] }, "batch")];
+  const plan = read(dump, [deployment(1, { priority: 9, ...near(term({ app: "db" })) })]).plan({ preempt: true });
+  expect([plan.summary.placed, plan.evictions.length]).toEqual([evictions, evictions]);
 });
 
 describe("what was injected", () => {
