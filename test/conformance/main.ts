@@ -1,6 +1,7 @@
 // Runs many seeds, and prints the figures. The status is 1 if an answer was refuted, or a seed could not be run.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { findProgram } from "../support/programs.js";
 import { KINDS } from "./control-plane/api.js";
@@ -8,6 +9,8 @@ import { ControlPlane } from "./control-plane/control-plane.js";
 import { PROGRAMS } from "./control-plane/programs.js";
 import { runSeed, VERDICTS } from "./run-seed.js";
 import { SCENARIOS, scenarioOf } from "./scenarios/index.js";
+
+const SEED_TIMEOUT_MS = 300_000;
 
 const atLeast = (least) => (text) => {
   if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
@@ -38,17 +41,23 @@ function keep(plane, seed, { question, plan }) {
     writeFileSync(join(folder, `${name}.json`), JSON.stringify(content));
 }
 
+async function timeOut() {
+  await sleep(SEED_TIMEOUT_MS, undefined, { ref: false });
+  throw new Error("the seed did not finish in time");
+}
+
 async function work(seeds, results) {
-  const plane = await new ControlPlane().start();
+  let plane = await new ControlPlane().start();
   for (const seed of seeds) {
     const scenario = SCENARIOS.find(({ name }) => name === options.scenario) ?? scenarioOf(seed);
     const onAnswer = options.keep && ((answer) => keep(plane, seed, answer));
-    const result = await runSeed(plane, scenario, seed, { command: options.command, onAnswer }).catch((error) => ({
-      scenario: scenario.name,
-      verdict: "error",
-      detail: error.stack,
-      unchecked: [],
-    }));
+    const running = runSeed(plane, scenario, seed, { command: options.command, onAnswer });
+    const result = await Promise.race([running, timeOut()]).catch(async (error) => {
+      // The control plane may be the cause, so the next seed gets a new one.
+      plane.stop();
+      plane = await new ControlPlane().start();
+      return { scenario: scenario.name, verdict: "error", detail: error.stack, unchecked: [] };
+    });
     results.push(result);
     const isAgreed = result.verdict === "confirmed" || result.verdict === "rightly-red";
     console.log(`seed ${seed} (${scenario.name}): ${result.verdict}`, ...result.unchecked);

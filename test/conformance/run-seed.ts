@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { buildCluster } from "./build-cluster.js";
 import { Route, Scatter, UNSTEERED } from "./control-plane/extender.js";
+import { THRIFTY_GO } from "./control-plane/programs.js";
 import { Random } from "./generators/random.js";
 
 export const VERDICTS = {
@@ -27,7 +28,7 @@ async function ask(plane, { args, manifests }, command) {
     "--json",
     ...(workloads ? ["--workloads", workloads] : []),
   ];
-  const env = { ...process.env, KUBECONFIG: kubeconfig, KUBECACHEDIR: join(programs.folder, "cache"), GOGC: "400" };
+  const env = { ...process.env, KUBECONFIG: kubeconfig, KUBECACHEDIR: join(programs.folder, "cache"), ...THRIFTY_GO };
   const {
     code = 0,
     stdout,

@@ -1,6 +1,7 @@
 // A small client of the Kubernetes API, for the kinds that the suite makes.
 import { once } from "node:events";
-import { Agent, request } from "node:https";
+import http from "node:http";
+import https from "node:https";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 
@@ -56,15 +57,20 @@ export const ignoring =
   };
 
 export class Api {
+  /** Without a certificate, it speaks plain HTTP. */
   constructor({ port, ca, token }) {
-    this.options = { host: LOOPBACK, port, agent: new Agent({ keepAlive: true, ca }) };
+    this.protocol = ca ? https : http;
+    this.options = { host: LOOPBACK, port, agent: new this.protocol.Agent({ keepAlive: true, ca }) };
     this.authorization = token ? { authorization: `Bearer ${token}` } : {};
   }
 
   async open(method, path, body, type = "application/json") {
     const payload = body === undefined ? "" : JSON.stringify(body);
     const headers = { ...this.authorization, "content-type": type, "content-length": Buffer.byteLength(payload) };
-    const [response] = await once(request({ ...this.options, method, path, headers }).end(payload), "response");
+    const [response] = await once(
+      this.protocol.request({ ...this.options, method, path, headers }).end(payload),
+      "response",
+    );
     if (response.statusCode < 300) return response;
     const reply = await text(response);
     throw new ApiError(response.statusCode, reply.startsWith("{") ? JSON.parse(reply).message : `${path}: ${reply}`);
@@ -86,9 +92,19 @@ export class Api {
     return this.send("PATCH", path, object, "application/apply-patch+yaml");
   }
 
-  /** Yields every change to objects of this kind, for a day. */
+  /** Yields every change to objects of this kind. The server drops a watcher that lags, so it resumes where it was. */
   async *watch(kind) {
-    const input = await this.open("GET", `${pathOf(kind)}?watch=true&resourceVersion=0&timeoutSeconds=86400`);
-    for await (const line of createInterface({ input })) yield JSON.parse(line);
+    for (let version = "0"; ; ) {
+      const input = await this.open(
+        "GET",
+        `${pathOf(kind)}?watch=true&timeoutSeconds=86400&resourceVersion=${version}`,
+      );
+      for await (const line of createInterface({ input })) {
+        const event = JSON.parse(line);
+        if (event.type === "ERROR") throw new Error(`the watch of ${kind} failed: ${event.object.message}`);
+        version = event.object.metadata.resourceVersion;
+        yield event;
+      }
+    }
   }
 }

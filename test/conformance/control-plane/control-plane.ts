@@ -67,28 +67,21 @@ export class ControlPlane {
     await this.mirror.catchUp(await this.api.patch(this.pathOf(kind, name), changes));
   }
 
-  /** Deletes straight from etcd, which takes one request and skips grace periods and finalizers. */
-  private async erase(objects) {
-    const keyOf = ({ kind, metadata: { namespace, name } }) => {
-      const folder = kind === "Node" ? "minions" : KINDS[kind].resource;
-      return Buffer.from(["/registry", folder, namespace, name].filter(Boolean).join("/")).toString("base64");
-    };
-    // A transaction may hold 128 operations.
-    for (let start = 0; start < objects.length; start += 128) {
-      const success = objects
-        .slice(start, start + 128)
-        .map((object) => ({ requestDeleteRange: { key: keyOf(object) } }));
-      const reply = await fetch(`${this.etcd}/v3/kv/txn`, { method: "POST", body: JSON.stringify({ success }) });
-      const text = await reply.text();
-      if (!reply.ok) throw new Error(`etcd refused a deletion: ${text}`);
-    }
+  /**
+   * Deletes straight from etcd, which skips grace periods and finalizers. Each deletion needs a revision of its own, or
+   * a watcher that resumes between two of them would miss the second.
+   */
+  private async erase({ kind, metadata: { namespace, name } }) {
+    const folder = kind === "Node" ? "minions" : KINDS[kind].resource;
+    const key = btoa(["/registry", folder, namespace, name].filter(Boolean).join("/"));
+    await this.etcd.send("POST", "/v3/kv/deleterange", { key });
   }
 
   /** Removes the objects that pass the test, and those that a controller still makes before it learns of that. */
   async remove(test) {
     const left = () => Object.keys(KINDS).flatMap((kind) => this.mirror.all(kind).filter(test));
     for (let objects = left(); objects.length > 0; objects = left()) {
-      await this.erase(objects);
+      await Promise.all(objects.map((object) => this.erase(object)));
       while (await this.mirror.changesWithin(QUIET_MS));
     }
   }

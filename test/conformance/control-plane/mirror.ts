@@ -1,5 +1,5 @@
 // A copy of the cluster's objects, which watches keep up to date.
-import { EventEmitter, once } from "node:events";
+import { EventEmitter } from "node:events";
 import { KINDS } from "./api.js";
 
 /** Emits `change` for every change, and a kind's name with each object of that kind that is added or changed. */
@@ -22,7 +22,6 @@ export class Mirror extends EventEmitter {
   private async follow(api, kind) {
     const objects = this.objects.get(kind);
     for await (const { type, object } of api.watch(kind)) {
-      if (type === "ERROR") throw new Error(`the watch of ${kind} failed: ${object.message}`);
       if (type === "DELETED") objects.delete(object.metadata.uid);
       else {
         objects.set(object.metadata.uid, object);
@@ -31,7 +30,6 @@ export class Mirror extends EventEmitter {
       this.version++;
       this.emit("change");
     }
-    throw new Error(`the watch of ${kind} ended`);
   }
 
   all(kind) {
@@ -50,13 +48,16 @@ export class Mirror extends EventEmitter {
   /** Waits for the next change, and returns false if none comes in time. */
   async changesWithin(milliseconds) {
     if (this.failure) throw this.failure;
-    try {
-      await once(this, "change", { signal: AbortSignal.timeout(milliseconds) });
-      return true;
-    } catch (error) {
-      if (error.name === "AbortError") return false;
-      throw error;
-    }
+    return new Promise((resolve) => {
+      const finish = (hasChanged) => {
+        clearTimeout(timer);
+        this.off("change", onChange);
+        resolve(hasChanged);
+      };
+      const onChange = () => finish(true);
+      const timer = setTimeout(finish, milliseconds, false);
+      this.on("change", onChange);
+    });
   }
 
   /** Waits for a state that must come, such as the sight of a write that has been made. */

@@ -24,6 +24,9 @@ const CONTROLLERS = [
   "persistentvolume-binder",
 ];
 
+/** A Go program does less work in all if it runs on one thread, and collects garbage less often. */
+export const THRIFTY_GO = { GOMAXPROCS: "1", GOGC: "400" };
+
 const REQUESTS_PER_SECOND = 2000;
 const START_TIMEOUT_MS = 240_000;
 
@@ -58,8 +61,7 @@ export class Programs {
   private launch(program, flags) {
     const log = openSync(join(this.folder, `${program}.log`), "w");
     const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
-    // Collecting garbage less often saves much of the programs' time.
-    const env = { ...process.env, GOGC: "400" };
+    const env = { ...process.env, ...THRIFTY_GO };
     this.children.set(program, spawn(program, args, { stdio: ["ignore", log, log], env }));
     closeSync(log);
   }
@@ -90,7 +92,8 @@ export class Programs {
   }
 
   private async startEtcd() {
-    const [clients, peers] = (await Promise.all([freePort(), freePort()])).map((port) => `http://${LOOPBACK}:${port}`);
+    const ports = await Promise.all([freePort(), freePort()]);
+    const [clients, peers] = ports.map((port) => `http://${LOOPBACK}:${port}`);
     this.launch("etcd", {
       "data-dir": join(this.folder, "etcd"),
       "listen-client-urls": clients,
@@ -100,7 +103,7 @@ export class Programs {
       "initial-cluster": `default=${peers}`,
       "unsafe-no-fsync": true,
     });
-    return clients;
+    return new Api({ port: ports[0] });
   }
 
   private async startApiServer(etcd) {
@@ -108,7 +111,7 @@ export class Programs {
     const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
     const key = this.write("service-accounts.key", privateKey.export({ type: "sec1", format: "pem" }));
     const flags = {
-      "etcd-servers": etcd,
+      "etcd-servers": `http://${LOOPBACK}:${etcd.options.port}`,
       "advertise-address": LOOPBACK,
       "endpoint-reconciler-type": "none",
       "service-cluster-ip-range": "10.0.0.0/24",
@@ -118,6 +121,8 @@ export class Programs {
       "service-account-key-file": key,
       "service-account-signing-key-file": key,
       "enable-priority-and-fairness": false,
+      // Nothing reads events, which would be nearly half of the writes.
+      "runtime-config": "/v1/events=false,events.k8s.io/v1=false",
       // These two wait for controllers that do not run here.
       "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition",
     };
@@ -160,7 +165,7 @@ export class Programs {
     return this.serve("kube-controller-manager", flags, { health: "/healthz" });
   }
 
-  /** Returns etcd's URL, the path of a kubeconfig, and a client for each of the other programs. */
+  /** Returns a client for each program, and the path of a kubeconfig. */
   async start(extender) {
     const etcd = await this.startEtcd();
     const { api, kubeconfig } = await this.startApiServer(etcd);

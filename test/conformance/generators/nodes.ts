@@ -1,5 +1,5 @@
 // Random nodes. They are few and small, so that full nodes and close calls are common.
-import { HOSTNAME, object, ZONE } from "./objects.js";
+import { cordoned, HOSTNAME, object, ZONE } from "./objects.js";
 
 export const ZONES = ["a", "b", "c"];
 export const GPU = "nvidia.com/gpu";
@@ -15,9 +15,8 @@ function randomNode(random, name, zone) {
     const effect = random.pick(["NoSchedule", "NoSchedule", "NoExecute", "PreferNoSchedule"]);
     spec.taints = [{ key: "dedicated", value: random.pick(["batch", "infra"]), effect }];
   }
-  if (random.chance(0.05)) spec.unschedulable = true;
   const status = { capacity: resources, allocatable: resources, conditions: [{ type: "Ready", status: "True" }] };
-  return object("Node", name, { spec, status }, labels);
+  return object("Node", name, { spec: random.chance(0.05) ? cordoned(spec) : spec, status }, labels);
 }
 
 export function randomNodes(random, count = random.between(4, 6)) {

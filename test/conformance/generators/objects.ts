@@ -28,6 +28,15 @@ export function workload(kind, app, podSpec, more = {}) {
 
 export const podSpecOf = ({ spec }) => spec.template?.spec ?? spec;
 
+/** Returns a node's spec once it is cordoned, with the taint that the node lifecycle controller would add. */
+export function cordoned({ taints = [] }) {
+  const key = "node.kubernetes.io/unschedulable";
+  return {
+    unschedulable: true,
+    taints: [...taints.filter((taint) => taint.key !== key), { key, effect: "NoSchedule" }],
+  };
+}
+
 export function claim(name, storageClassName, accessMode = "ReadWriteOnce") {
   const spec = { storageClassName, accessModes: [accessMode], resources: { requests: { storage: "1Gi" } } };
   return object("PersistentVolumeClaim", name, { spec });

@@ -1,10 +1,13 @@
 // Can these nodes be drained? They can if every pod on them is evicted, and every workload then runs as many as before.
 import { Route } from "../control-plane/extender.js";
 import { areStatusesCurrent, isRunning } from "../control-plane/progress.js";
+import { cordoned } from "../generators/objects.js";
 import { podOf, type Question, stepOf } from "./question.js";
 
 export function cordon(plane, nodes) {
-  return Promise.all(nodes.map((name) => plane.patch("Node", name, { spec: { unschedulable: true } })));
+  return Promise.all(
+    nodes.map((name) => plane.patch("Node", name, { spec: cordoned(plane.mirror.find("Node", name).spec) })),
+  );
 }
 
 /** Returns the eviction API's refusal, if there is one: 429 from a spent budget, 500 for a pod under two. */

@@ -1,13 +1,32 @@
 import type { Cluster } from "../build-cluster.js";
 import type { Random } from "../generators/random.js";
 import type { Question } from "../questions/question.js";
-import { drains } from "./drains.js";
+import { limitRanges, quotas, runtimeClasses } from "./admission.js";
+import { budgets, drains } from "./drains.js";
 import { relations, scaling, selectors } from "./placing.js";
+import { preemption } from "./preemption.js";
+import { autoscalers, daemons, rollouts } from "./rollouts.js";
+import { boundVolumes, unboundVolumes } from "./volumes.js";
 
 /** A scenario draws a cluster, and a question about it. */
 export type Scenario = (random: Random) => { cluster: Cluster; question: Question };
 
-export const SCENARIOS: Scenario[] = [selectors, relations, scaling, drains];
+export const SCENARIOS: Scenario[] = [
+  selectors,
+  relations,
+  scaling,
+  preemption,
+  drains,
+  rollouts,
+  daemons,
+  autoscalers,
+  budgets,
+  limitRanges,
+  quotas,
+  runtimeClasses,
+  boundVolumes,
+  unboundVolumes,
+];
 
 /** Seeds take the scenarios in turn. */
 export const scenarioOf = (seed: number): Scenario => SCENARIOS[seed % SCENARIOS.length];
