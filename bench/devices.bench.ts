@@ -1,4 +1,4 @@
-// Measures what card groups and MIG add to a decision, and how good the chosen links and starts are.
+// Measures what card groups, MIG and NUMA domains add to a decision, and how good the chosen links and starts are.
 import { createFleet, type Fleet, type GpuGroup, type GpuRequest, type Hardware } from "../sdk/index.js";
 import { seededRandom } from "../sdk/model/hash.js";
 import { bestEffortSet, DGX1_LINKS, linkScore } from "./support/best-effort.js";
@@ -11,9 +11,9 @@ const DECISIONS = 2000;
 const MODEL = "A100-SXM4-80GB";
 
 /** Fills about half of the cards, and leaves them scattered, as arrivals and departures do. */
-function halfFull(hardware: Hardware, filler: GpuRequest, perNode: number): Fleet {
+function halfFull(hardware: Hardware, filler: GpuRequest, perNode: number, numa?: "single"): Fleet {
   const fleet = createFleet({ nodes: [{ id: "node", count: NODES, resources: { cpu: 128 }, ...hardware }] });
-  fleet.place({ id: "old", replicas: NODES * perNode, resources: { cpu: 0.5 }, gpu: filler });
+  fleet.place({ id: "old", replicas: NODES * perNode, resources: { cpu: 0.5 }, gpu: filler, numa });
   const random = seededRandom(1);
   for (let replica = 0; replica < NODES * perNode; replica++) if (random() < 0.5) fleet.release("old", replica);
   return fleet;
@@ -21,11 +21,19 @@ function halfFull(hardware: Hardware, filler: GpuRequest, perNode: number): Flee
 
 const pairs: GpuGroup[] = times(4, (nvlink) => ({ model: MODEL, count: 2, labels: { nvlink } }));
 const plain = halfFull({ gpus: [{ model: MODEL, count: 8 }] }, {}, 8);
-const cases: Record<string, [Fleet, GpuRequest]> = {
+const sockets = halfFull(
+  { numa: times(2, () => ({ cpu: 64 })), gpus: times(2, (numa) => ({ model: MODEL, count: 4, numa })) },
+  {},
+  8,
+  "single",
+);
+const cases: Record<string, [Fleet, GpuRequest, "single"?]> = {
   "one whole card": [plain, {}],
   "two whole cards": [plain, { count: 2 }],
   "two cards together": [halfFull({ gpus: pairs }, {}, 8), { count: 2, together: "nvlink" }],
   "two linked cards": [halfFull({ gpus: [{ model: MODEL, count: 8 }], gpuLinks: DGX1_LINKS }, {}, 8), { count: 2 }],
+  "one card in a domain": [sockets, {}, "single"],
+  "two cards in a domain": [sockets, { count: 2 }, "single"],
   "a profile": [
     halfFull({ gpus: [{ model: MODEL, count: 8, mig: "dynamic" }] }, { profile: "2g.20gb" }, 24),
     { profile: "3g.40gb" },
@@ -33,26 +41,39 @@ const cases: Record<string, [Fleet, GpuRequest]> = {
 };
 
 let shapes = 0;
-const ways: Record<string, [number, (fleet: Fleet, gpu: GpuRequest) => number]> = {
+const ways: Record<string, [number, (fleet: Fleet, gpu: GpuRequest, numa?: "single") => number]> = {
   "in a batch": [
     DECISIONS,
-    (fleet, gpu) => fleet.plan({ id: "new", replicas: DECISIONS, resources: { cpu: 4 }, gpu }).summary.placed,
+    (fleet, gpu, numa) =>
+      fleet.plan({ id: "new", replicas: DECISIONS, resources: { cpu: 4 }, gpu, numa }).summary.placed,
   ],
   "for a new shape": [
     1,
-    (fleet, gpu) =>
-      fleet.plan({ id: "new", resources: { cpu: `${1000 + (shapes++ % 100_000)}m` }, gpu }).summary.placed,
+    (fleet, gpu, numa) =>
+      fleet.plan({ id: "new", resources: { cpu: `${1000 + (shapes++ % 100_000)}m` }, gpu, numa }).summary.placed,
   ],
 };
 for (const [way, [decisions, decide]] of Object.entries(ways)) {
-  const tasks = Object.entries(cases).map(([name, [fleet, gpu]]): [string, () => number] => {
-    if (decide(fleet, gpu) !== decisions) throw new Error("all were meant to fit");
-    return [name, () => decide(fleet, gpu)];
+  const tasks = Object.entries(cases).map(([name, [fleet, gpu, numa]]): [string, () => number] => {
+    if (decide(fleet, gpu, numa) !== decisions) throw new Error("all were meant to fit");
+    return [name, () => decide(fleet, gpu, numa)];
   });
   const ms = medians(Object.fromEntries(tasks));
   console.log(`\nA decision ${way}, 10k half-full nodes of 8 cards, in µs`);
   for (const [name, time] of Object.entries(ms)) console.log(`  ${name}: ${round((1000 * time) / decisions)}`);
   verdict(`together against plain, ${way}`, ms["two cards together"] / ms["two whole cards"], "at most", 2);
+  verdict(
+    `numa: single against plain, one card, ${way}`,
+    ms["one card in a domain"] / ms["one whole card"],
+    "at most",
+    2,
+  );
+  verdict(
+    `numa: single against plain, two cards, ${way}`,
+    ms["two cards in a domain"] / ms["two whole cards"],
+    "at most",
+    2,
+  );
   verdict(`a profile against plain, ${way}`, ms["a profile"] / ms["one whole card"], "at most", 2);
 }
 

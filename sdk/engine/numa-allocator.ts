@@ -1,6 +1,5 @@
 // Decides which NUMA domain a task gets, once its node is chosen. Ties go to the lowest number.
 import { own } from "../model/dictionary.js";
-import { WHOLE_CARD } from "../model/quantity.js";
 import { defaultCards } from "./card-allocator.js";
 import { KERNEL_POLICY } from "./layout.js";
 import { domainFits, domainHasCards, domainShortfall, domainsOf } from "./numa-fit.js";
@@ -18,13 +17,13 @@ function fractionLeft(numa: NumaQuery, slot: number, domain: number): number {
   return left;
 }
 
-/** Returns how many cards' worth of shares the domain's own cards have free. */
-function freeCards({ columns }: NumaQuery, slot: number, domain: number): number {
+/** Returns the sum of the free shares of the domain's own cards. */
+function freeShares({ columns }: NumaQuery, slot: number, domain: number): number {
   let shares = 0;
   for (const { number, numa } of columns.nodes.shape(slot).cards) {
     if (numa === domain) shares += columns.cards.freeShareOf(columns.cards.firstOf(slot) + number);
   }
-  return shares / WHOLE_CARD;
+  return shares;
 }
 
 /** Returns the sum of the link scores between the cards that the request would get in the domain. */
@@ -38,22 +37,33 @@ function linkScore(numa: NumaQuery, slot: number, domain: number): number {
   return score;
 }
 
+/** The result is negative if `a` is better. With a `sign` of -1, emptier is better than tighter. */
+function compareDomains(numa: NumaQuery, slot: number, a: number, b: number, sign: number): number {
+  return (
+    linkScore(numa, slot, b) - linkScore(numa, slot, a) ||
+    (numa.cardsIn(a) ? sign : 1) * (freeShares(numa, slot, a) - freeShares(numa, slot, b)) ||
+    sign * (fractionLeft(numa, slot, a) - fractionLeft(numa, slot, b))
+  );
+}
+
 /**
  * Lists the domains that hold the request, best first. The best-linked cards decide. After that the tightest domain is
  * best, so that the others stay whole: the one with the fewest free cards, and then with the least left of the resources.
  * Under `spread` the emptiest is best, though a task without cards still keeps away from them.
  */
 export function rankDomains(numa: NumaQuery, slot: number, scorer?: Scorer): number[] {
-  const fitting = domainsOf(numa, slot).filter((domain) => domainFits(numa, slot, domain));
-  if (fitting.length < 2) return fitting;
   const sign = scorer?.kernelPolicy === KERNEL_POLICY.spread ? -1 : 1;
-  const cardSign = numa.cardsIn(0) ? sign : 1;
-  return fitting.sort(
-    (a, b) =>
-      linkScore(numa, slot, b) - linkScore(numa, slot, a) ||
-      cardSign * (freeCards(numa, slot, a) - freeCards(numa, slot, b)) ||
-      sign * (fractionLeft(numa, slot, a) - fractionLeft(numa, slot, b)),
-  );
+  const ranked: number[] = [];
+  // Insertion is far quicker than `sort` on such short lists.
+  for (let domain = 0, count = numa.domains.countOf(slot); domain < count; domain++) {
+    if (!domainFits(numa, slot, domain)) continue;
+    let index = ranked.length;
+    for (; index > 0 && compareDomains(numa, slot, ranked[index - 1], domain, sign) > 0; index--) {
+      ranked[index] = ranked[index - 1];
+    }
+    ranked[index] = domain;
+  }
+  return ranked;
 }
 
 /** Returns the best domain that holds the request, or else the one that lacks the smallest part of it. */

@@ -15,7 +15,9 @@ export function numaAt({ numa }: Query, slot: number): NumaQuery | undefined {
 
 /** Lists the numbers of the node's domains. */
 export function domainsOf({ domains }: NumaQuery, slot: number): number[] {
-  return Array.from({ length: domains.countOf(slot) }, (_, domain) => domain);
+  const numbers: number[] = [];
+  for (let domain = 0, count = domains.countOf(slot); domain < count; domain++) numbers.push(domain);
+  return numbers;
 }
 
 /** Returns how many more units the domain would need, which is 0 or less if it has enough. */

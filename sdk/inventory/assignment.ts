@@ -18,7 +18,8 @@ export const NO_DEVICES: Assignment = { cards: NO_CARDS };
 
 /** Returns the assignment with this NUMA domain in place of its own. */
 export function inNumaDomain(devices: Assignment, numa: number | undefined): Assignment {
-  return devices.numa === numa ? devices : { ...devices, numa };
+  // This runs for every placement in a domain, where a spread would cost several times as much.
+  return devices.numa === numa ? devices : { cards: devices.cards, mig: devices.mig, numa };
 }
 
 /** Reads the assignment that a placement or a move states. */

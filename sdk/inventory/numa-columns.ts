@@ -1,8 +1,10 @@
 // What is free in every NUMA domain. Only a binding that names a domain is charged here.
 import { own } from "../model/dictionary.js";
+import { LIMITS } from "../model/limits.js";
 import type { Arena } from "./arena.js";
 import type { Binding } from "./binding.js";
 import type { CardColumns } from "./card-columns.js";
+import { IDLE_CARD } from "./card-use.js";
 import { LARGEST_LANE } from "./column.js";
 import type { NodeTable } from "./node-table.js";
 
@@ -13,6 +15,9 @@ export interface NumaColumn {
   /** This array (f32) holds, for each slot, the most that one of its domains has free. The SIMD screen reads it. */
   readonly mostFree: number;
 }
+
+/** This is scratch space for counting one node's idle cards by their `cardNuma`, which is 0 for those that go with any. */
+const idleByNuma = new Int32Array(LIMITS.numaDomains + 1);
 
 /** A node's domains lie side by side in the arrays: domain `n` of a slot is at `firstOf(slot) + n`. */
 export class NumaColumns {
@@ -60,7 +65,8 @@ export class NumaColumns {
     this.forEachNode((slot) => {
       this.resetResource(slot, name, column);
       for (let binding = this.nodes.firstBinding(slot); binding; binding = binding.next) {
-        this.chargeResource(binding, 1, name, column);
+        const { aligned, amounts } = binding.demand;
+        for (const { resource, units } of aligned ?? amounts) if (resource === name) this.take(binding, units, column);
       }
     });
     return column;
@@ -94,7 +100,11 @@ export class NumaColumns {
   charge(binding: Binding, sign: number): void {
     if (binding.cards.length > 0) this.summarizeCards(binding.slot);
     if (binding.devices.numa === undefined) return;
-    for (const [name, column] of this.resources) this.chargeResource(binding, sign, name, column);
+    const { aligned, amounts } = binding.demand;
+    for (const { resource, units } of aligned ?? amounts) {
+      const column = this.resources.get(resource);
+      if (column) this.take(binding, sign * units, column);
+    }
   }
 
   private forEachNode(visit: (slot: number) => void): void {
@@ -109,19 +119,11 @@ export class NumaColumns {
     this.summarize(slot, column);
   }
 
-  private chargeResource(
-    { demand, slot, devices: { numa } }: Binding,
-    sign: number,
-    name: string,
-    column: NumaColumn,
-  ): void {
+  private take({ slot, devices: { numa } }: Binding, units: number, column: NumaColumn): void {
     // A reservation may outlive the domain that it names.
     if (numa === undefined || numa >= this.countOf(slot)) return;
-    for (const { resource, units } of demand.aligned ?? demand.amounts) {
-      if (resource !== name) continue;
-      this.arena.f64[(column.free >>> 3) + this.firstOf(slot) + numa] -= sign * units;
-      this.summarize(slot, column);
-    }
+    this.arena.f64[(column.free >>> 3) + this.firstOf(slot) + numa] -= units;
+    this.summarize(slot, column);
   }
 
   private summarize(slot: number, column: NumaColumn): void {
@@ -134,15 +136,20 @@ export class NumaColumns {
   private summarizeCards(slot: number): void {
     if (!this.idleCards) return;
     const { address, cards } = this.idleCards;
+    const { i32, f32 } = this.arena;
     const first = cards.firstOf(slot);
-    const end = first + cards.countOf(slot);
-    const count = this.countOf(slot);
-    let most = count === 0 ? end - first : 0;
-    for (let domain = 0; domain < count; domain++) {
-      let idle = 0;
-      for (let card = first; card < end; card++) if (cards.isIdle(card) && cards.goesWith(card, domain)) idle++;
-      most = Math.max(most, idle);
+    const availability = (cards.addresses.cardAvailability >>> 2) + first;
+    const numa = (cards.addresses.cardNuma >>> 2) + first;
+    const domains = this.countOf(slot);
+    const count = cards.countOf(slot);
+    for (let entry = 0; entry <= domains; entry++) idleByNuma[entry] = 0;
+    let most = 0;
+    for (let number = 0; number < count; number++) {
+      if (i32[availability + number] !== IDLE_CARD) continue;
+      const entry = domains > 0 ? i32[numa + number] : 0;
+      idleByNuma[entry]++;
+      if (entry > 0 && idleByNuma[entry] > most) most = idleByNuma[entry];
     }
-    this.arena.f32[(address >>> 2) + slot] = most;
+    f32[(address >>> 2) + slot] = most + idleByNuma[0];
   }
 }

@@ -192,7 +192,7 @@ export class Request implements RuleContext {
       return found.at(0);
     }
     const query = this.query(shape.tier);
-    const domain = this.domainsAt(slot)?.[0];
+    const domain = aligned && this.domainsAt(slot, query)?.[0];
     const devices = allocateCards(query, slot, domain === undefined ? query.cards : query.numa?.cardsIn(domain));
     return part.tasks.map((task) =>
       inNumaDomain(demandOn(definition.tasks[task].demand, shape).cards.length > 0 ? devices : NO_DEVICES, domain),
@@ -200,9 +200,7 @@ export class Request implements RuleContext {
   }
 
   /** Returns the node's NUMA domains that the request may take, best first, or undefined if it need not choose one. */
-  domainsAt(slot: number): number[] | undefined {
-    if (!this.part.demand.aligned) return undefined;
-    const query = this.query(this.inventory.nodes.shape(slot).tier);
+  domainsAt(slot: number, query = this.query(this.inventory.nodes.shape(slot).tier)): number[] | undefined {
     const numa = numaAt(query, slot);
     const ranked = numa && rankDomains(numa, slot, query.scorer);
     const asked = this.definition.spec.numa;
