@@ -1,4 +1,5 @@
 import { acceptsModel } from "../model/card-model.js";
+import { hasUnlistedDomains } from "../model/numa.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import type { Shape } from "../model/shape.js";
 
@@ -9,6 +10,8 @@ export class KnownNames {
   /** These are the resources that a NUMA domain lists. A domain may list none. */
   readonly numaResources = new Set<string>();
   hasNumaDomains = false;
+  /** Some node's cards name several NUMA domains, although it lists none. No column depends on this. */
+  hasUnlistedDomains = false;
   /** Models are numbered from 1. A card with no model has 0. */
   readonly models = new Map<string, number>();
   /** These are the keys that `cardLabel` may find a value for, other than the cards' resources. */
@@ -25,6 +28,7 @@ export class KnownNames {
     for (const resource of Object.keys(shape.sizes)) this.resources.add(resource);
     for (const resource of Object.keys(shape.numa.at(0) ?? {})) this.numaResources.add(resource);
     this.hasNumaDomains ||= shape.numa.length > 0;
+    this.hasUnlistedDomains ||= hasUnlistedDomains(shape);
     for (const card of shape.cards) {
       for (const resource of Object.keys(card.sizes)) this.cardResources.add(resource);
       if (card.model !== undefined && !this.models.has(card.model)) this.models.set(card.model, this.models.size + 1);

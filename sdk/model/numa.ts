@@ -16,6 +16,17 @@ export function numaDomainsOf(numa: Hardware["numa"]): readonly Sizes[] {
   return listed.map((sizes) => mapValues(names, (_, name) => own(sizes, name) ?? 0));
 }
 
+/** Tells whether a node that lists no domains, and so counts as one, has cards that name several. */
+export function hasUnlistedDomains({
+  numa,
+  cards,
+}: {
+  numa: readonly Sizes[];
+  cards: readonly { numa?: number }[];
+}): boolean {
+  return numa.length === 0 && new Set(cards.flatMap((card) => card.numa ?? [])).size > 1;
+}
+
 /** Says which domains a node has, for a message about one that it lacks. */
 export function noSuchNumaDomain(domain: number, domains: number): string {
   return `there is no NUMA domain ${domain}; the node has ${Math.max(1, domains)}, numbered from 0`;

@@ -45,6 +45,13 @@ describe("placing", () => {
     expect(domainsOf(planFor({ nodes: [box()] }, single("w", 4, { replicas: 2, ...fields })))).toEqual(expected);
   });
 
+  test("a node that lists no domains is one domain, with a warning if its cards say otherwise", () => {
+    const { fleet, warnings } = fleetOf({ nodes: [cores("flat", 32, { gpus: [{ numa: 0 }, { numa: 1 }] })] });
+    expect([domainsOf(fleet.plan(single("w", 32))), warnings]).toEqual([[undefined], []]);
+    expect(fleet.plan(single("w", 1, { gpu: { count: 2 } })).summary.placed).toBe(1);
+    expect(warnings).toEqual([expect.stringContaining('"flat" lists no NUMA domains')]);
+  });
+
   test("a task without cards leaves the cores beside a free card", () => {
     expect(domainsOf(planFor({ nodes: [box({ gpus: [{ numa: 0 }] })] }, single("w", 4)))).toEqual([1]);
   });

@@ -1,6 +1,7 @@
 import type { Inventory } from "../../inventory/inventory.js";
-import type { Definition } from "../../model/definition.js";
+import type { Definition, Part } from "../../model/definition.js";
 import { show, type Warning } from "../../model/errors.js";
+import { hasUnlistedDomains } from "../../model/numa.js";
 import { freeUnits, numaViews } from "./views.js";
 
 /** Names the first resource of which the node has less than is allocated, if there is one. */
@@ -37,7 +38,23 @@ export function overcommitWarnings(inventory: Inventory, slots: readonly number[
   return [{ code: "over-committed", message }];
 }
 
-export function uncheckedWarnings({ totals, offerings }: Inventory, definitions: readonly Definition[]): Warning[] {
+function unlistedDomainWarnings(inventory: Inventory, definitions: readonly Definition[]): Warning[] {
+  if (!inventory.knownNames.hasUnlistedDomains) return [];
+  const alignsCards = ({ demand }: Part): boolean => demand.aligned !== undefined && demand.cards.length > 0;
+  if (!definitions.some(({ parts }) => parts.some(alignsCards))) return [];
+  const { nodes } = inventory;
+  const slot = nodes.shapes.findIndex((shape) => shape && hasUnlistedDomains(shape));
+  if (slot < 0) return [];
+  const name = inventory.offerings.at(slot)?.instanceType ?? nodes.ids[slot];
+  const message = `${show(name)} lists no NUMA domains, so its cards' numa was not checked; list them under numa`;
+  return [{ code: "unchecked-numa", message, unchecked: true }];
+}
+
+export function uncheckedWarnings(inventory: Inventory, definitions: readonly Definition[]): Warning[] {
+  return [...unlistedResourceWarnings(inventory, definitions), ...unlistedDomainWarnings(inventory, definitions)];
+}
+
+function unlistedResourceWarnings({ totals, offerings }: Inventory, definitions: readonly Definition[]): Warning[] {
   const named = new Set<string>();
   for (const { tasks } of definitions) {
     for (const { demand } of tasks)

@@ -38,7 +38,7 @@ export function visibleDevices(): string[] | undefined {
     .filter(Boolean);
 }
 
-function environmentOf({ workload, replica, task, node, gpus }: Task, output: string): NodeJS.ProcessEnv {
+function environmentOf({ workload, replica, task, node, gpus, numa }: Task, output: string): NodeJS.ProcessEnv {
   const devices = visibleDevices();
   const clash = gpus.find((card) => devices && card >= devices.length && devices.includes(String(card)));
   if (clash !== undefined) {
@@ -55,6 +55,7 @@ function environmentOf({ workload, replica, task, node, gpus }: Task, output: st
     FLEETFIT_REPLICA: String(replica),
     FLEETFIT_TASK: task,
     FLEETFIT_NODE: node,
+    FLEETFIT_NUMA: String(numa ?? ""),
     FLEETFIT_OUTPUT: output,
   };
 }

@@ -15,10 +15,11 @@ import {
 } from "./names.js";
 import type { Lose, Output } from "./output.js";
 
-const CARD_FIELDS_NOT_HELD = ["id", "labels", "maxTasks", "shared", "mig"] as const;
+const CARD_FIELDS_NOT_HELD = ["id", "labels", "maxTasks", "shared", "mig", "numa"] as const;
 const NOT_HELD = [
   "capabilities",
   "gpuLinks",
+  "numa",
   "volumeLimits",
   "pool",
   "tier",

@@ -21,6 +21,7 @@ import { writeAffinity, writeSpread } from "./relations.js";
 import { writeNodeAffinity } from "./selectors.js";
 
 const NOT_HELD = [
+  "numa",
   "pools",
   "locality",
   "volumes",
