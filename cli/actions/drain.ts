@@ -23,7 +23,7 @@ export async function drain(flags: Flags): Promise<number> {
     throw new FleetfitError("missing-key", "say which nodes to drain, with --nodes a,b or --where zone=a");
   }
   const selector = selectorOf([...where, ...nodes.map((id) => `node=${id}`)]);
-  const inputs = new Inputs(flags);
+  const inputs = new Inputs(flags, { buysMore: Boolean(surge) });
   const fleet = await inputs.fleet(flags, { policy: flags.policy });
   const [unknown] = unknownNodes(fleet, nodes);
   if (unknown) throw new FleetfitError("unknown-node", `--nodes: ${unknown}`);

@@ -78,5 +78,5 @@ export async function runSeed(plane, scenario, seed, { command, onAnswer } = {})
   plane.steer(UNSTEERED);
   const stall = await question.carryOut(plane);
   if (isGreen) return result(stall ? "needs-plan" : "confirmed", stall);
-  return stall ? result("rightly-red", stall) : result("cautious", JSON.stringify(plan.unplaced[0]));
+  return stall ? result("rightly-red", stall) : result("cautious", JSON.stringify((plan.unplaced ?? plan.blocked)[0]));
 }

@@ -1,7 +1,9 @@
 // Drains, with and without what may not be disrupted.
+
 import { nameOf, object, selecting } from "../generators/objects.js";
 import { randomCluster, randomWorkload, someNodes } from "../generators/workloads.js";
 import { drain } from "../questions/drain.js";
+import { rollingDrain } from "../questions/rolling-drain.js";
 
 export function drains(random) {
   const cluster = randomCluster(random, { odds: { apart: 0.25, beside: 0.1, spread: 0.3 } });
@@ -24,4 +26,9 @@ export function budgets(random) {
   }
   if (random.chance(0.15)) cluster.later.push(randomBudget(random, "everything", {}));
   return { cluster, question: drain(someNodes(random, cluster)) };
+}
+
+export function rollingDrains(random) {
+  const { cluster } = random.chance(0.6) ? budgets(random) : drains(random);
+  return { cluster, question: rollingDrain(cluster.nodes.map(nameOf), random.between(1, 3)) };
 }

@@ -2,7 +2,7 @@ import type { Cluster } from "../build-cluster.js";
 import type { Random } from "../generators/random.js";
 import type { Question } from "../questions/question.js";
 import { limitRanges, quotas, runtimeClasses } from "./admission.js";
-import { budgets, drains } from "./drains.js";
+import { budgets, drains, rollingDrains } from "./drains.js";
 import { relations, scaling, selectors } from "./placing.js";
 import { preemption } from "./preemption.js";
 import { autoscalers, daemons, rollouts } from "./rollouts.js";
@@ -26,6 +26,7 @@ export const SCENARIOS: Scenario[] = [
   runtimeClasses,
   boundVolumes,
   unboundVolumes,
+  rollingDrains,
 ];
 
 /** Seeds take the scenarios in turn. */
