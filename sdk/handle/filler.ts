@@ -101,7 +101,9 @@ export class Filler {
 
   #freeAt(slot: number, measured: MeasuredResource): number {
     const { columns } = this.#inventory;
-    return measured === "gpu" ? columns.cards.shares.freeAt(slot) : columns.resource("cpu").freeAt(slot);
+    return measured === "gpu"
+      ? this.#fragmentsAt(slot, Number.POSITIVE_INFINITY)
+      : columns.resource("cpu").freeAt(slot);
   }
 
   /** Adds up what is free on those of the node's cards that have less than this share free. */
@@ -109,7 +111,7 @@ export class Filler {
     const { cards } = this.#inventory.columns;
     let sum = 0;
     for (let card = cards.firstOf(slot), end = card + cards.countOf(slot); card < end; card++) {
-      if (cards.freeShareOf(card) < share) sum += cards.freeShareOf(card);
+      if (cards.unusedShareOf(card) < share) sum += cards.unusedShareOf(card);
     }
     return sum;
   }

@@ -32,7 +32,9 @@ export class ReservedCapacity {
       const { replica, task, node } = placement;
       const position = definition.tasks.findIndex(({ name }) => name === task);
       const slot = this.#inventory.nodes.slotOf(node) as number;
-      const binding = new Binding(definition, replica, position, slot, assignmentOf(placement), true);
+      // A reservation may outlive the cards that it names.
+      const gpus = placement.gpus.filter((number) => number < this.#inventory.nodes.shape(slot).cards.length);
+      const binding = new Binding(definition, replica, position, slot, assignmentOf({ ...placement, gpus }), true);
       this.#inventory.bind(binding);
       this.#bindings.push(binding);
     }

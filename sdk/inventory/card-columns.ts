@@ -2,7 +2,7 @@
 //
 // A card's availability says in one integer which requests it can still take: it is the free share in thousandths,
 // `IDLE_CARD` or `CLOSED_CARD`. A request fits if the availability is at least `minAvailabilityFor(share)`.
-import { nominalSharesOf } from "../model/card.js";
+import { cardAmount, nominalSharesOf } from "../model/card.js";
 import { own } from "../model/dictionary.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import type { Arena } from "./arena.js";
@@ -10,13 +10,17 @@ import type { Binding } from "./binding.js";
 import { CardIndexes } from "./card-indexes.js";
 import type { Openings } from "./card-openings.js";
 import { CardResourceColumn } from "./card-resource-column.js";
-import { amountHeld, type CardUse, CLOSED_CARD, IDLE_CARD, useOf } from "./card-use.js";
+import { type CardUse, CLOSED_CARD, IDLE_CARD, shareHeld, useOf } from "./card-use.js";
 import { Column } from "./column.js";
 import type { KnownNames } from "./known-names.js";
 import type { NodeTable } from "./node-table.js";
 
 export function minAvailabilityFor(share: number): number {
   return share === WHOLE_CARD ? IDLE_CARD : share;
+}
+
+function shareOfAvailability(availability: number): number {
+  return Math.max(0, Math.min(WHOLE_CARD, availability));
 }
 
 /** The kernel reads these arrays of i32. The names are those of the fields in its records. */
@@ -111,11 +115,15 @@ export class CardColumns {
   }
 
   freeShareOf(card: number): number {
-    return Math.max(0, Math.min(WHOLE_CARD, this.availabilityOf(card)));
+    return shareOfAvailability(this.availabilityOf(card));
   }
 
   isIdle(card: number): boolean {
     return this.availabilityOf(card) === IDLE_CARD;
+  }
+
+  unusedShareOf(card: number): number {
+    return this.useOf(card)?.unusedShare ?? this.freeShareOf(card);
   }
 
   /** Returns what the card adds to `shares`. */
@@ -243,8 +251,9 @@ export class CardColumns {
 
   private chargeResource(binding: Binding, sign: number, name: string, column: CardResourceColumn): void {
     for (const number of binding.cards) {
-      const record = this.nodes.shape(binding.slot).cards[number];
-      column.take(this.firstOf(binding.slot) + number, sign * amountHeld(record, binding, name));
+      const card = this.firstOf(binding.slot) + number;
+      const share = this.useOf(card) && shareHeld(this.nodes.shape(binding.slot).cards[number], binding);
+      column.take(card, sign * cardAmount(binding.demand.cards[0], name, column.sizeAt(card), share));
     }
   }
 
@@ -253,9 +262,10 @@ export class CardColumns {
     let bestAvailability = CLOSED_CARD;
     let idleCount = 0;
     const first = this.firstOf(slot);
+    const isPlain = this.uses.size === 0;
     for (let card = first, end = first + this.countOf(slot); card < end; card++) {
       const availability = this.availabilityOf(card);
-      freeShares += this.nominalFreeOf(card);
+      freeShares += isPlain ? shareOfAvailability(availability) : this.nominalFreeOf(card);
       if (availability > bestAvailability) bestAvailability = availability;
       if (availability === IDLE_CARD) idleCount++;
     }

@@ -14,6 +14,8 @@ export const CLOSED_CARD = -1;
 export interface CardUse {
   readonly tasks: readonly Binding[];
   readonly availability: number;
+  /** No task has this many thousandths of the card, whether or not another could get them. */
+  readonly unusedShare: number;
   /** The card adds this much to its node's free shares. See `Card.nominalShares`. */
   readonly nominalFree: number;
   /** A request for a whole card would fit. On a shared card, that takes only a slice. */
@@ -32,7 +34,7 @@ export function shareHeld(card: Card, task: Binding): number {
   return placeOf(card.mig, task)?.share ?? shareOn(card, task.demand.cards[0]);
 }
 
-export function amountHeld(card: Card, task: Binding, resource: string): number {
+function amountHeld(card: Card, task: Binding, resource: string): number {
   return cardAmount(task.demand.cards[0], resource, own(card.sizes, resource) ?? 0, shareHeld(card, task));
 }
 
@@ -44,14 +46,16 @@ function nominalFreeOf({ cordoned, nominalShares }: Card, tasks: readonly Bindin
 
 function migUse(card: Card, tasks: readonly Binding[]): CardUse {
   let slices = 0;
+  let unusedShare = WHOLE_CARD;
   let isOvercommitted = false;
   for (const task of tasks) {
     const place = placeOf(card.mig, task);
     isOvercommitted ||= !place;
+    unusedShare = Math.max(0, unusedShare - (place?.share ?? WHOLE_CARD));
     slices |= place?.slices ?? ALL_SLICES;
   }
   const nominalFree = nominalFreeOf(card, tasks);
-  return { tasks, availability: CLOSED_CARD, nominalFree, takesWhole: false, slices, isOvercommitted };
+  return { tasks, availability: CLOSED_CARD, unusedShare, nominalFree, takesWhole: false, slices, isOvercommitted };
 }
 
 export function useOf(card: Card, tasks: readonly Binding[]): CardUse {
@@ -67,6 +71,7 @@ export function useOf(card: Card, tasks: readonly Binding[]): CardUse {
   return {
     tasks,
     availability: isOpen ? openAvailability : CLOSED_CARD,
+    unusedShare: Math.max(0, free),
     nominalFree: nominalFreeOf(card, tasks),
     takesWhole: isOpen && (tasks.length === 0 || (card.slice < WHOLE_CARD && hasSlice)),
     slices: 0,

@@ -2,7 +2,6 @@
 
 import { assignmentFields } from "../../inventory/assignment.js";
 import { type Binding, compareBindings } from "../../inventory/binding.js";
-import { shareHeld } from "../../inventory/card-use.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import type { ActiveWorkload } from "../../inventory/running.js";
 import { compareText, mapValues, own, put } from "../../model/dictionary.js";
@@ -47,7 +46,6 @@ function cardViews(inventory: Inventory, slot: number): CardView[] {
     const { cards } = inventory.columns;
     const card = cards.firstOf(slot) + number;
     const tasks = cards.useOf(card)?.tasks;
-    const unused = tasks?.reduce((rest, task) => rest - shareHeld(record, task), WHOLE_CARD) ?? cards.freeShareOf(card);
     return {
       ...(id !== undefined && { id }),
       ...(model !== undefined && { model }),
@@ -55,7 +53,7 @@ function cardViews(inventory: Inventory, slot: number): CardView[] {
       ...(Object.keys(labels).length > 0 && { labels: { ...labels } }),
       ...(cordoned && { state: "cordoned" as const }),
       ...(mig && { mig: instanceViews(mig, tasks ?? []) }),
-      share: cordoned ? 0 : Math.max(0, unused) / WHOLE_CARD,
+      share: cordoned ? 0 : cards.unusedShareOf(card) / WHOLE_CARD,
       resources: mapValues(sizes, fromUnits),
       free: mapValues(sizes, (_, name) => fromUnits(cards.resource(name).freeAt(card), name)),
     };
