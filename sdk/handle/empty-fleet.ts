@@ -1,4 +1,5 @@
 import { Inventory } from "../inventory/inventory.js";
+import { cardsOf } from "../model/card.js";
 import { Definition } from "../model/definition.js";
 import type { Unplaced } from "../model/results.js";
 import type { NodeRecord } from "../model/shape.js";
@@ -9,7 +10,16 @@ import { createSolverState, type SolverState } from "../planner/solver-state.js"
 import { FleetState } from "./fleet-state.js";
 
 function asReady(node: NodeRecord): NodeRecord {
-  return node.shape.state === "ready" ? node : { ...node, shape: { ...node.shape, state: "ready" } };
+  const { state, cards, spec } = node.shape;
+  const hasCordonedCards = cards.some(({ cordoned }) => cordoned);
+  if (state === "ready" && !hasCordonedCards) return node;
+  const readyCards = hasCordonedCards
+    ? cardsOf(
+        spec.gpus?.map((group) => ({ ...group, state: "ready" })),
+        [],
+      )
+    : cards;
+  return { ...node, shape: { ...node.shape, state: "ready", cards: readyCards } };
 }
 
 /** A copy of a fleet's nodes, all empty and ready, which is made when first needed. What does not fit here never will. */

@@ -6,6 +6,7 @@ import type { Binding } from "../inventory/binding.js";
 import { placeOf } from "../inventory/card-use.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { CardDemand } from "../model/demand.js";
+import { compareText } from "../model/dictionary.js";
 import { type ErrorCode, FleetfitError, type Segments, show, type Warning } from "../model/errors.js";
 import { missingPlaceProblem } from "../model/mig.js";
 import type { MigInstance } from "../model/results.js";
@@ -69,7 +70,7 @@ export function guessedStartWarnings(
     const profile = definition.tasks[task].demand.cards.at(0)?.profile;
     return profile !== undefined && nodes.shape(slot).cards.some(({ mig }) => mig?.isFixed === false);
   });
-  const objects = [...new Set(onDynamicCards.map(({ definition }) => definition.id))];
+  const objects = [...new Set(onDynamicCards.map(({ definition }) => definition.id))].sort(compareText);
   if (objects.length === 0) return [];
   const names = show(objects[0]) + (objects.length > 1 ? ` and ${objects.length - 1} more` : "");
   const message = `the starts of the running MIG instances of ${names} are guessed; state each as mig.start in its entry of at`;
