@@ -97,3 +97,22 @@ test("bad input rejects with its path", async () => {
     path: "nodes[0].resources.cpu",
   });
 });
+
+test("shards keep to NUMA domains as one thread does", async () => {
+  const halves = [{ cpu: 8 }, { cpu: 8 }];
+  const gpus = [{ numa: 0 }, { numa: 1 }];
+  const document = { nodes: [{ id: "n", count: 3000, resources: { cpu: 16 }, numa: halves, gpus }] };
+  const platform = mortalPlatform(() => false);
+  const sharded = closing(shardFleet(platform, document, { threads: 2 }));
+  const single = createFleet(document);
+  for (const round of [1, 2]) {
+    const workloads = times(200, (index) => ({
+      id: `w${round}-${index}`,
+      numa: "single",
+      resources: { cpu: round + 0.001 * round + ((index * 37) % 200) / 40 },
+      ...(index % 3 === 0 && { gpu: {} }),
+    }));
+    expect(await sharded.place(workloads)).toEqual(single.place(workloads));
+  }
+  expect(platform.messages).toBeGreaterThanOrEqual(4);
+});
