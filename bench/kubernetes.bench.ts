@@ -156,7 +156,20 @@ function podObjects(index: number, nodes: number, hasStorage: boolean): object[]
   return [pod, ...(isStateful ? disk({ name: `data-${name}`, namespace }, index, nodes) : [])];
 }
 
-function dump(nodes: number, hasStorage: boolean): string {
+/** There is one budget for each workload. Its `maxUnavailable` makes the reader look for the pods' controller. */
+function budget(group: number): object {
+  const metadata = { name: `app-${group}`, namespace: `team-${group % 40}`, uid: uid(group), creationTimestamp: TIME };
+  const spec = { maxUnavailable: 1, selector: { matchLabels: { app: `app-${group}` } } };
+  const status = {
+    currentHealthy: REPLICAS,
+    desiredHealthy: REPLICAS - 1,
+    disruptionsAllowed: 1,
+    expectedPods: REPLICAS,
+  };
+  return { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata, spec, status };
+}
+
+function dump(nodes: number, hasStorage: boolean, hasBudgets: boolean): string {
   const items = [
     ...Array.from({ length: nodes }, (_, index) => JSON.stringify(node(index))),
     ...Array.from({ length: nodes * PODS_PER_NODE }, (_, index) =>
@@ -165,6 +178,9 @@ function dump(nodes: number, hasStorage: boolean): string {
         .join(),
     ),
     ...Array.from({ length: hasStorage ? nodes : 0 }, (_, index) => JSON.stringify(csiNode(index))),
+    ...Array.from({ length: hasBudgets ? (nodes * PODS_PER_NODE) / REPLICAS : 0 }, (_, group) =>
+      JSON.stringify(budget(group)),
+    ),
   ];
   return `{"apiVersion":"v1","kind":"List","items":[${items.join(",")}]}`;
 }
@@ -180,14 +196,19 @@ function time(tasks: Record<string, () => unknown>, iterations: number): number[
 
 const rows: Record<string, string | number>[] = [];
 
-function measure(format: "JSON" | "YAML", nodes: number, iterations: number, { hasStorage = false } = {}): number {
-  const json = dump(nodes, hasStorage);
+function measure(
+  format: "JSON" | "YAML",
+  nodes: number,
+  iterations: number,
+  { hasStorage = false, hasBudgets = false } = {},
+): number {
+  const json = dump(nodes, hasStorage, hasBudgets);
   const text = format === "JSON" ? json : writeYaml([JSON.parse(json)]);
   const document = readFleet(text);
   const tasks = { parse: () => JSON.parse(json), read: () => readFleet(text), create: () => createFleet(document) };
   const [parse, read, create] = time(tasks, iterations);
   rows.push({
-    format: hasStorage ? `${format}, with volumes` : format,
+    format: `${format}${hasStorage ? ", with volumes" : ""}${hasBudgets ? ", with budgets" : ""}`,
     nodes,
     pods: nodes * PODS_PER_NODE,
     MB: Math.round(text.length / 1e6),
@@ -202,6 +223,7 @@ function measure(format: "JSON" | "YAML", nodes: number, iterations: number, { h
 const small = measure("JSON", 500, 5);
 const large = measure("JSON", 5000, 2);
 measure("JSON", 5000, 2, { hasStorage: true });
+measure("JSON", 5000, 2, { hasBudgets: true });
 measure("YAML", 500, 2);
 console.table(rows);
 console.log("Target: a ratio of at most 3 for JSON.");
