@@ -26,6 +26,13 @@ export class FleetView {
     this.#inventory.forEachNode((slot) => visit(nodes.ids[slot], nodes.shape(slot)));
   }
 
+  /** Returns undefined if there is no such node. */
+  nodeShape(node: string): Shape | undefined {
+    const { nodes } = this.#inventory;
+    const slot = nodes.slotOf(node);
+    return slot === undefined ? undefined : nodes.shape(slot);
+  }
+
   /** Returns undefined if the node lacks the label, or if there is no such node. */
   nodeLabel(node: string, key: string): string | undefined {
     const { nodes } = this.#inventory;

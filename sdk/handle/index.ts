@@ -13,6 +13,13 @@ export { EmptyFleet } from "./empty-fleet.js";
 export type { FailureDomain } from "./failure-domains.js";
 export type { Filler, MeasuredResource, WeightedPart } from "./filler.js";
 export { type Fleet, FleetHandle } from "./fleet-handle.js";
+export {
+  FleetRecorder,
+  type FleetTables,
+  fleetFromRecords,
+  fleetRecordOf,
+  recordsOfFleet,
+} from "./fleet-records.js";
 export type { FleetState } from "./fleet-state.js";
 export { FleetTemplate } from "./fleet-template.js";
 export type { FleetView } from "./fleet-view.js";

@@ -24,6 +24,8 @@ const MIN_COPY_COST = 1024;
  * as a copy would, in time or in retained changes, it takes a copy.
  */
 export class ForkableState<SolverState extends { readonly inventory: Inventory }> {
+  /** This is told of each transaction that is kept. A fork does not inherit it. */
+  onCommit: ((changes: readonly Change[], inventory: Inventory) => void) | undefined = undefined;
   private readonly withCaches: (inventory: Inventory) => SolverState;
   private backing: Backing<SolverState>;
   private version: Version;
@@ -91,7 +93,9 @@ export class ForkableState<SolverState extends { readonly inventory: Inventory }
       return result;
     } finally {
       if (!succeeded || ending === "rollback") solver.inventory.rollback(0);
-      this.advance(solver.inventory.commit());
+      const changes = solver.inventory.commit();
+      this.advance(changes);
+      if (changes.length > 0) this.onCommit?.(changes, solver.inventory);
     }
   }
 

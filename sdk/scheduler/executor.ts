@@ -1,10 +1,16 @@
 // The executor is the scheduler's only way to act on the outside world.
 import type { DeviceFields, Provision, TaskRef } from "../model/results.js";
-import type { Resources } from "../model/types.js";
+import type { Resources, Workload } from "../model/types.js";
 
 export interface Task extends TaskRef, DeviceFields {
+  /** This names one try at running the replica, and is never used again. With `task`, it names this run. */
+  attempt: number;
   node: string;
   command?: string[];
+  /** The task declares these. */
+  resources: Resources;
+  /** This is its whole workload, which is frozen. */
+  spec: Workload;
 }
 
 /** Each field that is given replaces what the task last reported. */

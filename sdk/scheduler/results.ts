@@ -14,11 +14,15 @@ export interface Exit {
 }
 
 export interface JobEvent extends Partial<Exit>, Partial<DeviceFields> {
+  /** A scheduler numbers the events of all its jobs from 1, without gaps. */
+  sequence: number;
   type: "queued" | "matched" | "created" | "started" | "exited";
   job: string;
   replica: number;
   task: string;
   time: number;
+  /** These two are given once the task has a node. */
+  attempt?: number;
   node?: string;
 }
 

@@ -1,12 +1,13 @@
 // Two cores get the same random inputs. One is never restarted. The other has its changes written to a store as JSON,
-// and at random points is rebuilt from that store and its saved fleet. They must never differ.
+// and at random points is rebuilt from that store. They must never differ.
 import { expect, test } from "vitest";
 import { createFleet } from "../../sdk/index.js";
 import { define, defineAll } from "../../sdk/model/definition.js";
 import { SchedulerCore } from "../../sdk/scheduler/core/core.js";
+import { emptyState } from "../../sdk/scheduler/core/records.js";
 import { ACCOUNTS, PROFILES, RandomCluster, seeds, WORKERS } from "./random-cluster.js";
 
-const TABLES = ["scheduler", "jobs", "queuedJobs", "attempts", "services", "blockedNodes", "outcomes"];
+const TABLES = Object.keys(emptyState());
 
 class Store {
   tables = new Map(TABLES.map((table) => [table, new Map()]));
@@ -31,7 +32,11 @@ function canonical(state) {
     value?.constructor === Object
       ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
       : value;
-  return TABLES.map((table) => state[table].map((record) => JSON.stringify(record, inOrder)).sort());
+  // A store keeps the events of forgotten jobs, and its nodes' positions have gaps.
+  const jobs = new Set(state.jobs.map(({ number }) => number));
+  const nodes = state.nodes.toSorted((a, b) => a.position - b.position).map(({ spec }, index) => [index, spec]);
+  const tables = { ...state, nodes, events: state.events.filter(({ job }) => jobs.has(job)) };
+  return TABLES.map((table) => tables[table].map((record) => JSON.stringify(record, inOrder)).sort());
 }
 
 /** A refusal for its quota is the only one that is expected. */
@@ -59,25 +64,21 @@ class Twins extends RandomCluster {
     this.options = { accounts: ACCOUNTS, profiles: PROFILES, preempt: this.preempt, provisions: true, history: 10 };
     this.steadyFleet = createFleet(document);
     this.steady = new SchedulerCore(this.steadyFleet, this.options);
-    this.restart(createFleet(document), undefined);
+    this.restarted = new SchedulerCore(createFleet(document), { ...this.options, tracksChanges: true });
     this.store.commit(this.restarted.takeChanges());
-  }
-
-  restart(fleet, state) {
-    this.fleet = fleet;
-    this.restarted = new SchedulerCore(fleet, { ...this.options, tracksChanges: true }, state);
   }
 
   crash() {
     const state = this.store.load();
     expect(canonical(state)).toEqual(canonical(this.steady.snapshot()));
     noteCoverage(state);
-    this.restart(createFleet(JSON.parse(JSON.stringify(this.fleet))), state);
+    this.restarted = SchedulerCore.restore(state, { ...this.options, tracksChanges: true });
     expect(this.answersOf(this.restarted)).toEqual(this.answersOf(this.steady));
     // The driver forgets what it owed, and must be asked for it again.
     const { deadlines } = this;
     this.launches = [];
     this.deadlines = new Map();
+    this.provisions = [];
     this.send({ type: "resume" });
     expect(this.deadlines).toEqual(deadlines);
   }
@@ -100,7 +101,10 @@ class Twins extends RandomCluster {
   perform(effect) {
     if (effect.type === "launchable") this.launches.push(effect.batch);
     if (effect.type === "provision") this.provisions.push(effect);
-    if (effect.type === "run-task") this.runs.push({ task: effect.id, node: effect.task.node });
+    const isKnown = ({ task }) => task.attempt === effect.id.attempt && task.index === effect.id.index;
+    if (effect.type === "adopt-task") expect(this.runs.some(isKnown)).toBe(true);
+    if (effect.type === "run-task" && !this.runs.some(isKnown))
+      this.runs.push({ task: effect.id, node: effect.task.node });
     if (effect.type !== "set-deadline") return;
     if (effect.time === undefined) this.deadlines.delete(effect.attempt);
     else this.deadlines.set(effect.attempt, effect.time);
@@ -150,6 +154,13 @@ class Twins extends RandomCluster {
     for (const [attempt] of due) this.send({ type: "deadline", attempt });
   }
 
+  /** The node may have forgotten some of its tasks. */
+  reportNode(node) {
+    this.runs = this.runs.filter((run) => run.node !== node || this.chance(0.8));
+    const tasks = this.runs.filter((run) => run.node === node).map(({ task }) => task);
+    this.send({ type: "node-reported", node, tasks });
+  }
+
   changeNodes() {
     const nodes = this.steadyFleet.nodes(WORKERS);
     const node = this.pick(nodes)?.id;
@@ -157,6 +168,8 @@ class Twins extends RandomCluster {
     if (nodes.length < 4 || (nodes.length < 7 && this.chance(0.2)))
       this.send({ type: "add-nodes", nodes: this.node() });
     else if (this.chance(0.2)) this.send({ type: "remove-node", node });
+    else if (this.chance(0.15)) this.send({ type: "node-lost", node });
+    else if (this.chance(0.4)) this.reportNode(node);
     else this.send({ type: "update-node", node, change: { state } });
   }
 
@@ -201,7 +214,7 @@ test.each(seeds(18))(
   (seed) => {
     const twins = new Twins(seed);
     for (let step = 0; step < 250; step++) twins.step();
-    expect(twins.fleet.toJSON()).toEqual(twins.steadyFleet.toJSON());
+    expect(twins.restarted.fleet.toJSON()).toEqual(twins.steadyFleet.toJSON());
 
     twins.crash();
     twins.send({ type: "stop" });
@@ -209,7 +222,7 @@ test.each(seeds(18))(
     while (twins.runs.length > 0) twins.endTask();
     twins.crash();
     const { jobs, scheduler } = twins.store.load();
-    expect([jobs.filter(({ ending }) => !ending), twins.fleet.toJSON().running]).toEqual([[], []]);
+    expect([jobs.filter(({ ending }) => !ending), twins.restarted.fleet.toJSON().running]).toEqual([[], []]);
     expect(scheduler).toMatchObject([{ quotaClaims: [], queue: { nominations: [], backfill: { reservations: [] } } }]);
   },
   30_000,

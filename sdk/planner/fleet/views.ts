@@ -113,13 +113,15 @@ export function runningView({ nodes }: Inventory, active: ActiveWorkload): Runni
   return { ...copyOf(spec), at: active.bindings().map(locate) };
 }
 
+export function nodeSpecOf({ nodes }: Inventory, slot: number): NodeSpec {
+  const { id, shape, labels } = nodes.record(slot);
+  return { id, ...copyOf(shape.spec), ...(Object.keys(labels).length > 0 && { labels: { ...labels } }) };
+}
+
 /** Running workloads are in order of id, so that equal fleets give equal documents. */
 export function documentOf(inventory: Inventory): SavedFleet {
   const nodes: NodeSpec[] = [];
-  inventory.forEachNode((slot) => {
-    const { id, shape, labels } = inventory.nodes.record(slot);
-    nodes.push({ id, ...copyOf(shape.spec), ...(Object.keys(labels).length > 0 && { labels: { ...labels } }) });
-  });
+  inventory.forEachNode((slot) => nodes.push(nodeSpecOf(inventory, slot)));
   const running = [...inventory.running.workloads.values()]
     .sort((a, b) => compareText(a.definition.id, b.definition.id))
     .map((active) => runningView(inventory, active));

@@ -58,8 +58,15 @@ export class Accounts implements Quotas<unknown> {
   private readonly claims = new Map<string | undefined, QuotaClaim>();
 
   constructor(accounts: readonly Account[]) {
+    this.configure(accounts);
+  }
+
+  /** Replaces the accounts. Their usage starts at nothing, so the caller must charge what runs again. */
+  configure(accounts: readonly Account[]): void {
     const names = accounts.map(({ name }) => name);
     checkUnique(names, "account name", (index) => ["options", "accounts", index, "name"]);
+    this.byUser.clear();
+    this.limits.clear();
     for (const account of accounts) {
       for (const user of account.users) this.byUser.set(user, [...(this.byUser.get(user) ?? []), account]);
       const limits = Object.entries(account.quota ?? {}).map(([resource, quantity]) => ({

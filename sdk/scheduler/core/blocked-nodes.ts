@@ -1,9 +1,10 @@
 // The queue gives a node's resources away at once, but the world lags: the node may still be booting, or a preempted
 // task may still be stopping there. Such a node is blocked, and nothing new is launched on it.
+import type { Provision } from "../../model/results.js";
 import type { Output } from "./output.js";
 import type { Batch, BlockedNodeRecord, TaskId } from "./records.js";
 
-function isSameTask(a: TaskId, b: TaskId): boolean {
+export function isSameTask(a: TaskId, b: TaskId): boolean {
   return a.attempt === b.attempt && a.index === b.index;
 }
 
@@ -24,8 +25,8 @@ export class BlockedNodes {
     return this.byNode.size > 0 ? this.byNode.get(node) : undefined;
   }
 
-  blockUntilUp(node: string, request: number): void {
-    this.edit(node).provisioning = request;
+  blockUntilUp(provision: Provision, request: number): void {
+    this.edit(provision.node).provisioning = { request, provision };
   }
 
   blockUntilStopped(node: string, task: TaskId): void {

@@ -1,11 +1,18 @@
 // The scheduler's core. It is synchronous, does no I/O and reads no clock. A driver uses it in a loop:
 //
 //   1. `step(input, now)` changes the records and the fleet, and returns effects.
-//   2. A driver that stores the state calls `takeChanges()`, and commits them together with the fleet.
+//   2. A driver that stores the state calls `takeChanges()`, and commits them in one transaction.
 //   3. Only then does it perform the effects. What comes of them is further input.
 //
-// A restart is a new core, which is given the stored records and the saved fleet, and then the input `resume`.
-import { type Fleet, FleetHandle } from "../../handle/index.js";
+// A restart is `SchedulerCore.restore` with the stored records, and then the input `resume`.
+import {
+  type Fleet,
+  FleetHandle,
+  FleetRecorder,
+  fleetFromRecords,
+  fleetRecordOf,
+  recordsOfFleet,
+} from "../../handle/index.js";
 import { duplicateError } from "../../model/consistency.js";
 import { Definition } from "../../model/definition.js";
 import { mapValues } from "../../model/dictionary.js";
@@ -13,6 +20,7 @@ import { toMilliseconds } from "../../model/duration.js";
 import { FleetfitError, type Segments, show } from "../../model/errors.js";
 import type { Profiles } from "../../model/intent/profiles.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
+import type { FleetOptions } from "../../model/options.js";
 import type { Workload } from "../../model/types.js";
 import type { SchedulerOptions } from "../options.js";
 import { Queue } from "../queue/queue.js";
@@ -27,9 +35,10 @@ import { JobStore } from "./job-store.js";
 import { Launcher } from "./launcher.js";
 import { Lifecycle } from "./lifecycle.js";
 import type { Effect, Input } from "./messages.js";
+import { NodeReports } from "./node-reports.js";
 import { ChangedRecords, Output, type RecordChange } from "./output.js";
 import { SchedulerReader } from "./reader.js";
-import type { Counters, SchedulerRecord, SchedulerState } from "./records.js";
+import type { Counters, SchedulerRecord, SchedulerState, Tables } from "./records.js";
 import { Services } from "./services.js";
 import { TaskReports } from "./task-reports.js";
 import { outcomeOf, Trials } from "./trials.js";
@@ -44,6 +53,8 @@ export interface CoreOptions
   extends Pick<SchedulerOptions, "localityDelay" | "profiles" | "accounts" | "preempt" | "history"> {
   /** The driver can provision nodes. */
   readonly provisions: boolean;
+  /** A job that no known node could hold waits with the reason `no-such-node`, and does not fail. */
+  readonly waitsForNodes?: boolean;
   /** The driver will call `takeChanges`. */
   readonly tracksChanges?: boolean;
 }
@@ -57,6 +68,9 @@ export class SchedulerCore {
   readonly profiles: Profiles;
   /** This answers questions about the state, and changes nothing. */
   readonly read: SchedulerReader;
+  /** The driver may read the fleet, but changes it only through inputs. */
+  readonly fleet: Fleet;
+  private readonly recorder: FleetRecorder | undefined;
   private readonly handle: FleetHandle;
   private readonly counters: Counters;
   private readonly output: Output;
@@ -69,13 +83,21 @@ export class SchedulerCore {
   private readonly launcher: Launcher;
   private readonly dispatcher: Dispatcher;
   private readonly taskReports: TaskReports;
+  private readonly nodeReports: NodeReports;
   private readonly services: Services;
   private readonly changedInQueue = new Set<QueuedJob<Job>>();
   private isStopped = false;
 
-  /** The core owns the fleet, and the records of `state`, from now on. */
+  /** The core owns the records from now on. `fleetOptions` are not stored either. */
+  static restore(state: SchedulerState, options: CoreOptions, fleetOptions?: FleetOptions): SchedulerCore {
+    const holding = state.queuedJobs.filter(({ held }) => held > 0);
+    const workloads = new Map(holding.map(({ workload }) => [workload.id, workload]));
+    return new SchedulerCore(fleetFromRecords(state, workloads, fleetOptions), options, state);
+  }
+
+  /** The core owns the fleet from now on. Only `restore` gives a `state`. */
   constructor(fleet: Fleet, options: CoreOptions, state?: SchedulerState) {
-    const { preempt, provisions, history = DEFAULT_HISTORY } = options;
+    const { preempt, provisions, waitsForNodes, history = DEFAULT_HISTORY } = options;
     const handle = new FleetHandle(fleet);
     const profiles = handle.profiles.with(options.profiles);
     const counters = state?.scheduler[0].counters ?? {
@@ -83,16 +105,24 @@ export class SchedulerCore {
       attempts: 0,
       provisions: 0,
       outcomes: 0,
+      events: 0,
       succeeded: 0,
       failed: 0,
       canceled: 0,
     };
     const changes = options.tracksChanges ? new ChangedRecords() : undefined;
-    const output = new Output(changes);
+    const output = new Output(changes, counters);
     const accounts = options.accounts && new Accounts(options.accounts);
     const localityDelay = mapValues({ ...options.localityDelay }, toMilliseconds);
     const onChange = changes && ((job: QueuedJob<Job>) => void this.changedInQueue.add(job));
-    const queue = new Queue<Job>(fleet, { preempt, localityDelay, provisions, quotas: accounts, onChange });
+    const queue = new Queue<Job>(fleet, {
+      preempt,
+      localityDelay,
+      provisions,
+      waitsForNodes,
+      quotas: accounts,
+      onChange,
+    });
     const store = new JobStore(history, counters, changes);
     const trials = new Trials(profiles, history, counters, changes);
     const blockedNodes = new BlockedNodes(output, state?.blockedNodes ?? []);
@@ -104,6 +134,8 @@ export class SchedulerCore {
     });
     const parts = { handle, counters, output, accounts, queue, store, trials, blockedNodes, lifecycle };
 
+    this.fleet = fleet;
+    this.recorder = changes && new FleetRecorder(fleet, state);
     this.handle = handle;
     this.profiles = profiles;
     this.counters = counters;
@@ -118,8 +150,10 @@ export class SchedulerCore {
     this.dispatcher = new Dispatcher(parts);
     this.taskReports = new TaskReports(parts);
     this.services = new Services(parts);
-    this.read = new SchedulerReader({ ...parts, services: this.services });
-    if (state) this.restore(state);
+    this.nodeReports = new NodeReports({ ...parts, dispatcher: this.dispatcher }, state?.lostNodes ?? []);
+    this.read = new SchedulerReader({ ...parts, services: this.services, nodeReports: this.nodeReports });
+    if (state) this.load(state);
+    else changes?.put("fleet", 0, this.fleetRecord());
   }
 
   step(input: Input, now: number): Effect[] {
@@ -136,6 +170,7 @@ export class SchedulerCore {
       if (!changes.isDeleted("jobs", number)) changes.put("queuedJobs", number, queuedJobRecord(queued));
     }
     this.changedInQueue.clear();
+    this.recorder?.takeChanges((table, key, record) => changes.put<keyof Tables>(table, key, record));
     changes.put("scheduler", 0, this.schedulerRecord());
     return changes.take();
   }
@@ -144,13 +179,17 @@ export class SchedulerCore {
   snapshot(): SchedulerState {
     const jobs = this.store.all();
     return {
+      fleet: [this.fleetRecord()],
+      ...recordsOfFleet(this.fleet),
       scheduler: [this.schedulerRecord()],
       jobs: jobs.map(({ record }) => record),
       queuedJobs: jobs.map(({ queued }) => queuedJobRecord(queued)),
       attempts: jobs.flatMap((job) => job.attempts().map(({ record }) => record)),
       services: this.services.records(),
       blockedNodes: this.blockedNodes.records(),
+      lostNodes: this.nodeReports.records(),
       outcomes: this.trials.outcomes.toArray(),
+      events: jobs.flatMap(({ record, steps }) => steps.map((event) => ({ job: record.number, event }))),
     };
   }
 
@@ -204,12 +243,23 @@ export class SchedulerCore {
         services.coverNodes(now);
         break;
       case "update-node":
-        dispatcher.updateNode(input.node, input.change, now);
+        this.nodeReports.update(input.node, input.change, now);
         services.coverNodes(now);
+        break;
+      case "node-lost":
+        this.nodeReports.lost(input.node, now);
+        break;
+      case "node-reported":
+        if (this.nodeReports.reported(input.node, input.tasks, now)) services.coverNodes(now);
+        break;
+      case "set-accounts":
+        this.accounts?.configure(input.accounts);
+        queue.quotasChanged();
         break;
       case "remove-node": {
         const exit = { state: "lost", error: `its node ${show(input.node)} was removed` } as const;
         output.emit({ type: "node-removed", lostReplicas: dispatcher.removeNode(input.node, exit, now) });
+        this.nodeReports.forget(input.node);
         services.coverNodes(now);
         break;
       }
@@ -257,6 +307,10 @@ export class SchedulerCore {
     this.services.jobEnded(job, now);
   }
 
+  private fleetRecord(): Tables["fleet"] {
+    return fleetRecordOf(this.fleet, (id) => this.store.live.has(id));
+  }
+
   private schedulerRecord(): SchedulerRecord {
     return {
       isStopped: this.isStopped,
@@ -267,14 +321,14 @@ export class SchedulerCore {
     };
   }
 
-  private restore(state: SchedulerState): void {
+  private load(state: SchedulerState): void {
     const [{ isStopped, queue, quotaClaims, trials }] = state.scheduler;
     // A saved workload has lost the profile rule that its intent resolved to, so that is looked up again.
     const define = (workload: Workload): Definition => new Definition(this.profiles.annotate(workload));
     const records = new Map(state.queuedJobs.map((record) => [record.job, record]));
     const recordOf = (job: Job): QueuedJobRecord => records.get(job.record.number) as QueuedJobRecord;
     this.isStopped = isStopped;
-    this.store.restore(state.jobs, state.attempts, (job) => {
+    this.store.restore(state, (job) => {
       const record = recordOf(job);
       return QueuedJob.fromRecord(record, define(record.workload), job);
     });

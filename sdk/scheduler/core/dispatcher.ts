@@ -17,7 +17,7 @@ function describeRefusal({ code, triedPools, reasons }: Unplaced): string {
   return `it can never fit, even with nothing else running: ${counts.join(", ") || "there are no nodes"}`;
 }
 
-function attemptsOf({ job, replicas }: Loss<Job>): Attempt[] {
+export function attemptsOf({ job, replicas }: Loss<Job>): Attempt[] {
   return replicas.flatMap((replica) => job.data.attemptOf(replica) ?? []);
 }
 
@@ -79,7 +79,7 @@ export class Dispatcher {
   provisionEnded(request: number, node: string, error: string | undefined, now: number): void {
     const { blockedNodes } = this.parts;
     // The node may have been removed meanwhile, and its id may be another node's by now.
-    if (blockedNodes.get(node)?.provisioning !== request) return;
+    if (blockedNodes.get(node)?.provisioning?.request !== request) return;
     if (error === undefined) blockedNodes.nodeIsUp(node);
     else this.removeNode(node, { state: "schedule-failed", error: `provisioning ${show(node)} failed: ${error}` }, now);
   }
@@ -102,7 +102,7 @@ export class Dispatcher {
   private provision(provision: Provision): void {
     const { counters, blockedNodes, output } = this.parts;
     const request = counters.provisions++;
-    blockedNodes.blockUntilUp(provision.node, request);
+    blockedNodes.blockUntilUp(provision, request);
     output.emit({ type: "provision", request, provision });
   }
 

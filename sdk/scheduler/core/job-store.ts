@@ -6,7 +6,7 @@ import type { QueuedJob } from "../queue/queued-job.js";
 import type { Exit, IntentOutcome, SchedulerStatus } from "../results.js";
 import { Attempt, Job, newAttemptRecord, newJobRecord } from "./job.js";
 import type { ChangedRecords } from "./output.js";
-import type { AttemptRecord, Batch, Counters, JobRecord } from "./records.js";
+import type { Batch, Counters, SchedulerState } from "./records.js";
 import { Ring } from "./ring.js";
 
 export class JobStore {
@@ -103,15 +103,13 @@ export class JobStore {
     this.remember(job);
   }
 
-  restore(
-    records: readonly JobRecord[],
-    attempts: readonly AttemptRecord[],
-    enqueue: (job: Job) => QueuedJob<Job>,
-  ): void {
+  restore({ jobs: records, attempts, events }: SchedulerState, enqueue: (job: Job) => QueuedJob<Job>): void {
     const jobs = records.toSorted((a, b) => a.number - b.number).map((record) => new Job(record, enqueue));
     const byNumber = new Map(jobs.map((job) => [job.record.number, job]));
     for (const record of attempts.toSorted((a, b) => a.id - b.id))
       this.indexAttempt(new Attempt(record, byNumber.get(record.job) as Job));
+    for (const { job, event } of events.toSorted((a, b) => a.event.sequence - b.event.sequence))
+      byNumber.get(job)?.addStep(event);
     for (const job of jobs) if (!job.hasEnded) this.live.set(job.id, job);
     const sequenceOf = ({ record }: Job): number => record.ending?.sequence ?? 0;
     const ended = jobs.filter((job) => job.hasEnded).sort((a, b) => sequenceOf(a) - sequenceOf(b));

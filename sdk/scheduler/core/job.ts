@@ -2,6 +2,7 @@
 import type { Definition } from "../../model/definition.js";
 import type { Placement } from "../../model/results.js";
 import type { QueuedJob } from "../queue/queued-job.js";
+import type { JobEvent } from "../results.js";
 import type { AttemptRecord, Batch, JobRecord, TaskRecord } from "./records.js";
 
 export function newJobRecord(number: number, id: string, user: string | undefined): JobRecord {
@@ -13,7 +14,6 @@ export function newJobRecord(number: number, id: string, user: string | undefine
     stateVersion: 1,
     desired: "run",
     startedAt: undefined,
-    steps: [],
     keys: undefined,
     succeeded: 0,
     failure: undefined,
@@ -49,6 +49,9 @@ export function isWithExecutor({ state }: TaskRecord): boolean {
   return state !== "matched" && state !== "exited";
 }
 
+/** A job keeps at least this many steps. The list is cut when it is twice as long, so that cutting is rare. */
+const MIN_KEPT_STEPS = 1000;
+
 export class Attempt {
   readonly record: AttemptRecord;
   readonly job: Job;
@@ -71,6 +74,8 @@ export class Attempt {
 export class Job {
   readonly record: JobRecord;
   readonly queued: QueuedJob<Job>;
+  /** These are the job's latest events. */
+  steps: JobEvent[] = [];
   /** This counts the attempts that have started and not ended. */
   startedAttempts = 0;
   stoppingAttempts = 0;
@@ -96,6 +101,11 @@ export class Job {
 
   get hasEnded(): boolean {
     return this.record.ending !== undefined;
+  }
+
+  addStep(event: JobEvent): void {
+    this.steps.push(event);
+    if (this.steps.length > 2 * MIN_KEPT_STEPS) this.steps = this.steps.slice(-MIN_KEPT_STEPS);
   }
 
   /** Returns the replica's latest attempt. Earlier ones are forgotten. */

@@ -1,13 +1,12 @@
 // Hands matched attempts to the executor once their time has come and their nodes are not blocked, and times them out.
-import { copyDeviceFields } from "../../model/device-fields.js";
 import { toMilliseconds } from "../../model/duration.js";
-import type { Task } from "../executor.js";
 import type { BlockedNodes } from "./blocked-nodes.js";
-import type { Attempt } from "./job.js";
+import { type Attempt, isWithExecutor } from "./job.js";
 import type { JobStore } from "./job-store.js";
 import type { Lifecycle } from "./lifecycle.js";
 import type { Output } from "./output.js";
 import type { Batch } from "./records.js";
+import { taskOf } from "./task.js";
 import { ATTEMPT_TRANSITIONS, move, TASK_TRANSITIONS } from "./transitions.js";
 
 export interface LauncherParts {
@@ -49,12 +48,16 @@ export class Launcher {
     else if (state === "launched") this.timeOut(attempt, now);
   }
 
-  /** Asks a new driver for the timers and launches that the former one owed. */
+  /** Asks a new driver for all that the former one owed, and has it take over the tasks that were running. */
   resume(): void {
     const { store, blockedNodes, output } = this.parts;
     const waiting = blockedNodes.records().flatMap(({ waitingBatches }) => waitingBatches);
     const arranged = new Set(waiting.map(({ firstAttempt }) => firstAttempt));
-    for (const { record } of store.liveAttempts.values()) {
+    const provisions = blockedNodes.records().flatMap(({ provisioning }) => provisioning ?? []);
+    for (const each of provisions.sort((a, b) => a.request - b.request)) output.emit({ type: "provision", ...each });
+    for (const attempt of store.liveAttempts.values()) {
+      this.handOver(attempt);
+      const { record } = attempt;
       const { id, state, deadline, batch } = record;
       if (deadline !== undefined) {
         output.emit({ type: "set-deadline", attempt: id, time: deadline });
@@ -62,6 +65,17 @@ export class Launcher {
         arranged.add(batch.firstAttempt);
         output.emit({ type: "launchable", batch });
       }
+    }
+  }
+
+  private handOver(attempt: Attempt): void {
+    const { output } = this.parts;
+    const { tasks, stopReason } = attempt.record;
+    for (const [index, task] of tasks.entries()) {
+      if (!isWithExecutor(task)) continue;
+      const id = { attempt: attempt.record.id, index };
+      output.emit({ type: task.state === "dispatched" ? "run-task" : "adopt-task", id, task: taskOf(attempt, index) });
+      if (stopReason) output.emit({ type: "stop-task", id, node: task.placement.node, reason: stopReason });
     }
   }
 
@@ -86,17 +100,13 @@ export class Launcher {
   private dispatch(attempt: Attempt, now: number): void {
     const { store, lifecycle, output } = this.parts;
     const { record } = attempt;
-    const { duration, command } = attempt.job.definition.spec;
+    const { duration } = attempt.job.definition.spec;
     move(ATTEMPT_TRANSITIONS, record, "launched");
     record.launchedAt = now;
     lifecycle.setDeadline(attempt, duration === undefined ? undefined : now + toMilliseconds(duration));
     for (let index = 0; index < record.tasks.length; index++) {
       move(TASK_TRANSITIONS, record.tasks[index], "dispatched");
-      const { placement } = record.tasks[index];
-      const { workload, replica, task: name, node } = placement;
-      const task: Task = { workload, replica, task: name, node, ...copyDeviceFields(placement) };
-      if (command) task.command = command.slice();
-      output.emit({ type: "run-task", id: { attempt: record.id, index }, task });
+      output.emit({ type: "run-task", id: { attempt: record.id, index }, task: taskOf(attempt, index) });
     }
     store.attemptChanged(attempt);
   }

@@ -62,12 +62,14 @@ export class Lifecycle {
 
   matched(job: Job, placements: readonly Placement[], now: number): Batch {
     const attempts = this.store.addBatch(job, placements);
-    for (const { record } of attempts) {
+    for (const attempt of attempts) {
+      const { record } = attempt;
       const wasAnnounced = !job.definition.perNode || (job.record.hasPlaceholder && record.replica === 0);
       if (!wasAnnounced) announceReplica(this.output, job, record.replica, now);
-      for (const task of record.tasks) announceTask(this.output, job, task, "matched", now);
+      for (const task of record.tasks) announceTask(this.output, attempt, task, "matched", now);
     }
     job.record.hasPlaceholder = false;
+    this.store.jobChanged(job);
     this.updateJobState(job, now);
     return attempts[0].record.batch;
   }
@@ -76,18 +78,20 @@ export class Lifecycle {
     if (!canMove(TASK_TRANSITIONS, task.state, "created")) return;
     move(TASK_TRANSITIONS, task, "created");
     this.store.attemptChanged(attempt);
-    announceTask(this.output, attempt.job, task, "created", now);
+    announceTask(this.output, attempt, task, "created", now);
   }
 
   taskStarted(attempt: Attempt, task: TaskRecord, now: number): void {
+    this.taskCreated(attempt, task, now);
     if (!canMove(TASK_TRANSITIONS, task.state, "started")) return;
     const { job } = attempt;
     if (!attempt.hasStarted) job.startedAttempts++;
     move(TASK_TRANSITIONS, task, "started");
     task.startedAt = now;
     job.record.startedAt ??= now;
+    this.store.jobChanged(job);
     this.store.attemptChanged(attempt);
-    announceTask(this.output, job, task, "started", now);
+    announceTask(this.output, attempt, task, "started", now);
     this.updateJobState(job, now);
   }
 
@@ -100,7 +104,8 @@ export class Lifecycle {
     if (!stopReason && job.isService) record.afterwards = "requeue";
     if (record.afterwards === "finish" && !isSuccess(task.exit)) job.record.failure ??= task.exit;
     this.store.attemptChanged(attempt);
-    announceTask(this.output, job, task, "exited", now);
+    this.store.jobChanged(job);
+    announceTask(this.output, attempt, task, "exited", now);
 
     // The tasks of a job's replica end one by one. Any exit in a service, and any loss, takes the others with it.
     const stopsItsSiblings = job.isService || exit.state !== "exited";
@@ -125,7 +130,7 @@ export class Lifecycle {
     for (const attempt of active) {
       for (const [index, task] of attempt.record.tasks.entries()) {
         const id = { attempt: attempt.record.id, index };
-        if (isWithExecutor(task)) this.output.emit({ type: "stop-task", id, reason });
+        if (isWithExecutor(task)) this.output.emit({ type: "stop-task", id, node: task.placement.node, reason });
         else this.taskExited(attempt, task, exit, now);
       }
     }

@@ -3,6 +3,7 @@ import type { Definition } from "../../model/definition.js";
 import type { Provision, ReplicaRef } from "../../model/results.js";
 import type { NodeChange, NodeSpec } from "../../model/types.js";
 import type { Task, TaskReport } from "../executor.js";
+import type { Account } from "../options.js";
 import type { ExitState, JobEvent, JobStatus } from "../results.js";
 import type { Batch, TaskId } from "./records.js";
 
@@ -14,7 +15,20 @@ type UserInput =
   | { type: "add-nodes"; nodes: NodeSpec | readonly NodeSpec[] }
   | { type: "update-node"; node: string; change: NodeChange }
   | { type: "remove-node"; node: string }
+  /** The core must have been made with accounts. Jobs that were admitted stay, also over a lowered quota. */
+  | { type: "set-accounts"; accounts: readonly Account[] }
   | { type: "stop" };
+
+/** A driver whose nodes answer for themselves says how they are. */
+type NodeInput =
+  /** The node has fallen silent. It becomes unreachable, and its tasks exit as lost. */
+  | { type: "node-lost"; node: string }
+  /**
+   * The node has connected, and runs exactly these tasks. Send `task-ended` first for those that ended meanwhile.
+   * A lost node returns. Stale tasks are stopped, and nothing new is launched there until each has ended. Of the
+   * tasks that it lacks, those that it never confirmed are sent again, and the others are lost.
+   */
+  | { type: "node-reported"; node: string; tasks: readonly TaskId[] };
 
 /** The executor reports. A report that comes late or twice is ignored. */
 type ExecutorInput =
@@ -31,15 +45,18 @@ type DriverInput =
   | { type: "schedule" }
   | { type: "launch"; batch: Batch }
   | { type: "deadline"; attempt: number }
-  /** A restored core asks again for the cycle, the launches and the timers that its former driver owed it. */
+  /** A restored core asks again for all that its former driver owed it. */
   | { type: "resume" };
 
-export type Input = UserInput | ExecutorInput | DriverInput;
+export type Input = UserInput | NodeInput | ExecutorInput | DriverInput;
 
 /** The driver must act on the outside world. */
 type Action =
+  /** Until `task-created` confirms it, this may come again. Whoever runs it must start an id at most once. */
   | { type: "run-task"; id: TaskId; task: Task }
-  | { type: "stop-task"; id: TaskId; reason: ExitState }
+  /** The task was confirmed before a restart. It must not be started again, and `task-ended` is owed for it. */
+  | { type: "adopt-task"; id: TaskId; task: Task }
+  | { type: "stop-task"; id: TaskId; node: string; reason: ExitState }
   | { type: "provision"; request: number; provision: Provision };
 
 /** The driver owes the core an input. */

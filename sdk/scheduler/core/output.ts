@@ -1,6 +1,6 @@
 // Collects what steps of the core have produced, until the driver takes it.
 import type { Effect } from "./messages.js";
-import type { Tables } from "./records.js";
+import type { Counters, Tables } from "./records.js";
 
 const MAX_REUSED_EFFECTS = 64;
 
@@ -39,9 +39,16 @@ export class Output {
   /** The first `count` of these are pending. The array is reused, since one that grows anew takes memory for 17. */
   private readonly effects: Effect[] = [];
   private count = 0;
+  private readonly counters: Counters;
 
-  constructor(changes: ChangedRecords | undefined) {
+  constructor(changes: ChangedRecords | undefined, counters: Counters) {
     this.changes = changes;
+    this.counters = counters;
+  }
+
+  /** Events are numbered from 1, without gaps. */
+  nextSequence(): number {
+    return ++this.counters.events;
   }
 
   emit(effect: Effect): void {

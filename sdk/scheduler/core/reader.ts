@@ -15,6 +15,7 @@ import type { Accounts } from "./accounts.js";
 import { isWithExecutor, type Job } from "./job.js";
 import type { JobStore } from "./job-store.js";
 import { readKey } from "./keys.js";
+import type { NodeReports } from "./node-reports.js";
 import type { TaskId } from "./records.js";
 import type { Services } from "./services.js";
 import type { Trials } from "./trials.js";
@@ -26,6 +27,7 @@ export interface ReaderParts {
   readonly store: JobStore;
   readonly services: Services;
   readonly trials: Trials;
+  readonly nodeReports: NodeReports;
   readonly accounts: Accounts | undefined;
 }
 
@@ -74,6 +76,11 @@ export class SchedulerReader {
     return job && jobStatus(job, this.waitsOf([job], now).get(job));
   }
 
+  /** This many jobs and services have not ended. */
+  get liveCount(): number {
+    return this.parts.store.live.size;
+  }
+
   isLive(id: string): boolean {
     return this.parts.store.live.has(id);
   }
@@ -98,6 +105,11 @@ export class SchedulerReader {
     return attempts.flatMap(({ record }) =>
       record.tasks.flatMap((task, index) => (isWithExecutor(task) ? { attempt: record.id, index } : [])),
     );
+  }
+
+  /** Returns the same for a node, which must be known. */
+  tasksOn(node: string): TaskId[] {
+    return this.parts.nodeReports.tasksOn(node);
   }
 
   hasExited({ attempt, index }: TaskId): boolean {

@@ -1,8 +1,9 @@
 // The scheduler's state, as records that JSON can carry. They refer to each other by number, and hold times as
 // milliseconds on the scheduler's clock. Everything else in the core is an index that is rebuilt from them.
+import type { FleetTables } from "../../handle/index.js";
 import type { Arm } from "../../model/intent/profile.js";
-import type { Placement } from "../../model/results.js";
-import type { Workload } from "../../model/types.js";
+import type { Placement, Provision } from "../../model/results.js";
+import type { NodeState, Workload } from "../../model/types.js";
 import type { TaskReport } from "../executor.js";
 import type { QueuedJobRecord, QueueRecord } from "../queue/records.js";
 import type { Wait } from "../queue/types.js";
@@ -21,8 +22,6 @@ export interface JobRecord {
   /** Once this is "stop", no replica of the job is queued again. */
   desired: "run" | "stop";
   startedAt: number | undefined;
-  /** These are the job's latest events. */
-  steps: JobEvent[];
   /** These are the status keys that its tasks have set. */
   keys: Record<string, KeyValue> | undefined;
   /** This counts the attempts whose tasks all succeeded. They still count towards a gang's minimum. */
@@ -104,10 +103,24 @@ export interface ServiceRecord {
 /** Nothing is launched on this node until it is up and the tasks that lost their resources there have stopped. */
 export interface BlockedNodeRecord {
   readonly node: string;
-  /** This is the id of the request that provisions the node, until the executor answers it. */
-  provisioning: number | undefined;
+  /** This is the request that provisions the node, until the executor answers it. */
+  provisioning: { readonly request: number; readonly provision: Provision } | undefined;
   stoppingTasks: TaskId[];
   waitingBatches: Batch[];
+}
+
+/** A node that has fallen silent is unreachable until it reports again. */
+export interface LostNodeRecord {
+  readonly node: string;
+  /** It returns in this state. */
+  readonly state: NodeState;
+}
+
+/** An event is written once. The core never deletes one, so the driver decides how long the stream is kept. */
+export interface EventRecord {
+  /** This is the job's number. */
+  readonly job: number;
+  readonly event: JobEvent;
 }
 
 /** The first job that waits for an account's quota claims it. */
@@ -130,11 +143,12 @@ export interface OutcomeRecord {
 }
 
 export interface Counters {
-  /** These four count what has been made so far, and so give the next id. */
+  /** These five count what has been made so far, and so give the next id. */
   jobs: number;
   attempts: number;
   provisions: number;
   outcomes: number;
+  events: number;
   /** These three count the jobs that have ended. */
   succeeded: number;
   failed: number;
@@ -150,7 +164,7 @@ export interface SchedulerRecord {
   readonly trials: readonly TrialRecord[];
 }
 
-export interface Tables {
+export interface Tables extends FleetTables {
   scheduler: SchedulerRecord;
   jobs: JobRecord;
   /** Each job has one, with its workload and its place in the queue. */
@@ -158,8 +172,29 @@ export interface Tables {
   attempts: AttemptRecord;
   services: ServiceRecord;
   blockedNodes: BlockedNodeRecord;
+  lostNodes: LostNodeRecord;
   outcomes: OutcomeRecord;
+  /** The key is the event's `sequence`. A restored core needs only those of its jobs, and only to list their steps. */
+  events: EventRecord;
 }
 
-/** The whole state but the fleet. The order of a table's records means nothing. */
+/** Returns a state with no records, for a driver to fill with those that it has stored. */
+export function emptyState(): { [Table in keyof Tables]: Tables[Table][] } {
+  return {
+    fleet: [],
+    nodes: [],
+    bindings: [],
+    scheduler: [],
+    jobs: [],
+    queuedJobs: [],
+    attempts: [],
+    services: [],
+    blockedNodes: [],
+    lostNodes: [],
+    outcomes: [],
+    events: [],
+  };
+}
+
+/** This is the whole state. The order of a table's records means nothing. */
 export type SchedulerState = { readonly [Table in keyof Tables]: readonly Tables[Table][] };

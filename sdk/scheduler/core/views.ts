@@ -23,8 +23,8 @@ function taskStatus({ placement, state, exit, report }: TaskRecord): TaskStatus 
 }
 
 export function jobStatus(job: Job, waiting?: Wait): JobStatus {
-  const { id, state, steps, startedAt, user, ending } = job.record;
-  const status: JobStatus = { id, state, submittedAt: job.queued.submittedAt, tasks: [], steps: steps.slice() };
+  const { id, state, startedAt, user, ending } = job.record;
+  const status: JobStatus = { id, state, submittedAt: job.queued.submittedAt, tasks: [], steps: job.steps.slice() };
   for (const { record } of job.attempts()) for (const task of record.tasks) status.tasks.push(taskStatus(task));
   if (user !== undefined) status.user = user;
   if (startedAt !== undefined) status.startedAt = startedAt;

@@ -234,7 +234,8 @@ export class SchedulingCycle<T> implements BackfillContext {
 
   private handleNoFit({ state, placers, decisions }: Pass<T>, jobs: EquivalenceClass<T>): void {
     const job = jobs.first;
-    if (!job.isService && jobs.fitsEmptyFleetVersion !== this.emptyFleet.version) {
+    const mayFail = !job.isService && !this.options.waitsForNodes;
+    if (mayFail && jobs.fitsEmptyFleetVersion !== this.emptyFleet.version) {
       const refusal = this.emptyFleet.refusal(state, job.definition, nextReplicas(job, job.batchSize));
       if (refusal) {
         this.withdraw(job);

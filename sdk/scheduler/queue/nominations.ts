@@ -45,6 +45,10 @@ export class Nominations<T> {
     this.quotas?.setAside(nomination.definition, nomination.replicas.length);
   }
 
+  setQuotaAsideAgain(): void {
+    for (const { definition, replicas } of this.byId.values()) this.quotas?.setAside(definition, replicas.length);
+  }
+
   /** A new job takes over the nomination that was made for its id, if there is one. */
   inherit(job: QueuedJob<T>): void {
     if (this.byId.size > 0 && this.byId.has(job.id)) this.jobs.set(job.id, job);

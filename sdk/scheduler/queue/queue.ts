@@ -14,7 +14,7 @@ import { duplicateError } from "../../model/consistency.js";
 import type { Definition } from "../../model/definition.js";
 import type { Workload } from "../../model/types.js";
 import { SchedulingCycle } from "./cycle.js";
-import { waitsForData, whyNoPlace } from "./next-replicas.js";
+import { nextReplicas, waitsForData, whyNoPlace } from "./next-replicas.js";
 import { Placers } from "./placers.js";
 import { compareKeys } from "./priority-queue.js";
 import { QueuedJob, startOf, withDefaultCores } from "./queued-job.js";
@@ -224,6 +224,19 @@ export class Queue<T> {
     return losses;
   }
 
+  /** Returns the queue's replicas that hold resources on the node. */
+  replicasOn(id: string): Loss<T>[] {
+    return this.handle.read((state) => this.cycle.lossesOf(state.replicasOn(id)));
+  }
+
+  /** The quotas have been replaced by ones that count no usage yet. */
+  quotasChanged(): void {
+    const { cycle } = this;
+    for (const job of cycle.running.byId.values()) this.options.quotas?.charge(job, job.held);
+    cycle.nominations.setQuotaAsideAgain();
+    cycle.retryAll();
+  }
+
   /** Says why each of these jobs waits. That costs a visit to every node, once for each class among them. */
   explain(jobs: readonly QueuedJob<T>[], now: number): Wait[] {
     const refusals = new Map<EquivalenceClass<T>, Wait | undefined>();
@@ -233,11 +246,17 @@ export class Queue<T> {
       const allowance = this.options.quotas?.allowance(job) ?? Number.POSITIVE_INFINITY;
       if (allowance < equivalenceClass.first.replicasToStart) return { reason: "quota" };
       if (!refusals.has(equivalenceClass)) {
-        const refusal = this.handle.read((state) => whyNoPlace(state, job, this.options));
+        const refusal = this.handle.read((state) => this.whyNoNode(state, job) ?? whyNoPlace(state, job, this.options));
         refusals.set(equivalenceClass, refusal);
       }
       return refusals.get(equivalenceClass) ?? this.whyHeldBack(job, now);
     });
+  }
+
+  private whyNoNode(state: FleetState, job: QueuedJob<T>): Wait | undefined {
+    if (!this.options.waitsForNodes || job.isService) return undefined;
+    const refusal = this.cycle.emptyFleet.refusal(state, job.definition, nextReplicas(job, job.batchSize));
+    return refusal?.code === "no-capacity" ? { reason: "no-such-node", reasons: refusal.reasons } : undefined;
   }
 
   /** Says why a job waits although it would fit. */

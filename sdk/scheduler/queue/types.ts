@@ -6,6 +6,8 @@ import type { QueuedJob } from "./queued-job.js";
 export interface QueueOptions<T> extends Pick<PlanOptions, "policy" | "seed" | "preempt"> {
   /** This lets elastic tiers add nodes. */
   provisions?: boolean;
+  /** A job that no known node could hold waits, since one may yet join. By default it leaves the queue. */
+  waitsForNodes?: boolean;
   /** A job accepts its data's rack, and then any node, this many milliseconds after its submission. */
   localityDelay?: { rack?: number; cluster?: number };
   quotas?: Quotas<T>;
@@ -67,4 +69,6 @@ export type Wait =
   | { reason: "quota" }
   /** It would fit, but the capacity is reserved for a job ahead of it, or it has not been tried yet. */
   | { reason: "behind"; job?: string }
+  /** No known node could hold it even if it were empty, so it waits for one to join. */
+  | { reason: "no-such-node"; reasons: ReasonCount[] }
   | { reason: "no-capacity" | "no-such-pool"; reasons: ReasonCount[] };

@@ -92,6 +92,8 @@ export class Driver implements CoreAccess {
       }
       case "run-task":
         return "run-task";
+      case "adopt-task":
+        break;
       case "launchable":
         return "launchable";
       case "key-changed":
