@@ -39,6 +39,7 @@ export interface PlanFlags extends PolicyFlags {
   preempt?: boolean;
   exclude?: string[];
   preferHotSpares?: boolean;
+  searchBudget?: number;
   seed?: number;
 }
 
@@ -74,6 +75,13 @@ export function wholeNumber(least: number, most = Number.POSITIVE_INFINITY): (te
 }
 
 /** Collects the values of a flag that repeats. */
+export function numberOrPercentage(text: string): number {
+  const value = text.endsWith("%") ? Number(text.slice(0, -1)) / 100 : Number(text);
+  if (text.trim() === "" || !Number.isFinite(value))
+    throw new InvalidArgumentError("Write a number such as 0.25, or 25%.");
+  return value;
+}
+
 export function repeated(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, text];
 }
@@ -157,6 +165,11 @@ const hpaFlag = (): Option =>
 
 export const inputFlags = (): Option[] => fleetFlags().toSpliced(2, 0, workloadsFlag(), needsFlag(), hpaFlag());
 
+export const searchFlags = (): Option[] => [
+  new Option("--seed <n>", "for whatever is random (default: 0)").argParser(wholeNumber(Number.NEGATIVE_INFINITY)),
+  new Option("--search-budget <times>", "search less or more, as 0.2 or 10 (default: 1)").argParser(numberOrPercentage),
+];
+
 /** The SDK's `PlanOptions`, and the engine. */
 export const planFlags = (): Option[] => [
   policyFlag(),
@@ -165,7 +178,7 @@ export const planFlags = (): Option[] => [
   new Option("--exclude <ids>", "nodes to stay off, as a,b").argParser(commaList),
   new Option("--prefer-hot-spares", "use hot spares first, not last"),
   new Option("--mix <file...>", "the workloads to expect, for policies that look ahead"),
-  new Option("--seed <n>", "for whatever is random (default: 0)").argParser(wholeNumber(Number.NEGATIVE_INFINITY)),
+  ...searchFlags(),
   engineFlag(),
 ];
 

@@ -2,7 +2,14 @@ export { CAPABILITIES, type Capability, type WellKnownCapability } from "./model
 export type { Duration } from "./model/duration.js";
 export { type ErrorCode, FleetfitError, type Warning } from "./model/errors.js";
 export type { AppliedRule, Profile, ProfileRule } from "./model/intent/profile.js";
-export type { EngineName, ExplainOptions, FleetOptions, PlanOptions, RebalanceOptions } from "./model/options.js";
+export type {
+  ConsolidateOptions,
+  EngineName,
+  ExplainOptions,
+  FleetOptions,
+  PlanOptions,
+  RebalanceOptions,
+} from "./model/options.js";
 export type { DisruptionReason, Kubelet, NodeBudget, PoolDisruption, Provider } from "./model/pool-types.js";
 export type { Quantity } from "./model/quantity.js";
 export type * from "./model/results.js";

@@ -17,6 +17,7 @@ const LEVELS = [
   ["sdk/scheduler"],
   ["sdk/handle"],
   planner("fleet"),
+  planner("consolidate"),
   planner("apply"),
   planner("moves"),
   planner("explain"),

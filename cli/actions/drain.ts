@@ -3,7 +3,7 @@ import type { RollingDrainOptions } from "../../sdk/model/rolling-drain.js";
 import type { FleetFlags, KubectlFlags, OutputFlags, PolicyFlags, SaveFlags } from "../flags.js";
 import { Inputs } from "../input/inputs.js";
 import { unknownNodes } from "../input/node-names.js";
-import { selectorOf } from "../input/where.js";
+import { checkWhere, selectorOf } from "../input/where.js";
 import { drainReport } from "../views/plan.js";
 import { rollingDrainReport } from "../views/rolling-drain.js";
 import { printPlan } from "./print-plan.js";
@@ -28,9 +28,12 @@ export async function drain(flags: Flags): Promise<number> {
   const [unknown] = unknownNodes(fleet, nodes);
   if (unknown) throw new FleetfitError("unknown-node", `--nodes: ${unknown}`);
   const drained = fleet.nodes(selector).length;
+  if (where.length > 0) checkWhere(fleet, where);
   if (drained === 0 && where.length > 0) {
-    const among = nodes.length > 0 ? "none of --nodes" : "no node";
-    throw new FleetfitError("unknown-node", `--where: ${among} matches ${show(where.join(","))}; check the labels`);
+    throw new FleetfitError(
+      "unknown-node",
+      `--where: none of --nodes matches ${show(where.join(","))}; check the labels`,
+    );
   }
   if (rolling) {
     const result = fleet.rollingDrain(selector, { maxUnavailable, surge });

@@ -4,6 +4,7 @@ import type { Plan } from "../../sdk/model/results.js";
 import type { Workload } from "../../sdk/model/types.js";
 import type { FleetFlags, OutputFlags, PlanFlags, SaveFlags, ThreadFlags, WorkloadFlags } from "../flags.js";
 import { Inputs } from "../input/inputs.js";
+import { withSearchProgress } from "../output/progress.js";
 import { placeReport } from "../views/plan.js";
 import { printPlan } from "./print-plan.js";
 
@@ -27,9 +28,12 @@ export async function place(
   const options = await inputs.planOptions(flags);
   const fleet = await inputs.fleet(flags);
   const { threads = 1 } = flags;
+  const placeWith = (onProgress?: PlanOptions["onProgress"]): Plan =>
+    inputs.locating(() => fleet.place(workloads, { ...options, onProgress }));
+  const placeHere = (): Plan | Promise<Plan> => (options.optimize ? withSearchProgress(placeWith) : placeWith());
   const plan =
     threads > 1
       ? await placeOnThreads(fleet, workloads, options, threads).catch((error) => inputs.throwLocated(error))
-      : inputs.locating(() => fleet.place(workloads, options));
+      : await placeHere();
   return printPlan(plan, placeReport(plan, flags), { fleet, inputs }, flags);
 }

@@ -16,7 +16,7 @@ import { isComplete } from "../views/rolling-drain.js";
 export async function printPlan(
   plan: Plan | RollingDrain,
   report: Iterable<string>,
-  { fleet, inputs }: { fleet: Fleet; inputs: Inputs },
+  { fleet, before = fleet, inputs }: { fleet: Fleet; before?: Fleet; inputs: Inputs },
   flags: OutputFlags & SaveFlags & KubectlFlags & Pick<FleetFlags, "cluster">,
 ): Promise<number> {
   const { save } = flags;
@@ -29,7 +29,7 @@ export async function printPlan(
     });
   const fits = "waves" in plan ? isComplete(plan) : plan.unplaced.length === 0;
   const context = flags.cluster === true ? undefined : flags.cluster;
-  const script = flags.kubectl ? kubectlSteps(plan, { context, nodes: fleet.toJSON().nodes }) : undefined;
+  const script = flags.kubectl ? kubectlSteps(plan, { context, nodes: before.toJSON().nodes }) : undefined;
   const status = await printAnswer({ result: plan, report: () => report, script, fits }, flags);
   if (saves) printNote(`Saved the fleet to ${save}.`);
   else if (save !== undefined) printNote(`Did not save to ${save}: with --strict, all of the input must be checked.`);

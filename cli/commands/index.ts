@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { addCapacity } from "./capacity.js";
+import { addConsolidate } from "./consolidate.js";
 import { addConvert } from "./convert.js";
 import { addDrain } from "./drain.js";
 import { addExplain } from "./explain.js";
@@ -20,6 +21,7 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   addCapacity,
   addDrain,
   addRebalance,
+  addConsolidate,
   addSimulate,
   addRun,
   addValidate,

@@ -125,9 +125,9 @@ export class Inputs {
   }
 
   async planOptions(flags: PlanFlags): Promise<PlanOptions> {
-    const { policy, optimize, preempt, exclude, preferHotSpares, seed } = flags;
+    const { policy, optimize, preempt, exclude, preferHotSpares, seed, searchBudget } = flags;
     const mix = flags.mix && (await this.#openAll(flags.mix)).flatMap((input) => input.workloads());
-    return { policy, optimize, preempt, exclude, preferHotSpares, seed, mix };
+    return { policy, optimize, preempt, exclude, preferHotSpares, seed, searchBudget, mix };
   }
 
   /** Returns the workloads that saving a fleet to this path would lose, if it is one of the inputs. */

@@ -1,3 +1,4 @@
+import type { Fleet } from "../../sdk/index.js";
 import { FleetfitError, show } from "../../sdk/model/errors.js";
 import type { SelectorTerm } from "../../sdk/model/types.js";
 
@@ -19,4 +20,10 @@ export function selectorOf(items: readonly string[]): SelectorTerm {
     values.push(value.trim());
   }
   return Object.fromEntries(conditions);
+}
+
+/** A `--where` that matches nothing is nearly always a slip, and would give a green answer about no node. */
+export function checkWhere(fleet: Fleet, items: readonly string[]): void {
+  if (fleet.nodes(selectorOf(items)).length > 0) return;
+  throw new FleetfitError("unknown-node", `--where: no node matches ${show(items.join(","))}; check the labels`);
 }

@@ -9,7 +9,7 @@ import { parseAddress } from "../../workers/queue/address.js";
 import type { QueueFlags, ThreadFlags } from "../flags.js";
 import { interruptibly } from "../interrupt.js";
 import { noteWarning } from "../output/answer.js";
-import { printOverBar, withProgressBar } from "./progress.js";
+import { printOverBar, withProgressBar } from "../output/progress.js";
 
 async function runOnThreads(
   sweep: Sweep,

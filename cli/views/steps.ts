@@ -37,7 +37,7 @@ export function replicasOf<T extends TaskRef>(tasks: readonly T[]): T[] {
   return groupBy(tasks, ({ workload, replica }) => `${replica} ${workload}`).map(([first]) => first);
 }
 
-function* list<Row>(
+export function* list<Row>(
   title: string,
   rows: readonly Row[],
   columns: readonly TextColumn<NoInfer<Row>>[],

@@ -8,12 +8,12 @@ import { findMisplaced, newlyUnsuitable, redefine } from "../planner/declare/cha
 import { placeOnEveryNode } from "../planner/declare/every-node.js";
 import { type Disruption, disruptionBlocker } from "../planner/disruption.js";
 import { EvaluationContext } from "../planner/evaluation-context.js";
+import type { FailureDomain } from "../planner/failure-domains.js";
+import { loseDomains, type Recovery } from "../planner/moves/outage.js";
 import { PlanBuilder } from "../planner/plan-builder.js";
 import type { SolverState } from "../planner/solver-state.js";
-import type { FailureDomain } from "./failure-domains.js";
 import { FleetView } from "./fleet-view.js";
 import { type Footprint, largestFree } from "./footprint.js";
-import { loseDomains, type Recovery } from "./outage.js";
 import { Placer, type PlacerOptions } from "./placer.js";
 import { findReservation, type ReservationQuery, ReservedCapacity } from "./reservation.js";
 

@@ -1,7 +1,7 @@
 import type { Inventory } from "../inventory/inventory.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import type { Offering, Shape } from "../model/shape.js";
-import { type FailureDomain, failureDomains } from "./failure-domains.js";
+import { type FailureDomain, failureDomains } from "../planner/failure-domains.js";
 
 /** Answers questions about a fleet's nodes and what runs on them, and changes nothing. Amounts are in exact units. */
 export class FleetView {

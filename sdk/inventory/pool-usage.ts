@@ -38,6 +38,10 @@ export class PoolUsage {
     return this.#byPool.size > 0;
   }
 
+  limitsOf(pool: PoolEntry): readonly LimitUsage[] {
+    return this.#byPool.get(pool) ?? [];
+  }
+
   countNode(node: NodeRecord, sign: number): void {
     if (!this.hasLimits) return;
     for (const { name, used } of this.#byPool.get(governingPool(this.#catalog, node)) ?? []) {

@@ -1,9 +1,9 @@
 import * as v from "valibot";
 import type { WarningHandler } from "./errors.js";
 import { type Profile, profilesSchema } from "./intent/profile.js";
-import { choice, fields, flag, integer, list, text } from "./schema-parts.js";
-import { policySchema, workloadSchema } from "./schemas.js";
-import type { PolicyName, Workload } from "./types.js";
+import { choice, decimal, fields, flag, integer, list, name, text } from "./schema-parts.js";
+import { policySchema, selectorSchema, workloadSchema } from "./schemas.js";
+import type { PolicyName, Selector, Workload } from "./types.js";
 
 export type EngineName = "wasm" | "js";
 
@@ -19,7 +19,16 @@ export interface FleetOptions {
   onWarning?: WarningHandler;
 }
 
-export interface PlanOptions {
+/** These options steer the searches of `optimize` and `consolidate`. */
+export interface SearchOptions {
+  seed?: number;
+  /** The search may take this many times its usual number of steps. Default: 1. */
+  searchBudget?: number;
+  /** Hears how much of the search is done, from 0 to 1. It must not use the fleet. */
+  onProgress?: (share: number) => void;
+}
+
+export interface PlanOptions extends SearchOptions {
   /** Lets the solver reorder and search. Without it, workloads go by priority, then as listed. */
   optimize?: boolean;
   /** Evicts replicas of lower priority when nothing else helps. */
@@ -31,7 +40,6 @@ export interface PlanOptions {
   policy?: PolicyName;
   /** Default: the fleet's `mix`, else what is running plus the batch. */
   mix?: readonly Workload[];
-  seed?: number;
 }
 
 export interface ExplainOptions extends PlanOptions {
@@ -41,6 +49,18 @@ export interface ExplainOptions extends PlanOptions {
 
 export interface RebalanceOptions {
   maxMoves?: number;
+}
+
+export interface ConsolidateOptions extends SearchOptions {
+  /** Only these nodes may be removed. Default: all. */
+  where?: Selector;
+  maxMoves?: number;
+  /** This share of the fleet's cpu, memory and cards stays free. */
+  headroom?: number;
+  /** After the loss of any one domain of this label, everything fits on the nodes that are left. */
+  survive?: string;
+  /** With `cluster`, the plan must hold when each evicted replica goes to the least allocated node. Default: `plan`. */
+  placedBy?: "plan" | "cluster";
 }
 
 /** @internal */
@@ -56,13 +76,25 @@ export const fleetOptionsSchema = fields({
   onWarning: v.optional(warningHandlerSchema),
 });
 
+const MAX_SEARCH_BUDGET = 1000;
+const searchEntries = {
+  seed: v.optional(integer()),
+  searchBudget: v.optional(
+    v.pipe(
+      decimal(),
+      v.check((scale) => scale > 0 && scale <= MAX_SEARCH_BUDGET, `a number above 0 and up to ${MAX_SEARCH_BUDGET}`),
+    ),
+  ),
+  onProgress: v.optional(v.custom<(share: number) => void>((value) => typeof value === "function", "a function")),
+};
+
 const planEntries = {
   ...policyEntries,
+  ...searchEntries,
   optimize: v.optional(flag),
   preempt: v.optional(flag),
   exclude: v.optional(list(text)),
   preferHotSpares: v.optional(flag),
-  seed: v.optional(integer()),
 };
 
 /** @internal */
@@ -71,3 +103,17 @@ export const planOptionsSchema = fields(planEntries);
 export const explainOptionsSchema = fields({ ...planEntries, limit: v.optional(integer(0)) });
 /** @internal */
 export const rebalanceOptionsSchema = fields({ maxMoves: v.optional(integer(0)) });
+/** @internal */
+export const consolidateOptionsSchema = fields({
+  ...searchEntries,
+  where: v.optional(selectorSchema),
+  maxMoves: v.optional(integer(0)),
+  headroom: v.optional(
+    v.pipe(
+      decimal(),
+      v.check((share) => share >= 0 && share < 1, "a share from 0 to below 1, such as 0.25"),
+    ),
+  ),
+  survive: v.optional(name),
+  placedBy: v.optional(choice(["plan", "cluster"])),
+});

@@ -62,6 +62,7 @@ export const planSchema = fields({
   ),
   summary: ignored,
   warnings: ignored,
+  obstacles: ignored,
   uncordons: steps(name),
   cordons: steps(name),
   removals: steps(name),

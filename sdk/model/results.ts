@@ -190,6 +190,30 @@ export interface Plan {
   stepOrder?: StepRun[];
 }
 
+/** Something that stops further savings. */
+export interface Obstacle {
+  /** Later releases may add reasons. */
+  reason:
+    | Exclude<ReplicaReason, "gang-incomplete" | "rollout-stalled" | "search-limit">
+    | ("no-other-node" | "no-price" | "unreachable" | "hot-spare" | "pool-policy")
+    | ("where" | "max-moves" | "headroom" | "survive" | "placed-by");
+  /** This names the budget, the workload or the pool. */
+  name?: string;
+  /** It keeps these nodes. An option other than `where` lists none, and its price is what a plan without it would save. */
+  nodes: string[];
+  costPerHour: number;
+}
+
+export interface Consolidation extends Plan {
+  removals: string[];
+  summary: PlanSummary & {
+    /** No plan that keeps the obstacles' nodes costs less than `lowerBound`. */
+    fleetCostPerHour: { before: number; after: number; lowerBound: number };
+  };
+  /** The most expensive comes first. */
+  obstacles: Obstacle[];
+}
+
 export interface FilteredNode {
   node: string;
   reason: NodeReason;

@@ -244,6 +244,8 @@ export function checkPlan(fleet, plan, workloads = [], options = {}): World {
   }
   for (const step of plan.placements) replay.place(step);
   const { world, pending } = replay;
+  // A consolidation may buy nodes that only stand by.
+  if (plan.obstacles) for (const id of [...pending.keys()]) replay.node(id);
   check(pending.size === 0, "a new node stays empty", [...pending.keys()]);
   const listed = [...replay.before.nodes.keys(), ...plan.provisions.map(({ node }) => node)];
   world.nodes = new Map(listed.map((id) => [id, world.nodes.get(id)]));

@@ -9,7 +9,7 @@ import { keepBestRanked, preferencesOf, ranksOf, valuesOf } from "./ranking.js";
 import type { Request } from "./request.js";
 
 /** Returns the best of candidates that may differ in rank, or -1 if none fits. It overwrites the mask. */
-function bestOf(request: Request, tier: TierEntry, candidates: Mask): number {
+export function bestOf(request: Request, tier: TierEntry, candidates: Mask): number {
   const { inventory } = request;
   const { engine } = request.evaluation.solver;
   if (isEmpty(candidates)) return -1;

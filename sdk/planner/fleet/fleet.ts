@@ -1,5 +1,11 @@
-import type { EngineName, ExplainOptions, PlanOptions, RebalanceOptions } from "../../model/options.js";
-import type { Capacity, Explanation, NodeView, Plan, ReplicaRef } from "../../model/results.js";
+import type {
+  ConsolidateOptions,
+  EngineName,
+  ExplainOptions,
+  PlanOptions,
+  RebalanceOptions,
+} from "../../model/options.js";
+import type { Capacity, Consolidation, Explanation, NodeView, Plan, ReplicaRef } from "../../model/results.js";
 import type { RollingDrain, RollingDrainOptions } from "../../model/rolling-drain.js";
 import type { NodeChange, NodeSpec, RunningWorkload, SavedFleet, Selector, Workload } from "../../model/types.js";
 
@@ -23,6 +29,8 @@ export interface Fleet {
   rollingDrain(selector: Selector, options?: RollingDrainOptions): RollingDrain;
   /** The moves that repair degraded replicas, and free whole nodes and cards. Changes nothing. */
   rebalance(options?: RebalanceOptions): Plan;
+  /** The nodes to remove and to buy, and the moves, that bring the fleet to the least cost. Changes nothing. */
+  consolidate(options?: ConsolidateOptions): Consolidation;
   /** Carries out a plan that was made for the fleet as it is, checking every step. Placements need their workloads. */
   apply<const C extends string>(plan: Plan, workloads?: OneOrMany<Workload<C>>): void;
   /** Stops one replica, or all. True if something was running. */

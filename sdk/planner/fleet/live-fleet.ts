@@ -6,6 +6,8 @@ import { intersect, slotsOf } from "../../inventory/mask.js";
 import { type Definition, define, defineAll } from "../../model/definition.js";
 import { FleetfitError, show, type Warning } from "../../model/errors.js";
 import {
+  type ConsolidateOptions,
+  consolidateOptionsSchema,
   type EngineName,
   type ExplainOptions,
   explainOptionsSchema,
@@ -15,7 +17,7 @@ import {
   rebalanceOptionsSchema,
 } from "../../model/options.js";
 import { planSchema } from "../../model/plan-schema.js";
-import type { Capacity, Explanation, NodeView, Plan, ReplicaRef } from "../../model/results.js";
+import type { Capacity, Consolidation, Explanation, NodeView, Plan, ReplicaRef } from "../../model/results.js";
 import { type RollingDrain, type RollingDrainOptions, rollingDrainOptionsSchema } from "../../model/rolling-drain.js";
 import { integer, text } from "../../model/schema-parts.js";
 import { nodeChangeSchema, selectorSchema } from "../../model/schemas.js";
@@ -25,6 +27,8 @@ import { parse } from "../../model/validate.js";
 import { selectNodes } from "../../rules/select-nodes.js";
 import { applyPlan } from "../apply/apply.js";
 import { measureCapacity } from "../capacity.js";
+import { consolidate } from "../consolidate/consolidate.js";
+import { uncheckedIn } from "../consolidate/unchecked.js";
 import { explain } from "../explain/explain.js";
 import { drain } from "../moves/drain.js";
 import { rebalance } from "../moves/rebalance.js";
@@ -100,6 +104,13 @@ export class LiveFleet implements Fleet {
   rebalance(options: RebalanceOptions = NO_OPTIONS): Plan {
     const checked = parse(rebalanceOptionsSchema, options, ["options"]);
     return this.#state.peek((solver) => rebalance(solver, checked));
+  }
+
+  consolidate(options: ConsolidateOptions = NO_OPTIONS): Consolidation {
+    const checked = parse(consolidateOptionsSchema, options, ["options"]);
+    const plan = this.#state.peek((solver) => consolidate(solver, checked));
+    if (this.#settings.onWarning) this.#warn(this.#state.peek(({ inventory }) => uncheckedIn(inventory, plan)));
+    return plan;
   }
 
   apply(plan: unknown, workloads: unknown = []): void {

@@ -12,8 +12,8 @@ import { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { MAX_RELAXED_CLASSES, solveRelaxation } from "./column-generation.js";
 import { binTypeAt, type Dimension, dimensionsOf } from "./dimensions.js";
-import { solveKnapsack } from "./knapsack.js";
-import { type BinType, distinctOfferings, type ItemClass, type PackingProblem } from "./packing.js";
+import { type KnapsackValues, solveKnapsack } from "./knapsack.js";
+import { type BinType, distinctOfferings, type ItemClass, type PackingProblem, type SizedClass } from "./packing.js";
 import { detachPlacements, firstNewSlot, nodeAllowanceBefore, type PlacedItem } from "./placed.js";
 import { dot } from "./simplex.js";
 
@@ -39,6 +39,12 @@ export function costLowerBound(builder: PlanBuilder): number {
   // The relaxation prices only some of the items. Each dimension alone gives a weaker bound that covers them all.
   const byDimension = dimensions.map((dimension) => boundByDimension(builder, all, dimension));
   return Math.max(boundByRelaxation(builder, all, dimensions), ...byDimension);
+}
+
+/** Rounds a bound down to the digits that the arithmetic can vouch for. One that close to the cost is the cost. */
+export function roundBound(bound: number, cost: number): number {
+  const rounded = Number((bound * (1 - 1e-6)).toPrecision(7));
+  return rounded > cost * (1 - 1e-5) ? cost : rounded;
 }
 
 function detachEqualItems(builder: PlanBuilder): EqualItems[] {
@@ -96,7 +102,7 @@ function boundByRelaxation(builder: PlanBuilder, all: readonly EqualItems[], dim
   const wanted = priced.map(({ onNewNodes }) => onNewNodes);
   const { prices } = solveRelaxation(problem, wanted);
   const value = valueLeftOver(classes, prices, existing);
-  return value > 0 ? costOfHolding(value, problem, prices) : 0;
+  return value > 0 ? costOfHolding(value, problem, { values: prices }) : 0;
 }
 
 /** Returns the existing nodes and the offerings that can hold any of the items, in slot order. */
@@ -138,10 +144,10 @@ function valueLeftOver(classes: readonly ItemClass[], values: readonly number[],
  * just pays for itself. An offering that then holds more than it costs lowers the bound by that surplus, once for each
  * node that its tier may provision. Each offering gives one such scale, and the best bound wins.
  */
-function costOfHolding(value: number, problem: PackingProblem, values: readonly number[]): number {
+export function costOfHolding(value: number, problem: PackingProblem<SizedClass>, values: KnapsackValues): number {
   const { classes, offerings, nodeAllowance } = problem;
   const maxValues = offerings.map(
-    (offering) => solveKnapsack(offering, classes, { values, minValue: 0, maxSteps: STEPS_PER_KNAPSACK }).upperBound,
+    (offering) => solveKnapsack(offering, classes, { ...values, minValue: 0, maxSteps: STEPS_PER_KNAPSACK }).upperBound,
   );
   const boundAt = (scale: number): number => {
     const surpluses = nodeAllowance.map(() => 0);

@@ -12,7 +12,7 @@ import { PlanBuilder } from "../plan-builder.js";
 import { MAX_RELAXED_CLASSES } from "./column-generation.js";
 import { followPacking, withoutHoldingBack } from "./follow-packing.js";
 import { comparePackings, improvePacking } from "./local-search.js";
-import { costLowerBound } from "./lower-bound.js";
+import { costLowerBound, roundBound } from "./lower-bound.js";
 import type { Packing, PackingProblem } from "./packing.js";
 import { isBetter, type PlanQuality, qualityOf } from "./plan-quality.js";
 import { problemOf } from "./problem.js";
@@ -44,7 +44,9 @@ export function optimize(evaluation: EvaluationContext, definitions: readonly De
   const optimizer = new Optimizer(evaluation, definitions);
 
   // 2. Plan it in other orders.
+  const { onProgress } = evaluation.options;
   optimizer.tryOrders();
+  onProgress?.(0.2);
 
   // 3. Treat the best plan as a bin packing, improve that, and plan the batch by it.
   optimizer.tryPackings();
@@ -53,16 +55,16 @@ export function optimize(evaluation: EvaluationContext, definitions: readonly De
   const builder = optimizer.planBest();
   const plan = builder.toPlan(basis);
   plan.summary.costLowerBound = reportedBound(builder, plan.summary.costPerHour);
+  onProgress?.(1);
   return plan;
 }
 
-/** Rounds the bound down to the digits that the arithmetic can vouch for. One that close to the cost is the cost. */
 function reportedBound(builder: PlanBuilder, cost: number): number {
   if (cost === 0) return 0;
   const mark = builder.inventory.mark();
-  const bound = Number((costLowerBound(builder) * (1 - 1e-6)).toPrecision(7));
+  const bound = costLowerBound(builder);
   builder.inventory.rollback(mark);
-  return bound > cost * (1 - 1e-5) ? cost : bound;
+  return roundBound(bound, cost);
 }
 
 function usesSpreadPolicy({ evaluation, inventory, placements }: PlanBuilder): boolean {
@@ -81,12 +83,15 @@ class Optimizer {
   private readonly wantsFewerNodes: boolean;
   /** The plain plan took this many decisions. The budgets grow with it. */
   private readonly decisions: number;
+  /** This multiplies every budget. */
+  private readonly scale: number;
   private best: Incumbent;
 
   constructor(evaluation: EvaluationContext, definitions: readonly Definition[]) {
     this.evaluation = evaluation;
     this.definitions = definitions;
     this.random = seededRandom(evaluation.options.seed ?? 0);
+    this.scale = evaluation.options.searchBudget ?? 1;
     const proposal = { order: placingOrder(definitions) };
     const plain = this.dryRun(proposal, (builder) => ({
       measured: this.measure(proposal, builder),
@@ -109,7 +114,7 @@ class Optimizer {
 
     // Bin packing cannot see why a relation or a gang fails, so such a batch also gets random orders.
     if (!definitions.some(({ relations, spec, parts }) => relations || spec.gang || parts.length > 1)) return;
-    const rounds = Math.min(RANDOM_ORDERS.max, Math.ceil(RANDOM_ORDERS.totalDecisions / this.decisions));
+    const rounds = this.scale * Math.min(RANDOM_ORDERS.max, Math.ceil(RANDOM_ORDERS.totalDecisions / this.decisions));
     for (let round = 0; round < rounds && this.best.unplaced.size > 0; round++) {
       const unplacedGoFirst = round % 2 === 0;
       this.tryOrderBy(({ id }) => random() + (unplacedGoFirst && this.best.unplaced.has(id) ? 1 : 0));
@@ -125,8 +130,11 @@ class Optimizer {
     const { problem } = model;
     const starts = this.startingPackings(problem, model.packing);
     const { base, perDecision, max } = LOCAL_SEARCH_BUDGET;
-    const budget = Math.min(max, base + perDecision * this.decisions) / starts.length;
-    const packings = starts.map((start) => improvePacking(problem, start, { random: this.random, budget }));
+    const budget = (this.scale * Math.min(max, base + perDecision * this.decisions)) / starts.length;
+    const packings = starts.map((start, position) => {
+      this.evaluation.options.onProgress?.(0.4 + (0.5 * position) / starts.length);
+      return improvePacking(problem, start, { random: this.random, budget });
+    });
     for (const packing of packings.sort(comparePackings)) {
       this.consider({ order: proposal.order, follow: { problem, packing } });
     }
@@ -141,7 +149,7 @@ class Optimizer {
     const classCount = problem.classes.length;
     if (classCount > MAX_RELAXED_CLASSES) return [planned];
     const { perClassAndDecision, maxDecisions } = ROUNDING_BUDGET;
-    const budget = perClassAndDecision * classCount * Math.min(this.decisions, maxDecisions);
+    const budget = this.scale * perClassAndDecision * classCount * Math.min(this.decisions, maxDecisions);
     return [planned, roundRelaxation(problem, planned, budget)];
   }
 

@@ -9,17 +9,22 @@ export interface Item {
   readonly part: Part;
 }
 
-/** The items of one class can swap places, so a packing only says how many of a class each bin holds. */
-export interface ItemClass {
-  /** This is its position in `PackingProblem.classes`, and in every array that has one value for each class. */
+/** This is all that the knapsack and the linear relaxation know of a class of items. */
+export interface SizedClass {
+  /** This is its position in the problem's classes, and in every array that has one value for each class. */
   readonly index: number;
-  readonly items: readonly Item[];
   /** Each item has this size in each dimension. */
   readonly size: readonly number[];
+  /** Its items never share a node with the items of these other classes. */
+  readonly conflicts: ReadonlySet<SizedClass>;
+}
+
+/** The items of one class can swap places, so a packing only says how many of a class each bin holds. */
+export interface ItemClass extends SizedClass {
+  readonly items: readonly Item[];
   /** This is the size as one number, by which items are sorted. */
   readonly volume: number;
   readonly priority: number;
-  /** Its items never share a node with the items of these other classes. */
   readonly conflicts: Set<ItemClass>;
   /** A locked item stays on the node that it has. */
   readonly locked: boolean;
@@ -56,8 +61,8 @@ export interface Packing {
   readonly leftOut: ItemClass[];
 }
 
-export interface PackingProblem {
-  readonly classes: readonly ItemClass[];
+export interface PackingProblem<Class extends SizedClass = ItemClass> {
+  readonly classes: readonly Class[];
   /** These bin types can be bought. The cheapest comes first. */
   readonly offerings: readonly BinType[];
   /** Each tier may provision this many nodes. */
@@ -135,15 +140,24 @@ export function distinctOfferings(offerings: readonly BinType[], nodeAllowance: 
 /** A list this short does not use up the searches' steps, so it is left as it is. */
 const MAX_UNPRUNED = 256;
 
-/** Drops each offering that one no dearer can always stand in for. */
+/** Drops each offering that one no dearer can always stand in for. One of a tier with a limit stands in only within it. */
 function withoutDominated(cheapestFirst: readonly BinType[], nodeAllowance: readonly number[]): BinType[] {
-  const kept: BinType[] = [];
-  for (const offering of cheapestFirst) {
-    const dominates = ({ tier, capacity, maxItems }: BinType): boolean =>
-      (tier === offering.tier || !Number.isFinite(nodeAllowance[tier])) &&
-      offering.capacity.every((amount, dimension) => amount <= capacity[dimension]) &&
-      offering.maxItems.every((count, index) => count <= maxItems[index]);
-    if (!kept.some(dominates)) kept.push(offering);
+  return undominated(cheapestFirst, ({ tier, capacity, maxItems }) => {
+    const limitsUsed = nodeAllowance.map((most, each) => (each === tier && Number.isFinite(most) ? -1 : 0));
+    return [...capacity, ...maxItems, ...limitsUsed];
+  });
+}
+
+/**
+ * Drops each of the things, which come cheapest first, for which one that costs no more offers at least as much of every
+ * kind. Of 1,000 instance types, that leaves about 100.
+ */
+export function undominated<T>(things: readonly T[], offersOf: (thing: T) => readonly number[]): T[] {
+  const kept: { thing: T; offers: readonly number[] }[] = [];
+  for (const thing of things) {
+    const offers = offersOf(thing);
+    const isDominated = kept.some((other) => offers.every((amount, index) => other.offers[index] >= amount));
+    if (!isDominated) kept.push({ thing, offers });
   }
-  return kept;
+  return kept.map(({ thing }) => thing);
 }

@@ -1,0 +1,60 @@
+import type { Binding } from "../../inventory/binding.js";
+import { slotsOf } from "../../inventory/mask.js";
+import type { ConsolidateOptions } from "../../model/options.js";
+import { compileSelector } from "../../model/selector.js";
+import { selectNodes } from "../../rules/select-nodes.js";
+import { chargeOfferings } from "../decision/daemon-overhead.js";
+import type { EvaluationContext } from "../evaluation-context.js";
+import { dimensionsOf } from "../optimize/dimensions.js";
+import { type Hold, holdOnTask, holdsOnNodes } from "./holds.js";
+import { ItemReader, partOf, tenantsOf } from "./items.js";
+import { NodeTypeReader } from "./node-types.js";
+import { Bin, type Problem } from "./packing.js";
+import { RelationReader } from "./relations.js";
+
+/** States the fleet as a packing problem, and says what holds each node that must stay. It changes nothing. */
+export function readProblem(
+  evaluation: EvaluationContext,
+  options: ConsolidateOptions,
+): { problem: Problem; holds: Map<Bin, Hold> } {
+  const { inventory } = evaluation.solver;
+  const { where = {}, maxMoves = Number.POSITIVE_INFINITY } = options;
+  const slots = slotsOf(inventory.index.real);
+  const tenants = slots.map((slot) => tenantsOf(inventory.nodes.bindings(slot)));
+  const tasks = tenants.flat();
+
+  // 1. Budgets and relations are read while everything runs.
+  const holdOnNode = holdsOnNodes(inventory, selectNodes(inventory, compileSelector(where)));
+  const nodeHolds = slots.map((slot, index) => holdOnNode(slot, tenants[index].length === 0));
+  const taskHolds = new Map(tasks.map((task): [Binding, Hold | undefined] => [task, holdOnTask(inventory, task)]));
+  const relations = new RelationReader(inventory);
+
+  // 2. Nodes and items are measured with the nodes empty.
+  const mark = inventory.mark();
+  chargeOfferings(evaluation);
+  for (const task of tasks) inventory.unbind(task);
+  const demands = new Set(tasks.map((task) => inventory.resolvePart(partOf(task)).demand));
+  const dimensions = dimensionsOf(inventory, [...demands]);
+  const types = new NodeTypeReader(inventory, dimensions, tasks, options);
+  const items = new ItemReader(evaluation, relations, dimensions);
+  for (const task of tasks) {
+    if (!taskHolds.get(task) && !items.hasAlternative(task))
+      taskHolds.set(task, { reason: "no-other-node", name: task.definition.id });
+  }
+  const holds = new Map<Bin, Hold>();
+  const existing = slots.map((slot, index) => {
+    const hold = nodeHolds[index] ?? tenants[index].map((task) => taskHolds.get(task)).find(Boolean);
+    const type = types.typeAt(slot);
+    const bin = new Bin(type, !hold && type.cost > 0);
+    if (hold) holds.set(bin, hold);
+    // Nothing leaves a node that is itself held, since its owner may want it left alone.
+    const isMovable = (task: Binding): boolean => !nodeHolds[index] && !taskHolds.get(task);
+    for (const item of items.itemsOn(bin, tenants[index], isMovable)) bin.residents.push(item);
+    return bin;
+  });
+  const all = existing.flatMap(({ residents }) => residents);
+  const { purchaseLimits, reserves } = types;
+  const offerings = types.offeringsFor(all);
+  inventory.rollback(mark);
+  return { problem: { items: all, existing, offerings, purchaseLimits, reserves, maxMoves }, holds };
+}

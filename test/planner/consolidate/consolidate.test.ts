@@ -1,0 +1,217 @@
+import { expect, test } from "vitest";
+import { createFleet } from "../../../sdk/index.js";
+import { errorOf, machine, pluck } from "../../support/builders.js";
+import { at, carryOut, cores, follows } from "../moves/support.js";
+
+const type = (cpu, costPerHour, more?) => machine(`c${cpu}`, cpu, costPerHour, more);
+const node = (id, cpu, zone = "a", more = {}) =>
+  cores(id, cpu, { tier: "cloud", instanceType: `c${cpu}`, labels: { zone }, ...more });
+const owned = (id, cpu, costPerHour, more = {}) => cores(id, cpu, { costPerHour, ...more });
+
+function rented(types, nodes, running, { tier = {}, pool = {}, ...more } = {}, options?) {
+  const tiers = [{ name: "cloud", zones: ["a", "b"], candidateInstanceTypes: types, ...tier }];
+  return createFleet({ pools: [{ name: "default", tiers, ...pool }], nodes, running, ...more }, options);
+}
+const consolidated = (fleet, options?) => carryOut(fleet, (each) => each.consolidate(options));
+const costAfter = (fleet, options?) => consolidated(fleet.fork(), options).summary.fleetCostPerHour.after;
+
+test("one large node gives way to two small ones, and then there is nothing more to save", () => {
+  const fleet = rented([type(4, 1), type(64, 16)], [node("big", 64)], [cores("web", 4, at("big", "big"))]);
+  const plan = consolidated(fleet);
+  expect([plan.removals, plan.summary.fleetCostPerHour]).toEqual([["big"], { before: 16, after: 2, lowerBound: 2 }]);
+  expect(fleet.consolidate()).toMatchObject({ moves: [], removals: [], provisions: [], obstacles: [] });
+});
+
+test("of equal savings, it takes the fewest moves", () => {
+  const running = [cores("web", 1, at("p", "q", "q", "q", "q", "r", "r"))];
+  const plan = consolidated(
+    rented(
+      [type(8, 1)],
+      ["p", "q", "r"].map((id) => node(id, 8)),
+      running,
+    ),
+  );
+  expect([plan.removals, plan.provisions, plan.moves.length]).toEqual([["p", "r"], [], 3]);
+});
+
+test("nodes that stay trade replicas if that frees another", () => {
+  const running = [cores("small", 3, at("p", "q")), cores("large", 6, at("r"))];
+  const nodes = [owned("p", 6, 1), owned("q", 6, 1), owned("r", 6, 5)];
+  expect(consolidated(createFleet({ nodes, running })).removals).toEqual(["r"]);
+});
+
+test("each obstacle is named, with the nodes that it keeps and their price", () => {
+  const nodes = [
+    ...["pinned", "db-0", "db-1", "disk", "free"].map((id) => node(id, 8)),
+    node("elsewhere", 8, "b"),
+    node("marked", 8, "a", { doNotDisrupt: true }),
+    cores("unpriced", 1, { tier: "cloud", labels: { zone: "a" } }),
+  ];
+  const running = [
+    cores("cache", 1, { migrate: "never", ...at("pinned") }),
+    cores("db", 1, at("db-0", "db-1")),
+    cores("index", 1, { volumes: [{ require: { node: "disk" } }], ...at("disk") }),
+    cores("web", 1, at("free")),
+  ];
+  const budgets = [{ name: "shop/db", workloads: { workload: "db" }, maxUnavailable: 0 }];
+  const plan = consolidated(rented([type(8, 1)], nodes, running, { budgets }), { where: { zone: "a" } });
+  expect([plan.removals, plan.summary.fleetCostPerHour]).toEqual([["free"], { before: 7, after: 6, lowerBound: 6 }]);
+  expect(plan.obstacles).toEqual([
+    { reason: "disruption-budget", name: "shop/db", nodes: ["db-0", "db-1"], costPerHour: 2 },
+    { reason: "pinned", name: "cache", nodes: ["pinned"], costPerHour: 1 },
+    { reason: "no-other-node", name: "index", nodes: ["disk"], costPerHour: 1 },
+    { reason: "where", nodes: ["elsewhere"], costPerHour: 1 },
+    { reason: "do-not-disrupt", nodes: ["marked"], costPerHour: 1 },
+    { reason: "no-price", nodes: ["unpriced"], costPerHour: 0 },
+  ]);
+});
+
+test("a type with no price is never bought", () => {
+  const types = [type(8, 1), { instanceType: "mystery", resources: { cpu: 8 } }];
+  expect(rented(types, [node("p", 8)], [cores("web", 1, at("p"))]).consolidate().provisions).toEqual([]);
+});
+
+test("a pool's policy and its limits hold", () => {
+  const fleetWith = (more) =>
+    rented(
+      [type(4, 1), type(64, 16)],
+      [node("big", 64), node("idle", 4)],
+      [cores("web", 4, at("big", "big", "big"))],
+      more,
+    );
+  expect(consolidated(fleetWith({ pool: { disruption: { consolidate: "empty" } } }))).toMatchObject({
+    removals: ["idle"],
+    obstacles: [{ reason: "pool-policy", name: "default", nodes: ["big"] }],
+  });
+  expect([3, 4].map((maxNodes) => costAfter(fleetWith({ tier: { maxNodes } })))).toEqual([16, 3]);
+  expect([72, 76].map((cpu) => costAfter(fleetWith({ pool: { limits: { cpu } } })))).toEqual([16, 3]);
+});
+
+test("headroom, survive and maxMoves hold, and each has its price", () => {
+  const nodes = [node("a0", 8), node("a1", 8), node("b0", 8, "b"), node("b1", 8, "b")];
+  const fleet = rented([type(8, 1)], nodes, [cores("web", 2, at("a0", "a1", "b0", "b1"))]);
+  expect(costAfter(fleet)).toBe(1);
+  for (const [options, reason] of [
+    [{ headroom: 0.25 }, "headroom"],
+    [{ survive: "zone" }, "survive"],
+    [{ maxMoves: 2 }, "max-moves"],
+  ]) {
+    expect(consolidated(fleet.fork(), options).obstacles).toEqual([{ reason, nodes: [], costPerHour: 1 }]);
+  }
+  consolidated(fleet, { survive: "zone" });
+  expect(
+    fleet
+      .nodes()
+      .map(({ labels }) => labels.zone)
+      .sort(),
+  ).toEqual(["a", "b"]);
+});
+
+test("a fleet that cannot survive is left as it is, and the plan says what would have no node", () => {
+  const running = [cores("db", 1, { require: { zone: "a" }, ...at("p") })];
+  const plan = rented([type(8, 1)], [node("p", 8), node("q", 8), node("r", 8, "b")], running).consolidate({
+    survive: "zone",
+  });
+  expect([plan.removals, pluck(plan.unplaced, "workload")]).toEqual([[], ["db"]]);
+});
+
+test("a removed node is no domain of a spread", () => {
+  const running = [cores("web", 1, { spread: [{ topology: "node" }], ...at("p", "q", "r", "p", "q", "r") })];
+  const nodes = ["p", "q", "r"].map((id) => owned(id, 8, 1));
+  expect(["plan", "cluster"].map((placedBy) => costAfter(createFleet({ nodes, running }), { placedBy }))).toEqual([
+    1, 1,
+  ]);
+});
+
+test("on a cluster, a replica may wait for its node to be deleted only if its budget does not wait for it", () => {
+  const running = [cores("web", 1, { spread: [{ topology: "node" }], ...at("p", "q", "p", "q") })];
+  const budgets = [{ name: "web", workloads: { workload: "web" }, maxUnavailable: 1 }];
+  const fleet = createFleet({ nodes: [owned("p", 8, 1), owned("q", 8, 1)], running, budgets });
+  expect(["plan", "cluster"].map((placedBy) => costAfter(fleet, { placedBy }))).toEqual([1, 2]);
+});
+
+test("on a cluster, a plan holds when replicas go to the least allocated node", () => {
+  const nodes = [owned("p", 4, 1), owned("q", 4, 1), owned("big", 16, 4)];
+  const fleet = createFleet({
+    nodes,
+    running: [cores("small", 1, at("big", "big", "big", "big")), cores("large", 4, at("big"))],
+  });
+  expect(costAfter(fleet)).toBe(2);
+  const plan = consolidated(fleet, { placedBy: "cluster" });
+  expect([plan.removals, plan.obstacles]).toEqual([["p", "q"], [{ reason: "placed-by", nodes: [], costPerHour: 2 }]]);
+});
+
+test.each([
+  ["soft anti-affinity", { apart: [{ workloads: { workload: "web" }, hard: false }] }],
+  [
+    "soft spread over zones",
+    {
+      spread: [{ topology: "zone", hard: false }],
+      apart: [{ workloads: { workload: "web" }, topology: "zone", hard: false }],
+    },
+  ],
+  ["resilience", { resilience: ["node"] }],
+])("%s that holds today is kept", (_, rule) => {
+  const fleet = rented(
+    [type(8, 1)],
+    [node("p", 8), node("q", 8, "b"), node("r", 8)],
+    [cores("web", 1, { ...rule, ...at("p", "q") })],
+  );
+  expect(["plan", "cluster"].map((placedBy) => costAfter(fleet, { placedBy }))).toEqual([2, 2]);
+});
+
+test("replicas that must share a node move together", () => {
+  const running = [cores("db", 2, at("big")), cores("cache", 2, { ...follows("db"), ...at("big") })];
+  expect(
+    pluck(
+      consolidated(rented([type(2, 0.4), type(4, 1), type(64, 16)], [node("big", 64)], running)).provisions,
+      "instanceType",
+    ),
+  ).toEqual(["c4"]);
+});
+
+test("a new node pays for its daemons", () => {
+  const running = [cores("agent", 1, { ...at("big"), replicas: "all", daemon: true }), cores("web", 4, at("big"))];
+  const fleet = rented([type(4, 1), type(8, 2), type(64, 16)], [node("big", 64)], running);
+  expect(fleet.consolidate().summary.fleetCostPerHour).toEqual({ before: 16, after: 2, lowerBound: 2 });
+});
+
+test("a workload goes to spot only if it allows that", () => {
+  const tiers = [
+    { name: "spot", launchMode: "spot", candidateInstanceTypes: [type(8, 0.3)] },
+    { name: "cloud", candidateInstanceTypes: [type(8, 1)] },
+  ];
+  const running = [cores("db", 8, { require: { launchMode: "on-demand" }, ...at("p") }), cores("web", 8, at("q"))];
+  const plan = consolidated(
+    createFleet({ pools: [{ name: "default", tiers }], nodes: [node("p", 8), node("q", 8)], running }),
+  );
+  expect(pluck(plan.moves, "workload")).toEqual(["web"]);
+});
+
+test("a move to another architecture is named as unchecked", () => {
+  const warnings = [];
+  const types = [type(4, 1, { labels: { arch: "arm64" } }), type(8, 2, { labels: { arch: "amd64" } })];
+  const nodes = [node("p", 8, "a", { labels: { arch: "amd64" } })];
+  rented(
+    types,
+    nodes,
+    [cores("web", 1, at("p"))],
+    {},
+    { onWarning: (warning) => warnings.push(warning) },
+  ).consolidate();
+  expect(warnings).toMatchObject([{ code: "other-architecture", unchecked: true, objects: ["web"] }]);
+});
+
+test("progress rises to 1", () => {
+  const shares = [];
+  rented([type(8, 1)], [node("p", 8)], []).consolidate({ headroom: 0.1, onProgress: (share) => shares.push(share) });
+  expect([shares.at(-1), shares]).toEqual([1, shares.toSorted()]);
+});
+
+test.each([
+  [{ headroom: 25 }, "options.headroom"],
+  [{ searchBudget: 0 }, "options.searchBudget"],
+  [{ survive: "zoen" }, "options.survive"],
+])("%j is refused", (options, path) => {
+  expect(errorOf(() => rented([type(8, 1)], [node("p", 8)], []).consolidate(options)).path).toBe(path);
+});
