@@ -12,6 +12,7 @@ const planner = (...names) => names.map((name) => `sdk/planner/${name}`);
 const LEVELS = [
   ["examples/playground"],
   ["cli"],
+  ["service"],
   ["workers"],
   ["sdk/simulate"],
   ["sdk/scheduler"],
@@ -62,6 +63,11 @@ const CASES = [
   ["workers/index.ts", "workers/threads/node-platform.ts", "noRestrictedImports"],
   ["workers/pool/some.ts", "workers/queue/worker.ts", "noRestrictedImports"],
   ["workers/node.ts", "workers/threads/node-platform.ts", "no rule"],
+  ["service/agent/some.ts", "service/protocol/messages.ts", "no rule"],
+  ["service/agent/some.ts", "service/store/database.ts", "noRestrictedImports"],
+  ["service/client/some.ts", "service/controller/term.ts", "noRestrictedImports"],
+  ["service/controller/some.ts", "service/http/app.ts", "noRestrictedImports"],
+  ["service/store/some.ts", "service/controller/term.ts", "noRestrictedImports"],
   ["sdk/model/some.ts", "node:fs", "noNodejsModules"],
   ["sdk/scheduler/some.ts", "node:fs", "noNodejsModules"],
   ["workers/pool/some.ts", "node:fs", "noNodejsModules"],
@@ -125,7 +131,7 @@ test("every folder of the SDK and of the planner has its level", () => {
 });
 
 test("only the engine and the inventory read the arena by address", () => {
-  const files = ["sdk", "workers", "cli"].flatMap((root) =>
+  const files = ["sdk", "workers", "service", "cli"].flatMap((root) =>
     readdirSync(root, { recursive: true }).map((name) => `${root}/${name.replaceAll("\\", "/")}`),
   );
   const readers = files.filter((file) => file.endsWith(".ts") && /\b(f64|f32|i32)\[/.test(readFileSync(file, "utf8")));
