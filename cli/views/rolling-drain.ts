@@ -1,6 +1,6 @@
 import type { RollingDrain } from "../../sdk/model/rolling-drain.js";
 import type { OutputFlags } from "../flags.js";
-import { mainReason } from "../output/reason-words.js";
+import { concernsReplica, mainReason } from "../output/reason-words.js";
 import { style } from "../output/streams.js";
 import { shown, table } from "../output/table.js";
 import { cost, count, firstFew, plural } from "../output/words.js";
@@ -38,13 +38,16 @@ function* blockedSection({ blocked }: RollingDrain, flags: OutputFlags): Generat
     ],
     { most: shown(ROWS, flags) },
   );
+  const lacksRoom = blocked.some(({ unplaced }) => unplaced.every(({ reasons }) => !reasons.some(concernsReplica)));
+  if (lacksRoom) yield style.dim("  Where room is short, a larger --surge may help, if the fleet can buy nodes.");
 }
 
 function* surgeSection({ waves }: RollingDrain, flags: OutputFlags): Generator<string> {
   const bought = waves.flatMap(({ plan }, index) => plan.provisions.map((node) => ({ ...node, wave: index + 1 })));
   if (bought.length === 0) return;
   const costPerHour = bought.reduce((sum, node) => sum + node.costPerHour, 0);
-  yield* heading("Surge", `${plural(bought.length, "node")}, ${cost(costPerHour)} an hour until the finish`);
+  const price = costPerHour > 0 ? `, ${cost(costPerHour)} an hour` : "";
+  yield* heading("Surge", `${plural(bought.length, "node")}${price} until the finish`);
   yield* table(
     bought,
     [

@@ -16,7 +16,7 @@ const ROLES = new Map<string, Role>([
 ]);
 
 const WHOLE_NUMBER_KEYS: ReadonlySet<unknown> = new Set(
-  "count maxTasks cards size starts replicas replica gpus numa priority weight port min maxNodes maxSkew minDomains tolerationSeconds".split(
+  "count maxTasks cards size starts replicas replica gpus numa priority weight port min maxNodes maxSkew minDomains tolerationSeconds minAvailable expected maxUnavailable".split(
     " ",
   ),
 );

@@ -1,5 +1,4 @@
 import type { Health } from "../../model/types.js";
-import { dig } from "./controllers/controller.js";
 import type { Pod } from "./pods.js";
 
 /** A cluster gives every pod conditions, so a pod with none was trimmed or written by hand, and counts as ready. */
@@ -7,9 +6,6 @@ export function healthOf({ object }: Pod): Health {
   const { phase, conditions } = (object.body.status ?? {}) as Record<string, unknown>;
   if (phase === "Pending") return "starting";
   if (!Array.isArray(conditions) || conditions.length === 0) return "ready";
-  const status = dig(
-    conditions.find((condition) => condition?.type === "Ready"),
-    "status",
-  );
+  const status = conditions.find((condition) => condition?.type === "Ready")?.status;
   return status === "True" || status === true ? "ready" : "unready";
 }

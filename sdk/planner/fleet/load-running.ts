@@ -64,7 +64,7 @@ function cardsAt(wanted: readonly number[], gpus: readonly number[], available: 
 }
 
 function statusAt({ name, health, protection }: Location): ReplicaStatus | undefined {
-  if (!name && !health && !protection) return undefined;
+  if (!health && !protection) return name ? { name } : undefined;
   return { ...(name && { name }), ...(health && { health }), ...(protection && { protection }) };
 }
 

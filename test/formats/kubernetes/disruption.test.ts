@@ -160,3 +160,8 @@ test.each(["karpenter.sh/do-not-disrupt", "cluster-autoscaler.kubernetes.io/scal
     expect(fleetOf([marked, NODES[1]]).nodes.map(({ doNotDisrupt }) => doNotDisrupt)).toEqual([true, undefined]);
   },
 );
+
+test("a saved budget's numbers may be in quotes", () => {
+  const { budgets } = readFleet('budgets: [{ name: 7, workloads: {}, minAvailable: "2", expected: "3" }]');
+  expect(budgets).toEqual([{ name: "7", workloads: {}, minAvailable: 2, expected: 3 }]);
+});
