@@ -28,9 +28,9 @@ interface Flags extends FleetFlags, WorkloadFlags, OutputFlags {
   grace?: number;
 }
 
-function checkRunnable({ id, command }: Workload, index: number, fleet: Fleet): void {
+function checkRunnable({ id, command, tasks }: Workload, index: number, fleet: Fleet): void {
   const segments = ["workloads", index];
-  if (!command?.[0]) {
+  if (!(tasks ?? [{ command }]).every((task) => (task.command ?? command)?.[0])) {
     const problem = `${show(id)} has no command; add one, such as [python, train.py]`;
     throw new FleetfitError("missing-key", problem, { segments: [...segments, "command"] });
   }

@@ -11,7 +11,7 @@ import { Interner } from "./interner.js";
 import { checkLimit, LIMITS } from "./limits.js";
 import { workloadSchema } from "./schemas.js";
 import { matches } from "./selector.js";
-import type { Gang, Needs, Workload } from "./types.js";
+import type { Gang, Needs, TaskSpec, Workload } from "./types.js";
 import { parse } from "./validate.js";
 import { REVISION } from "./well-known-labels.js";
 import { FieldSet } from "./workload-fields.js";
@@ -22,32 +22,40 @@ export interface Part {
   readonly tasks: readonly number[];
   readonly demand: Demand;
   readonly capabilities: readonly string[];
-  /** Parts that need the same capabilities and card models have the same key. */
+  readonly selectors: readonly TaskSelectors[];
+  /** Parts that need the same capabilities and card models, and whose tasks select alike, have the same key. */
   readonly equipmentKey: string;
   /** This is the same part with `demand.onCards` as its demand, if there is one. */
   readonly onCards: Part | undefined;
 }
 
+/** The node rules that one task states for itself. */
+export type TaskSelectors = Pick<TaskSpec, "name" | "require" | "avoid">;
+
 export interface TaskDefinition {
   readonly name: string;
   readonly demand: Demand;
   readonly capabilities: readonly string[];
+  /** This is empty unless the task has node rules of its own. */
+  readonly selectors: readonly TaskSelectors[];
 }
 
-const NONE: readonly string[] = [];
+const NONE: readonly never[] = [];
 const ONLY_TASK: readonly number[] = [0];
 
-function taskOf(name: string, needs: Needs, { numa }: Workload): TaskDefinition {
+function taskOf({ name, require, avoid }: TaskSelectors, needs: Needs, { numa }: Workload): TaskDefinition {
   const capabilities = needs.capabilities?.length ? [...new Set(needs.capabilities)].sort() : NONE;
-  return { name, demand: alignDemand(demandOf(needs), numa), capabilities };
+  const selectors = require || avoid ? [{ name, require, avoid }] : NONE;
+  return { name, demand: alignDemand(demandOf(needs), numa), capabilities, selectors };
 }
 
-function partOf(tasks: readonly number[], { demand, capabilities }: Omit<TaskDefinition, "name">): Part {
+function partOf(tasks: readonly number[], { demand, capabilities, selectors }: Omit<TaskDefinition, "name">): Part {
   const models = demand.cards.length > 0 ? demand.cards[0].models : undefined;
-  const equipmentKey =
+  const hardwareKey =
     capabilities.length > 0 || models ? JSON.stringify([capabilities, models, demand.onCards?.cards.length]) : "";
-  const onCards = demand.onCards && partOf(tasks, { demand: demand.onCards, capabilities });
-  return { tasks, demand, capabilities, equipmentKey, onCards };
+  const equipmentKey = selectors.length > 0 ? hardwareKey + JSON.stringify(selectors) : hardwareKey;
+  const onCards = demand.onCards && partOf(tasks, { demand: demand.onCards, capabilities, selectors });
+  return { tasks, demand, capabilities, selectors, equipmentKey, onCards };
 }
 
 function partsOf(tasks: readonly TaskDefinition[], { together = "node", numa }: Workload): Part[] {
@@ -55,7 +63,7 @@ function partsOf(tasks: readonly TaskDefinition[], { together = "node", numa }: 
   if (together !== "node") return tasks.map((task, index) => partOf([index], task));
   const capabilities = [...new Set(tasks.flatMap((task) => task.capabilities))].sort();
   const demand = alignDemand(sumDemands(tasks.map((task) => task.demand)), numa);
-  return [partOf([...tasks.keys()], { demand, capabilities })];
+  return [partOf([...tasks.keys()], { demand, capabilities, selectors: tasks.flatMap((task) => task.selectors) })];
 }
 
 /** A workload's needs, compiled. The pods of a batch share a few of these. */
@@ -73,7 +81,7 @@ const ADMISSION_FIELDS = new FieldSet("admission");
 
 function compileNeeds(spec: Workload): CompiledNeeds {
   return interned.get(NEEDS_FIELDS.statedIn(spec) ?? NONE, () => {
-    const tasks = spec.tasks?.map((task) => taskOf(task.name, task, spec)) ?? [taskOf("main", spec, spec)];
+    const tasks = spec.tasks?.map((task) => taskOf(task, task, spec)) ?? [taskOf({ name: "main" }, spec, spec)];
     return { tasks, parts: partsOf(tasks, spec), hash: undefined };
   });
 }
@@ -183,7 +191,9 @@ export class Definition {
   hasSameNeeds(other: Definition): boolean {
     const describe = ({ tasks, together }: Definition): string =>
       JSON.stringify([
-        tasks.map(({ name, demand, capabilities }) => [name, takenKey(demand), capabilities]).sort(),
+        tasks
+          .map(({ name, demand, capabilities, selectors }) => [name, takenKey(demand), capabilities, selectors])
+          .sort(),
         tasks.length > 1 && together,
       ]);
     return this.compiled === other.compiled || describe(this) === describe(other);
@@ -195,6 +205,9 @@ export class Definition {
     this.compiled.hash ??= hashData([
       this.tasks.map(({ name, demand, capabilities }) => [name, demand.key, capabilities]),
       this.tasks.length > 1 && this.together,
+      ...(this.spec.tasks ?? []).flatMap(({ name, require, avoid, command, env }) =>
+        require || avoid || command || env ? [{ name, require, avoid, command, env }] : [],
+      ),
     ]);
     let hash = combine(hashText(this.id), this.compiled.hash);
     for (const key of Object.keys(this.spec) as (keyof Workload)[]) {

@@ -8,6 +8,7 @@ import { toInstant, toMilliseconds } from "./duration.js";
 import { show } from "./errors.js";
 import { LIMITS } from "./limits.js";
 import { DISRUPTION_REASONS, PROVIDERS } from "./pool-types.js";
+import { processEntries } from "./process-fields.js";
 import { quantityProblem, toUnits, WHOLE_CARD } from "./quantity.js";
 import { autoscaleSchema, revisionSchema, rolloutSchema } from "./rollout.js";
 import {
@@ -241,7 +242,12 @@ export const workloadEntries = {
   revision: optional(revisionSchema),
   rollout: optional(rolloutSchema),
   ...needs,
-  tasks: optional(list(fields({ name, ...needs }), LIMITS.tasksPerReplica)),
+  tasks: optional(
+    list(
+      fields({ name, ...needs, require: optional(selectorSchema), avoid: optional(selectorSchema), ...processEntries }),
+      LIMITS.tasksPerReplica,
+    ),
+  ),
   together: optional(name),
   numa: optional(
     either(
@@ -328,7 +334,8 @@ export const workloadEntries = {
   start: optional(start),
   duration: optional(durationSchema),
   account: optional(name),
-  command: optional(v.array(text, "a list of arguments, such as [python, train.py]; no shell splits a line")),
+  ...processEntries,
+  retries: optional(integer(0)),
 } satisfies Record<keyof Workload, v.GenericSchema>;
 
 export const workloadSchema: v.GenericSchema<Workload> = fields(workloadEntries);

@@ -201,7 +201,17 @@ export interface Needs<C extends string = string> {
 
 export interface TaskSpec<C extends string = string> extends Needs<C> {
   name: string;
+  /** The task's node must pass these two, as well as the workload's. */
+  require?: Selector;
+  avoid?: Selector;
+  /** Default: the workload's. */
+  command?: readonly string[];
+  /** These are added to the workload's. */
+  env?: Environment;
 }
+
+/** Environment variables, by name. */
+export type Environment = Readonly<Record<string, string>>;
 
 export interface Preference {
   where: Selector;
@@ -354,6 +364,9 @@ export interface Workload<C extends string = string> extends Needs<C> {
   account?: string;
   /** A program and its arguments, never a shell line. */
   command?: readonly string[];
+  env?: Environment;
+  /** The scheduler runs a job's failed replica again, up to this many times. Default: 0. */
+  retries?: number;
 }
 
 /** A `starting` replica has a node but does not run yet. An `unready` one runs but does not serve. */

@@ -64,6 +64,8 @@ export const WORKLOAD_FIELDS = {
   duration: "neutral",
   account: "neutral",
   command: "neutral",
+  env: "neutral",
+  retries: "neutral",
   annotations: "neutral",
 } as const satisfies Record<keyof Workload, FieldRole>;
 

@@ -14,6 +14,7 @@ import { selectors } from "./selectors.js";
 import { spread } from "./spread.js";
 import { cordoned, unreachable } from "./state.js";
 import { taints } from "./taints.js";
+import { taskSelectors } from "./task-selectors.js";
 import { together } from "./together.js";
 import { volumeAccess, volumeLimits, volumeReach, volumeTopology } from "./volumes.js";
 
@@ -24,6 +25,7 @@ const LISTED = [
   cordoned,
   taints,
   selectors,
+  taskSelectors,
   locality,
   capabilities,
   volumeReach,

@@ -20,7 +20,7 @@ export interface Confinement {
 export interface NodeContext<Field extends ConstraintField = ConstraintField> {
   readonly inventory: Inventory;
   readonly constraints: Constraints<Field>;
-  readonly part: Pick<Part, "capabilities">;
+  readonly part: Pick<Part, "capabilities" | "selectors">;
   /** The ids of the nodes that the call's `exclude` option names. */
   readonly excluded: readonly string[];
 }

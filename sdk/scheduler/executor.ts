@@ -2,11 +2,30 @@
 import type { DeviceFields, Provision, TaskRef } from "../model/results.js";
 import type { Resources, Workload } from "../model/types.js";
 
+export interface Peer {
+  readonly rank: number;
+  readonly replica: number;
+  readonly task: string;
+  readonly node: string;
+  /** This is the node's label `address` or, if it has none, its id. */
+  readonly address: string;
+}
+
+export interface GangMembership {
+  /** The gang's tasks are numbered from 0, by replica and then by their order in `tasks`. */
+  rank: number;
+  /** These tasks have had a node so far, in order of rank. This task is among them. */
+  peers: readonly Peer[];
+}
+
 export interface Task extends TaskRef, DeviceFields {
   /** This names one try at running the replica, and is never used again. With `task`, it names this run. */
   attempt: number;
   node: string;
   command?: string[];
+  /** These are the workload's variables, the task's own, and those that describe its gang. */
+  env?: Record<string, string>;
+  gang?: GangMembership;
   /** The task declares these. */
   resources: Resources;
   /** This is its whole workload, which is frozen. */

@@ -182,8 +182,9 @@ const HARD_RULES = {
   unreachable: ({ node }) => node.spec.state === "unreachable",
   cordoned: ({ node }) => node.spec.state === "cordoned",
   "untolerated-taint": ({ node, workload }) => untolerated(node, workload).length > 0,
-  "selector-mismatch": ({ node, workload }) =>
+  "selector-mismatch": ({ node, workload, task }) =>
     !isSelected(node, workload) ||
+    !isSelected(node, workload.tasks?.find(({ name }) => name === task.name) ?? {}) ||
     workload.locality?.some(({ hard, places }) => hard && !places.some((place) => isAt(node, place))),
   "missing-capability": ({ node, task }) => !task.capabilities.every((name) => node.capabilities.includes(name)),
   "volume-unreachable": ({ node, request }) =>

@@ -8,7 +8,7 @@ import type { Source } from "../source.js";
 type Role = "text" | "label" | "other";
 
 const TEXT_KEYS =
-  "id name node task pool pools tier kind region zones model models instanceType capabilities key account command annotations";
+  "id name node task pool pools tier kind region zones model models instanceType capabilities key account command env annotations";
 const LABEL_KEYS = "labels require avoid where workloads value typeSelector members";
 const ROLES = new Map<string, Role>([
   ...TEXT_KEYS.split(" ").map((key): [string, Role] => [key, "text"]),
@@ -16,7 +16,7 @@ const ROLES = new Map<string, Role>([
 ]);
 
 const WHOLE_NUMBER_KEYS: ReadonlySet<unknown> = new Set(
-  "count maxTasks cards size starts replicas replica gpus numa priority weight port min maxNodes maxSkew minDomains tolerationSeconds minAvailable expected maxUnavailable".split(
+  "count retries maxTasks cards size starts replicas replica gpus numa priority weight port min maxNodes maxSkew minDomains tolerationSeconds minAvailable expected maxUnavailable".split(
     " ",
   ),
 );

@@ -107,15 +107,14 @@ export class Dispatcher {
   }
 
   /** Stops attempts whose resources the queue has taken back already. Their nodes are blocked until they have stopped. */
-  private evict(attempts: readonly Attempt[], { state: reason, error }: Exit, now: number): void {
+  private evict(attempts: readonly Attempt[], exit: Exit, now: number): void {
     const { lifecycle, blockedNodes } = this.parts;
     for (const { record } of attempts) {
       for (const [index, task] of record.tasks.entries()) {
         if (isWithExecutor(task)) blockedNodes.blockUntilStopped(task.placement.node, { attempt: record.id, index });
       }
     }
-    const returning = attempts.filter(({ job }) => reason === "preempted" || job.isService);
-    lifecycle.stop(returning, { reason, error, afterwards: "requeue" }, now);
-    lifecycle.stop(attempts, { reason, error, afterwards: "finish" }, now);
+    if (exit.state === "preempted") lifecycle.stop(attempts, { reason: exit.state, afterwards: "requeue" }, now);
+    else lifecycle.fail(attempts, exit, now);
   }
 }

@@ -19,6 +19,8 @@ export function newJobRecord(number: number, id: string, user: string | undefine
     failure: undefined,
     deferredReplicas: undefined,
     hasPlaceholder: false,
+    retried: undefined,
+    isRetrying: false,
     failuresInARow: undefined,
     ending: undefined,
   };

@@ -1,4 +1,5 @@
 // Hands matched attempts to the executor once their time has come and their nodes are not blocked, and times them out.
+import type { FleetHandle } from "../../handle/index.js";
 import { toMilliseconds } from "../../model/duration.js";
 import type { BlockedNodes } from "./blocked-nodes.js";
 import { type Attempt, isWithExecutor } from "./job.js";
@@ -6,10 +7,11 @@ import type { JobStore } from "./job-store.js";
 import type { Lifecycle } from "./lifecycle.js";
 import type { Output } from "./output.js";
 import type { Batch } from "./records.js";
-import { taskOf } from "./task.js";
+import { TaskDescriber } from "./task.js";
 import { ATTEMPT_TRANSITIONS, move, TASK_TRANSITIONS } from "./transitions.js";
 
 export interface LauncherParts {
+  readonly handle: FleetHandle;
   readonly store: JobStore;
   readonly lifecycle: Lifecycle;
   readonly blockedNodes: BlockedNodes;
@@ -34,8 +36,9 @@ export class Launcher {
       return;
     }
     const blockedNode = this.firstBlockedNode(attempts);
+    const describer = new TaskDescriber(this.parts.handle);
     if (blockedNode !== undefined) blockedNodes.addWaitingBatch(blockedNode, batch);
-    else for (const attempt of attempts) this.dispatch(attempt, now);
+    else for (const attempt of attempts) this.dispatch(attempt, describer, now);
   }
 
   deadlinePassed(id: number, now: number): void {
@@ -55,8 +58,9 @@ export class Launcher {
     const arranged = new Set(waiting.map(({ firstAttempt }) => firstAttempt));
     const provisions = blockedNodes.records().flatMap(({ provisioning }) => provisioning ?? []);
     for (const each of provisions.sort((a, b) => a.request - b.request)) output.emit({ type: "provision", ...each });
+    const describer = new TaskDescriber(this.parts.handle);
     for (const attempt of store.liveAttempts.values()) {
-      this.handOver(attempt);
+      this.handOver(attempt, describer);
       const { record } = attempt;
       const { id, state, deadline, batch } = record;
       if (deadline !== undefined) {
@@ -68,13 +72,17 @@ export class Launcher {
     }
   }
 
-  private handOver(attempt: Attempt): void {
+  private handOver(attempt: Attempt, describer: TaskDescriber): void {
     const { output } = this.parts;
     const { tasks, stopReason } = attempt.record;
     for (const [index, task] of tasks.entries()) {
       if (!isWithExecutor(task)) continue;
       const id = { attempt: attempt.record.id, index };
-      output.emit({ type: task.state === "dispatched" ? "run-task" : "adopt-task", id, task: taskOf(attempt, index) });
+      output.emit({
+        type: task.state === "dispatched" ? "run-task" : "adopt-task",
+        id,
+        task: describer.describe(attempt, index),
+      });
       if (stopReason) output.emit({ type: "stop-task", id, node: task.placement.node, reason: stopReason });
     }
   }
@@ -97,7 +105,7 @@ export class Launcher {
     return undefined;
   }
 
-  private dispatch(attempt: Attempt, now: number): void {
+  private dispatch(attempt: Attempt, describer: TaskDescriber, now: number): void {
     const { store, lifecycle, output } = this.parts;
     const { record } = attempt;
     const { duration } = attempt.job.definition.spec;
@@ -106,7 +114,7 @@ export class Launcher {
     lifecycle.setDeadline(attempt, duration === undefined ? undefined : now + toMilliseconds(duration));
     for (let index = 0; index < record.tasks.length; index++) {
       move(TASK_TRANSITIONS, record.tasks[index], "dispatched");
-      output.emit({ type: "run-task", id: { attempt: record.id, index }, task: taskOf(attempt, index) });
+      output.emit({ type: "run-task", id: { attempt: record.id, index }, task: describer.describe(attempt, index) });
     }
     store.attemptChanged(attempt);
   }
@@ -117,7 +125,7 @@ export class Launcher {
     // The replicas of a gang that were launched together time out together. Otherwise the first would cancel the rest.
     const peers = job.definition.gangSize > 0 ? job.liveAttempts() : [attempt];
     const expired = peers.filter(({ record }) => record.launchedAt === attempt.record.launchedAt);
-    lifecycle.stop(expired, { reason: "timed-out", afterwards: job.isService ? "requeue" : "finish" }, now);
+    lifecycle.fail(expired, { state: "timed-out" }, now);
     lifecycle.enforceGangMinimum(job, now);
     output.emit({ type: "needs-cycle" });
   }

@@ -1,11 +1,12 @@
 // Moves jobs, attempts and tasks through their states, and keeps the queue in step with them.
 import type { Definition } from "../../model/definition.js";
+import { groupBy } from "../../model/group-by.js";
 import type { Placement } from "../../model/results.js";
 import { isSuccess } from "../exit.js";
 import type { Queue } from "../queue/queue.js";
 import type { RequeueOptions } from "../queue/types.js";
 import type { Exit, ExitState } from "../results.js";
-import { countFailure } from "./back-off.js";
+import { countFailure, grantRetries } from "./back-off.js";
 import { announceReplica, announceTask } from "./events.js";
 import { type Attempt, isWithExecutor, type Job } from "./job.js";
 import type { JobStore } from "./job-store.js";
@@ -69,6 +70,7 @@ export class Lifecycle {
       for (const task of record.tasks) announceTask(this.output, attempt, task, "matched", now);
     }
     job.record.hasPlaceholder = false;
+    job.record.isRetrying = false;
     this.store.jobChanged(job);
     this.updateJobState(job, now);
     return attempts[0].record.batch;
@@ -101,17 +103,18 @@ export class Lifecycle {
     const { stopReason } = record;
     move(TASK_TRANSITIONS, task, "exited");
     task.exit = stopReason ? { ...exit, state: stopReason } : exit;
-    if (!stopReason && job.isService) record.afterwards = "requeue";
+    const hasFailed = !stopReason && (job.isService || !isSuccess(exit));
+    if (hasFailed && grantRetries(job, [attempt]).length > 0) record.afterwards = "requeue";
     if (record.afterwards === "finish" && !isSuccess(task.exit)) job.record.failure ??= task.exit;
     this.store.attemptChanged(attempt);
     this.store.jobChanged(job);
     announceTask(this.output, attempt, task, "exited", now);
 
-    // The tasks of a job's replica end one by one. Any exit in a service, and any loss, takes the others with it.
-    const stopsItsSiblings = job.isService || exit.state !== "exited";
+    // The tasks of a job's replica end one by one. One that is lost, or will run again, takes the others with it.
+    const stopsItsSiblings = record.afterwards === "requeue" || exit.state !== "exited";
     if (record.tasks.every(hasExited)) this.endAttempt(attempt, now);
     else if (stopsItsSiblings) this.stop([attempt], { reason: "canceled", afterwards: record.afterwards }, now);
-    if (!stopReason && (job.isService || !isSuccess(exit))) this.enforceGangMinimum(job, now);
+    if (hasFailed) this.enforceGangMinimum(job, now);
     this.updateJobState(job, now);
   }
 
@@ -136,13 +139,25 @@ export class Lifecycle {
     }
   }
 
-  /** A gang that has fallen below its minimum is cancelled or, if it is a service, started anew. */
+  /** Stops attempts that have failed. Each runs again if it is a service's, or if its job has a retry left. */
+  fail(attempts: readonly Attempt[], { state: reason, error }: Exit, now: number): void {
+    const byJob = groupBy(
+      attempts.filter(({ isActive }) => isActive),
+      ({ job }) => job,
+    );
+    const retried = [...byJob].flatMap(([job, failed]) => grantRetries(job, failed));
+    for (const job of byJob.keys()) this.store.jobChanged(job);
+    this.stop(retried, { reason, error, afterwards: "requeue" }, now);
+    this.stop(attempts, { reason, error, afterwards: "finish" }, now);
+  }
+
+  /** A gang that has fallen below its minimum is cancelled or, if it is a service or has a retry left, started anew. */
   enforceGangMinimum(job: Job, now: number): void {
     const { gangSize } = job.definition;
     if (gangSize === 0 || job.hasEnded) return;
     const attempts = job.liveAttempts();
     if (attempts.filter(isHealthy).length + job.record.succeeded >= gangSize) return;
-    if (job.isService) this.stop(attempts, { reason: "canceled", afterwards: "requeue" }, now);
+    if (job.isService || job.record.isRetrying) this.stop(attempts, { reason: "canceled", afterwards: "requeue" }, now);
     else this.cancel(job, now);
   }
 
@@ -250,7 +265,7 @@ export class Lifecycle {
   private requeue(attempt: Attempt, now: number): void {
     const { job, record } = attempt;
     // The rest of a gang is stopped first, so that the gang waits, and starts, as one.
-    if (job.isService) this.enforceGangMinimum(job, now);
+    if (job.isService || job.record.isRetrying) this.enforceGangMinimum(job, now);
     const notBefore = now + countFailure(attempt, now);
     this.enqueue(job, [record.replica], now, { notBefore, lostNode: record.lostNode });
   }

@@ -1,5 +1,4 @@
 // Follows nodes that fall silent and return, and squares what a node runs with what it should run.
-import type { FleetHandle } from "../../handle/index.js";
 import { show } from "../../model/errors.js";
 import type { NodeChange } from "../../model/types.js";
 import type { Exit } from "../results.js";
@@ -7,10 +6,9 @@ import { isSameTask } from "./blocked-nodes.js";
 import { attemptsOf, type Dispatcher, type DispatcherParts } from "./dispatcher.js";
 import { type Attempt, isWithExecutor } from "./job.js";
 import type { LostNodeRecord, TaskId } from "./records.js";
-import { taskOf } from "./task.js";
+import { TaskDescriber } from "./task.js";
 
 export interface NodeReportsParts extends DispatcherParts {
-  readonly handle: FleetHandle;
   readonly dispatcher: Dispatcher;
 }
 
@@ -63,11 +61,13 @@ export class NodeReports {
         if (!isRunning.has(keyOf(id)) && !awaitsRun) lifecycle.taskExited(attempt, task, exit, now);
       }
     }
+    const describer = new TaskDescriber(this.parts.handle);
     for (const { id, attempt } of tasks) {
       const { tasks: records, stopReason: reason } = attempt.record;
       if (!isWithExecutor(records[id.index])) continue;
       if (reason) output.emit({ type: "stop-task", id, node, reason });
-      else if (!isRunning.has(keyOf(id))) output.emit({ type: "run-task", id, task: taskOf(attempt, id.index) });
+      else if (!isRunning.has(keyOf(id)))
+        output.emit({ type: "run-task", id, task: describer.describe(attempt, id.index) });
     }
     for (const id of blockedNodes.get(node)?.stoppingTasks ?? [])
       if (!isRunning.has(keyOf(id))) blockedNodes.taskHasStopped(node, id);

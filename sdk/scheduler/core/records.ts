@@ -32,7 +32,11 @@ export interface JobRecord {
   deferredReplicas: number[] | undefined;
   /** A per-node job does not know its count while it waits, so replica 0 is announced as queued for all of them. */
   hasPlaceholder: boolean;
-  /** This counts, by replica, a service's failures in a row. */
+  /** This counts the retries that have been granted, by replica. A gang counts them all under 0. */
+  retried: Record<number, number> | undefined;
+  /** The latest failure is being tried again, so a gang that is below its minimum restarts and is not cancelled. */
+  isRetrying: boolean;
+  /** This counts, by replica, the failures in a row. */
   failuresInARow: Record<number, number> | undefined;
   ending: JobEnding | undefined;
 }

@@ -2,6 +2,7 @@
 import { classifyUpdate, diffWorkload, type FleetState } from "../../handle/index.js";
 import { deepEqual } from "../../model/deep-equal.js";
 import type { Definition } from "../../model/definition.js";
+import { processOf } from "../../model/process-fields.js";
 import type { Replacement } from "../queue/replacement.js";
 import type { Job } from "./job.js";
 
@@ -15,10 +16,16 @@ export interface ServiceUpdate {
   readonly replacement: Replacement | undefined;
 }
 
-/** The planner knows only placements. A process must also restart to get another command or account. */
+function processesOf({ spec }: Definition): object {
+  return spec.tasks
+    ? Object.fromEntries(spec.tasks.map((task) => [task.name, processOf(spec, task)]))
+    : processOf(spec);
+}
+
+/** The planner knows only placements. A process must also restart to get another command, environment or account. */
 function kindOfUpdate(current: Definition, declared: Definition): ServiceUpdate["kind"] {
   const needsRestart =
-    !deepEqual(current.spec.command, declared.spec.command) ||
+    !deepEqual(processesOf(current), processesOf(declared)) ||
     current.spec.account !== declared.spec.account ||
     current.perNode !== declared.perNode;
   return needsRestart ? "destructive" : classifyUpdate(current, declared);

@@ -1,7 +1,12 @@
 // Describes a task to whoever runs it.
+
+import type { FleetHandle, FleetView } from "../../handle/index.js";
 import { copyDeviceFields } from "../../model/device-fields.js";
-import type { Task } from "../executor.js";
-import type { Attempt } from "./job.js";
+import { processOf } from "../../model/process-fields.js";
+import type { Environment } from "../../model/types.js";
+import type { Peer, Task } from "../executor.js";
+import type { Attempt, Job } from "./job.js";
+import type { TaskRecord } from "./records.js";
 
 /** All the tasks of a job share its workload with the scheduler. Freezing it once costs less than a copy for each. */
 function frozen<T>(data: T): T {
@@ -10,13 +15,65 @@ function frozen<T>(data: T): T {
   return Object.freeze(data);
 }
 
-export function taskOf({ job, record }: Attempt, index: number): Task {
-  const { placement } = record.tasks[index];
-  const { replica, task: name, node } = placement;
-  const spec = frozen(job.definition.spec);
-  const { resources = {} } = spec.tasks?.find((each) => each.name === name) ?? spec;
-  const devices = copyDeviceFields(placement);
-  const task: Task = { workload: job.id, replica, task: name, attempt: record.id, node, ...devices, resources, spec };
-  if (spec.command) task.command = spec.command.slice();
-  return task;
+/** Linux refuses to start a program with a variable longer than 128 KiB. */
+const MAX_PEERS_LENGTH = 100_000;
+
+interface Gang {
+  readonly peers: readonly Peer[];
+  readonly env: Environment;
+}
+
+function rankOf({ job, record }: Attempt, { placement }: TaskRecord): number {
+  const { tasks } = job.definition;
+  return record.replica * tasks.length + tasks.findIndex(({ name }) => name === placement.task);
+}
+
+function gangOf(fleet: FleetView, job: Job): Gang {
+  const peers = job.attempts().flatMap((attempt) =>
+    attempt.record.tasks.map((record) => {
+      const { replica, task, node } = record.placement;
+      return { rank: rankOf(attempt, record), replica, task, node, address: fleet.nodeLabel(node, "address") ?? node };
+    }),
+  );
+  peers.sort((a, b) => a.rank - b.rank);
+  const addresses = peers.map(({ address }) => address).join(",");
+  const env = {
+    FLEETFIT_SIZE: String(peers.length),
+    FLEETFIT_LEADER: peers[0].address,
+    ...(addresses.length <= MAX_PEERS_LENGTH && { FLEETFIT_PEERS: addresses }),
+  };
+  return { peers: frozen(peers), env };
+}
+
+/** One of these serves one step of the core, so that the tasks of a gang share one list of peers. */
+export class TaskDescriber {
+  private readonly handle: FleetHandle;
+  private gangs: Map<Job, Gang> | undefined = undefined;
+
+  constructor(handle: FleetHandle) {
+    this.handle = handle;
+  }
+
+  describe(attempt: Attempt, index: number): Task {
+    const { job, record } = attempt;
+    const { placement } = record.tasks[index];
+    const { replica, task: name, node } = placement;
+    const spec = frozen(job.definition.spec);
+    const own = spec.tasks?.find((each) => each.name === name) ?? spec;
+    const { resources = {} } = own;
+    const devices = copyDeviceFields(placement);
+    const task: Task = { workload: job.id, replica, task: name, attempt: record.id, node, ...devices, resources, spec };
+    const { command, env } = processOf(spec, own);
+    if (command) task.command = command.slice();
+    if (env) task.env = env;
+    if (job.definition.gangSize === 0) return task;
+
+    this.gangs ??= new Map();
+    const gang = this.gangs.get(job) ?? this.handle.read((fleet) => gangOf(fleet, job));
+    this.gangs.set(job, gang);
+    const rank = rankOf(attempt, record.tasks[index]);
+    task.gang = { rank, peers: gang.peers };
+    task.env = { ...env, ...gang.env, FLEETFIT_RANK: String(rank) };
+    return task;
+  }
 }

@@ -1,5 +1,6 @@
 // Writes one replica of a workload as a pod's labels and spec.
 
+import { type Process, processOf } from "../../../model/process-fields.js";
 import { toUnits, WHOLE_CARD } from "../../../model/quantity.js";
 import type { Needs, Toleration, Workload } from "../../../model/types.js";
 import { VARIANT_OF } from "../../../model/well-known-labels.js";
@@ -55,8 +56,15 @@ function writeNeeds({ resources, optionalResources = {}, capabilities = [], gpu 
   return compact({ requests, limits });
 }
 
+function writeProcess({ command, env = {} }: Process): object {
+  // Kubernetes expands $(NAME) in a value, and reads $$ as one $.
+  return { command, env: Object.entries(env).map(([name, value]) => ({ name, value: value.split("$").join("$$") })) };
+}
+
 function writeContainers(workload: Workload, lose: Lose): object[] {
-  const { tasks = [{ ...workload, name: "main" }], together = "node", ports = [], command } = workload;
+  const { tasks = [{ ...workload, name: "main" }], together = "node", ports = [] } = workload;
+  if (workload.tasks?.some(({ require, avoid }) => require || avoid)) lose("the node rules of single tasks");
+  if (workload.retries) lose("retries");
   if (tasks.length > 1 && together !== "node") lose("tasks on several nodes, which become one pod");
   const hostPorts = ports.map(({ port, protocol, address }) =>
     compact({ containerPort: port, hostPort: port, protocol, hostIP: address }),
@@ -65,7 +73,7 @@ function writeContainers(workload: Workload, lose: Lose): object[] {
     compact({
       name: shortName(task.name),
       image: "placeholder",
-      command,
+      ...writeProcess(processOf(workload, task)),
       resources: writeNeeds(task, lose),
       ports: index === 0 ? hostPorts : undefined,
     }),
