@@ -1,8 +1,8 @@
 import type { Fleet } from "../../sdk/index.js";
 import type { Plan } from "../../sdk/model/results.js";
-import type { FleetFlags, OutputFlags, SaveFlags } from "../flags.js";
+import type { FleetFlags, OutputFlags, SaveFlags, WorkloadFlags } from "../flags.js";
 import { Inputs } from "../input/inputs.js";
-import { type Freed, rebalanceReport } from "../views/plan.js";
+import { type Freed, rebalanceReport, roomReport } from "../views/plan.js";
 import { printPlan } from "./print-plan.js";
 
 /** The idle nodes and cards among those that the moves touch. Workloads of every node keep none busy. */
@@ -16,13 +16,17 @@ function idle(fleet: Fleet, { moves }: Plan): Freed {
   return { nodes: empty.map(({ id }) => id), cards };
 }
 
-export async function rebalance(flags: FleetFlags & OutputFlags & SaveFlags & { maxMoves?: number }): Promise<number> {
+export async function rebalance(
+  flags: FleetFlags & WorkloadFlags & OutputFlags & SaveFlags & { maxMoves?: number },
+): Promise<number> {
   const inputs = new Inputs(flags);
+  const workloads = (flags.workloads ?? flags.needs) && (await inputs.workloads(flags));
   const fleet = await inputs.fleet(flags);
-  const plan = fleet.rebalance({ maxMoves: flags.maxMoves });
+  const plan = inputs.locating(() => fleet.rebalance({ maxMoves: flags.maxMoves, workloads }));
   const before = idle(fleet, plan);
   fleet.apply(plan);
   const after = idle(fleet, plan);
   const freed = { nodes: after.nodes, cards: after.cards - before.cards };
-  return printPlan(plan, rebalanceReport(plan, freed, flags), { fleet, inputs }, flags);
+  const report = workloads ? roomReport(plan, flags) : rebalanceReport(plan, freed, flags);
+  return printPlan(plan, report, { fleet, inputs }, flags);
 }

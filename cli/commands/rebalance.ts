@@ -4,7 +4,7 @@ import {
   allFlag,
   engineFlag,
   examples,
-  fleetFlags,
+  inputFlags,
   jsonFlag,
   saveFlag,
   strictFlag,
@@ -16,12 +16,13 @@ export function addRebalance(program: Command): void {
     .command("rebalance")
     .summary("plan the moves that free nodes and GPUs")
     .description(
-      "Plan the moves that free whole nodes and whole GPUs, the dearest first, and that repair degraded replicas.",
+      "Plan the moves that free whole nodes and whole GPUs, the dearest first, and that repair degraded replicas. With --workloads, plan only the moves that make room for those.",
     )
     .addHelpText(
       "after",
       examples(
         "fleetfit rebalance --fleet state.yaml",
+        "fleetfit rebalance -f state.yaml --workloads training.yaml",
         "fleetfit rebalance -f state.yaml --max-moves 10 --save state.yaml",
       ),
     )
@@ -30,7 +31,7 @@ export function addRebalance(program: Command): void {
       process.exitCode = await rebalance(flags);
     });
   addFlags(command, {
-    Input: fleetFlags(),
+    Input: inputFlags(),
     Solver: [new Option("--max-moves <n>", "move no more than this").argParser(wholeNumber(0)), engineFlag()],
     Output: [jsonFlag(), strictFlag(), allFlag(), saveFlag()],
   });

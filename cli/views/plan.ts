@@ -67,6 +67,18 @@ export function* drainReport(plan: Plan, nodes: number, flags: OutputFlags): Gen
   yield* sections(plan, flags, "Cannot move");
 }
 
+function roomVerdict({ moves, unplaced }: Plan): string {
+  const left = plural(unplaced.length, "replica");
+  if (moves.length === 0)
+    return unplaced.length > 0 ? `No moves were found that make room for ${left}.` : "The workloads fit with no move.";
+  return `Making room takes ${plural(moves.length, "move")}; ${unplaced.length > 0 ? `${left} still would not fit` : "then all of them fit"}.`;
+}
+
+export function* roomReport(plan: Plan, flags: OutputFlags): Generator<string> {
+  yield verdict(roomVerdict(plan), plan);
+  yield* sections(plan, flags, "Would still be unplaced");
+}
+
 /** A rebalance leaves this capacity idle. */
 export interface Freed {
   nodes: readonly string[];

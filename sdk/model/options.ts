@@ -49,6 +49,8 @@ export interface ExplainOptions extends PlanOptions {
 
 export interface RebalanceOptions {
   maxMoves?: number;
+  /** The rebalance then only makes room for these workloads, with as few moves as it can. */
+  workloads?: Workload | readonly Workload[];
 }
 
 export interface ConsolidateOptions extends SearchOptions {
@@ -102,7 +104,7 @@ export const planOptionsSchema = fields(planEntries);
 /** @internal */
 export const explainOptionsSchema = fields({ ...planEntries, limit: v.optional(integer(0)) });
 /** @internal */
-export const rebalanceOptionsSchema = fields({ maxMoves: v.optional(integer(0)) });
+export const rebalanceOptionsSchema = fields({ maxMoves: v.optional(integer(0)), workloads: v.optional(v.unknown()) });
 /** @internal */
 export const consolidateOptionsSchema = fields({
   ...searchEntries,

@@ -1,4 +1,5 @@
 import type { Scorer } from "../engine/scorer.js";
+import type { Binding } from "../inventory/binding.js";
 import { DEFAULT_POOL, type TierEntry } from "../model/catalog.js";
 import type { Definition } from "../model/definition.js";
 import type { PlanOptions } from "../model/options.js";
@@ -26,6 +27,8 @@ export interface EvaluationOptions {
   readonly startsDaemons?: boolean;
   /** Restricts preemption to the workloads that it accepts. A pinned workload is never a victim in any case. */
   readonly mayEvict?: (definition: Definition) => boolean;
+  /** Victims are to be moved, not evicted. So priorities do not count, and any task that this accepts may be one. */
+  readonly relocates?: (task: Binding) => boolean;
   /** The disruption gate judges moves by this. By default they are `optional`. */
   readonly movePurpose?: MovePurpose;
 }
@@ -48,6 +51,7 @@ export class EvaluationContext {
   readonly declaredDaemons: readonly Definition[];
   /** `optimize` sets this while it tries out a packing. */
   guide: Guide | undefined = undefined;
+  readonly relocates: EvaluationOptions["relocates"];
   private readonly acceptsVictim: EvaluationOptions["mayEvict"];
   private readonly policyContext: PlanningPolicyContext;
   private readonly policies = new Map<PolicyName, Policy>();
@@ -59,6 +63,7 @@ export class EvaluationContext {
       provisions = true,
       startsDaemons = true,
       mayEvict,
+      relocates,
       movePurpose = "optional",
     } = settings;
     this.startsDaemons = startsDaemons;
@@ -68,6 +73,7 @@ export class EvaluationContext {
     this.provisions = provisions;
     this.movePurpose = movePurpose;
     this.acceptsVictim = mayEvict;
+    this.relocates = relocates;
     this.policyContext = new PlanningPolicyContext(solver, options, batch);
     this.excluded = options.exclude ?? [];
     this.key = options.preferHotSpares ? "spares" : "";

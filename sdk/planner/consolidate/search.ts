@@ -95,7 +95,9 @@ export class ConsolidationSearch {
     }
     report(0.8);
 
-    // 4. Carry the packings out, cheapest first, and then try the nodes one by one under the real rules.
+    // 4. Carry the packings out, cheapest first, and then try the nodes one by one under the real rules. Where the
+    // packings will need much mending, simply doing without nodes may be better.
+    if (options.placedBy === "cluster" || options.survive !== undefined) this.polish();
     for (const candidate of candidates.sort(compareCandidates)) {
       candidate.restore();
       this.mend();

@@ -31,6 +31,7 @@ import { consolidate } from "../consolidate/consolidate.js";
 import { uncheckedIn } from "../consolidate/unchecked.js";
 import { explain } from "../explain/explain.js";
 import { drain } from "../moves/drain.js";
+import { makeRoom } from "../moves/make-room.js";
 import { rebalance } from "../moves/rebalance.js";
 import { rollingDrain } from "../moves/rolling/rolling-drain.js";
 import { addNodes, release, removeNode, updateNode } from "../node-changes.js";
@@ -102,8 +103,10 @@ export class LiveFleet implements Fleet {
   }
 
   rebalance(options: RebalanceOptions = NO_OPTIONS): Plan {
-    const checked = parse(rebalanceOptionsSchema, options, ["options"]);
-    return this.#state.peek((solver) => rebalance(solver, checked));
+    const { workloads, maxMoves = Number.POSITIVE_INFINITY } = parse(rebalanceOptionsSchema, options, ["options"]);
+    if (workloads === undefined) return this.#state.peek((solver) => rebalance(solver, maxMoves));
+    const definitions = this.#checked(defineAll(workloads, this.#settings.profiles), workloads);
+    return this.#state.peek((solver) => makeRoom(solver, definitions, maxMoves));
   }
 
   consolidate(options: ConsolidateOptions = NO_OPTIONS): Consolidation {

@@ -1,6 +1,5 @@
 // A rebalance is a greedy local search. Each accepted step lowers the first of these measures that it changes: risk, the
 // cost of the nodes in use, their number, the number of cards in use. So the search ends, and a second finds nothing.
-import type { RebalanceOptions } from "../../model/options.js";
 import type { Plan } from "../../model/results.js";
 import { EvaluationContext } from "../evaluation-context.js";
 import { PlanBuilder } from "../plan-builder.js";
@@ -12,7 +11,7 @@ import { Repair } from "./repair.js";
 import { skipStopovers } from "./stopovers.js";
 
 /** Plans a rebalance. It leaves the inventory as the plan would, for the caller to roll back. */
-export function rebalance(solver: SolverState, { maxMoves = Infinity }: RebalanceOptions): Plan {
+export function rebalance(solver: SolverState, maxMoves: number): Plan {
   const basis = solver.inventory.basis();
   const builder = new PlanBuilder(new EvaluationContext(solver, { options: { policy: "binpack" }, provisions: false }));
   const start = builder.mark();

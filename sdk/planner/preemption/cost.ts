@@ -3,6 +3,7 @@ import { shortfall } from "../../engine/fit.js";
 import type { Query, Term } from "../../engine/query.js";
 import type { Binding } from "../../inventory/binding.js";
 import type { ActiveWorkload } from "../../inventory/running.js";
+import type { Definition } from "../../model/definition.js";
 import { totalShare, unitsOf } from "../../model/demand.js";
 import type { Request } from "../decision/request.js";
 
@@ -23,8 +24,15 @@ export function compareCosts(a: PreemptionCost, b: PreemptionCost): number {
 }
 
 /** Tells whether the preemptor may evict this task. A tentative binding only reserves capacity, and is never evicted. */
-export function isEvictable({ definition, tentative }: Binding, preemptor: Request): boolean {
-  return !tentative && definition.priority < preemptor.definition.priority && preemptor.evaluation.mayEvict(definition);
+export function isEvictable(task: Binding, { definition: { priority }, evaluation }: Request): boolean {
+  if (task.tentative) return false;
+  if (evaluation.relocates) return evaluation.relocates(task);
+  return task.definition.priority < priority && evaluation.mayEvict(task.definition);
+}
+
+/** A victim that only moves loses nothing, so then only the number of victims counts. */
+export function priorityAsVictim({ priority }: Definition, { evaluation }: Request): number {
+  return evaluation.relocates ? 0 : priority;
 }
 
 /** Returns how much of the term's resource is freed by evicting the task. A term with no resource is card shares. */
@@ -65,7 +73,7 @@ export function preemptionCostBound(preemptor: Request, query: Query, slot: numb
   let victimCount = Number.POSITIVE_INFINITY;
   for (let binding = first; binding; binding = binding.next) {
     if (!isEvictable(binding, preemptor)) continue;
-    lowestPriority = Math.min(lowestPriority, binding.definition.priority);
+    lowestPriority = Math.min(lowestPriority, priorityAsVictim(binding.definition, preemptor));
     victimCount = Math.min(victimCount, minReplicasLost(preemptor, binding));
   }
   if (lowestPriority === Number.POSITIVE_INFINITY) return undefined;

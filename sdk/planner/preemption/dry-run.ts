@@ -10,7 +10,7 @@ import type { Definition } from "../../model/definition.js";
 import { mayObstruct } from "../../rules/index.js";
 import type { Request } from "../decision/request.js";
 import { budgetViolations } from "../disruption.js";
-import { freedBy, isEvictable } from "./cost.js";
+import { freedBy, isEvictable, priorityAsVictim } from "./cost.js";
 
 /** A potential victim is a replica that has a task on the node and that the preemptor may evict. */
 export interface PotentialVictim {
@@ -30,7 +30,12 @@ function potentialVictimsAt(preemptor: Request, slot: number, shortTerms: readon
     // The tasks of one replica are next to each other in this order, and make one victim.
     let victim = victims.at(-1);
     if (victim?.definition !== definition || victim.replica !== replica) {
-      victim = { definition, replica, priority: definition.priority, frees: shortTerms.map(() => 0) };
+      victim = {
+        definition,
+        replica,
+        priority: priorityAsVictim(definition, preemptor),
+        frees: shortTerms.map(() => 0),
+      };
       victims.push(victim);
     }
     for (const [index, term] of shortTerms.entries()) victim.frees[index] += freedBy(binding, term);

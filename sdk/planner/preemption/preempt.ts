@@ -15,7 +15,8 @@ const MAX_CACHED_QUEUES = 64;
  * caller places it there. If no eviction helps, nothing is evicted and the result is -1.
  */
 export function preempt(builder: PlanBuilder, preemptor: Request): number {
-  if (preemptor.definition.spec.preempt === "never" || admissionRefusal(preemptor)) return -1;
+  const isForbidden = preemptor.definition.spec.preempt === "never" && !preemptor.evaluation.relocates;
+  if (isForbidden || admissionRefusal(preemptor)) return -1;
 
   // 1. Find the candidate nodes, each with a lower bound on what preempting there costs.
   const candidates = findCandidates(builder, preemptor);
