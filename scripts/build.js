@@ -14,6 +14,7 @@ const debug = process.argv.includes("--debug");
 const PORTABLE_ENTRIES = {
   index: "sdk/index.ts",
   formats: "sdk/formats/index.ts",
+  "formats-cel": "sdk/formats/cel/index.ts",
   simulate: "sdk/simulate/index.ts",
   scheduler: "sdk/scheduler/index.ts",
 };

@@ -5,6 +5,7 @@ import { parseDocuments } from "../../sdk/formats/text/documents.js";
 import { FleetfitError, type Warning } from "../../sdk/model/errors.js";
 import { EXIT } from "../exit.js";
 import type { FormatFlags, OutputFlags, PriceFlags, SaveFlags } from "../flags.js";
+import { celFor } from "../input/cel.js";
 import { readText } from "../input/files.js";
 import { pricingFor } from "../input/prices.js";
 import { jsonText } from "../output/json.js";
@@ -40,7 +41,8 @@ export async function convertFile(path: string, flags: Flags): Promise<number> {
     printWarning(warning);
   };
   const price = await pricingFor(flags);
-  const converted = convert(text, { name, format, namespace, to, as, headroom, onWarning, price }).text;
+  const cel = await celFor(text);
+  const converted = convert(text, { name, format, namespace, cel, to, as, headroom, onWarning, price }).text;
   if (flags.strict && warnings.some(({ unchecked }) => unchecked)) {
     printNote("Wrote nothing: with --strict, all of the input must be checked.");
     return EXIT.unplaced;

@@ -7,6 +7,7 @@ import { repeatedIds } from "../../sdk/model/consistency.js";
 import { FleetfitError, withPlace } from "../../sdk/model/errors.js";
 import type { FleetDocument } from "../../sdk/model/types.js";
 import type { FormatFlags, PriceFlags } from "../flags.js";
+import { celFor } from "./cel.js";
 import { nameOf, readText, type TextFile } from "./files.js";
 import { Joined } from "./origins.js";
 import { pricingFor } from "./prices.js";
@@ -30,7 +31,8 @@ async function inspectFiles(named: readonly NamedFile[], options: FormatFlags): 
     const file: CheckedFile = { name: nameOf(path), errors: [], warnings: [], locate: (found) => found };
     files.push(file);
     try {
-      readable.push({ ...(await readText(path)), ...options, as, file });
+      const read = await readText(path);
+      readable.push({ ...read, ...options, cel: await celFor(read.text), as, file });
     } catch (error) {
       if (!(error instanceof FleetfitError)) throw error;
       file.errors.push(error);

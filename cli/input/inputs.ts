@@ -9,6 +9,7 @@ import type { FleetOptions, PlanOptions } from "../../sdk/model/options.js";
 import type { FleetDocument, Pool, Workload } from "../../sdk/model/types.js";
 import type { FleetFlags, PlanFlags, SaveFlags, WorkloadFlags } from "../flags.js";
 import { noteWarning } from "../output/answer.js";
+import { celFor } from "./cel.js";
 import { isSameFile, nameOf, readText } from "./files.js";
 import { hostnameProblem } from "./hostnames.js";
 import { unknownNodes } from "./node-names.js";
@@ -167,14 +168,21 @@ export class Inputs {
     for (const warning of warnings) this.#warn(warning);
     this.#unread = warnings.map(({ message }) => message);
     this.#namespace ??= namespace;
-    this.#cluster = new Input(text, { name, format: "kubernetes", onWarning: this.#warn });
+    this.#cluster = new Input(text, { name, format: "kubernetes", cel: await celFor(text), onWarning: this.#warn });
   }
 
   async #open(path: string): Promise<Input> {
     let input = this.#opened.get(path);
     if (!input) {
       const { name, text } = await readText(path);
-      input = new Input(text, { name, format: this.#flags.format, namespace: this.#namespace, onWarning: this.#warn });
+      const { format } = this.#flags;
+      input = new Input(text, {
+        name,
+        format,
+        namespace: this.#namespace,
+        cel: await celFor(text),
+        onWarning: this.#warn,
+      });
       this.#opened.set(path, input);
     }
     return input;

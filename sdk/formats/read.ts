@@ -4,6 +4,7 @@ import { warningHandlerSchema } from "../model/options.js";
 import { choice, decimal, fields, name as nameSchema, text as textSchema } from "../model/schema-parts.js";
 import type { FleetDocument, Workload } from "../model/types.js";
 import { parse } from "../model/validate.js";
+import type { DeviceSelectors } from "./device-selectors.js";
 import type { Contents, Format, Kind, Question, ReadEntry, ReadSettings } from "./format.js";
 import { FORMAT_NAMES, FORMATS, type FormatName, formatNamed } from "./list.js";
 import { type Listeners, Source } from "./source.js";
@@ -15,6 +16,8 @@ export interface ReadOptions extends ReadSettings {
   format?: FormatName;
   /** Kubernetes objects that name no namespace are in this one. Default: `default`. */
   namespace?: string;
+  /** The `cel` of `fleetfit/formats/cel`. Without it, the selectors of Kubernetes' resource claims are unchecked. */
+  cel?: DeviceSelectors;
   onWarning?: WarningHandler;
 }
 
@@ -23,6 +26,9 @@ const readOptionsSchema = fields({
   name: v.optional(textSchema),
   format: v.optional(choice(FORMAT_NAMES)),
   namespace: v.optional(nameSchema),
+  cel: v.optional(
+    v.custom<DeviceSelectors>((value) => typeof value === "function", 'the cel of "fleetfit/formats/cel"'),
+  ),
   onWarning: v.optional(warningHandlerSchema),
   headroom: v.optional(fields({ cpu: factor, memory: factor })),
 });
@@ -34,12 +40,13 @@ export class Input {
   readonly #settings: ReadSettings;
 
   constructor(text: string, options: ReadOptions = {}, listeners?: Listeners) {
-    const { name, format, namespace, onWarning, ...settings } = parse(readOptionsSchema, options, ["options"]);
+    const { name, format, namespace, cel, onWarning, ...settings } = parse(readOptionsSchema, options, ["options"]);
     if (typeof text !== "string") {
       throw new FleetfitError("invalid-value", `${show(text)} is not text; decode the file first`, { file: name });
     }
     const source = new Source(text, name, listeners ?? { onWarning });
     source.namespace = namespace;
+    source.cel = cel;
     this.#source = source;
     this.#settings = settings;
     this.#format = this.#named(() => {

@@ -1,5 +1,6 @@
 import { FleetfitError, type Place, relocate, type Segments, show, type Warning, withPlace } from "../model/errors.js";
 import { checkLimit, LIMITS } from "../model/limits.js";
+import type { DeviceSelectors } from "./device-selectors.js";
 import { parseDocuments } from "./text/documents.js";
 import { descend, lineFinder, type Parsed } from "./text/outline.js";
 
@@ -33,6 +34,8 @@ export class Source {
   companions: readonly Source[] = [this];
   /** A Kubernetes object that names no namespace is in this one. */
   namespace: string | undefined;
+  /** This evaluates the device selectors of this file and of its companions. */
+  cel: DeviceSelectors | undefined;
   readonly uncheckedMessages = new Set<string>();
   readonly #listeners: Listeners;
   #lineAt: (offset: number) => number;

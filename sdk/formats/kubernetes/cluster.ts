@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { isDictionary } from "../../model/dictionary.js";
 import { FleetfitError } from "../../model/errors.js";
 import { parse } from "../../model/validate.js";
+import type { DeviceSelectors } from "../device-selectors.js";
 import type { Kind, Question } from "../format.js";
 import type { Source } from "../source.js";
 import { type ApiKind, NAMESPACES, NODES } from "./api-kind.js";
@@ -14,6 +15,7 @@ import { LivePods } from "./live-pods.js";
 import { type ApiObject, objectsOfKind } from "./objects.js";
 import { Priorities } from "./priorities.js";
 import { controllerOf, describe, idOf, type Reference, referenceTo } from "./references.js";
+import type { BoundPod } from "./running.js";
 import { metadata, someFields } from "./schema-parts.js";
 import { unchecked, Warnings } from "./warnings.js";
 
@@ -33,6 +35,9 @@ export class Cluster {
   readonly disruptsRunning: boolean;
   readonly hpa: NonNullable<Question["hpa"]>;
   readonly buysNodes: boolean;
+  /** It is true where any manifests of the run are read with this file in view. */
+  readonly knowsManifests: boolean;
+  readonly cel: DeviceSelectors | undefined;
   /** Each listed namespace gives its pods these labels. */
   readonly namespaces = new Map<string, Record<string, string>>();
   /** This maps the id of each controller in this file to its own controller, or to null where it has none. */
@@ -40,19 +45,22 @@ export class Cluster {
   readonly priorities: Priorities;
   readonly livePods: LivePods = new LivePods(this);
   readonly features: readonly FeatureReader[];
+  readonly #distinguishers: readonly FeatureReader[];
   readonly #source: Source;
   readonly #indexes = new Map<ApiKind, KindIndex>();
 
   constructor(
     source: Source,
     reading: Kind,
-    { buysNodes = true, disruptsRunning = true, hpa = "current" }: Question = {},
+    { buysNodes = true, declared, disruptsRunning = true, hpa = "current" }: Question = {},
   ) {
     this.#source = source;
     this.reading = reading;
     this.hpa = hpa;
     this.disruptsRunning = disruptsRunning;
     this.buysNodes = buysNodes;
+    this.knowsManifests = declared !== undefined;
+    this.cel = source.companions.find(({ cel }) => cel)?.cel;
     for (const { reference, metadata } of this.read(NAMESPACES, headSchema)) {
       const labels = renameLabels(metadata.labels ?? {}, (key) => NAMESPACE_LABEL + key);
       this.namespaces.set(reference.name, { ...labels, [NAMESPACE]: reference.name });
@@ -65,6 +73,7 @@ export class Cluster {
     }
     this.priorities = new Priorities(this);
     this.features = FEATURES.map((feature) => feature.start(this));
+    this.#distinguishers = this.features.filter(({ distinguish }) => distinguish);
   }
 
   /** Returns the objects of a kind in all files, as they are written. An object that two files hold is listed twice. */
@@ -131,6 +140,13 @@ export class Cluster {
         );
       return undefined;
     }
+  }
+
+  /** Returns what the features read of a running pod outside its spec. */
+  distinguish(pod: BoundPod): string {
+    let mark = "";
+    for (const feature of this.#distinguishers) mark += feature.distinguish?.(pod) ?? "";
+    return mark;
   }
 
   namespaceLabels(namespace: string): Record<string, string> {

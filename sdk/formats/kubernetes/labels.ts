@@ -20,6 +20,10 @@ export const MIRROR = "kubernetes.io/config.mirror";
 export const GPU = "nvidia.com/gpu";
 export const GPU_MODEL = `${GPU}.product`;
 export const GPU_MEBIBYTES = `${GPU}.memory`;
+/** A card that is not one of `nvidia.com/gpu` has this label: the resource that counts it, or its DRA driver. */
+export const OFFERED_AS = `${PREFIX}offered-as`;
+/** KAI gives the pods that share a card one value of this label. */
+export const KAI_GROUP = "runai-gpu-group";
 
 const TOPOLOGY_OF = new Map([...WELL_KNOWN].map(([ours, theirs]) => [theirs, ours]));
 
@@ -58,6 +62,7 @@ export const PER_POD_LABELS: ReadonlySet<string> = new Set([
   "leaderworkerset.sigs.k8s.io/subgroup-key",
   "leaderworkerset.sigs.k8s.io/worker-index",
   "operator.prometheus.io/shard",
+  KAI_GROUP,
   "training.kubeflow.org/replica-index",
   "volcano.sh/task-index",
 ]);

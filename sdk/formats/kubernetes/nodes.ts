@@ -1,12 +1,13 @@
 import * as v from "valibot";
-import { own, put } from "../../model/dictionary.js";
+import { isDictionary, put } from "../../model/dictionary.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
 import { type Quantity, scaleOf, toQuantity, toUnits } from "../../model/quantity.js";
 import { list, name, text } from "../../model/schema-parts.js";
-import type { GpuGroup, NodeSpec, Resources, Taint } from "../../model/types.js";
+import type { NodeSpec, Resources, Taint } from "../../model/types.js";
 import { parse } from "../../model/validate.js";
 import { WELL_KNOWN } from "../../model/well-known-labels.js";
-import { GPU, GPU_MEBIBYTES, GPU_MODEL, nodeKey, renameLabels, resourceName } from "./labels.js";
+import { countCards, readPluginCards } from "./cards/plugin-cards.js";
+import { GPU, nodeKey, renameLabels, resourceName } from "./labels.js";
 import { taintEffect } from "./pod-schema.js";
 import { referenceTo } from "./references.js";
 import { flag, metadata, quantities, scalar, someFields } from "./schema-parts.js";
@@ -44,16 +45,6 @@ function readTaints({ spec = {}, status = {} }: v.InferOutput<typeof nodeSchema>
   return taints;
 }
 
-/** NVIDIA's feature discovery labels a node with its cards' model and memory. */
-function readCards(count: number, labels: Readonly<Record<string, string>>): GpuGroup {
-  const [model, mebibytes = ""] = [own(labels, GPU_MODEL), own(labels, GPU_MEBIBYTES)];
-  return {
-    count,
-    ...(model && { model }),
-    ...(/^\d{1,9}$/.test(mebibytes) && { resources: { memory: `${mebibytes}Mi` } }),
-  };
-}
-
 /** Kubernetes rounds a node's quantities up too, and a node that lists no pods takes none. */
 function readResources(stated: Resources): Resources {
   const resources: Record<string, Quantity> = {};
@@ -69,18 +60,19 @@ export function readNode(body: unknown): NodeSpec {
   const node = parse(nodeSchema, body);
   const { allocatable = {}, capacity = {} } = node.status ?? {};
   const source = Object.keys(allocatable).length > 0 ? "allocatable" : "capacity";
-  const { [GPU]: gpus = 0, ...stated } = source === "allocatable" ? allocatable : capacity;
-  const cards = toUnits(gpus, 1, "up");
-  checkLimit(cards, LIMITS.cardsPerNode, "cards on one node", ["status", source, GPU]);
+  const resources = source === "allocatable" ? allocatable : capacity;
+  const { [GPU]: _, ...stated } = resources;
+  const { labels: given = {}, annotations } = node.metadata;
+  const gpus = readPluginCards({ resources, labels: given, annotations: isDictionary(annotations) ? annotations : {} });
+  checkLimit(countCards(gpus), LIMITS.cardsPerNode, "cards on one node", ["status", source, GPU]);
 
-  const given = node.metadata.labels ?? {};
   const labels = renameLabels(given, nodeKey);
   for (const [ours, theirs] of WELL_KNOWN) if (Object.hasOwn(given, theirs)) labels[theirs] = labels[ours];
   const taints = readTaints(node);
   return {
     id: referenceTo("Node", node.metadata).name,
     resources: readResources(stated),
-    ...(cards > 0 && { gpus: [readCards(cards, given)] }),
+    ...(gpus.length > 0 && { gpus }),
     labels,
     ...(taints.length > 0 && { taints }),
   };

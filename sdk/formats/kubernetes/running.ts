@@ -48,11 +48,15 @@ const isChosen = (key: string): boolean => !REVISION_LABELS.has(key) && !PER_POD
  * One workload has one set of needs, rules and labels, so pods that differ in them cannot share one. The first set
  * is the one that the controller's manifest most likely describes: the largest of the newest revision.
  */
-function alikeSets(pods: BoundPod[]): BoundPod[][] {
+function alikeSets(pods: BoundPod[], cluster: Cluster): BoundPod[][] {
+  if (pods.length === 1) return [pods];
   const [{ template, metadata }] = pods;
-  if (pods.every((pod) => pod.template === template && deepEqual(pod.metadata.labels, metadata.labels))) return [pods];
+  const mark = cluster.distinguish(pods[0]);
+  const isAlike = (pod: BoundPod): boolean =>
+    pod.template === template && deepEqual(pod.metadata.labels, metadata.labels) && cluster.distinguish(pod) === mark;
+  if (pods.every(isAlike)) return [pods];
   const sets = [...groupBy<BoundPod, Template>(pods, (pod) => pod.template).values()].flatMap((set) => [
-    ...groupBy(set, (pod) => labelsText(pod, isChosen)).values(),
+    ...groupBy(set, (pod) => labelsText(pod, isChosen) + cluster.distinguish(pod)).values(),
   ]);
   if (sets.length === 1) return sets;
   sets.sort((a, b) => b.length - a.length);
@@ -118,7 +122,7 @@ function toRunning(id: string, pods: readonly BoundPod[], cluster: Cluster): Run
 
 export function groupPods(pods: readonly BoundPod[], cluster: Cluster): RunningWorkload[] {
   return [...groupBy(pods, (pod) => idOf(countedBy(pod) ?? pod.self))].flatMap(([id, group]) => {
-    const sets = alikeSets(group);
+    const sets = alikeSets(group, cluster);
     if (sets.length > 1) cluster.warnings.add(MIXED_PODS, id);
     return sets.map((set, index) => {
       if (index === 0) return toRunning(id, set, cluster);

@@ -1,7 +1,7 @@
 // Reads Kubernetes' requirements as our selectors. A selector here is a list of terms, of which any one must match.
 import { compareText, own, put } from "../../model/dictionary.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
-import { compileSelector, matches } from "../../model/selector.js";
+import { asCondition, compileSelector, matches, termsOf } from "../../model/selector.js";
 import type { Condition, Preference, Selector, SelectorTerm } from "../../model/types.js";
 import { nodeKey, podKey, unprefixed } from "./labels.js";
 import {
@@ -70,6 +70,21 @@ function toTerm(term: Term): SelectorTerm | undefined {
 export function toSelector(terms: readonly Term[]): Selector {
   const possible = terms.map(toTerm).filter((term) => term !== undefined);
   return possible.length === 1 ? possible[0] : possible;
+}
+
+/** Returns a selector that also demands `term`. On a key that both name, only the values that both list remain. */
+export function narrowed(selector: Selector | undefined, term: SelectorTerm): Selector {
+  const terms = termsOf(selector ?? {}).flatMap((before) => {
+    const after: Record<string, SelectorTerm[string]> = { ...term, ...before };
+    for (const key of Object.keys(term).filter((key) => Object.hasOwn(before, key))) {
+      const [a, b] = [asCondition(before[key]), asCondition(term[key])];
+      const values = a.in && b.in && a.in.filter((value) => b.in?.includes(value));
+      if (a.exists === !(b.exists ?? true)) return [];
+      put(after, key, { ...a, ...b, ...(values && { in: values }) });
+    }
+    return Object.values(after).some((value) => asCondition(value).in?.length === 0) ? [] : [after];
+  });
+  return terms.length === 1 ? terms[0] : terms;
 }
 
 /** Compiles a label selector, for labels that still have Kubernetes' keys. */

@@ -35,6 +35,8 @@ export interface FeatureReader {
   admit?(spec: PodSpec, pods: NewPods): PodSpec;
   /** Returns what else the feature reads of a running pod's spec. Pods that differ in it share no template. */
   meaning?(spec: PodSpec): unknown;
+  /** Returns what the feature reads of a running pod outside its spec. Pods that differ in it share no workload. */
+  distinguish?(pod: BoundPod): string | undefined;
   /** This is called for each workload, running or declared. A large dump has tens of thousands. */
   workload?(workload: Workload, origin: Origin): void;
   /** This is called last, when a file is read as a fleet. */

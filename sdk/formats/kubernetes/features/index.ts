@@ -1,8 +1,9 @@
 import { admission } from "./admission/index.js";
 import { autoscalers } from "./autoscalers.js";
-import { devices } from "./devices.js";
+import { devices } from "./devices/index.js";
 import { disruption } from "./disruption/index.js";
 import type { Feature } from "./feature.js";
+import { network } from "./network/index.js";
 import { nodePools } from "./node-pools.js";
 import { numa } from "./numa/index.js";
 import { policies } from "./policies.js";
@@ -19,6 +20,7 @@ export const FEATURES: readonly Feature[] = [
   rollouts,
   volumes,
   devices,
+  network,
   numa,
   disruption,
   nodePools,
