@@ -2,8 +2,10 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createFleet } from "../../sdk/index.js";
 import { cores, elastic, errorOf, livePool, machine, nodesOf, planFor, pluck } from "../support/builders.js";
-import { fewestSwitches, network, networks, switchesOf } from "../support/network.js";
+import { listOf, upTo } from "../support/generators.js";
+import { fewestSwitches, network, switchesOf } from "../support/network.js";
 
+const networks = listOf(listOf(upTo(6, 1), 3), 4);
 const LEVELS = ["leaf", "spine"];
 const train = (replicas, more = {}) => ({
   id: "train",

@@ -1,31 +1,28 @@
 // Small clusters on a tree of switches, and the brute force that a gang's placement on them is compared with.
-import fc from "fast-check";
+import type { NodeSpec } from "../../sdk/index.js";
 
-/** `spines` lists, for each spine, the free nodes of each of its leaves. Leaf names repeat from spine to spine. */
-export function network(spines, more = {}) {
+/** This lists, for each spine, the free nodes of each of its leaves. */
+type Spines = readonly (readonly number[])[];
+
+/** Leaf names repeat from spine to spine. */
+export function network(spines: Spines): NodeSpec[] {
   return spines.flatMap((leaves, spine) =>
     leaves.map((count, leaf) => ({
       id: `s${spine}l${leaf}`,
       count,
       gpus: [{ count: 8 }],
       labels: { spine: `s${spine}`, leaf: `l${leaf}` },
-      ...more,
     })),
   );
 }
 
-export const networks = fc.array(fc.array(fc.integer({ min: 1, max: 6 }), { minLength: 1, maxLength: 3 }), {
-  minLength: 1,
-  maxLength: 4,
-});
-
 /** Returns the numbers of spines and of leaves that these nodes are under. */
-export function switchesOf(nodes) {
-  return [/^s\d+/, /^s\d+l\d+/].map((prefix) => new Set(nodes.map((node) => node.match(prefix)[0])).size);
+export function switchesOf(nodes: readonly string[]): number[] {
+  return [/^s\d+/, /^s\d+l\d+/].map((prefix) => new Set(nodes.map((node) => node.match(prefix)?.[0])).size);
 }
 
 /** Tries every set of leaves, and returns the least [spines, leaves] that hold this many nodes, or [0, 0]. */
-export function fewestSwitches(spines, needed, mostSpines) {
+export function fewestSwitches(spines: Spines, needed: number, mostSpines: number): number[] {
   const leaves = spines.flatMap((sizes, spine) => sizes.map((size) => ({ spine, size })));
   let best = [0, 0];
   for (let set = 1; set < 2 ** leaves.length; set++) {
