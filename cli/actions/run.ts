@@ -3,7 +3,7 @@ import { createFleet, type Fleet } from "../../sdk/index.js";
 import { defineAll } from "../../sdk/model/definition.js";
 import { FleetfitError, show } from "../../sdk/model/errors.js";
 import { SHIPPED } from "../../sdk/model/intent/profiles.js";
-import type { PolicyName, Workload } from "../../sdk/model/types.js";
+import type { FleetDocument, Hardware, PolicyName, Workload } from "../../sdk/model/types.js";
 import { isSuccess } from "../../sdk/scheduler/exit.js";
 import { createScheduler } from "../../sdk/scheduler/live-scheduler.js";
 import { createLocalExecutor } from "../../sdk/scheduler/local/local-executor.js";
@@ -15,10 +15,11 @@ import type { FleetFlags, OutputFlags, WorkloadFlags } from "../flags.js";
 import { Inputs } from "../input/inputs.js";
 import { readProfiles } from "../input/profiles.js";
 import { interruptibly } from "../interrupt.js";
+import { thisMachine } from "../machine/this-machine.js";
+import { withGivenCards } from "../machine/withheld-cards.js";
 import { print, printWarning } from "../output/streams.js";
 import { createDisplay } from "../run/display.js";
 import { runSummary } from "../run/summary.js";
-import { thisMachine } from "../run/this-machine.js";
 import { describeWait } from "../run/wording.js";
 
 interface Flags extends FleetFlags, WorkloadFlags, OutputFlags {
@@ -26,6 +27,21 @@ interface Flags extends FleetFlags, WorkloadFlags, OutputFlags {
   policy?: PolicyName;
   preempt?: boolean;
   grace?: number;
+}
+
+function localFleet(hardware: Hardware): FleetDocument {
+  return {
+    nodes: [{ id: "local", ...hardware }],
+    pools: [{ name: "default", tiers: [{ name: "default", kind: "local-servers" }] }],
+  };
+}
+
+function withinLimits(document: FleetDocument, devices: readonly string[] | undefined): FleetDocument {
+  const nodes = document.nodes?.map((node) => withGivenCards(node, devices)) ?? [];
+  if (nodes.some((node, index) => node !== document.nodes?.[index])) {
+    printWarning({ message: "the fleet lists cards that this process was not given; they count as cordoned" });
+  }
+  return { ...document, nodes };
 }
 
 function checkRunnable({ id, command, tasks }: Workload, index: number, fleet: Fleet): void {
@@ -80,7 +96,9 @@ export async function run(flags: Flags): Promise<number> {
   const inputs = new Inputs(flags, { onWarning: printWarning });
   const workloads = await inputs.workloads(flags);
   const profiles = await readProfiles(flags.profiles);
-  const document = flags.fleet ? await inputs.document(flags) : thisMachine();
+  // With a file, the machine only says which cards may be handed out.
+  const { hardware, devices } = await thisMachine((message) => flags.fleet || printWarning({ message }));
+  const document = flags.fleet ? withinLimits(await inputs.document(flags), devices) : localFleet(hardware);
   const fleet = inputs.locating(() => createFleet(document, { policy, profiles, onWarning: printWarning }));
   // Bad input starts nothing.
   inputs.locating(() => {
@@ -88,7 +106,7 @@ export async function run(flags: Flags): Promise<number> {
     for (const [index, workload] of workloads.entries()) checkRunnable(workload, index, fleet);
   });
   prepareFolder(output);
-  const scheduler = createScheduler(fleet, { executor: createLocalExecutor({ output, grace }), preempt });
+  const scheduler = createScheduler(fleet, { executor: createLocalExecutor({ output, grace, devices }), preempt });
   return interruptibly(async (signal) => {
     const jobs = await runAll(scheduler, workloads, json, signal);
     if (!json) await print(runSummary(jobs, flags));

@@ -4,6 +4,7 @@ import { fleetfit } from "./fleetfit/index.js";
 import type { Format } from "./format.js";
 import { kubernetes } from "./kubernetes/index.js";
 import { needs } from "./needs/index.js";
+import { nvidiaSmi } from "./nvidia-smi/index.js";
 import { csv } from "./table/index.js";
 
 /**
@@ -11,6 +12,7 @@ import { csv } from "./table/index.js";
  * or YAML, and our own, which takes whatever is left, comes last.
  */
 export const FORMATS = [
+  nvidiaSmi,
   needs,
   crmMetrics,
   csv,

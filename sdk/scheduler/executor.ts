@@ -22,6 +22,8 @@ export interface Task extends TaskRef, DeviceFields {
   /** This names one try at running the replica, and is never used again. With `task`, it names this run. */
   attempt: number;
   node: string;
+  /** These are the ids of its `gpus`, or the id of its fixed MIG instance. It is absent unless each has one. */
+  gpuIds?: string[];
   command?: string[];
   /** These are the workload's variables, the task's own, and those that describe its gang. */
   env?: Record<string, string>;

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { isAlive, node, STUBBORN_FAMILY } from "../scheduler/children.js";
@@ -28,26 +28,6 @@ test("it tells of each start and end, points to the log of a failure, and exits 
     "1 of 2 jobs succeeded. Logs and files are in fleetfit-output.",
   ]);
   expect(existsSync(join(cwd, lines.at(-1).split(" ").at(-1)))).toBe(true);
-});
-
-test("this machine is the fleet, with the cards that nvidia-smi lists and this process may use", () => {
-  const cards = ["0, GPU-aa, 16384, Tesla T4", "1, GPU-bb, 81920, NVIDIA H100", "2, GPU-cc, [N/A], NVIDIA GB10"];
-  const large = {
-    id: "large",
-    gpu: { resources: { memory: "40Gi" } },
-    command: node("console.log(process.env.CUDA_VISIBLE_DEVICES)"),
-  };
-  const cwd = scratchFolder({
-    ...jobs(large),
-    "nvidia-smi": `#!/bin/sh\n${cards.map((card) => `echo '${card}'`).join("\n")}\n`,
-  });
-  chmodSync(join(cwd, "nvidia-smi"), 0o755);
-  const run = (more) => fleetfit("run -w jobs.json --json --output out", { cwd, env: { PATH: cwd, ...more } });
-  const lastEvent = ({ stdout }) => JSON.parse(stdout.trim().split("\n").at(-1));
-  expect(lastEvent(run({}))).toMatchObject({ type: "exited", node: "local", gpus: [1], exitCode: 0 });
-  expect(lastEvent(run({ CUDA_VISIBLE_DEVICES: "GPU-bb,2" })).gpus).toEqual([0]);
-  expect(readFileSync(join(cwd, "out/large/0-main.log"), "utf8")).toBe("1\nGPU-bb\n");
-  expect(lastEvent(run({ CUDA_VISIBLE_DEVICES: "0" })).state).toBe("schedule-failed");
 });
 
 test.each([

@@ -45,6 +45,15 @@ function gangOf(fleet: FleetView, job: Job): Gang {
   return { peers: frozen(peers), env };
 }
 
+function cardIdsOf(fleet: FleetView, { node, gpus, mig }: Task): string[] | undefined {
+  const cards = fleet.nodeShape(node)?.cards;
+  const ids = gpus.flatMap((number) => {
+    const card = cards?.at(number);
+    return (mig && card?.mig?.isFixed ? card.mig.placeOf(mig.profile, mig.start) : card)?.id ?? [];
+  });
+  return ids.length === gpus.length ? ids : undefined;
+}
+
 /** One of these serves one step of the core, so that the tasks of a gang share one list of peers. */
 export class TaskDescriber {
   private readonly handle: FleetHandle;
@@ -66,6 +75,8 @@ export class TaskDescriber {
     const { command, env } = processOf(spec, own);
     if (command) task.command = command.slice();
     if (env) task.env = env;
+    const gpuIds = task.gpus.length > 0 && this.handle.read((fleet) => cardIdsOf(fleet, task));
+    if (gpuIds) task.gpuIds = gpuIds;
     if (job.definition.gangSize === 0) return task;
 
     this.gangs ??= new Map();

@@ -9,11 +9,12 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import * as v from "valibot";
 import { type Duration, toMilliseconds } from "../../model/duration.js";
 import { show } from "../../model/errors.js";
-import { fields, name } from "../../model/schema-parts.js";
+import { fields, list, name } from "../../model/schema-parts.js";
 import { durationSchema } from "../../model/schemas.js";
 import { parse } from "../../model/validate.js";
 import type { Executor, Task, TaskContext } from "../executor.js";
 import { CHANNEL_FD, connect } from "./channel.js";
+import { devicesOf, givenDevices } from "./devices.js";
 import { HAS_GROUPS, ProcessGroup } from "./process-group.js";
 import { taskFolder } from "./task-folder.js";
 
@@ -22,35 +23,32 @@ export interface LocalExecutorOptions {
   output: string;
   /** A task has this long between SIGTERM and SIGKILL. The default is 5 s. */
   grace?: Duration;
+  /** Only these cards, by UUID or number, are handed out. Default: those that this process was given itself. */
+  devices?: readonly string[];
 }
 
-const optionsSchema = fields({ output: name, grace: v.optional(durationSchema) });
+const optionsSchema = fields({ output: name, grace: v.optional(durationSchema), devices: v.optional(list(name)) });
 
 const SPAWN_PROBLEMS: Record<string, string> = {
   ENOENT: "there is no such program; no shell splits or expands a command",
   EACCES: "it is not a program that this user may run",
 };
 
-/** The fleet's card N is the Nth of those that this process was itself given, if it was given only some. */
-export function visibleDevices(): string[] | undefined {
-  return process.env.CUDA_VISIBLE_DEVICES?.split(",")
-    .map((device) => device.trim())
-    .filter(Boolean);
+interface Settings {
+  root: string;
+  graceMs: number;
+  devices: readonly string[] | undefined;
 }
 
-function environmentOf({ workload, replica, task, node, gpus, numa }: Task, output: string): NodeJS.ProcessEnv {
-  const devices = visibleDevices();
-  const clash = gpus.find((card) => devices && card >= devices.length && devices.includes(String(card)));
-  if (clash !== undefined) {
-    throw new Error(
-      `card ${clash} is past the end of CUDA_VISIBLE_DEVICES, and would share a device; list fewer cards`,
-    );
-  }
+function environmentOf(given: Task, output: string, devices: Settings["devices"]): NodeJS.ProcessEnv {
+  const { workload, replica, task, node, numa, mig } = given;
   return {
     // This is the order of nvidia-smi. CUDA's own order puts the fastest card first.
-    ...(!devices && { CUDA_DEVICE_ORDER: "PCI_BUS_ID" }),
+    ...(process.env.CUDA_VISIBLE_DEVICES === undefined && { CUDA_DEVICE_ORDER: "PCI_BUS_ID" }),
     ...process.env,
-    CUDA_VISIBLE_DEVICES: gpus.map((card) => devices?.at(card) ?? card).join(","),
+    ...given.env,
+    CUDA_VISIBLE_DEVICES: devicesOf(given, devices).join(","),
+    FLEETFIT_MIG: mig ? `${mig.profile}:${mig.start}` : "",
     FLEETFIT_WORKLOAD: workload,
     FLEETFIT_REPLICA: String(replica),
     FLEETFIT_TASK: task,
@@ -60,12 +58,12 @@ function environmentOf({ workload, replica, task, node, gpus, numa }: Task, outp
   };
 }
 
-function spawnLogged(task: Task, output: string, log: string): ChildProcess {
+function spawnLogged(task: Task, output: string, log: string, { devices }: Settings): ChildProcess {
   const [program, ...rest] = task.command ?? [];
   if (!program) throw new Error("it has no command");
   const file = openSync(log, "a");
   try {
-    const env = environmentOf(task, output);
+    const env = environmentOf(task, output, devices);
     return spawn(program, rest, { env, stdio: ["ignore", file, file, "pipe"], detached: HAS_GROUPS });
   } finally {
     closeSync(file);
@@ -80,11 +78,12 @@ function note(log: string, message: string): void {
   }
 }
 
-async function run(task: Task, context: TaskContext, root: string, graceMs: number): Promise<number> {
+async function run(task: Task, context: TaskContext, settings: Settings): Promise<number> {
+  const { root, graceMs } = settings;
   const output = taskFolder(root, task);
   const log = `${output}.log`;
   context.report({ output, log });
-  const child = spawnLogged(task, output, log);
+  const child = spawnLogged(task, output, log, settings);
   const group = new ProcessGroup(child, graceMs);
   try {
     if (child.pid === undefined) {
@@ -110,7 +109,7 @@ async function run(task: Task, context: TaskContext, root: string, graceMs: numb
 
 /** This executor needs Node. It runs every task on this machine, whatever its node. */
 export function createLocalExecutor(options: LocalExecutorOptions): Executor {
-  const { output, grace = "5s" } = parse(optionsSchema, options, ["options"]);
-  const root = resolve(output);
-  return { run: (task, context) => run(task, context, root, toMilliseconds(grace)) };
+  const { output, grace = "5s", devices = givenDevices() } = parse(optionsSchema, options, ["options"]);
+  const settings = { root: resolve(output), graceMs: toMilliseconds(grace), devices };
+  return { run: (task, context) => run(task, context, settings) };
 }
