@@ -31,6 +31,8 @@ export class Inputs {
   readonly #buysMore: boolean;
   readonly #warn: WarningHandler;
   readonly #opened = new Map<string, Input>();
+  /** These were read early, for the sake of the workloads. */
+  readonly #savedFleets = new Map<Input, FleetDocument>();
   readonly #joined = new Joined();
   readonly #declared = new Set<string>();
   #cluster: Input | undefined;
@@ -71,7 +73,8 @@ export class Inputs {
     if (cluster !== undefined && this.#cluster) inputs.unshift(this.#cluster);
     const buysNodes = this.#flags.prices !== undefined;
     const question = { disruptsRunning: this.#disruptsRunning, buysNodes, declared: this.#declared };
-    const joined = this.#joined.joinFleet(inputs.map((input) => [input, input.fleet(question)]));
+    const read = (input: Input): FleetDocument => this.#savedFleets.get(input) ?? input.fleet(question);
+    const joined = this.#joined.joinFleet(inputs.map((input) => [input, read(input)]));
     const price = await pricingFor(this.#flags);
     const priced = price(joined, (warning) => {
       if (warning.unchecked) this.#unread.push(warning.message);
@@ -112,8 +115,9 @@ export class Inputs {
     });
     const inputs = [...(await this.#openAll(paths)), ...tokens];
     // A manifest may name what the fleet's files define.
-    await this.#openAll(fleet);
-    const question = { disruptsRunning: this.#disruptsRunning, hpa };
+    const saved = (await this.#openAll(fleet)).filter(({ format }) => format === "fleetfit");
+    const savedFleets = (): FleetDocument[] => saved.map((input) => this.#savedFleet(input));
+    const question = { disruptsRunning: this.#disruptsRunning, hpa, savedFleets };
     const workloads = this.#joined.joinWorkloads(inputs.map((input) => [input, input.workloads(question)]));
     for (const { id } of workloads) this.#declared.add(id);
     if (workloads.length === 0) {
@@ -149,6 +153,12 @@ export class Inputs {
   /** Throws the error of a step that has failed, with its file and line. */
   throwLocated(error: unknown): never {
     throw error instanceof FleetfitError ? this.#joined.locate(error) : error;
+  }
+
+  #savedFleet(input: Input): FleetDocument {
+    const document = this.#savedFleets.get(input) ?? input.fleet();
+    this.#savedFleets.set(input, document);
+    return document;
   }
 
   async #openAll(paths: readonly string[]): Promise<Input[]> {

@@ -31,6 +31,8 @@ export interface Question {
   buysNodes?: boolean;
   /** These are the ids of the workloads that will be placed. */
   declared?: ReadonlySet<string>;
+  /** Returns the fleet's documents that are in our own format, since a manifest's request depends on their cards. */
+  savedFleets?: () => readonly FleetDocument[];
   /** This says how many replicas an autoscaled workload has. Default: `current`, what runs within its bounds. */
   hpa?: "current" | "min" | "max";
 }

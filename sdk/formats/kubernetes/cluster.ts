@@ -37,6 +37,7 @@ export class Cluster {
   readonly buysNodes: boolean;
   /** It is true where any manifests of the run are read with this file in view. */
   readonly knowsManifests: boolean;
+  readonly savedFleets: NonNullable<Question["savedFleets"]>;
   readonly cel: DeviceSelectors | undefined;
   /** Each listed namespace gives its pods these labels. */
   readonly namespaces = new Map<string, Record<string, string>>();
@@ -52,7 +53,7 @@ export class Cluster {
   constructor(
     source: Source,
     reading: Kind,
-    { buysNodes = true, declared, disruptsRunning = true, hpa = "current" }: Question = {},
+    { buysNodes = true, declared, savedFleets = () => [], disruptsRunning = true, hpa = "current" }: Question = {},
   ) {
     this.#source = source;
     this.reading = reading;
@@ -60,6 +61,7 @@ export class Cluster {
     this.disruptsRunning = disruptsRunning;
     this.buysNodes = buysNodes;
     this.knowsManifests = declared !== undefined;
+    this.savedFleets = savedFleets;
     this.cel = source.companions.find(({ cel }) => cel)?.cel;
     for (const { reference, metadata } of this.read(NAMESPACES, headSchema)) {
       const labels = renameLabels(metadata.labels ?? {}, (key) => NAMESPACE_LABEL + key);

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { controller, fleetOf, node, object, ownedBy, pod } from "./objects.js";
+import { readFleet, writeFleet } from "../../../sdk/formats/index.js";
+import { Input } from "../../../sdk/formats/read.js";
+import { controller, fleetOf, listOf, node, object, ownedBy, pod } from "./objects.js";
 import { readTogether } from "./together.js";
 
 const GPU = "nvidia.com/gpu";
@@ -88,6 +90,20 @@ describe("AMD", () => {
     const manifests = [app(3, { [GPU]: 1 }), app(3, { "amd.com/gpu": 1 }, undefined, "other")];
     expect(readTogether(dump, manifests)).toMatchObject({ where: ["a:1", "b:0"], unchecked: [] });
     expect(copies(dump, { models: ["MI300X"], resources: { memory: "150Gi" } })).toBe(1);
+  });
+
+  test("a manifest is read against a saved fleet as against its dump", () => {
+    const manifests = [app(1, { [GPU]: 1 }), app(1, { "amd.com/gpu": 1 }, undefined, "other")];
+    const { fleet, workloads } = readTogether(dump, manifests);
+    expect(new Input(listOf(manifests)).workloads({ savedFleets: () => [fleet.toJSON()] })).toEqual(workloads);
+  });
+
+  test("the cards are not written as NVIDIA's", () => {
+    const { nodes, running } = readFleet(writeFleet(fleetOf(dump), { format: "kubernetes" }));
+    expect([nodes[0].gpus.length, running[0].gpu]).toEqual([
+      1,
+      { count: 1, require: { "k8s:offered-as": "amd.com/gpu" } },
+    ]);
   });
 
   test("a dump that is read alone says what a manifest cannot know", () => {

@@ -100,6 +100,12 @@ test("what is left out is unchecked", () => {
   const channels = deviceClass("channels", "device.driver == 'compute-domain.nvidia.com'");
   expect(place([request({ deviceClassName: "channels" })], [channels]).unchecked).toEqual(["resource-claims"]);
   expect(place([request({ allocationMode: "All" })]).unchecked).toEqual(["resource-claims"]);
+  const named = pod("named", { nodeName: "a", resourceClaims: [{ name: "gpu", resourceClaimName: "unseen" }] });
+  expect(place([request()], [named]).unchecked).toEqual(["resource-claims"]);
+  const quota = object("ResourceQuota", "cards", {
+    spec: { hard: { [`${DRIVER}.deviceclass.resource.k8s.io/devices`]: 1 } },
+  });
+  expect(place([request()], [quota]).unchecked).toEqual(["namespace-limits"]);
   expect(place([request()], [holder("unseen")]).unchecked).toEqual(["resource-claims"]);
 });
 

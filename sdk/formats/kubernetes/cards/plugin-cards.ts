@@ -83,8 +83,9 @@ export function readPluginCards(node: Advertised): GpuGroup[] {
     if (count === 0) continue;
     const offer = (group: GpuGroup): GpuGroup => ({ ...group, labels: { [OFFERED_AS]: resource } });
     const registered = annotations[HAMI_CARDS];
-    if (resource === GPU)
-      cards.push(...(typeof registered === "string" ? readHamiCards(registered) : nvidiaCards(count, labels)));
+    if (resource === GPU && typeof registered === "string") cards.push(...readHamiCards(registered));
+    else if (resource === GPU && countOf(resources[SHARED_GPU]) > 0) cards.push({ count, ...nvidiaCard(labels) });
+    else if (resource === GPU) cards.push(...nvidiaCards(count, labels));
     else if (resource === SHARED_GPU) cards.push(...nvidiaCards(count, labels).map(offer));
     else if (AMD.test(resource)) cards.push(offer(amdCards(count, labels)));
     else hasMig = true;

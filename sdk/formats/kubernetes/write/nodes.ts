@@ -1,7 +1,8 @@
 import { groupBy } from "../../../model/group-by.js";
 import { toUnits } from "../../../model/quantity.js";
 import type { GpuGroup, NodeSpec, Taint } from "../../../model/types.js";
-import { GPU, GPU_MEBIBYTES, GPU_MODEL, HOSTNAME } from "../labels.js";
+import { profileOfResource } from "../cards/mig.js";
+import { GPU, GPU_MEBIBYTES, GPU_MODEL, HOSTNAME, OFFERED_AS } from "../labels.js";
 import { UNSCHEDULABLE } from "../taints.js";
 import { compact } from "../template.js";
 import {
@@ -67,7 +68,10 @@ export function writeNodes(node: NodeSpec, output: Output): object[] {
 
   // A device plugin does not offer a card that is out of order.
   if (node.gpus?.some((group) => group.state === "cordoned")) lose("cordoned cards, which are left out");
-  const gpus = (node.gpus ?? []).filter((group) => group.count !== 0 && group.state !== "cordoned");
+  const isOther = ({ labels, mig }: GpuGroup): boolean =>
+    labels?.[OFFERED_AS] !== undefined || (mig !== undefined && Object.keys(resources).some(profileOfResource));
+  if (node.gpus?.some(isOther)) lose(`cards that are not ${GPU}, of which only the node's counts remain`);
+  const gpus = (node.gpus ?? []).filter((group) => group.count !== 0 && group.state !== "cordoned" && !isOther(group));
   const cards = gpus.reduce((sum, { count = 1 }) => sum + count, 0);
   const labels = { ...writeLabels(ours, clusterNodeKey, lose), ...cardLabels(gpus, lose) };
   const allocatable = writeResources(resources, "down", lose);

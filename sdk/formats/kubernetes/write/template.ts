@@ -4,6 +4,7 @@ import { type Process, processOf } from "../../../model/process-fields.js";
 import { toUnits, WHOLE_CARD } from "../../../model/quantity.js";
 import type { Needs, Toleration, Workload } from "../../../model/types.js";
 import { VARIANT_OF } from "../../../model/well-known-labels.js";
+import { isOtherCardResource } from "../cards/plugin-cards.js";
 import { GPU, NAMESPACE, NAMESPACE_LABEL, TERMINATING, unprefixed } from "../labels.js";
 import { compact } from "../template.js";
 import {
@@ -43,7 +44,9 @@ function writeNeeds({ resources, optionalResources = {}, capabilities = [], gpu 
   if (Object.keys(optionalResources).some((name) => name !== "pods")) lose("optionalResources, which become requests");
   if (capabilities.length > 0) lose("capabilities");
   const requests = writeResources(asked, "up", lose);
-  if (gpu && gpu.count !== 0) {
+  // Cards that another resource counts were read from that resource.
+  const isCounted = (gpu?.profile ?? gpu?.require) !== undefined && Object.keys(asked).some(isOtherCardResource);
+  if (gpu && gpu.count !== 0 && !isCounted) {
     for (const key of ["require", "together"] as const) if (gpu[key]) lose(`gpu.${key}`);
     const isWhole = !gpu.resources && !gpu.profile && toUnits(gpu.share ?? 1, WHOLE_CARD, "down") === WHOLE_CARD;
     if (!isWhole) lose("a part of a card, which becomes the whole card");

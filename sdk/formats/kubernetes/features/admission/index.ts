@@ -201,6 +201,7 @@ class Admission implements FeatureReader {
 function isTakenBy({ manifest, podSet, template }: Origin, key: string): boolean {
   const makesClaims = podSet?.claimTemplates?.length || template.spec.volumes?.some((one) => dig(one, "ephemeral"));
   if (/storage$|persistentvolumeclaims$/.test(key)) return Boolean(makesClaims);
+  if (/resource\.k8s\.io(\/devices)?$/.test(key)) return Boolean(template.spec.resourceClaims?.length);
   const resource = key.replace(/^count\//, "").split(".")[0];
   const made = { Deployment: "replicasets", CronJob: "jobs" }[manifest?.kind as string];
   return resource === manifest?.type?.resource || resource === made;

@@ -42,8 +42,8 @@ export class CardIndex {
 
   constructor(cluster: Cluster) {
     for (const node of cluster.objects(NODES).flatMap(readIfCarded)) this.#add(node);
-    const isWhole = (resource: string): boolean => resource !== GPU && profileOfResource(resource) === undefined;
-    this.hasOtherCards = [...this.#slicings.keys()].some(isWhole);
+    for (const node of cluster.savedFleets().flatMap(({ nodes = [] }) => nodes)) this.#add(node);
+    this.hasOtherCards = [...this.#byNode.values()].some((gpus) => gpus.some((group) => resourceOf(group) !== GPU));
   }
 
   #add({ id, gpus = [], resources = {} }: NodeSpec): void {

@@ -110,6 +110,7 @@ export class ClaimAsks {
     if (isBlind) return { gpu: undefined, doubts: [UNSEEN] };
     const specs: ClaimSpec[] = [];
     const doubts: Cause[] = [];
+    const estimates: Cause[] = [];
     let nodes: string[] | undefined;
     for (const entry of template.spec.resourceClaims) {
       const [claimName, templateName] = ["resourceClaimName", "resourceClaimTemplateName"].map((key) =>
@@ -125,17 +126,23 @@ export class ClaimAsks {
         if (node !== undefined) doubts.push(STAYS);
         continue;
       }
+      // A running pod's own claims say what it holds, even if their template is gone.
+      if (node !== undefined) {
+        if (claimName) estimates.push(UNSEEN_ALLOCATION);
+        else specs.push(this.#templates.get(name) ?? {});
+        continue;
+      }
       const spec = claimName ? this.#claims.get(name)?.spec : this.#templates.get(name);
       if (spec) specs.push(spec);
       else doubts.push(UNSEEN);
       if (spec && claimName && this.#isShared(name, asker)) doubts.push(SHARED);
     }
-    const ask = node === undefined ? this.#request(specs) : this.#held(asker, node, specs, index);
-    const isUnseen = doubts.includes(UNSEEN) && ask.gpu !== undefined && node !== undefined;
+    const ask: Ask = node === undefined ? this.#request(specs) : this.#held(asker, node, specs, index);
     return {
       ...ask,
       nodes,
-      doubts: [...(isUnseen ? doubts.filter((one) => one !== UNSEEN) : doubts), ...(ask.doubts ?? [])],
+      doubts: [...doubts, ...(ask.doubts ?? [])],
+      estimates: [...estimates, ...(ask.estimates ?? [])],
     };
   }
 

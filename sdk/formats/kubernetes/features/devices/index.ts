@@ -15,6 +15,7 @@ import type { Template } from "../../template.js";
 import { unchecked } from "../../warnings.js";
 import { RESOURCE_QUOTAS } from "../admission/resource-quotas.js";
 import type { Feature, FeatureReader, Origin } from "../feature.js";
+import { NODE_POOLS } from "../node-pools.js";
 import { type Ask, type Asker, annotationsOf } from "./ask.js";
 import { CardIndex } from "./card-index.js";
 import { ClaimAsks } from "./claim-asks.js";
@@ -28,7 +29,7 @@ const BOTH_WAYS = unchecked(
 );
 const READ_APART = unchecked(
   "cards-read-apart",
-  `a manifest that is read without these Nodes may take their other cards for ${GPU}`,
+  `a manifest that is read without these Nodes sees their MIG, AMD and DRA cards only as counts, or as ${GPU}`,
   "node",
 );
 const HAMI_MIG = unchecked(
@@ -36,6 +37,7 @@ const HAMI_MIG = unchecked(
   "a card that HAMi cuts by MIG is shared by its memory here, with no profiles",
   "node",
 );
+const BOUGHT_CARDS = unchecked("bought-cards", "a NodePool buys AMD cards only of a type that the fleet has");
 const QUOTA = unchecked("namespace-limits", `a ResourceQuota on ${GPU} counts these pods' other cards and shares too`);
 const EXTENDED = unchecked(
   "resource-claims",
@@ -51,12 +53,14 @@ class DeviceReader implements FeatureReader {
   readonly #limited: ReadonlySet<unknown>;
   /** A DeviceClass stands behind each of these resources. */
   readonly #extended: readonly string[];
+  readonly #buysByList: boolean;
   readonly #ofPods = new Map<BoundPod, Ask | undefined>();
   #index: CardIndex | undefined;
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
     this.#claims = new ClaimAsks(cluster);
+    this.#buysByList = cluster.buysNodes && cluster.objects(NODE_POOLS).length > 0;
     this.#hami = new HamiAsks(cluster);
     const quotas = cluster
       .objects(RESOURCE_QUOTAS)
@@ -81,6 +85,8 @@ class DeviceReader implements FeatureReader {
     const ask = pods[0] ? this.#askOfPod(pods[0]) : this.#ask({ id, namespace, replicas, template, annotations });
     if (!ask) return;
     this.#take(workload, ask, namespace);
+    if (mayBePlaced && this.#buysByList && String(dig(ask.gpu?.require, OFFERED_AS)).startsWith("amd.com/"))
+      warnings.add(BOUGHT_CARDS, id);
     for (const cause of [...(ask.estimates ?? []), ...((mayBePlaced && ask.doubts) || [])]) warnings.add(cause, id);
     for (const [position, location] of at?.entries() ?? []) {
       const { cards = [], estimates = [] } = this.#askOfPod(pods[position]) ?? {};
@@ -94,25 +100,23 @@ class DeviceReader implements FeatureReader {
     const { warnings, knowsManifests } = this.#cluster;
     for (const { id, gpus } of nodes) {
       if (gpus?.some(({ labels }) => labels?.[HAMI_MODE] === "mig")) warnings.add(HAMI_MIG, id);
-      if (!gpus?.some(({ labels }) => labels?.[OFFERED_AS])) continue;
-      if (knowsManifests) warnings.addForSaving(READ_APART, id);
-      else warnings.add(READ_APART, id);
+      if (!knowsManifests && gpus?.some(({ labels, mig }) => mig ?? labels?.[OFFERED_AS])) warnings.add(READ_APART, id);
     }
   }
 
   #askOfPod(pod: BoundPod): Ask | undefined {
-    if (this.#ofPods.has(pod)) return this.#ofPods.get(pod);
     const { self, template, node, object } = pod;
     const { body } = object;
     const annotations = annotationsOf(body);
+    if (!this.#mayWantCards(template, annotations)) return undefined;
+    if (this.#ofPods.has(pod)) return this.#ofPods.get(pod);
     const ask = this.#ask({ id: self.name, namespace: self.namespace, replicas: 1, template, annotations, node, body });
-    if (ask) this.#ofPods.set(pod, ask);
+    this.#ofPods.set(pod, ask);
     return ask;
   }
 
   #ask(asker: Asker): Ask | undefined {
-    if (!this.#mayWantCards(asker.template) && !namesKaiShare(asker) && !asker.annotations[HAMI_HOLDINGS])
-      return undefined;
+    if (!this.#mayWantCards(asker.template, asker.annotations)) return undefined;
     this.#index ??= new CardIndex(this.#cluster);
     const index = this.#index;
     const claimed = this.#claims.ask(asker, index);
@@ -124,7 +128,12 @@ class DeviceReader implements FeatureReader {
     return { ...ask, nodes: claimed.nodes, estimates, doubts: [...(ask.doubts ?? []), ...(claimed.doubts ?? [])] };
   }
 
-  readonly #mayWantCards = memoize(
+  /** This runs for every pod of a dump, so it must be quick to say no. */
+  #mayWantCards(template: Template, annotations: Asker["annotations"]): boolean {
+    return this.#namesCards(template) || namesKaiShare(annotations) || annotations[HAMI_HOLDINGS] !== undefined;
+  }
+
+  readonly #namesCards = memoize(
     (template: Template): boolean =>
       pluginCounts(template).length > 0 ||
       template.spec.resourceClaims !== undefined ||
@@ -135,7 +144,7 @@ class DeviceReader implements FeatureReader {
   /** A request for `nvidia.com/gpu` must pass over the cards that only another resource or a claim can have. */
   #amongOwnCards(gpu: GpuRequest, index: CardIndex): GpuRequest {
     const needsNoRule = gpu.profile !== undefined || !(index.hasOtherCards || this.#claims.hasCards);
-    if (needsNoRule || dig(gpu.require, OFFERED_AS)) return gpu;
+    if (needsNoRule || dig(gpu.require, OFFERED_AS) || dig(gpu.require, HAMI_MODE)) return gpu;
     return { ...gpu, require: narrowed(gpu.require, { [OFFERED_AS]: { exists: false } }) };
   }
 

@@ -13,7 +13,7 @@ const MEMORY = "gpu-memory";
 
 const UNREADABLE = unchecked("kai", `KAI's ${FRACTION} or ${MEMORY} is no valid amount, so the pod takes no share`);
 
-export function namesKaiShare({ annotations }: Asker): boolean {
+export function namesKaiShare(annotations: Asker["annotations"]): boolean {
   return annotations[FRACTION] !== undefined || annotations[MEMORY] !== undefined;
 }
 
@@ -32,7 +32,7 @@ export class KaiAsks {
     const { annotations, namespace, node } = asker;
     // The pods that share the card take it themselves.
     if (node !== undefined && RESERVATIONS.has(namespace) && groupsOf(asker).length > 0) return { gpu: undefined };
-    if (!namesKaiShare(asker)) return undefined;
+    if (!namesKaiShare(annotations)) return undefined;
     const [fraction, mebibytes] = [FRACTION, MEMORY].map((key) => Number(annotations[key]));
     const count = Number(annotations["gpu-fraction-num-devices"] ?? 1);
     const isFraction = fraction >= 1 / WHOLE_CARD && fraction <= 1;
