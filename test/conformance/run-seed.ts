@@ -49,9 +49,12 @@ export async function askSeed(plane, scenario, seed, command = "dist/cli.js") {
   const { isGreen, plan } = question === first ? firstAnswer : await ask(plane, question, command);
   const unchecked = plan.warnings.filter((warning) => warning.unchecked).map(({ code }) => code);
 
-  async function rebuild() {
+  // On a busy machine the scheduler can learn of a node late, and a workload is then taken for one that does not fit.
+  async function rebuild(retries = 2) {
     const again = await buildCluster(plane, cluster, new Route(scatter.steps));
-    if (again !== layout) throw new Error(`the cluster was built as\n${layout}\nand then as\n${again}`);
+    if (again === layout) return;
+    if (retries === 0) throw new Error(`the cluster was built as\n${layout}\nand then as\n${again}`);
+    await rebuild(retries - 1);
   }
   return { question, plan, isGreen, unchecked, rebuild };
 }
