@@ -1,5 +1,6 @@
 // Brings a generated cluster into being, through the real controllers and the real scheduler.
 import { areStatusesCurrent, isRunning, isWorkload } from "./control-plane/progress.js";
+import { nameOf, workload } from "./generators/objects.js";
 
 export interface Cluster {
   /** These exist before any pod: nodes, classes, volumes. */
@@ -11,35 +12,49 @@ export interface Cluster {
 }
 
 /** A workload that does not fit is scaled down to the pods that do, which leaves nodes full, or else is removed. */
-async function start(plane, workload) {
-  const { kind, metadata, spec } = workload;
-  const isRefused = await plane.apply(workload).then(
-    () => plane.rollOut([workload]),
+async function start(plane, manifest) {
+  const { kind, metadata, spec } = manifest;
+  const isRefused = await plane.apply(manifest).then(
+    () => plane.rollOut([manifest]),
     (error) => (error.status === 403 ? true : Promise.reject(error)),
   );
   if (!isRefused) return;
   const replicas = plane.mirror.podsOf(metadata.name).filter(isRunning).length;
   if (spec.replicas && replicas > 0) {
     await plane.patch(kind, metadata.name, { spec: { replicas } });
-    if (!(await plane.rollOut([workload]))) return;
+    if (!(await plane.rollOut([manifest]))) return;
   }
   const isPartOfIt = (object) => object.metadata.labels?.app === metadata.name;
   await plane.remove((object) => isPartOfIt(object) && object.kind !== "PersistentVolumeClaim");
 }
 
+/** The scheduler sees changes in order, so once it has placed a pod by a node's newest label, it knows all the nodes. */
+async function untilSchedulerKnowsNodes(plane) {
+  const { mirror, namespace } = plane;
+  const labels = { "conformance/probe": namespace };
+  await plane.patch("Node", nameOf(mirror.all("Node")[0]), { metadata: { labels } });
+  const containers = [{ name: "main", image: "probe:1" }];
+  const probe = workload("Pod", "probe", { containers, nodeSelector: labels, tolerations: [{ operator: "Exists" }] });
+  await plane.apply(probe);
+  await mirror.until("the probe to run", () => mirror.podsOf("probe").some(isRunning));
+  await plane.remove(({ metadata }) => metadata.name === "probe");
+}
+
 /** Returns a text that is the same for two builds if their workloads run on the same nodes. */
 export async function buildCluster(plane, { base, running, later }: Cluster, steering) {
   await plane.reset();
-  plane.steer(steering);
   const { mirror } = plane;
-  await Promise.all(base.map((object) => plane.apply(object)));
+  const applyAll = (objects) => Promise.all(objects.map((object) => plane.apply(object)));
+  // A LimitRange could refuse the probe, so only the nodes come before it.
+  await applyAll(base.filter(({ kind }) => kind === "Node"));
+  await untilSchedulerKnowsNodes(plane);
+  await applyAll(base.filter(({ kind }) => kind !== "Node"));
   const claims = () => mirror.all("PersistentVolumeClaim").filter(({ spec }) => spec.volumeName);
   await mirror.until("claims to bind", () => claims().every(({ status }) => status.phase === "Bound"));
   await plane.removeStragglers();
-  // The scheduler must know all the nodes before the first pod, or a seed would not repeat.
-  await plane.untilIdle();
+  plane.steer(steering);
   for (const object of running) await (isWorkload(object) ? start(plane, object) : plane.apply(object));
-  await Promise.all(later.map((object) => plane.apply(object)));
+  await applyAll(later);
   await mirror.until("budgets and quotas", () => areStatusesCurrent(mirror));
   await plane.untilIdle();
   return mirror

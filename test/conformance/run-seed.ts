@@ -49,7 +49,7 @@ export async function askSeed(plane, scenario, seed, command = "dist/cli.js") {
   const { isGreen, plan } = question === first ? firstAnswer : await ask(plane, question, command);
   const unchecked = plan.warnings.filter((warning) => warning.unchecked).map(({ code }) => code);
 
-  // On a busy machine the scheduler can learn of a node late, and a workload is then taken for one that does not fit.
+  // On a busy machine a program can lag so far that a workload is taken for one that does not fit.
   async function rebuild(retries = 2) {
     const again = await buildCluster(plane, cluster, new Route(scatter.steps));
     if (again === layout) return;

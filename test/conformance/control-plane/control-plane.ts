@@ -81,7 +81,8 @@ export class ControlPlane {
   async remove(test) {
     const left = () => Object.keys(KINDS).flatMap((kind) => this.mirror.all(kind).filter(test));
     for (let objects = left(); objects.length > 0; objects = left()) {
-      await Promise.all(objects.map((object) => this.erase(object)));
+      // A burst would overrun the watchers, which the API server then drops.
+      for (const object of objects) await this.erase(object);
       while (await this.mirror.changesWithin(QUIET_MS));
     }
   }
