@@ -11,21 +11,28 @@ export interface Cluster {
   later: object[];
 }
 
-/** A workload that does not fit is scaled down to the pods that do, which leaves nodes full, or else is removed. */
+function removeWorkloads(plane, apps) {
+  return plane.remove(({ kind, metadata }) => apps.includes(metadata.labels?.app) && kind !== "PersistentVolumeClaim");
+}
+
+/**
+ * A workload that does not fit is scaled down to the pods that do, which leaves nodes full. If that fails it is
+ * removed, and the result is false.
+ */
 async function start(plane, manifest) {
   const { kind, metadata, spec } = manifest;
   const isRefused = await plane.apply(manifest).then(
     () => plane.rollOut([manifest]),
     (error) => (error.status === 403 ? true : Promise.reject(error)),
   );
-  if (!isRefused) return;
+  if (!isRefused) return true;
   const replicas = plane.mirror.podsOf(metadata.name).filter(isRunning).length;
   if (spec.replicas && replicas > 0) {
     await plane.patch(kind, metadata.name, { spec: { replicas } });
-    if (!(await plane.rollOut([manifest]))) return;
+    if (!(await plane.rollOut([manifest]))) return true;
   }
-  const isPartOfIt = (object) => object.metadata.labels?.app === metadata.name;
-  await plane.remove((object) => isPartOfIt(object) && object.kind !== "PersistentVolumeClaim");
+  await removeWorkloads(plane, [metadata.name]);
+  return false;
 }
 
 /** The scheduler sees changes in order, so once it has placed a pod by a node's newest label, it knows all the nodes. */
@@ -53,7 +60,13 @@ export async function buildCluster(plane, { base, running, later }: Cluster, ste
   await mirror.until("claims to bind", () => claims().every(({ status }) => status.phase === "Bound"));
   await plane.removeStragglers();
   plane.steer(steering);
-  for (const object of running) await (isWorkload(object) ? start(plane, object) : plane.apply(object));
+  const removed = [];
+  for (const object of running) {
+    if (!isWorkload(object)) await plane.apply(object);
+    else if (!(await start(plane, object))) removed.push(nameOf(object));
+  }
+  // A controller that learns of a removal late has made more pods meanwhile.
+  if (removed.length > 0) await plane.untilIdle().then(() => removeWorkloads(plane, removed));
   await applyAll(later);
   await mirror.until("budgets and quotas", () => areStatusesCurrent(mirror));
   await plane.untilIdle();

@@ -78,6 +78,7 @@ function printFigures(results, seconds) {
 }
 
 if (!PROGRAMS.every((program) => findProgram(program))) process.exit(2);
+process.setMaxListeners(0);
 // The handlers of `exit` stop the programs.
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(130));
 

@@ -22,18 +22,23 @@ export const UNSTEERED: Steering = { place: (_, nodes) => nodes, preempt: (_, no
 
 /** Sends each pod to a random node, without preempting, and records the steps. */
 export class Scatter implements Steering {
-  steps: Step[] = [];
+  /** These are by pod, since a pod comes again if its binding failed. */
+  private taken = new Map<string, Step>();
 
   constructor(private random) {}
 
   place({ metadata }, nodes) {
     const node = this.random.pick(nodes.toSorted());
     const hasFixedName = metadata.ownerReferences?.[0].kind === "StatefulSet";
-    this.steps.push({ app: metadata.labels.app, pod: hasFixedName ? metadata.name : undefined, node });
+    this.taken.set(metadata.uid, { app: metadata.labels.app, pod: hasFixedName ? metadata.name : undefined, node });
     return [node];
   }
 
   preempt = () => [];
+
+  get steps() {
+    return [...this.taken.values()];
+  }
 }
 
 /** Gives each pod the first of its workload's remaining steps that is feasible. A pod that has none waits. */
