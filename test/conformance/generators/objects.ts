@@ -28,13 +28,12 @@ export function workload(kind, app, podSpec, more = {}) {
 
 export const podSpecOf = ({ spec }) => spec.template?.spec ?? spec;
 
-/** Returns a node's spec once it is cordoned, with the taint that the node lifecycle controller would add. */
-export function cordoned({ taints = [] }) {
-  const key = "node.kubernetes.io/unschedulable";
-  return {
-    unschedulable: true,
-    taints: [...taints.filter((taint) => taint.key !== key), { key, effect: "NoSchedule" }],
-  };
+const CORDON_TAINT = { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" };
+
+/** Returns a node's spec once it is cordoned or reopened, with the taints as the node lifecycle controller sets them. */
+export function cordoned({ taints = [] }, unschedulable = true) {
+  const others = taints.filter(({ key }) => key !== CORDON_TAINT.key);
+  return { unschedulable, taints: unschedulable ? [...others, CORDON_TAINT] : others };
 }
 
 export function claim(name, storageClassName, accessMode = "ReadWriteOnce") {

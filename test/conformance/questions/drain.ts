@@ -4,11 +4,13 @@ import { areStatusesCurrent, isRunning } from "../control-plane/progress.js";
 import { cordoned } from "../generators/objects.js";
 import { podOf, type Question, stepOf } from "./question.js";
 
-export function cordon(plane, nodes) {
-  return Promise.all(
-    nodes.map((name) => plane.patch("Node", name, { spec: cordoned(plane.mirror.find("Node", name).spec) })),
-  );
+function setUnschedulable(plane, nodes, value) {
+  const change = (name) => plane.patch("Node", name, { spec: cordoned(plane.mirror.find("Node", name).spec, value) });
+  return Promise.all(nodes.map(change));
 }
+
+export const cordon = (plane, nodes) => setUnschedulable(plane, nodes, true);
+export const uncordon = (plane, nodes) => setUnschedulable(plane, nodes, false);
 
 /** Returns the eviction API's refusal, if there is one: 429 from a spent budget, 500 for a pod under two. */
 async function evict(plane, { metadata: { name, uid } }) {

@@ -1,14 +1,6 @@
 // Can these nodes be drained in waves? They can if each wave is emptied once the one before it is reopened.
-import { cordon, empty, replayMoves } from "./drain.js";
+import { cordon, empty, replayMoves, uncordon } from "./drain.js";
 import type { Question } from "./question.js";
-
-const UNSCHEDULABLE = "node.kubernetes.io/unschedulable";
-
-async function uncordon(plane, nodes) {
-  await Promise.all(nodes.map((name) => plane.patch("Node", name, { spec: { unschedulable: false } })));
-  const isOpen = (name) => !plane.mirror.find("Node", name).spec.taints?.some(({ key }) => key === UNSCHEDULABLE);
-  await plane.mirror.until("the nodes to reopen", () => nodes.every(isOpen));
-}
 
 async function inTurn(plane, waves, emptyWave) {
   for (const wave of waves) {
