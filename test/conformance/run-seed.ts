@@ -44,6 +44,7 @@ export async function askSeed(plane, scenario, seed, command = "dist/cli.js") {
   const { cluster, question: first } = scenario(random);
   const scatter = new Scatter(random);
   const layout = await buildCluster(plane, cluster, scatter);
+  const steps = scatter.stepsOf(plane.mirror.all("Pod"));
   const firstAnswer = await ask(plane, first, command);
   const question = first.followUp?.(firstAnswer.plan) ?? first;
   const { isGreen, plan } = question === first ? firstAnswer : await ask(plane, question, command);
@@ -51,7 +52,7 @@ export async function askSeed(plane, scenario, seed, command = "dist/cli.js") {
 
   // On a busy machine a program can lag so far that a workload is taken for one that does not fit.
   async function rebuild(retries = 2) {
-    const again = await buildCluster(plane, cluster, new Route(scatter.steps));
+    const again = await buildCluster(plane, cluster, new Route(steps));
     if (again === layout) return;
     if (retries === 0) throw new Error(`the cluster was built as\n${layout}\nand then as\n${again}`);
     await rebuild(retries - 1);

@@ -36,8 +36,10 @@ export class Scatter implements Steering {
 
   preempt = () => [];
 
-  get steps() {
-    return [...this.taken.values()];
+  /** Returns the steps that these pods took, in the order in which they took them. */
+  stepsOf(pods) {
+    const uids = new Set(pods.map(({ metadata }) => metadata.uid));
+    return [...this.taken].filter(([uid]) => uids.has(uid)).map(([, step]) => step);
   }
 }
 
