@@ -28,6 +28,7 @@ const SUBJECTS: Record<Obstacle["reason"], (name: string) => string> = {
   "no-other-node": (name) => `${name}, which no other node suits,`,
   "no-price": () => "the lack of a price",
   unreachable: () => "being unreachable",
+  reserved: () => "being reserved, and so paid for anyway,",
   "hot-spare": () => "being a hot spare",
   "pool-policy": (name) => `the disruption policy of the pool ${name}`,
   where: () => "--where",

@@ -195,7 +195,7 @@ export interface Obstacle {
   /** Later releases may add reasons. */
   reason:
     | Exclude<ReplicaReason, "gang-incomplete" | "rollout-stalled" | "search-limit">
-    | ("no-other-node" | "no-price" | "unreachable" | "hot-spare" | "pool-policy")
+    | ("no-other-node" | "no-price" | "unreachable" | "reserved" | "hot-spare" | "pool-policy")
     | ("where" | "max-moves" | "headroom" | "survive" | "placed-by");
   /** This names the budget, the workload or the pool. */
   name?: string;

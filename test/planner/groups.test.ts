@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { createFleet } from "../../sdk/index.js";
 import {
   at,
   cores,
@@ -91,4 +92,13 @@ test("a search that gives up says so", () => {
   const nodes = Array.from({ length: 8 }, (_, index) => cores(`n${index}`, 115 + 4 * index));
   const plan = planFor({ nodes }, { id: "w", tasks: tasksOf(...sizes), together: "none" });
   expect(reasonsOf(plan)[0]).toBe("search-limit: 0");
+});
+
+test("nodes that only a later task's own rules tell apart are both tried", () => {
+  const tasks = [
+    { name: "large", resources: { cpu: 4 } },
+    { name: "small", resources: { cpu: 2 }, require: { disk: "ssd" } },
+  ];
+  const fleet = createFleet({ nodes: [cores("a", 4, { labels: { disk: "ssd" } }), cores("b", 4)] });
+  expect(nodesOf(fleet.plan({ id: "job", tasks, together: "none" }))).toEqual(["b", "a"]);
 });

@@ -6,16 +6,16 @@ import { sumOf } from "./coarsen.js";
 import type { Shortage } from "./judge.js";
 import { Bin, type Item, type NodeType, type Packing } from "./packing.js";
 
-function holds({ capacity, slot }: NodeType, items: readonly Item[]): boolean {
+function fitsOn({ capacity, slot }: NodeType, items: readonly Item[]): boolean {
   const fits = capacity.every((amount, dimension) => sumOf(items, ({ size }) => size[dimension]) <= amount);
   return fits && items.every(({ allowed }) => has(allowed, slot));
 }
 
 /** Keeps or buys the cheapest node that holds the items, and says whether there is one. */
 function addNodeFor(packing: Packing, items: readonly Item[], removed: readonly Bin[], { helps }: Shortage): boolean {
-  const offering = packing.problem.offerings.find((type) => helps(type) && holds(type, items) && packing.mayBuy(type));
+  const offering = packing.problem.offerings.find((type) => helps(type) && fitsOn(type, items) && packing.mayBuy(type));
   const isHome = (bin: Bin): boolean => items.every(({ home }) => home === bin);
-  const kept = removed.find((bin) => !bin.isOpen && helps(bin.type) && (isHome(bin) || holds(bin.type, items)));
+  const kept = removed.find((bin) => !bin.isOpen && helps(bin.type) && (isHome(bin) || fitsOn(bin.type, items)));
   if (kept && (!offering || kept.type.cost <= offering.cost)) packing.restore(kept);
   else if (offering) packing.open(new Bin(offering));
   return kept !== undefined || offering !== undefined;
@@ -30,8 +30,8 @@ export function addRoom(packing: Packing, shortage: Shortage, { keepsHomes }: { 
   if (packing.bins.length > binsBefore) return true;
   // The items of one bin are known to pack well together.
   for (const items of groupBy(shortage.items, ({ bin, home }) => bin ?? home).values()) {
-    const isHeld = addNodeFor(packing, items, removed, shortage);
-    if (!isHeld) for (const item of items) addNodeFor(packing, [item], removed, shortage);
+    const hasFoundRoom = addNodeFor(packing, items, removed, shortage);
+    if (!hasFoundRoom) for (const item of items) addNodeFor(packing, [item], removed, shortage);
   }
   return packing.bins.length > binsBefore;
 }

@@ -17,8 +17,8 @@ export interface Cohort extends SizedClass {
 
 /** Items that keep apart from their like add only so many to one node, however many there are. */
 export function maxPerNode(items: readonly Item[], counts: (term: NodeTerm) => boolean): number {
-  const byTerm = groupBy(items, ({ states, selectedBy }) =>
-    states.find((term) => counts(term) && selectedBy.includes(term)),
+  const byTerm = groupBy(items, ({ statedTerms, selectingTerms }) =>
+    statedTerms.find((term) => counts(term) && selectingTerms.includes(term)),
   );
   return sumOf([...byTerm], ([term, { length }]) => Math.min(length, term ? term.maxOthers + 1 : length));
 }

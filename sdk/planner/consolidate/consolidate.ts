@@ -8,8 +8,8 @@ import { failureDomains } from "../failure-domains.js";
 import { roundBound } from "../optimize/lower-bound.js";
 import { PlanBuilder } from "../plan-builder.js";
 import type { SolverState } from "../solver-state.js";
+import type { RemovalBlocker } from "./blockers.js";
 import { sumOf } from "./coarsen.js";
-import type { Hold } from "./holds.js";
 import { type Bin, COST_SCALE } from "./packing.js";
 import { readProblem } from "./read-problem.js";
 import { ConsolidationSearch } from "./search.js";
@@ -25,7 +25,7 @@ const PRICED_OPTIONS = {
 } as const;
 
 function solve(solver: SolverState, options: ConsolidateOptions, report: (share: number) => void) {
-  const { problem, holds } = readProblem(new EvaluationContext(solver), options);
+  const { problem, blockers } = readProblem(new EvaluationContext(solver), options);
   const valuation = valuate(problem, options.searchBudget ?? 1);
   const { cost, plan } = new ConsolidationSearch(solver, problem, valuation, options).run(report);
   return {
@@ -33,15 +33,15 @@ function solve(solver: SolverState, options: ConsolidateOptions, report: (share:
     after: cost,
     bound: valuation.lowerBound,
     plan,
-    holds,
+    blockers,
   };
 }
 
-function obstaclesOf({ inventory }: SolverState, holds: ReadonlyMap<Bin, Hold>): Obstacle[] {
-  return [...groupBy(holds, ([, { reason, name }]) => `${reason} ${name}`).values()].map((held) => ({
-    ...held[0][1],
-    nodes: held.map(([{ type }]) => inventory.nodes.ids[type.slot]),
-    costPerHour: sumOf(held, ([{ type }]) => type.cost) / COST_SCALE,
+function obstaclesOf({ inventory }: SolverState, blockers: ReadonlyMap<Bin, RemovalBlocker>): Obstacle[] {
+  return [...groupBy(blockers, ([, { reason, name }]) => `${reason} ${name}`).values()].map((blocked) => ({
+    ...blocked[0][1],
+    nodes: blocked.map(([{ type }]) => inventory.nodes.ids[type.slot]),
+    costPerHour: sumOf(blocked, ([{ type }]) => type.cost) / COST_SCALE,
   }));
 }
 
@@ -59,9 +59,9 @@ export function consolidate(solver: SolverState, options: ConsolidateOptions): C
     (option) => options[option] !== undefined && options[option] !== "plan",
   );
   const reporter = (position: number) => (share: number) => onProgress?.((position + share) / (1 + given.length));
-  const { before, after, bound, plan, holds } = solve(solver, options, reporter(0));
+  const { before, after, bound, plan, blockers } = solve(solver, options, reporter(0));
 
-  const obstacles = obstaclesOf(solver, holds);
+  const obstacles = obstaclesOf(solver, blockers);
   for (const [position, option] of given.entries()) {
     const saving = after - solve(solver, { ...options, [option]: undefined }, reporter(1 + position)).after;
     if (saving > 0) obstacles.push({ reason: PRICED_OPTIONS[option], nodes: [], costPerHour: saving / COST_SCALE });

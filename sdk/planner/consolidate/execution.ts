@@ -1,9 +1,11 @@
 // Carries out a packing under the real rules: it buys the new nodes, closes the old ones, and moves the items.
 import type { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import { has, type Mask, setBit } from "../../inventory/mask.js";
+import { has, isEmpty, type Mask, setBit, subtract } from "../../inventory/mask.js";
+import type { Move } from "../../model/results.js";
 import { RELATION_RULES } from "../../rules/index.js";
 import { sharedLabels } from "../../rules/resilience.js";
+import { HOT_SPARE } from "../../rules/traits.js";
 import { preferencesOf } from "../decision/ranking.js";
 import { Request } from "../decision/request.js";
 import type { EvaluationContext } from "../evaluation-context.js";
@@ -38,6 +40,8 @@ export class Execution {
   /** These nodes are to be removed. */
   readonly leaving: Bin[];
   private readonly mover: Mover;
+  /** These tasks must not move. */
+  private readonly fixed: ReadonlySet<string>;
   private readonly slots = new Map<Bin, number>();
   private readonly binsBySlot = new Map<number, Bin>();
 
@@ -46,7 +50,9 @@ export class Execution {
     this.builder = new PlanBuilder(evaluation, true);
     this.inventory = this.builder.inventory;
     this.mover = new Mover(this.builder, dependents);
-    const { existing } = packing.problem;
+    const { existing, items } = packing.problem;
+    const fixed = items.filter(({ isMovable }) => !isMovable).flatMap(({ tasks }) => tasks);
+    this.fixed = new Set(fixed.map(({ definition, replica, taskName }) => `${replica} ${taskName} ${definition.id}`));
     this.leaving = existing.filter(({ isOpen }) => !isOpen);
     const bought = packing.bins
       .filter(({ type }) => type.isOffering)
@@ -84,8 +90,10 @@ export class Execution {
       const before = replicas.map((task) => softBreaches(evaluation, task));
       return () => replicas.every((task, index) => softBreaches(evaluation, task) <= before[index]);
     };
-    const isClosed = this.inventory.nodes.shape(source).state !== "ready";
-    const restrict = isClosed ? undefined : (candidates: Mask): void => setBit(candidates, source, false);
+    const spares = this.inventory.index.byTrait(HOT_SPARE).covered;
+    const offLimits = (candidates: Mask): void => setBit(subtract(candidates, spares), source, false);
+    // A request with no restriction can use the engine's cached searches.
+    const restrict = this.inventory.nodes.shape(source).state === "ready" || !isEmpty(spares) ? offLimits : undefined;
     return this.move(item, (slot) => slot === source, { guard, restrict });
   }
 
@@ -95,10 +103,16 @@ export class Execution {
   }
 
   private move({ tasks }: Item, isWrong: (slot: number) => boolean, request: Omit<MoveRequest, "mustLeave">): boolean {
+    const { builder, fixed } = this;
     const isMisplaced = (task: Binding): boolean => isWrong(this.present(task).slot);
     for (const task of tasks) {
       const mustLeave = (each: Binding): boolean => isWrong(each.slot) && partOf(each) === partOf(task);
-      if (isMisplaced(task)) this.mover.move(this.present(task), { ...request, mustLeave });
+      if (!isMisplaced(task)) continue;
+      const mark = builder.mark();
+      this.mover.move(this.present(task), { ...request, mustLeave });
+      // A gang or a partner takes others along, and those may be on a node that must be left alone.
+      const isFixed = ({ workload, replica, task: name }: Move): boolean => fixed.has(`${replica} ${name} ${workload}`);
+      if (fixed.size > 0 && builder.moves.slice(mark.moves).some(isFixed)) builder.rollback(mark);
     }
     return !tasks.some(isMisplaced);
   }

@@ -1,7 +1,7 @@
 // Turns the tasks on a node into the items of a packing.
 import { type Binding, compareBindings } from "../../inventory/binding.js";
 import { selects } from "../../inventory/label-index.js";
-import { countSlots, has, intersect, type Mask, subtract } from "../../inventory/mask.js";
+import { countSlots, has, intersect, type Mask, subtract, unite } from "../../inventory/mask.js";
 import type { Part } from "../../model/definition.js";
 import { groupBy } from "../../model/group-by.js";
 import { together } from "../../rules/together.js";
@@ -17,7 +17,7 @@ export function partOf({ definition: { parts }, task }: Binding): Part {
   return parts.length === 1 ? parts[0] : parts[task];
 }
 
-/** Returns the tasks of a node that stay with it only if it stays, in an order that does not depend on history. */
+/** Returns the tasks that must move if their node is removed, in an order that does not depend on history. */
 export function tenantsOf(bindings: readonly Binding[]): Binding[] {
   return bindings.filter(({ definition, tentative }) => !definition.perNode && !tentative).sort(compareBindings);
 }
@@ -37,8 +37,8 @@ function bundle(items: readonly Item[]): Item {
     size: first.size.map((_, dimension) => items.reduce((sum, { size }) => sum + size[dimension], 0)),
     suitable: common(items.map(({ suitable }) => suitable)),
     allowed: common(items.map(({ allowed }) => allowed)),
-    states: items.flatMap(({ states }) => states),
-    selectedBy: items.flatMap(({ selectedBy }) => selectedBy),
+    statedTerms: items.flatMap(({ statedTerms }) => statedTerms),
+    selectingTerms: items.flatMap(({ selectingTerms }) => selectingTerms),
     isMovable: items.every(({ isMovable }) => isMovable),
     isBundle: true,
   };
@@ -66,6 +66,12 @@ export class ItemReader {
     return (this.counts.get(suitable) as number) > Number(has(suitable, task.slot));
   }
 
+  /** Returns the nodes and offerings that suit any of the tasks. */
+  suitableForAny(tasks: readonly Binding[]): Mask {
+    const masks = new Set(tasks.map((task) => this.suitableFor(this.requestFor(task))));
+    return [...masks].reduce(unite, this.evaluation.solver.inventory.emptyMask());
+  }
+
   itemsOn(home: Bin, tasks: readonly Binding[], isMovable: (task: Binding) => boolean): Item[] {
     const parts = groupBy(tasks, (task) => `${partOf(task).tasks[0]} ${task.replica} ${task.definition.id}`);
     const items = [...parts.values()].map((ofPart) => this.itemOf(home, ofPart, ofPart.every(isMovable)));
@@ -91,7 +97,7 @@ export class ItemReader {
   }
 
   private itemOf(home: Bin, tasks: readonly Binding[], isMovable: boolean): Item {
-    const { states, selectedBy, fixedTopologies } = this.relations.of(tasks[0].definition);
+    const { statedTerms, selectingTerms, fixedTopologies } = this.relations.of(tasks[0].definition);
     const request = this.requestFor(tasks[0], fixedTopologies);
     const domainKey = JSON.stringify(request.confinements);
     const suitable = this.suitableFor(request);
@@ -107,8 +113,8 @@ export class ItemReader {
       suitable,
       allowed,
       domainKey,
-      states,
-      selectedBy,
+      statedTerms,
+      selectingTerms,
       isMovable,
       isBundle: false,
       home,

@@ -1,8 +1,8 @@
-// Measures nodes and offerings for a packing, with the limits on purchases and the reserves that `headroom` asks for.
+// Measures nodes and offerings for a packing, with the limits on purchases and the spare room that `headroom` asks for.
 
 import type { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import { has } from "../../inventory/mask.js";
+import { has, type Mask } from "../../inventory/mask.js";
 import { totalShare, unitsOf } from "../../model/demand.js";
 import { own } from "../../model/dictionary.js";
 import { groupBy } from "../../model/group-by.js";
@@ -52,10 +52,11 @@ function purchaseLimitsOf(inventory: Inventory): PurchaseLimit[] {
 /** It must be used while only daemons are bound. */
 export class NodeTypeReader {
   readonly purchaseLimits: readonly number[];
-  readonly reserves: readonly number[];
+  readonly headroomNeeds: readonly number[];
   private readonly inventory: Inventory;
   private readonly dimensions: readonly Dimension[];
   private readonly options: ConsolidateOptions;
+  private readonly isUsable: (slot: number) => boolean;
   private readonly limits: readonly PurchaseLimit[];
   private readonly measures: readonly HeadroomMeasure[];
   private readonly domainNumbers = new Map<string | undefined, number>();
@@ -63,16 +64,17 @@ export class NodeTypeReader {
   constructor(
     inventory: Inventory,
     dimensions: readonly Dimension[],
-    tasks: readonly Binding[],
+    { tasks, usable }: { readonly tasks: readonly Binding[]; readonly usable: Mask },
     options: ConsolidateOptions,
   ) {
     this.inventory = inventory;
     this.dimensions = dimensions;
     this.options = options;
+    this.isUsable = (slot) => tasks.length === 0 || has(usable, slot);
     this.limits = purchaseLimitsOf(inventory);
     this.purchaseLimits = this.limits.map(({ left }) => left);
     this.measures = options.headroom ? HEADROOM_MEASURES : [];
-    this.reserves = this.measures.map(({ takenBy }) => sumOf(tasks, takenBy));
+    this.headroomNeeds = this.measures.map(({ takenBy }) => sumOf(tasks, takenBy));
   }
 
   typeAt(slot: number): NodeType {
@@ -82,8 +84,8 @@ export class NodeTypeReader {
     const isOffering = slot < offerings.length;
     const domain = survive === undefined ? undefined : nodes.label(slot, survive);
     if (!this.domainNumbers.has(domain)) this.domainNumbers.set(domain, this.domainNumbers.size);
-    // What is free on a node that takes no work is no headroom.
-    const usableShare = shape.state === "ready" ? 1 - headroom : 0;
+    // What is free on a node that suits none of the workloads is no headroom.
+    const usableShare = this.isUsable(slot) ? 1 - headroom : 0;
     return {
       slot,
       isOffering,

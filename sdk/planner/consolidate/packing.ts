@@ -1,5 +1,5 @@
 // A running fleet as a bin packing that a search can change and undo. This model is simpler than the real rules, so a
-// packing is only a proposal: `carry-out.ts` makes each of its moves under every rule.
+// packing is only a proposal: `judge.ts` makes each of its moves under every rule.
 import type { Binding } from "../../inventory/binding.js";
 import { has, type Mask } from "../../inventory/mask.js";
 
@@ -26,8 +26,8 @@ export interface Item {
   readonly allowed: Mask;
   /** Items that are held to the same domains have the same key. */
   readonly domainKey: string;
-  readonly states: readonly NodeTerm[];
-  readonly selectedBy: readonly NodeTerm[];
+  readonly statedTerms: readonly NodeTerm[];
+  readonly selectingTerms: readonly NodeTerm[];
   readonly isMovable: boolean;
   /** It is more than one part, so another plan might be able to split it. */
   readonly isBundle: boolean;
@@ -46,7 +46,7 @@ export interface NodeType {
   readonly capacity: readonly number[];
   /** Buying one takes this much of each of the problem's purchase limits. */
   readonly uses: readonly number[];
-  /** The node adds this much towards each of the problem's reserves. */
+  /** The node adds this much towards each of the problem's `headroomNeeds`. */
   readonly supplies: readonly number[];
   /** This numbers its failure domain. */
   readonly domain: number;
@@ -91,14 +91,15 @@ export class Bin {
     return (item.home === this || has(item.allowed, slot)) && this.respectsTerms(item);
   }
 
-  private respectsTerms({ states, selectedBy }: Item): boolean {
-    for (const term of states) {
+  private respectsTerms({ statedTerms, selectingTerms }: Item): boolean {
+    for (const term of statedTerms) {
       let others = 0;
-      for (const other of this.items) if (other.selectedBy.includes(term) && ++others > term.maxOthers) return false;
+      for (const other of this.items)
+        if (other.selectingTerms.includes(term) && ++others > term.maxOthers) return false;
     }
-    for (const term of selectedBy) {
-      const isOneSided = term.isSymmetric && !states.includes(term);
-      if (isOneSided && this.items.some((other) => other.states.includes(term))) return false;
+    for (const term of selectingTerms) {
+      const isOneSided = term.isSymmetric && !statedTerms.includes(term);
+      if (isOneSided && this.items.some((other) => other.statedTerms.includes(term))) return false;
     }
     return true;
   }
@@ -112,7 +113,7 @@ export interface Problem {
   /** The new nodes may use this much, such as a tier's nodes or a pool's cores. */
   readonly purchaseLimits: readonly number[];
   /** The nodes that remain must supply this much, which is how `headroom` is stated. */
-  readonly reserves: readonly number[];
+  readonly headroomNeeds: readonly number[];
   readonly maxMoves: number;
 }
 
@@ -132,17 +133,17 @@ export class Packing {
   constructor(problem: Problem) {
     this.problem = problem;
     this.limitsLeft = [...problem.purchaseLimits];
-    this.supplies = problem.reserves.map(() => 0);
+    this.supplies = problem.headroomNeeds.map(() => 0);
     for (const bin of problem.existing) this.open(bin);
     for (const item of problem.items) this.put(item, item.home);
     this.commit();
   }
 
-  /** Measures how far the packing is from its reserves and `maxMoves`. It is 0 if it meets them. */
+  /** Measures how far the packing is from its `headroom` and `maxMoves`. It is 0 if it meets them. */
   get violation(): number {
-    const { reserves, maxMoves } = this.problem;
+    const { headroomNeeds, maxMoves } = this.problem;
     let sum = Math.max(0, this.moves - maxMoves);
-    for (const [index, reserve] of reserves.entries())
+    for (const [index, reserve] of headroomNeeds.entries())
       sum += Math.max(0, reserve - this.supplies[index]) / (reserve || 1);
     return sum;
   }

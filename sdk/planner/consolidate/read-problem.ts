@@ -6,7 +6,7 @@ import { selectNodes } from "../../rules/select-nodes.js";
 import { chargeOfferings } from "../decision/daemon-overhead.js";
 import type { EvaluationContext } from "../evaluation-context.js";
 import { dimensionsOf } from "../optimize/dimensions.js";
-import { type Hold, holdOnTask, holdsOnNodes } from "./holds.js";
+import { blockerOfTask, blockersOfNodes, type RemovalBlocker } from "./blockers.js";
 import { ItemReader, partOf, tenantsOf } from "./items.js";
 import { NodeTypeReader } from "./node-types.js";
 import { Bin, type Problem } from "./packing.js";
@@ -16,7 +16,7 @@ import { RelationReader } from "./relations.js";
 export function readProblem(
   evaluation: EvaluationContext,
   options: ConsolidateOptions,
-): { problem: Problem; holds: Map<Bin, Hold> } {
+): { problem: Problem; blockers: Map<Bin, RemovalBlocker> } {
   const { inventory } = evaluation.solver;
   const { where = {}, maxMoves = Number.POSITIVE_INFINITY } = options;
   const slots = slotsOf(inventory.index.real);
@@ -24,9 +24,11 @@ export function readProblem(
   const tasks = tenants.flat();
 
   // 1. Budgets and relations are read while everything runs.
-  const holdOnNode = holdsOnNodes(inventory, selectNodes(inventory, compileSelector(where)));
-  const nodeHolds = slots.map((slot, index) => holdOnNode(slot, tenants[index].length === 0));
-  const taskHolds = new Map(tasks.map((task): [Binding, Hold | undefined] => [task, holdOnTask(inventory, task)]));
+  const blockerOfNode = blockersOfNodes(inventory, selectNodes(inventory, compileSelector(where)));
+  const nodeBlockers = slots.map((slot, index) => blockerOfNode(slot, tenants[index].length === 0));
+  const taskBlockers = new Map(
+    tasks.map((task): [Binding, RemovalBlocker | undefined] => [task, blockerOfTask(inventory, task)]),
+  );
   const relations = new RelationReader(inventory);
 
   // 2. Nodes and items are measured with the nodes empty.
@@ -35,26 +37,27 @@ export function readProblem(
   for (const task of tasks) inventory.unbind(task);
   const demands = new Set(tasks.map((task) => inventory.resolvePart(partOf(task)).demand));
   const dimensions = dimensionsOf(inventory, [...demands]);
-  const types = new NodeTypeReader(inventory, dimensions, tasks, options);
   const items = new ItemReader(evaluation, relations, dimensions);
+  const usable = options.headroom ? items.suitableForAny(tasks) : inventory.index.inUse;
+  const types = new NodeTypeReader(inventory, dimensions, { tasks, usable }, options);
   for (const task of tasks) {
-    if (!taskHolds.get(task) && !items.hasAlternative(task))
-      taskHolds.set(task, { reason: "no-other-node", name: task.definition.id });
+    if (!taskBlockers.get(task) && !items.hasAlternative(task))
+      taskBlockers.set(task, { reason: "no-other-node", name: task.definition.id });
   }
-  const holds = new Map<Bin, Hold>();
+  const blockers = new Map<Bin, RemovalBlocker>();
   const existing = slots.map((slot, index) => {
-    const hold = nodeHolds[index] ?? tenants[index].map((task) => taskHolds.get(task)).find(Boolean);
+    const blocker = nodeBlockers[index] ?? tenants[index].map((task) => taskBlockers.get(task)).find(Boolean);
     const type = types.typeAt(slot);
-    const bin = new Bin(type, !hold && type.cost > 0);
-    if (hold) holds.set(bin, hold);
+    const bin = new Bin(type, !blocker && type.cost > 0);
+    if (blocker) blockers.set(bin, blocker);
     // Nothing leaves a node that is itself held, since its owner may want it left alone.
-    const isMovable = (task: Binding): boolean => !nodeHolds[index] && !taskHolds.get(task);
+    const isMovable = (task: Binding): boolean => !nodeBlockers[index] && !taskBlockers.get(task);
     for (const item of items.itemsOn(bin, tenants[index], isMovable)) bin.residents.push(item);
     return bin;
   });
   const all = existing.flatMap(({ residents }) => residents);
-  const { purchaseLimits, reserves } = types;
+  const { purchaseLimits, headroomNeeds } = types;
   const offerings = types.offeringsFor(all);
   inventory.rollback(mark);
-  return { problem: { items: all, existing, offerings, purchaseLimits, reserves, maxMoves }, holds };
+  return { problem: { items: all, existing, offerings, purchaseLimits, headroomNeeds, maxMoves }, blockers };
 }

@@ -8,8 +8,8 @@ import { matching, ownReplicas, type Population } from "../../rules/population.j
 import type { NodeTerm } from "./packing.js";
 
 export interface PackingRelations {
-  readonly states: NodeTerm[];
-  readonly selectedBy: NodeTerm[];
+  readonly statedTerms: NodeTerm[];
+  readonly selectingTerms: NodeTerm[];
   readonly fixedTopologies: Set<string>;
   /** A replica must share its node with a workload that each of these selects. */
   readonly partners: RelationTerm[];
@@ -29,7 +29,7 @@ export class RelationReader {
   of(definition: Definition): PackingRelations {
     let relations = this.byWorkload.get(definition);
     if (!relations) {
-      relations = { states: [], selectedBy: [], fixedTopologies: new Set(), partners: [] };
+      relations = { statedTerms: [], selectingTerms: [], fixedTopologies: new Set(), partners: [] };
       this.byWorkload.set(definition, relations);
     }
     return relations;
@@ -98,9 +98,9 @@ export class RelationReader {
     const key = JSON.stringify([population.key, stated]);
     if (!this.terms.has(key)) {
       this.terms.set(key, stated);
-      for (const member of this.membersOf(population)) this.of(member).selectedBy.push(stated);
+      for (const member of this.membersOf(population)) this.of(member).selectingTerms.push(stated);
     }
-    this.of(definition).states.push(this.terms.get(key) as NodeTerm);
+    this.of(definition).statedTerms.push(this.terms.get(key) as NodeTerm);
   }
 
   private fix(definition: Definition, population: Population, topology: string): void {

@@ -166,7 +166,7 @@ export class Repacker {
     let type: NodeType | undefined;
     for (let tries = 0; tries < 12 && !type; tries++) {
       const candidate = this.pick(this.random() < 0.7 ? this.worthBuying : packing.problem.offerings);
-      if (candidate && holds(candidate, [item], item.size, 1) && packing.mayBuy(candidate)) type = candidate;
+      if (candidate && fitsOn(candidate, [item], item.size, 1) && packing.mayBuy(candidate)) type = candidate;
     }
     type ??= this.cheapestHolding([item], item.size, 1);
     if (!type) return undefined;
@@ -189,7 +189,7 @@ export class Repacker {
     for (const type of packing.problem.offerings) {
       if (best && type.cost > best.cost) break;
       if (best && costBeside(type) >= costBeside(best)) continue;
-      if (holds(type, items, load, fill) && packing.mayBuy(type, present)) best = type;
+      if (fitsOn(type, items, load, fill) && packing.mayBuy(type, present)) best = type;
     }
     return best;
   }
@@ -234,7 +234,7 @@ export function valueForMoney({ items, type, isRemovable }: Bin): number {
   return isRemovable ? sumOf(items, ({ value }) => value) / type.cost : 1;
 }
 
-function holds({ capacity, slot }: NodeType, items: readonly Item[], load: readonly number[], fill: number): boolean {
+function fitsOn({ capacity, slot }: NodeType, items: readonly Item[], load: readonly number[], fill: number): boolean {
   for (let dimension = 0; dimension < load.length; dimension++)
     if (load[dimension] > fill * capacity[dimension]) return false;
   return items.every(({ allowed }) => has(allowed, slot));

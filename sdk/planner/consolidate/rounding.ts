@@ -28,7 +28,7 @@ export function stockTypeOf(bin: Bin, cohorts: readonly Cohort[], tier = 0): Bin
 
 /** Puts the replicas of each workload far apart in the list, so that neighbours seldom repel each other. */
 function interleave(members: Item[]): void {
-  const groups = [...groupBy(members, ({ states }) => states.at(0)).values()];
+  const groups = [...groupBy(members, ({ statedTerms }) => statedTerms.at(0)).values()];
   const positions = new Map(
     groups.flatMap((group) => group.map((item, index) => [item, (index + 0.5) / group.length])),
   );

@@ -28,7 +28,7 @@ import { selectNodes } from "../../rules/select-nodes.js";
 import { applyPlan } from "../apply/apply.js";
 import { measureCapacity } from "../capacity.js";
 import { consolidate } from "../consolidate/consolidate.js";
-import { uncheckedIn } from "../consolidate/unchecked.js";
+import { warningsAbout } from "../consolidate/warnings.js";
 import { explain } from "../explain/explain.js";
 import { drain } from "../moves/drain.js";
 import { makeRoom } from "../moves/make-room.js";
@@ -112,7 +112,8 @@ export class LiveFleet implements Fleet {
   consolidate(options: ConsolidateOptions = NO_OPTIONS): Consolidation {
     const checked = parse(consolidateOptionsSchema, options, ["options"]);
     const plan = this.#state.peek((solver) => consolidate(solver, checked));
-    if (this.#settings.onWarning) this.#warn(this.#state.peek(({ inventory }) => uncheckedIn(inventory, plan)));
+    if (this.#settings.onWarning)
+      this.#warn(this.#state.peek(({ inventory }) => warningsAbout(inventory, plan, checked)));
     return plan;
   }
 

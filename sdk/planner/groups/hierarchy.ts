@@ -38,7 +38,7 @@ export class Hierarchy {
     this.slots = slotsOf(mask).filter((slot) => nodesAt(this.request, slot) > 0);
   }
 
-  /** Returns an upper bound on the replicas that could start without leaving a domain of the hard level. */
+  /** Returns an upper bound on the replicas that could start in one domain of the level that the gang may not span. */
   get mostReplicas(): number {
     const { gangTopology, gangLevels } = this.definition;
     const { root, supplyPerReplica } = this.treeOf(gangLevels, this.slots);

@@ -1,9 +1,9 @@
 // Symmetry breaking: nodes that a workload cannot tell apart form a class, and a search tries only one node of each.
 // Invariant: if the search fails with one node of a class, it fails with every other.
-import { forEachSlot, intersect, type Mask, setBit } from "../../inventory/mask.js";
+import { forEachSlot, has, intersect, type Mask, setBit } from "../../inventory/mask.js";
 import { topologiesOf } from "../../rules/index.js";
 import { inTiers } from "../../rules/traits.js";
-import type { Request } from "../decision/request.js";
+import { Request } from "../decision/request.js";
 
 /** Returns a function that gives the same key to the nodes of one class. */
 function classifier(request: Request): (slot: number) => string {
@@ -15,6 +15,10 @@ function classifier(request: Request): (slot: number) => string {
   const aligned = [...resources].filter((name) => definition.spec.numa && columns.knownNames.numaResources.has(name));
   const freeInDomains = aligned.map((resource) => columns.numa.resource(resource));
   const wantsCards = definition.tasks.some(({ demand }) => (demand.onCards ?? demand).cards.length > 0);
+  // A task may have node rules of its own, by which it tells apart nodes that suit this one equally.
+  const suitable = definition.parts.map(
+    (part) => new Request(request.evaluation, definition, request.replica, part).suitable,
+  );
   return (slot) => {
     const shape = nodes.shape(slot);
     const cards = wantsCards
@@ -34,6 +38,7 @@ function classifier(request: Request): (slot: number) => string {
       isOffering,
       identity,
       labels,
+      suitable.map((mask) => has(mask, slot)),
       free.map((column) => column.freeAt(slot)),
       cards,
       domains,

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { createFleet } from "../../../sdk/index.js";
 import { errorOf, machine, pluck } from "../../support/builders.js";
-import { at, carryOut, cores, follows } from "../moves/support.js";
+import { at, carryOut, cores, follows, zone } from "../moves/support.js";
 
 const type = (cpu, costPerHour, more?) => machine(`c${cpu}`, cpu, costPerHour, more);
 const node = (id, cpu, zone = "a", more = {}) =>
@@ -200,6 +200,33 @@ test("a move to another architecture is named as unchecked", () => {
     { onWarning: (warning) => warnings.push(warning) },
   ).consolidate();
   expect(warnings).toMatchObject([{ code: "other-architecture", unchecked: true, objects: ["web"] }]);
+});
+
+test("no replica leaves a node outside `where`, not even with its gang", () => {
+  const nodes = [owned("a", 4, 1, zone("x")), owned("b", 4, 1, zone("x")), owned("c", 8, 0.5, zone("y"))];
+  const running = [cores("gang", 4, { gang: { topology: "zone" }, ...at("a", "b") })];
+  expect(createFleet({ nodes, running }).consolidate({ where: { node: "a" } }).moves).toEqual([]);
+});
+
+test("a hot spare stays empty, and a reserved node stays", () => {
+  const nodes = [
+    owned("p", 8, 1),
+    owned("spare", 8, 1, { hotSpare: true }),
+    owned("paid", 1, 2, { labels: { launchMode: "reserved" } }),
+  ];
+  const { removals, obstacles } = createFleet({ nodes, running: [cores("web", 2, at("p"))] }).consolidate();
+  expect([removals, pluck(obstacles, "reason")]).toEqual([[], ["reserved", "hot-spare"]]);
+});
+
+test("room that no workload may use is no headroom, and too little headroom is said", () => {
+  const nodes = [owned("p", 8, 1), owned("q", 8, 1), owned("tainted", 8, 0.1, { taints: [{ key: "db" }] })];
+  const warnings = [];
+  const fleet = createFleet(
+    { nodes, running: [cores("web", 4, at("p", "q"))] },
+    { onWarning: ({ code }) => warnings.push(code) },
+  );
+  expect([0.5, 0.9].map((headroom) => fleet.consolidate({ headroom }).removals)).toEqual([["tainted"], []]);
+  expect(warnings).toEqual(["too-little-headroom"]);
 });
 
 test("progress rises to 1", () => {

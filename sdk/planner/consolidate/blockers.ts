@@ -9,18 +9,18 @@ import type { PoolEntry } from "../../model/catalog.js";
 import type { Obstacle } from "../../model/results.js";
 import { moveBlockers } from "../disruption.js";
 
-export type Hold = Pick<Obstacle, "reason" | "name">;
+export type RemovalBlocker = Pick<Obstacle, "reason" | "name">;
 
-export function holdOnTask(inventory: Inventory, task: Binding): Hold | undefined {
+export function blockerOfTask(inventory: Inventory, task: Binding): RemovalBlocker | undefined {
   const [blocker] = moveBlockers(inventory, task, "optional");
-  return blocker && { reason: blocker.reason as Hold["reason"], name: blocker.budget ?? task.definition.id };
+  return blocker && { reason: blocker.reason as RemovalBlocker["reason"], name: blocker.budget ?? task.definition.id };
 }
 
 /** Returns a function that says what holds a node itself. Only the `selected` nodes may be removed. */
-export function holdsOnNodes(
+export function blockersOfNodes(
   inventory: Inventory,
   selected: Mask,
-): (slot: number, isEmpty: boolean) => Hold | undefined {
+): (slot: number, isEmpty: boolean) => RemovalBlocker | undefined {
   const [keepsBusy, keepsEmpty] = (["underutilized", "empty"] as const).map((reason) =>
     memoize((pool: PoolEntry) => nodeDisruptionsAllowed(inventory, pool, reason).atOnce === 0),
   );
@@ -30,6 +30,8 @@ export function holdsOnNodes(
     if (!has(selected, slot)) return { reason: "where" };
     if (!isPriced) return { reason: "no-price" };
     if (state === "unreachable") return { reason: "unreachable" };
+    // A reservation is billed whether or not its node runs.
+    if (inventory.nodes.label(slot, "launchMode") === "reserved") return { reason: "reserved" };
     if (hotSpare) return { reason: "hot-spare" };
     if (spec.doNotDisrupt) return { reason: "do-not-disrupt" };
     const pool = governingPool(inventory.catalog, node);
