@@ -5,9 +5,11 @@ import type { Inventory } from "../inventory/inventory.js";
 import type { Mask } from "../inventory/mask.js";
 import { BoundedCache } from "../model/bounded-cache.js";
 import type { Demand } from "../model/demand.js";
+import { allocateBounds, type CachedBounds, NEVER_COMPUTED } from "./bounds.js";
 import type { Kernel } from "./kernel.js";
 import { ParameterStore } from "./parameters.js";
 import { Query } from "./query.js";
+import { RecentScans } from "./recent-scans.js";
 import type { Scorer } from "./scorer.js";
 
 /**
@@ -28,19 +30,11 @@ interface MaskBuffer {
   mask: Mask;
 }
 
-/** These are the bounds of one query over one set of candidates. */
-interface CachedBounds {
-  readonly address: number;
-  /** The bounds were true when the change log had this count. */
-  changeCount: number;
-}
-
 class CachedQuery extends Query {
   /** The keys are those of `Candidates`. */
   readonly bounds = new Map<string, CachedBounds>();
 }
 
-const NEVER_COMPUTED = Number.NEGATIVE_INFINITY;
 /** A mask that will not be seen again has this key, and goes into a buffer of its own. */
 const ONE_OFF = "";
 const MASK_BUFFERS = 64;
@@ -58,12 +52,14 @@ export class Engine {
   private parameters: ParameterStore;
   private maskBuffers: MaskBuffer[] = [];
   private nextMaskBuffer = 0;
+  private recentScans: RecentScans;
 
   constructor(inventory: Inventory, kernel: Kernel) {
     this.inventory = inventory;
     this.kernel = kernel;
     this.parameters = new ParameterStore(inventory.arena);
     this.queries = this.newQueryCache();
+    this.recentScans = new RecentScans(inventory.arena);
   }
 
   /** The query is valid until the next call of this method, or until a node is added. */
@@ -88,9 +84,17 @@ export class Engine {
 
   /** Returns the best slot among the candidates, or -1. It looks again only at what changed since the last search. */
   best(query: Query, candidates: Candidates): number {
+    return this.search(query, this.maskAddress(query.columns, candidates), this.boundsOf(query, candidates));
+  }
+
+  /** Returns the best slot in any mask, or -1. It starts from the bounds of a recent scan, if one was like this. */
+  scan(query: Query, mask: Mask): number {
+    const scan = this.recentScans.prepare(query, mask);
+    return this.search(query, scan.maskAddress, scan);
+  }
+
+  private search(query: Query, mask: number, cached: CachedBounds): number {
     const { changes, capacity } = query.columns;
-    const mask = this.maskAddress(query.columns, candidates);
-    const cached = this.boundsOf(query, candidates);
     const { address: bounds, changeCount } = cached;
     // A salted scorer has other costs for each replica, so its bounds are never reused.
     if (!changes.reachesBackTo(changeCount) || query.scorer.salt !== undefined) {
@@ -122,16 +126,6 @@ export class Engine {
     cached.changeCount = query.columns.changes.count;
   }
 
-  /** Returns the best slot in a mask that will not be seen again, or -1. This is a full scan, and caches nothing. */
-  scan(query: Query, mask: Mask): number {
-    const address = this.maskAddress(query.columns, { key: ONE_OFF, mask });
-    const bounds = this.allocateBounds(query);
-    this.kernel.computeBounds(query, address, bounds, query.columns.capacity >>> query.blockShift);
-    const slot = this.kernel.pick(query, address, bounds, query.boundsBytes / 4);
-    query.arena.release(bounds, query.boundsBytes);
-    return slot;
-  }
-
   /** Clears from the mask the slots that do not fit, and returns it. */
   filter(query: Query, mask: Mask): Mask {
     const address = this.maskAddress(query.columns, { key: ONE_OFF, mask });
@@ -144,19 +138,11 @@ export class Engine {
     const { bounds } = query as CachedQuery;
     let cached = bounds.get(key);
     if (!cached) {
-      cached = { address: this.allocateBounds(query), changeCount: NEVER_COMPUTED };
+      cached = { address: allocateBounds(query), changeCount: NEVER_COMPUTED };
       bounds.set(key, cached);
       this.queries.addWeight(query.boundsBytes + BOOKKEEPING_BYTES + key.length);
     }
     return cached;
-  }
-
-  private allocateBounds(query: Query): number {
-    const bounds = query.arena.allocate(query.boundsBytes);
-    // The last vector may reach past the last block, and the kernel must never choose such a lane.
-    const end = (bounds + query.boundsBytes) >>> 2;
-    query.arena.f32.fill(Number.POSITIVE_INFINITY, end - 4, end);
-    return bounds;
   }
 
   /** Returns the address of the candidates' mask in the arena. The mask is copied there unless it is still there. */
@@ -177,6 +163,7 @@ export class Engine {
     this.columns = columns;
     this.queries = this.newQueryCache();
     this.maskBuffers = [];
+    this.recentScans = new RecentScans(columns.arena);
     this.parameters = new ParameterStore(columns.arena);
   }
 

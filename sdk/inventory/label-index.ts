@@ -19,15 +19,16 @@ export class LabelIndex<T extends { readonly definition: Definition }> {
     this.all = all;
   }
 
-  /** Returns every match, and perhaps more. */
+  /** Returns every match, and perhaps more. The result is valid until the next update. */
   candidates(matcher: Matcher): Iterable<T> {
-    const found = new Set<T>();
+    const found: Iterable<T>[] = [];
     for (const tests of matcher.terms) {
       const test = narrowestTest(tests, (key, value) => this.byValue(key).get(value)?.size ?? 0);
       if (!test) return this.all();
-      for (const value of test.in ?? []) for (const item of this.byValue(test.key).get(value) ?? []) found.add(item);
+      if (matcher.terms.length === 1 && test.in?.length === 1) return this.withLabel(test.key, test.in[0]);
+      for (const value of test.in ?? []) found.push(this.withLabel(test.key, value));
     }
-    return found;
+    return new Set(found.flatMap((items) => [...items]));
   }
 
   withLabel(key: string, value: string): Iterable<T> {

@@ -36,6 +36,11 @@ export function overlaps(mask: Mask, other: Mask): boolean {
   return false;
 }
 
+export function isSubset(mask: Mask, other: Mask): boolean {
+  for (let word = 0; word < mask.length; word++) if ((mask[word] & ~other[word]) !== 0) return false;
+  return true;
+}
+
 export function lowestBit(bits: number): number {
   return 31 - Math.clz32(bits & -bits);
 }

@@ -24,6 +24,7 @@ export class NodeIndex {
   private readonly byId: Partition;
   private readonly labels = new BoundedCache<string, TraitPartition>({ limit: MAX_PARTITIONS });
   private readonly traits = new BoundedCache<string, TraitPartition>({ limit: MAX_PARTITIONS });
+  private readonly spareMasks: Mask[] = [];
 
   constructor(nodes: NodeTable, capacity: number) {
     this.nodes = nodes;
@@ -50,6 +51,17 @@ export class NodeIndex {
       if (shape !== lastShape) [lastShape, lastValue] = [shape, trait.read(shape)];
       return lastValue;
     });
+  }
+
+  /** Returns a copy of the mask, to be given back. Allocating one costs more than most decisions do. */
+  borrowCopy(mask: Mask): Mask {
+    const copy = this.spareMasks.pop() ?? emptyMask(this.capacity);
+    copy.set(mask);
+    return copy;
+  }
+
+  giveBack(mask: Mask): void {
+    this.spareMasks.push(mask);
   }
 
   add(slot: number): void {

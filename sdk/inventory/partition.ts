@@ -1,4 +1,18 @@
-import { emptyMask, firstSlot, has, type Mask, overlaps, setBit, slotsOf, subtract, unite } from "./mask.js";
+import { adjustCount } from "../model/dictionary.js";
+import {
+  countSlots,
+  emptyMask,
+  firstSlot,
+  forEachSlot,
+  has,
+  intersect,
+  type Mask,
+  overlaps,
+  setBit,
+  slotsOf,
+  subtract,
+  unite,
+} from "./mask.js";
 import type { NodeTable } from "./node-table.js";
 
 /** A partition groups the slots by one trait, such as a label. Each value of the trait is a domain. */
@@ -15,10 +29,20 @@ export interface Partition {
   overlaps(value: string, mask: Mask): boolean;
   /** This mask has the slots that have any value. */
   readonly covered: Mask;
+  /** Clears the nodes that have no value. */
+  keepCovered(mask: Mask): void;
+  readonly domainCount: number;
+  /** Counts the domains that have a member in the mask, which must hold only covered slots. */
+  domainCountIn(mask: Mask): number;
+  /** Returns the number of the node's domain, or -1. Numbers hold until a node is changed or removed. */
+  domainAt(slot: number): number;
+  /** Sets or clears the bits of the members of the domain that has this number. */
+  markDomain(domain: number, mask: Mask, on: boolean): void;
 }
 
 /** A small domain is a list and a large one a mask, whichever is smaller. */
 interface Domain {
+  readonly number: number;
   size: number;
   members: number[] | Mask;
 }
@@ -27,7 +51,12 @@ export class TraitPartition implements Partition {
   readonly valueAt: (slot: number) => string | undefined;
   readonly covered: Mask;
   private readonly domains = new Map<string, Domain>();
+  private readonly byNumber: Domain[] = [];
+  private readonly freeNumbers: number[] = [];
   private readonly capacity: number;
+  private uncoveredCount = 0;
+  /** This holds each slot's domain number. Only topologies need it, so it is built on first use. */
+  private numbers: Int32Array | undefined;
 
   constructor(nodes: NodeTable, capacity: number, valueAt: (slot: number) => string | undefined) {
     this.valueAt = valueAt;
@@ -36,20 +65,52 @@ export class TraitPartition implements Partition {
     for (let slot = 0; slot < nodes.length; slot++) if (nodes.shapes[slot]) this.add(slot);
   }
 
+  get domainCount(): number {
+    return this.domains.size;
+  }
+
   values(): Iterable<string> {
     return this.domains.keys();
   }
 
   setBits(value: string, mask: Mask): void {
-    const members = this.domains.get(value)?.members;
-    if (Array.isArray(members)) for (const slot of members) setBit(mask, slot);
-    else if (members) unite(mask, members);
+    const domain = this.domains.get(value);
+    if (domain) this.markDomain(domain.number, mask, true);
   }
 
   clearBits(value: string, mask: Mask): void {
-    const members = this.domains.get(value)?.members;
-    if (Array.isArray(members)) for (const slot of members) setBit(mask, slot, false);
-    else if (members) subtract(mask, members);
+    const domain = this.domains.get(value);
+    if (domain) this.markDomain(domain.number, mask, false);
+  }
+
+  keepCovered(mask: Mask): void {
+    if (this.uncoveredCount > 0) intersect(mask, this.covered);
+  }
+
+  domainCountIn(mask: Mask): number {
+    const outside = subtract(this.covered.slice(), mask);
+    // The work is in proportion to the domains or to the nodes outside, whichever are fewer.
+    if (this.domains.size < countSlots(outside))
+      return [...this.values()].filter((value) => this.overlaps(value, mask)).length;
+    const missing = new Map<number, number>();
+    let count = this.domains.size;
+    forEachSlot(outside, (slot) => {
+      const domain = this.domainAt(slot);
+      if (adjustCount(missing, domain, 1) === this.byNumber[domain].size) count--;
+    });
+    return count;
+  }
+
+  domainAt(slot: number): number {
+    this.numbers ??= this.numberSlots();
+    return this.numbers[slot];
+  }
+
+  markDomain(domain: number, mask: Mask, on: boolean): void {
+    const { members } = this.byNumber[domain];
+    if (Array.isArray(members)) for (const slot of members) setBit(mask, slot, on);
+    else if (on) unite(mask, members);
+    else subtract(mask, members);
   }
 
   members(value: string): readonly number[] {
@@ -70,11 +131,17 @@ export class TraitPartition implements Partition {
 
   add(slot: number): void {
     const value = this.valueAt(slot);
-    if (value === undefined) return;
+    if (value === undefined) {
+      this.uncoveredCount++;
+      return;
+    }
     setBit(this.covered, slot);
     const domain = this.domains.get(value);
+    const number = domain?.number ?? this.freeNumbers.pop() ?? this.byNumber.length;
+    if (this.numbers) this.numbers[slot] = number;
     if (!domain) {
-      this.domains.set(value, { size: 1, members: [slot] });
+      this.byNumber[number] = { number, size: 1, members: [slot] };
+      this.domains.set(value, this.byNumber[number]);
       return;
     }
     domain.size++;
@@ -93,13 +160,25 @@ export class TraitPartition implements Partition {
   /** The slot must still hold its node. */
   remove(slot: number): void {
     const value = this.valueAt(slot);
-    if (value === undefined) return;
+    if (value === undefined) {
+      this.uncoveredCount--;
+      return;
+    }
     setBit(this.covered, slot, false);
+    if (this.numbers) this.numbers[slot] = -1;
     const domain = this.domains.get(value) as Domain;
     domain.size--;
-    if (domain.size === 0) this.domains.delete(value);
-    else if (Array.isArray(domain.members)) domain.members.splice(domain.members.lastIndexOf(slot), 1);
+    if (domain.size === 0) {
+      this.domains.delete(value);
+      this.freeNumbers.push(domain.number);
+    } else if (Array.isArray(domain.members)) domain.members.splice(domain.members.lastIndexOf(slot), 1);
     else setBit(domain.members, slot, false);
+  }
+
+  private numberSlots(): Int32Array {
+    const numbers = new Int32Array(this.capacity).fill(-1);
+    for (const [value, { number }] of this.domains) for (const slot of this.members(value)) numbers[slot] = number;
+    return numbers;
   }
 }
 
@@ -111,6 +190,26 @@ export class IdPartition implements Partition {
   constructor(nodes: NodeTable, inUse: Mask) {
     this.nodes = nodes;
     this.covered = inUse;
+  }
+
+  get domainCount(): number {
+    return this.nodes.count + this.nodes.offeringCount;
+  }
+
+  keepCovered(): void {
+    // Every node has an id.
+  }
+
+  domainCountIn(mask: Mask): number {
+    return countSlots(mask);
+  }
+
+  domainAt(slot: number): number {
+    return slot;
+  }
+
+  markDomain(domain: number, mask: Mask, on: boolean): void {
+    setBit(mask, domain, on);
   }
 
   valueAt(slot: number): string {

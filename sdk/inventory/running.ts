@@ -29,8 +29,10 @@ export class ActiveWorkload {
 
   /** Returns them in the order of replica and then task. */
   bindings(): Binding[] {
-    // Unlike a loop, this is quick on a sparse array too.
-    return Object.values(this.byPosition).filter((binding) => binding !== undefined);
+    const { byPosition, size } = this;
+    // `Object.values` is slow, but unlike a loop it skips the holes of a sparse array at no cost.
+    const entries = byPosition.length > 8 * size + 64 ? Object.values(byPosition) : byPosition;
+    return entries.filter((binding) => binding !== undefined);
   }
 
   bindingOf(replica: number, task: number): Binding | undefined {
@@ -38,7 +40,12 @@ export class ActiveWorkload {
   }
 
   bindingsOf(replica: number): Binding[] {
-    return this.definition.tasks.flatMap((_, task) => this.bindingOf(replica, task) ?? []);
+    const bindings: Binding[] = [];
+    for (let task = 0; task < this.definition.tasks.length; task++) {
+      const binding = this.bindingOf(replica, task);
+      if (binding) bindings.push(binding);
+    }
+    return bindings;
   }
 
   /** Returns the numbers of the running replicas, in ascending order. */
@@ -128,8 +135,8 @@ export class Running {
     if (!relations) return;
     for (const { port } of relations.ports) (present ? addTo : removeFrom)(this.byPort, port, active);
     for (const term of relations.apart) {
-      if (present) this.byApart.add(term, active);
-      else this.byApart.remove(term, active);
+      if (present) this.byApart.add(term, active, definition);
+      else this.byApart.remove(term, active, definition);
     }
   }
 }

@@ -1,9 +1,10 @@
 // Where a workload may go: by the node alone (its constraints), and by what else runs (its relations).
+import { deepEqual } from "./deep-equal.js";
 import type { ProfileRule } from "./intent/profile.js";
 import { resolutionOf } from "./intent/profiles.js";
 import { Interner } from "./interner.js";
 import { compileSelector, type Matcher } from "./selector.js";
-import type { Relation, Workload } from "./types.js";
+import type { Relation, Selector, Spread, Workload } from "./types.js";
 import { type VolumeMount, type Volumes, volumesOf } from "./volumes.js";
 import { FieldSet, type FieldWith } from "./workload-fields.js";
 
@@ -102,6 +103,10 @@ export interface SpreadTerm {
   readonly minDomains: number;
   readonly honorsSelectors: boolean;
   readonly honorsTaints: boolean;
+  /** A node must have these labels to be spread over. A hard term needs the topologies of all the hard terms. */
+  readonly labels: readonly string[];
+  /** Terms with the same key spread over the same nodes, given the same constraints and tiers. */
+  readonly nodesKey: string;
 }
 
 export interface PortClaim {
@@ -122,8 +127,30 @@ export interface Relations extends Record<FieldWith<"relation" | "soft-relation"
   readonly volumes: Volumes | undefined;
 }
 
+let lastCompiled: { readonly selector: Selector; readonly matcher: Matcher } | undefined;
+
+/** A workload's terms mostly select the same workloads, so a selector that repeats the last one shares its matcher. */
+function matcherOf(selector: Selector): Matcher {
+  if (!lastCompiled || !deepEqual(selector, lastCompiled.selector))
+    lastCompiled = { selector, matcher: compileSelector(selector) };
+  return lastCompiled.matcher;
+}
+
+const isHard = ({ hard }: Spread): boolean => hard ?? true;
+
+function spreadTermOf(term: Spread, _: number, all: readonly Spread[]): SpreadTerm {
+  const { workloads, topology, maxSkew = 1, minDomains = 1 } = term;
+  const hard = isHard(term);
+  const honorsSelectors = term.nodeAffinityPolicy !== "Ignore";
+  const honorsTaints = term.nodeTaintsPolicy === "Honor";
+  const labels = hard ? all.filter(isHard).map((each) => each.topology) : [topology];
+  const nodesKey = `spread${JSON.stringify([topology, labels, honorsSelectors, honorsTaints])}`;
+  const matcher = workloads && matcherOf(workloads);
+  return { workloads: matcher, topology, hard, maxSkew, minDomains, honorsSelectors, honorsTaints, labels, nodesKey };
+}
+
 function relationTermOf({ workloads, topology = "node", hard = true }: Relation): RelationTerm {
-  const matcher = compileSelector(workloads);
+  const matcher = matcherOf(workloads);
   return { key: `${hard}${matcher.key}${topology}`, workloads: matcher, topology, hard };
 }
 
@@ -139,20 +166,12 @@ export function relationsOf(spec: Workload): Relations | undefined {
   return {
     with: (partners ?? []).map(relationTermOf),
     apart: (apart ?? []).map(relationTermOf),
-    spread: (spread ?? []).map((term) => ({
-      workloads: term.workloads && compileSelector(term.workloads),
-      topology: term.topology,
-      hard: term.hard ?? true,
-      maxSkew: term.maxSkew ?? 1,
-      minDomains: term.minDomains ?? 1,
-      honorsSelectors: term.nodeAffinityPolicy !== "Ignore",
-      honorsTaints: term.nodeTaintsPolicy === "Honor",
-    })),
+    spread: (spread ?? []).map(spreadTermOf),
     ports: (ports ?? []).map(({ port, protocol = "TCP", address }) => ({
       port: `${port}/${protocol}`,
       address: address === "0.0.0.0" || address === "" ? undefined : address,
     })),
-    resilience: [...new Set(resilience)],
+    resilience: resilience ? [...new Set(resilience)] : [],
     volumes,
   };
 }

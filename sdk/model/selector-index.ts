@@ -11,35 +11,51 @@ export function narrowestTest(tests: readonly Test[], cost: (key: string, value:
   return narrowest;
 }
 
-const ANY_LABELS = "";
-const anchorOf = (key: string, value: string | undefined): string => `${key.length}:${key}${value}`;
+/** An item is indexed under each value of a test's key. Every workload that the test passes has one of those labels. */
+type Anchor = Pick<Test, "key" | "in">;
+
+/** A selector that lists no values is indexed under this, and is tried for every workload. */
+const ANY_LABELS: Anchor = { key: "", in: [""] };
 
 /** Holds items that each select workloads, and finds those that select a given one without trying them all. */
 export class SelectorIndex<Item extends { readonly workloads: Matcher }> {
-  /** An item is indexed under these labels. Every workload that it selects has at least one of them. */
-  private readonly anchors = new Map<Item, readonly string[]>();
-  private readonly byAnchor = new Map<string, Set<Item>>();
+  private readonly anchors = new Map<Item, readonly Anchor[]>();
+  private readonly byLabel = new Map<string, Map<string, Set<Item>>>();
 
   add(item: Item): void {
-    const anchors = item.workloads.terms.flatMap((tests) => {
-      const test = narrowestTest(tests, (key, value) => this.byAnchor.get(anchorOf(key, value))?.size ?? 0);
-      return test?.in?.map((value) => anchorOf(test.key, value)) ?? [ANY_LABELS];
-    });
+    const crowding = (key: string, value: string): number => this.byLabel.get(key)?.get(value)?.size ?? 0;
+    const anchors = item.workloads.terms.map((tests) => narrowestTest(tests, crowding) ?? ANY_LABELS);
     this.anchors.set(item, anchors);
-    for (const anchor of anchors) addTo(this.byAnchor, anchor, item);
+    for (const { key, in: values = [] } of anchors) {
+      const byValue = this.byLabel.get(key) ?? new Map<string, Set<Item>>();
+      for (const value of values) addTo(byValue, value, item);
+      if (byValue.size > 0) this.byLabel.set(key, byValue);
+    }
   }
 
   remove(item: Item): void {
-    for (const anchor of this.anchors.get(item) ?? []) removeFrom(this.byAnchor, anchor, item);
+    for (const { key, in: values = [] } of this.anchors.get(item) ?? []) {
+      const byValue = this.byLabel.get(key);
+      if (!byValue) continue;
+      for (const value of values) removeFrom(byValue, value, item);
+      if (byValue.size === 0) this.byLabel.delete(key);
+    }
     this.anchors.delete(item);
   }
 
   /** Returns the items that select the workload with these label keys. The key `workload` is always asked for. */
   selecting(keys: readonly string[], labelOf: (key: string) => string | undefined): Item[] {
-    const found = new Set<Item>();
-    for (const anchor of [ANY_LABELS, ...["workload", ...keys].map((key) => anchorOf(key, labelOf(key)))]) {
-      for (const item of this.byAnchor.get(anchor) ?? []) if (matches(item.workloads, labelOf)) found.add(item);
-    }
-    return [...found];
+    const found: Item[] = [];
+    let mayRepeat = false;
+    const collect = (key: string, value: string | undefined): void => {
+      const items = value === undefined ? undefined : this.byLabel.get(key)?.get(value);
+      if (!items) return;
+      mayRepeat ||= found.length > 0;
+      for (const item of items) if (matches(item.workloads, labelOf)) found.push(item);
+    };
+    collect(ANY_LABELS.key, "");
+    collect("workload", labelOf("workload"));
+    for (const key of keys) collect(key, labelOf(key));
+    return mayRepeat ? [...new Set(found)] : found;
   }
 }

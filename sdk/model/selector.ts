@@ -55,13 +55,16 @@ export function both(first: Matcher | undefined, second: Matcher | undefined): M
   return { terms, key: JSON.stringify(terms) };
 }
 
+function sortedSet(values: string[]): string[] {
+  return values.length > 1 ? [...new Set(values)].sort() : values;
+}
+
 function compileTest(key: string, condition: Condition): Test {
   const resource = resourceOfKey(key);
   const amount = (value: LabelValue, rounding: "up" | "down"): number =>
     resource === undefined ? Number(value) : toUnits(value as string, scaleOf(resource), rounding);
   const texts = (values: readonly LabelValue[] | undefined): string[] | undefined =>
-    values &&
-    [...new Set(values.map((value) => String(resource === undefined ? value : amount(value, "down"))))].sort();
+    values && sortedSet(values.map((value) => String(resource === undefined ? value : amount(value, "down"))));
   return {
     key,
     in: texts(condition.in),
@@ -96,7 +99,12 @@ function includesSorted(values: readonly string[], value: string): boolean {
 }
 
 export function matches(matcher: Matcher, labelOf: (key: string) => string | undefined): boolean {
-  return matcher.terms.some((tests) => tests.every((test) => passes(test, labelOf(test.key))));
+  for (const tests of matcher.terms) {
+    let passed = 0;
+    while (passed < tests.length && passes(tests[passed], labelOf(tests[passed].key))) passed++;
+    if (passed === tests.length) return true;
+  }
+  return false;
 }
 
 /** Checks what the schema cannot: that bounds are numbers, and that `resources.NAME` is given quantities. */

@@ -128,7 +128,7 @@ export class PlanBuilder {
   /** Starts one replica, given the bindings of all its tasks. */
   start(bindings: readonly Binding[]): void {
     const { inventory } = this;
-    const violated = bindings[0].definition.relations && this.violations(bindings);
+    const violated = bindings[0].definition.relations?.resilience.length ? this.violations(bindings) : undefined;
     for (const binding of bindings) {
       const { definition, replica, taskName: task, slot, devices } = binding;
       const { pool, name: tier } = inventory.nodes.shape(slot).tier;

@@ -1,5 +1,5 @@
 import { selects } from "../inventory/label-index.js";
-import { intersect, type Mask, subtract, unite } from "../inventory/mask.js";
+import { type Mask, subtract, unite } from "../inventory/mask.js";
 import type { RelationTerm } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
 import { matching } from "./population.js";
@@ -10,7 +10,7 @@ function termsOf({ relations }: Definition): readonly RelationTerm[] {
   return relations?.with ?? [];
 }
 
-function nodesSatisfying({ inventory, cache, definition }: RuleContext, term: RelationTerm): Mask {
+function clearSatisfying({ inventory, cache, definition }: RuleContext, term: RelationTerm, mask: Mask): void {
   const partners = matching(term.workloads);
   // The first replica of a group that keeps together has nobody to join, so it may go to any domain. It is the first
   // only if all of its terms about that group find no partner.
@@ -21,8 +21,8 @@ function nodesSatisfying({ inventory, cache, definition }: RuleContext, term: Re
     termsOf(definition).every(
       (other) => !isAboutSameGroup(other) || cache.domainCounts(partners, other.topology).occupied === 0,
     );
-  if (isFirst) return inventory.index.byLabel(term.topology).covered;
-  return cache.domainCounts(partners, term.topology).above(0);
+  if (isFirst) subtract(mask, inventory.index.byLabel(term.topology).covered);
+  else cache.domainCounts(partners, term.topology).clearAbove(0, mask);
 }
 
 function needsPartner(definition: Definition, other: Definition): boolean {
@@ -38,7 +38,12 @@ export const affinity: RelationRule<"with" | "labels"> = {
 
   narrow(context, candidates) {
     for (const term of termsOf(context.definition)) {
-      if (term.hard) intersect(candidates, nodesSatisfying(context, term));
+      if (!term.hard) continue;
+      const { index } = context.inventory;
+      const failing = index.borrowCopy(candidates);
+      clearSatisfying(context, term, failing);
+      subtract(candidates, failing);
+      index.giveBack(failing);
     }
   },
 
@@ -47,7 +52,7 @@ export const affinity: RelationRule<"with" | "labels"> = {
       .filter(({ hard }) => !hard)
       .map((term) => ({
         weight: -1,
-        setBits: (mask) => subtract(unite(mask, context.inventory.index.inUse), nodesSatisfying(context, term)),
+        setBits: (mask) => clearSatisfying(context, term, unite(mask, context.inventory.index.inUse)),
       })),
 
   // The workload's own replicas can go only to domains that are open already.

@@ -1,10 +1,10 @@
 import { selects } from "../inventory/label-index.js";
-import { type Mask, subtract, unite } from "../inventory/mask.js";
 import type { RelationTerm } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
+import type { DomainCounts } from "./domain-counts.js";
 import { matching, type Population } from "./population.js";
 import { blockedOutside, softenEntries, statingOnly } from "./remedy.js";
-import { nodesPassing, type RelationRule, type RuleContext } from "./rule.js";
+import { nodesPassing, type RankTerm, type RelationRule, type RuleContext } from "./rule.js";
 
 function termsOf({ relations }: Definition): readonly RelationTerm[] {
   return relations?.apart ?? [];
@@ -12,22 +12,35 @@ function termsOf({ relations }: Definition): readonly RelationTerm[] {
 
 function workloadsStating(term: RelationTerm): Population {
   return {
-    key: `!${term.key}`,
+    kind: "stating",
+    key: term.key,
     includes: (definition) => termsOf(definition).some(({ key }) => key === term.key),
     candidates: (running) => running.byApart.ownersOf(term),
   };
 }
 
-/** Returns, for each hard or each soft term, the masks of the nodes that break it. A term that both sides state counts once. */
-function violations({ cache, definition, repelledBy }: RuleContext, { hard }: { hard: boolean }): Mask[][] {
-  const byTerm = new Map<string, Mask[]>();
-  const add = (term: RelationTerm, population: Population): void => {
-    const occupied = cache.domainCounts(population, term.topology).above(0);
-    byTerm.set(term.key, [...(byTerm.get(term.key) ?? []), occupied]);
-  };
-  for (const term of termsOf(definition)) if (term.hard === hard) add(term, matching(term.workloads));
-  for (const term of repelledBy) if (term.hard === hard) add(term, workloadsStating(term));
-  return [...byTerm.values()];
+/**
+ * Visits each hard or each soft term, with the replicas that it keeps away: those that it selects, if the workload states
+ * it, and those that state it, if it selects the workload. A term that both sides state is visited once.
+ */
+function forEachTerm(
+  { inventory, cache, definition, repelledBy }: RuleContext,
+  hard: boolean,
+  visit: (counts: DomainCounts, more?: DomainCounts) => void,
+): void {
+  const own = termsOf(definition);
+  const countOwners = (term: RelationTerm): DomainCounts => cache.domainCounts(workloadsStating(term), term.topology);
+  for (const term of own) {
+    if (term.hard !== hard || sameTermIn(own, term) !== term) continue;
+    // Usually the term selects all that state it, and then those need no count of their own.
+    const hasMore = sameTermIn(repelledBy, term) && !inventory.running.byApart.selectsItsOwners(term);
+    visit(cache.domainCounts(matching(term.workloads), term.topology), hasMore ? countOwners(term) : undefined);
+  }
+  for (const term of repelledBy) if (term.hard === hard && !sameTermIn(own, term)) visit(countOwners(term));
+}
+
+function sameTermIn(terms: readonly RelationTerm[], { key }: RelationTerm): RelationTerm | undefined {
+  return terms.find((term) => term.key === key);
 }
 
 function exclusiveTopologies(definition: Definition): string[] {
@@ -44,11 +57,25 @@ export const antiAffinity: RelationRule<"apart" | "labels"> = {
   fields: ["apart", "labels"],
 
   narrow(context, candidates) {
-    for (const masks of violations(context, { hard: true })) for (const mask of masks) subtract(candidates, mask);
+    forEachTerm(context, true, (counts, more) => {
+      counts.clearAbove(0, candidates);
+      more?.clearAbove(0, candidates);
+    });
   },
 
-  preferences: (context) =>
-    violations(context, { hard: false }).map((masks) => ({ weight: -1, setBits: (mask) => masks.reduce(unite, mask) })),
+  preferences(context) {
+    const terms: RankTerm[] = [];
+    forEachTerm(context, false, (counts, more) =>
+      terms.push({
+        weight: -1,
+        setBits(mask) {
+          counts.setAbove(0, mask);
+          more?.setAbove(0, mask);
+        },
+      }),
+    );
+    return terms;
+  },
 
   curedByPlacing: "none",
   curedByEvicting: ({ definition, repelledBy }, other) =>
@@ -61,7 +88,7 @@ export const antiAffinity: RelationRule<"apart" | "labels"> = {
   obstacles(context) {
     // No change to this workload lifts a term that only other workloads state.
     const ownTerms = termsOf(context.definition);
-    const repelledBy = context.repelledBy.filter(({ key }) => !ownTerms.some((term) => term.key === key));
+    const repelledBy = context.repelledBy.filter((term) => !sameTermIn(ownTerms, term));
     const softenable = softenEntries(antiAffinity, context, { field: "apart", hardByDefault: true });
     if (repelledBy.length === 0) return softenable;
     return [blockedOutside(nodesPassing(antiAffinity, { ...statingOnly(context, {}), repelledBy })), ...softenable];

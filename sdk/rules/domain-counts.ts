@@ -1,38 +1,52 @@
 import type { Binding } from "../inventory/binding.js";
 import type { Inventory } from "../inventory/inventory.js";
-import { has, type Mask, setBit } from "../inventory/mask.js";
+import { has, type Mask, setBit, subtract, unite } from "../inventory/mask.js";
+import type { Partition } from "../inventory/partition.js";
 import { RECENT_EVENTS } from "../inventory/running.js";
 import { BoundedCache } from "../model/bounded-cache.js";
+import type { Definition } from "../model/definition.js";
 import { adjustCount } from "../model/dictionary.js";
 import type { Population } from "./population.js";
 
 const MAX_THRESHOLDS = 2;
+/** Visiting a domain costs as much as this many words of a mask, before any of its bits is touched. */
+const DOMAIN_COST = 16;
 
 /** Counts a population's replicas in each domain of one topology. It catches up by replaying recent bindings. */
 export class DomainCounts {
   /** The number of replicas on nodes that lack the label. */
   unlabelled = 0;
+  readonly population: Population;
+  readonly topology: string;
+  /** This is the key of the nodes whose replicas are counted. */
+  readonly countedKey: string;
   private readonly inventory: Inventory;
-  private readonly population: Population;
-  private readonly topology: string;
-  private readonly counts = new Map<string, number>();
-  /** The histogram maps a count to the number of domains that have it. */
-  private readonly histogram = new Map<number, number>();
+  private domains: Partition;
+  /** The keys are the numbers of the occupied domains. */
+  private readonly counts = new Map<number, number>();
+  /** The histogram gives, for each count above 0, the number of domains that have it. */
+  private histogram: number[] = [0];
+  /** No occupied domain has a count below this. */
+  private floor = 1;
   /** A replica of several tasks counts once in a domain, so its tasks there are counted separately. */
-  private readonly taskCounts = new Map<string, number>();
-  /** The results of `above`, by threshold, which are kept up to date. */
-  private readonly masksAbove = new BoundedCache<number, Mask>({ limit: MAX_THRESHOLDS });
+  private taskCounts: Map<string, number> | undefined;
+  /** For a threshold, these are the nodes whose domain has more replicas. They are kept up to date. */
+  private masksAbove: BoundedCache<number, Mask> | undefined;
+  private lastJudged: Definition | undefined;
+  private wasMember = false;
   private eventCount = 0;
   private slotCount = 0;
-  private capacity = 0;
+  private nodesVersion = -1;
   private removalsVersion = -1;
   /** This estimates the steps of counting from scratch, to be weighed against the events to replay. */
   private recountCost = 0;
 
-  constructor(inventory: Inventory, population: Population, topology: string) {
+  constructor(inventory: Inventory, population: Population, topology: string, countedKey: string) {
     this.inventory = inventory;
     this.population = population;
     this.topology = topology;
+    this.countedKey = countedKey;
+    this.domains = inventory.index.byLabel(topology);
   }
 
   /** The number of domains that have at least one replica. */
@@ -42,70 +56,109 @@ export class DomainCounts {
 
   /** The lowest count among the occupied domains. */
   get least(): number {
-    let least = Number.POSITIVE_INFINITY;
-    for (const count of this.histogram.keys()) least = Math.min(least, count);
-    return least;
+    if (this.counts.size === 0) return Number.POSITIVE_INFINITY;
+    while (this.histogram[this.floor] === 0) this.floor++;
+    return this.floor;
   }
 
   /** The number of pairs of replicas that share a domain. The nodes that lack the label count as one domain. */
   get pairs(): number {
     let twice = this.unlabelled * (this.unlabelled - 1);
-    for (const [count, domains] of this.histogram) twice += domains * count * (count - 1);
+    for (let count = 2; count < this.histogram.length; count++) twice += this.histogram[count] * count * (count - 1);
     return twice / 2;
   }
 
   /** Returns the count in this node's domain. The nodes that lack the label count as one domain. */
   countAt(slot: number): number {
-    const value = this.inventory.nodes.label(slot, this.topology);
-    return value === undefined ? this.unlabelled : (this.counts.get(value) ?? 0);
+    const domain = this.domains.domainAt(slot);
+    return domain < 0 ? this.unlabelled : (this.counts.get(domain) ?? 0);
   }
 
-  /** Returns the nodes whose domain has more than `threshold` replicas. The caller must not write to it. */
-  above(threshold: number): Mask {
-    let mask = this.masksAbove.get(threshold);
-    if (mask) return mask;
-    mask = this.masksAbove.set(threshold, this.inventory.emptyMask());
-    const domains = this.inventory.index.byLabel(this.topology);
-    for (const [value, count] of this.counts) if (count > threshold) domains.setBits(value, mask);
-    return mask;
+  /** Tells whether the workload is of the population. Replicas come in runs, so the last answer is kept. */
+  includes(definition: Definition): boolean {
+    if (definition !== this.lastJudged) {
+      this.lastJudged = definition;
+      this.wasMember = this.population.includes(definition);
+    }
+    return this.wasMember;
+  }
+
+  /** Sets the bits of the nodes whose domain has more than `threshold` replicas. */
+  setAbove(threshold: number, mask: Mask): void {
+    if (this.isWorthAMask) unite(mask, this.maskAbove(threshold));
+    else this.markAbove(threshold, mask, true);
+  }
+
+  /** Clears those bits. */
+  clearAbove(threshold: number, mask: Mask): void {
+    if (this.isWorthAMask) subtract(mask, this.maskAbove(threshold));
+    else this.markAbove(threshold, mask, false);
   }
 
   /** Brings the counts up to date. Given a mask, it counts only the replicas on those nodes. */
   catchUp(eligible: Mask | undefined): void {
-    const { running, nodes, capacity, removalsVersion } = this.inventory;
+    const { running, nodes, index, nodesVersion, removalsVersion } = this.inventory;
     const behind = running.eventCount - this.eventCount;
-    if (removalsVersion !== this.removalsVersion || behind > Math.min(RECENT_EVENTS, 16 + 4 * this.recountCost)) {
-      this.recount(eligible);
-    } else {
-      if (capacity !== this.capacity) this.masksAbove.clear();
+    if (behind === 0 && nodesVersion === this.nodesVersion) return;
+    const domains = nodesVersion === this.nodesVersion ? this.domains : index.byLabel(this.topology);
+    const isRenumbered = removalsVersion !== this.removalsVersion || domains !== this.domains;
+    this.domains = domains;
+    if (isRenumbered || behind > Math.min(RECENT_EVENTS, 16 + 4 * this.recountCost)) this.recount(eligible);
+    else {
       if (nodes.length > this.slotCount) this.setNewNodeBits();
       running.replay(this.eventCount, (binding, sign) => {
-        if (this.population.includes(binding.definition)) this.count(binding, sign, eligible);
+        if (this.includes(binding.definition)) this.count(binding, sign, eligible);
       });
     }
     this.eventCount = running.eventCount;
     this.slotCount = nodes.length;
-    this.capacity = capacity;
+    this.nodesVersion = nodesVersion;
     this.removalsVersion = removalsVersion;
   }
 
+  /** Most populations occupy so few domains that visiting them all is quicker than making a mask and keeping it. */
+  private get isWorthAMask(): boolean {
+    const { capacity } = this.inventory;
+    const words = capacity >>> 5;
+    const costOfOne = DOMAIN_COST + Math.min(words, capacity / this.domains.domainCount);
+    return this.counts.size * costOfOne > 3 * words + 32 * DOMAIN_COST;
+  }
+
+  private markAbove(threshold: number, mask: Mask, on: boolean): void {
+    if (threshold + 1 >= this.histogram.length) return;
+    this.counts.forEach((count, domain) => {
+      if (count > threshold) this.domains.markDomain(domain, mask, on);
+    });
+  }
+
+  private maskAbove(threshold: number): Mask {
+    this.masksAbove ??= new BoundedCache({ limit: MAX_THRESHOLDS });
+    let mask = this.masksAbove.get(threshold);
+    if (!mask) {
+      mask = this.masksAbove.set(threshold, this.inventory.emptyMask());
+      this.markAbove(threshold, mask, true);
+    }
+    return mask;
+  }
+
   private setNewNodeBits(): void {
-    const { nodes } = this.inventory;
-    for (const [threshold, mask] of this.masksAbove) {
-      for (let slot = this.slotCount; slot < nodes.length; slot++) {
-        const value = nodes.shapes[slot] && nodes.label(slot, this.topology);
-        if (value !== undefined) setBit(mask, slot, (this.counts.get(value) ?? 0) > threshold);
-      }
+    for (const [threshold, mask] of this.masksAbove ?? []) {
+      for (let slot = this.slotCount; slot < this.inventory.nodes.length; slot++)
+        setBit(mask, slot, (this.counts.get(this.domains.domainAt(slot)) ?? 0) > threshold);
     }
   }
 
   private recount(eligible: Mask | undefined): void {
-    for (const map of [this.counts, this.histogram, this.taskCounts, this.masksAbove]) map.clear();
+    if (this.counts.size > 0) this.counts.clear();
+    this.histogram = [0];
+    this.floor = 1;
+    this.taskCounts = undefined;
+    this.masksAbove = undefined;
     this.unlabelled = 0;
     this.recountCost = 0;
     for (const active of this.population.candidates(this.inventory.running)) {
       this.recountCost++;
-      if (!this.population.includes(active.definition)) continue;
+      if (!this.includes(active.definition)) continue;
       for (const binding of active.bindings()) this.count(binding, 1, eligible);
     }
   }
@@ -113,23 +166,24 @@ export class DomainCounts {
   private count({ definition, replica, slot }: Binding, sign: number, eligible: Mask | undefined): void {
     this.recountCost += sign;
     if (eligible && !has(eligible, slot)) return;
-    const value = this.inventory.nodes.label(slot, this.topology);
+    const domain = this.domains.domainAt(slot);
     if (definition.tasks.length > 1) {
-      const tasks = adjustCount(this.taskCounts, JSON.stringify([definition.id, replica, value]), sign);
+      this.taskCounts ??= new Map();
+      const tasks = adjustCount(this.taskCounts, `${replica} ${domain} ${definition.id}`, sign);
       const isFirstInOrLastOut = tasks === (sign > 0 ? 1 : 0);
       if (!isFirstInOrLastOut) return;
     }
-    if (value === undefined) {
+    if (domain < 0) {
       this.unlabelled += sign;
       return;
     }
-    const count = adjustCount(this.counts, value, sign);
-    if (count > 0) adjustCount(this.histogram, count, 1);
-    if (count - sign > 0) adjustCount(this.histogram, count - sign, -1);
-    const crossed = this.masksAbove.get(Math.min(count, count - sign));
-    if (!crossed) return;
-    const domains = this.inventory.index.byLabel(this.topology);
-    if (sign > 0) domains.setBits(value, crossed);
-    else domains.clearBits(value, crossed);
+    const { histogram } = this;
+    const count = adjustCount(this.counts, domain, sign);
+    if (count === histogram.length) histogram.push(0);
+    histogram[count]++;
+    histogram[count - sign]--;
+    if (count > 0 && count < this.floor) this.floor = count;
+    const crossed = this.masksAbove?.get(Math.min(count, count - sign));
+    if (crossed) this.domains.markDomain(domain, crossed, sign > 0);
   }
 }

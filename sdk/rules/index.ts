@@ -50,6 +50,9 @@ export const RULES: readonly (AnyNodeRule | RelationRule)[] = LISTED satisfies R
 export const NODE_RULES: readonly AnyNodeRule[] = RULES.filter((rule) => rule.scope !== "relation");
 export const RELATION_RULES: readonly RelationRule[] = RULES.filter((rule) => rule.scope === "relation");
 
+/** These relations have a soft form. */
+export const RANKING_RELATION_RULES = RELATION_RULES.filter((rule) => rule.preferences);
+
 /** A node that these relations refuse stays refused, whatever else is placed. */
 export const MONOTONE_RULES = RELATION_RULES.filter((rule) => rule.curedByPlacing === "none");
 

@@ -5,7 +5,8 @@ import type { Matcher } from "../model/selector.js";
 
 /** The running workloads that a relation is about. */
 export interface Population {
-  /** Populations with the same key have the same members. */
+  /** Populations of the same kind and key have the same members. The two are not joined, to save hashing new text. */
+  readonly kind: "selected" | "own" | "stating" | "port";
   readonly key: string;
   includes(definition: Definition): boolean;
   /** Returns every member, and perhaps some workloads that `includes` rejects. */
@@ -14,6 +15,7 @@ export interface Population {
 
 export function matching(matcher: Matcher): Population {
   return {
+    kind: "selected",
     key: matcher.key,
     includes: (definition) => selects(matcher, definition),
     candidates: (running) => running.byLabels.candidates(matcher),
@@ -22,8 +24,12 @@ export function matching(matcher: Matcher): Population {
 
 export function ownReplicas({ id }: Definition): Population {
   return {
-    key: `=${id}`,
+    kind: "own",
+    key: id,
     includes: (definition) => definition.id === id,
-    candidates: (running) => [running.get(id) ?? []].flat(),
+    candidates: (running) => {
+      const active = running.get(id);
+      return active ? [active] : [];
+    },
   };
 }

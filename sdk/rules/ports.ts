@@ -1,4 +1,3 @@
-import { subtract } from "../inventory/mask.js";
 import type { PortClaim } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
 import type { Population } from "./population.js";
@@ -23,7 +22,8 @@ export function sharePort(one: Definition, other: Definition): boolean {
 function clashingWith(claim: PortClaim): Population {
   const { port, address } = claim;
   return {
-    key: `:${port} ${address ?? ""}`,
+    kind: "port",
+    key: `${port} ${address ?? ""}`,
     includes: (definition) => holdsPort(definition, claim),
     candidates: (running) => running.byPort.get(port) ?? [],
   };
@@ -38,7 +38,7 @@ export const ports: RelationRule<"ports"> = {
 
   narrow({ cache, definition }, candidates) {
     for (const claim of definition.relations?.ports ?? []) {
-      subtract(candidates, cache.domainCounts(clashingWith(claim), "node").above(0));
+      cache.domainCounts(clashingWith(claim), "node").clearAbove(0, candidates);
     }
   },
 

@@ -26,7 +26,7 @@ export function resilienceTerms(context: Resilient): RankTerm[] {
     setBits(mask): void {
       const counts = resilienceCounts(context, label);
       if (counts.unlabelled > 0) subtract(unite(mask, index.inUse), index.byLabel(label).covered);
-      unite(mask, counts.above(0));
+      counts.setAbove(0, mask);
     },
   }));
 }

@@ -11,6 +11,8 @@ const MIN_BYTES = 6 * 2 ** 20;
 /** These estimate the small objects that go with an entry, and with a mask. */
 const ENTRY_BYTES = 256;
 const MASK_BYTES = 256;
+/** One population is kept counted in at most this many ways. */
+const MAX_VARIANTS = 64;
 
 /** Only replicas on these nodes are counted. Whether an existing node is in the mask must depend on that node alone. */
 export interface CountedNodes {
@@ -22,7 +24,7 @@ export interface CountedNodes {
 export class RuleCache {
   private readonly inventory: Inventory;
   private readonly byNodes: BoundedCache<string, unknown>;
-  private readonly counts: BoundedCache<string, DomainCounts>;
+  private readonly counts: BoundedCache<string, DomainCounts[]>;
   private nodesVersion = -1;
   private builtQuotaUsage: QuotaUsage | undefined;
 
@@ -62,13 +64,18 @@ export class RuleCache {
 
   /** Returns how many of the population's replicas are in each domain now. */
   domainCounts(population: Population, topology: string, counted?: CountedNodes): DomainCounts {
-    const { inventory } = this;
-    const key = `${population.key}\0${topology}\0${counted?.key ?? ""}`;
-    let counts = this.counts.get(key);
+    const { kind, key } = population;
+    const countedKey = counted?.key ?? "";
+    const variants = this.counts.get(key) ?? this.counts.set(key, [], ENTRY_BYTES + key.length);
+    let counts = variants.find(
+      (each) => each.population.kind === kind && each.topology === topology && each.countedKey === countedKey,
+    );
     if (!counts) {
-      // It holds four maps and up to two masks.
-      const bytes = 4 * ENTRY_BYTES + 2 * (MASK_BYTES + inventory.capacity / 8) + key.length;
-      counts = this.counts.set(key, new DomainCounts(inventory, population, topology), bytes);
+      counts = new DomainCounts(this.inventory, population, topology, countedKey);
+      if (variants.push(counts) > MAX_VARIANTS) variants.shift();
+      // It holds a few maps and up to two masks.
+      this.counts.addWeight(3 * ENTRY_BYTES + 2 * (MASK_BYTES + this.inventory.capacity / 8));
+      this.counts.dropIfFull();
     }
     counts.catchUp(counted?.mask);
     return counts;

@@ -1,5 +1,5 @@
 import { selects } from "../inventory/label-index.js";
-import { countSlots, intersect, type Mask, setBit, subtract, unite } from "../inventory/mask.js";
+import { setBit, subtract } from "../inventory/mask.js";
 import type { SpreadTerm } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
 import { isPerMachine } from "../model/well-known-labels.js";
@@ -23,28 +23,22 @@ function termsOf({ relations }: Definition): readonly SpreadTerm[] {
 
 /** Full and cordoned nodes are eligible, and by default so are tainted ones. Those that a plan removes are not. */
 function eligibleNodes(context: RuleContext, term: SpreadTerm): EligibleNodes {
-  const { inventory, cache, definition, constraints, tiers } = context;
-  const { topology, honorsSelectors, honorsTaints } = term;
-  // For a hard term, a node must have the labels of all the hard terms.
-  const labels = (term.hard ? termsOf(definition).filter(({ hard }) => hard) : [term]).map((each) => each.topology);
-  const options = [topology, labels, honorsSelectors, honorsTaints, tiers.map(({ index }) => index)];
-  const key = `spread${JSON.stringify(options)}${constraints.commonKey}`;
+  const { inventory, cache, constraints, tiers } = context;
+  const { topology, honorsSelectors, honorsTaints, labels, nodesKey } = term;
+  const tiersKey = tiers === inventory.catalog.tiers ? "" : `(${tiers.map(({ index }) => index)})`;
+  const key = nodesKey + tiersKey + constraints.commonKey;
   const known = cache.recall<EligibleNodes>(key);
   if (known) return known;
 
   const mask = subtract(inTiers(inventory, tiers), inventory.index.byTrait(LEAVING).covered);
-  for (const label of labels) intersect(mask, inventory.index.byLabel(label).covered);
+  for (const label of labels) inventory.index.byLabel(label).keepCovered(mask);
   if (honorsSelectors) selectors.narrow(context, mask);
   if (honorsTaints) taints.narrow(context, mask);
   // A zone that could be provisioned is an empty domain. A host that could be is not: there would be no end of those.
   inventory.offerings.forEach((_, slot) => {
     if (isPerMachine(topology) || inventory.offeringAllowance(slot) === 0) setBit(mask, slot, false);
   });
-  const domains = inventory.index.byLabel(topology);
-  const domainCount =
-    topology === "node"
-      ? countSlots(mask)
-      : [...domains.values()].filter((value) => domains.overlaps(value, mask)).length;
+  const domainCount = inventory.index.byLabel(topology).domainCountIn(mask);
   return cache.keep(key, { key, mask: cache.charge(mask), domainCount });
 }
 
@@ -60,14 +54,14 @@ export function spreadCounts(
   return context.cache.domainCounts(populationOf(context, term), term.topology, eligible);
 }
 
-/** Returns the nodes of the domains in which one more replica would exceed `maxSkew`. */
-function nodesAtMaxSkew(context: RuleContext, term: SpreadTerm): Mask {
+/** Returns the counts by domain, and the highest count with which a domain may take one more replica under `maxSkew`. */
+function skewLimit(context: RuleContext, term: SpreadTerm): { counts: DomainCounts; limit: number } {
   const eligible = eligibleNodes(context, term);
   const counts = spreadCounts(context, term, eligible);
   const hasEmptyDomain = counts.occupied < Math.max(eligible.domainCount, term.minDomains);
   const globalMinimum = hasEmptyDomain ? 0 : counts.least;
-  const itself = populationOf(context, term).includes(context.definition) ? 1 : 0;
-  return counts.above(globalMinimum + term.maxSkew - itself);
+  const itself = counts.includes(context.definition) ? 1 : 0;
+  return { counts, limit: globalMinimum + term.maxSkew - itself };
 }
 
 /** `spread`: no domain may get more than `maxSkew` replicas ahead of the emptiest (topology spread constraints). */
@@ -80,8 +74,9 @@ export const spread: RelationRule<"spread"> = {
   narrow(context, candidates) {
     for (const term of termsOf(context.definition)) {
       if (!term.hard) continue;
-      intersect(candidates, context.inventory.index.byLabel(term.topology).covered);
-      subtract(candidates, nodesAtMaxSkew(context, term));
+      const { counts, limit } = skewLimit(context, term);
+      context.inventory.index.byLabel(term.topology).keepCovered(candidates);
+      counts.clearAbove(limit, candidates);
     }
   },
 
@@ -92,8 +87,9 @@ export const spread: RelationRule<"spread"> = {
       .map((term) => ({
         weight: -1,
         setBits(mask) {
-          const unlabelled = subtract(unite(mask, index.inUse), index.byLabel(term.topology).covered);
-          unite(unlabelled, nodesAtMaxSkew(context, term));
+          const { counts, limit } = skewLimit(context, term);
+          mask.set(index.inUse);
+          counts.setAbove(limit, subtract(mask, index.byLabel(term.topology).covered));
         },
       }));
   },

@@ -5,35 +5,56 @@ import { RELATION_RULES } from "../../rules/index.js";
 import { sharedLabels } from "../../rules/resilience.js";
 import { existingInTiers, inTiers } from "../../rules/traits.js";
 import { copiesAt } from "./copies.js";
-import { keepBestRanked, preferencesOf, ranksOf, valuesOf } from "./ranking.js";
+import { keepBestRanked, preferencesOf, type Rank, ranksOf, relationRanksOf, valuesOf } from "./ranking.js";
 import type { Request } from "./request.js";
 
 /** Returns the best of candidates that may differ in rank, or -1 if none fits. It overwrites the mask. */
-export function bestOf(request: Request, tier: TierEntry, candidates: Mask): number {
+export function bestOf(
+  request: Request,
+  tier: TierEntry,
+  candidates: Mask,
+  given?: readonly Pick<Rank, "terms">[],
+): number {
   const { inventory } = request;
   const { engine } = request.evaluation.solver;
   if (isEmpty(candidates)) return -1;
   const query = request.query(tier);
-  const ranks = ranksOf(request, request.rankOptions(query));
-  const top = candidates.slice();
+  const ranks = given ?? ranksOf(request, request.rankOptions(query));
+  const top = inventory.index.borrowCopy(candidates);
   keepBestRanked(inventory, ranks, top);
   const slot = engine.scan(query, top);
-  if (slot >= 0 && (!request.sharesCards || request.devicesAt(slot))) return slot;
   // The best-ranked nodes are full. Ranking only what fits takes one more pass, however many ranks there are.
   if (slot < 0) subtract(candidates, top);
+  inventory.index.giveBack(top);
+  if (slot >= 0 && (!request.sharesCards || request.devicesAt(slot))) return slot;
   if (isEmpty(candidates) || isEmpty(request.keepFitting(candidates))) return -1;
   keepBestRanked(inventory, ranks, candidates);
   return engine.scan(request.query(tier), candidates);
 }
 
+/** Returns the best node for a request that relations or its scope narrow. Mostly the first stratum decides. */
+function bestNarrowed(request: Request, tier: TierEntry): number {
+  const { inventory } = request;
+  const first = request.strata(tier, request.query(tier)).at(0, request);
+  if (!first) return -1;
+  const { resilience, preference } = relationRanksOf(request);
+  const isRanked = request.sharesCards || resilience.length > 0 || preference.length > 0;
+  if (first.isLast || !isRanked) {
+    const candidates = request.narrow(inventory.index.borrowCopy(first.mask));
+    const slot = isRanked
+      ? bestOf(request, tier, candidates, [{ terms: resilience }, { terms: preference }])
+      : request.evaluation.solver.engine.scan(request.query(tier), candidates);
+    inventory.index.giveBack(candidates);
+    if (slot >= 0 || first.isLast) return slot;
+  }
+  const rest = intersect(existingInTiers(inventory, [tier]), request.allowed);
+  return bestOf(request, tier, isRanked ? rest : subtract(rest, first.mask));
+}
+
 /** Returns the slot of the best of the tier's existing nodes, or -1. */
 export function bestNode(request: Request, tier: TierEntry): number {
-  const { inventory } = request;
-  if (!inventory.totals.nodesByTier[tier.index]) return -1;
-  if (!request.isPlain) {
-    const candidates = intersect(existingInTiers(inventory, [tier]), request.allowed);
-    return bestOf(request, tier, candidates);
-  }
+  if (!request.inventory.totals.nodesByTier[tier.index]) return -1;
+  if (!request.isPlain) return bestNarrowed(request, tier);
   const query = request.query(tier);
   const strata = request.strata(tier, query);
   for (let position = 0; ; position++) {
@@ -51,7 +72,7 @@ export function fittingOfferings(request: Request, tier: TierEntry): Mask {
 }
 
 /** Returns the slot of the offering that the tier would provision, or -1. */
-function bestOffering(request: Request, tier: TierEntry): number {
+export function bestOffering(request: Request, tier: TierEntry): number {
   const { inventory, scope } = request;
   if (!request.mayProvision(tier)) return -1;
   const fitting = fittingOfferings(request, tier);

@@ -1,7 +1,16 @@
 // Ranks come before the policy's score. The kernel knows nothing of them: it gets only the nodes that tie in all.
 import type { Inventory } from "../../inventory/inventory.js";
-import { forEachSlot, intersect, isEmpty, type Mask, setBit, subtract } from "../../inventory/mask.js";
-import { NODE_RULES, RELATION_RULES } from "../../rules/index.js";
+import {
+  forEachSlot,
+  intersect,
+  isEmpty,
+  isSubset,
+  type Mask,
+  overlaps,
+  setBit,
+  subtract,
+} from "../../inventory/mask.js";
+import { NODE_RULES, RANKING_RELATION_RULES } from "../../rules/index.js";
 import { localityTerms } from "../../rules/locality.js";
 import { resilienceTerms } from "../../rules/resilience.js";
 import type { RankTerm, Rule, RuleContext } from "../../rules/rule.js";
@@ -19,18 +28,36 @@ export interface RankOptions {
 }
 
 export function preferencesOf(context: RuleContext, rules: readonly Rule[]): RankTerm[] {
-  return rules.flatMap((rule) => rule.preferences?.(context) ?? []);
+  const terms: RankTerm[] = [];
+  for (const rule of rules) for (const term of rule.preferences?.(context) ?? []) terms.push(term);
+  return terms;
+}
+
+/** These are the terms that depend on what is running. */
+export interface RelationRanks {
+  readonly resilience: readonly RankTerm[];
+  readonly preference: readonly RankTerm[];
+}
+
+export const UNRELATED: RelationRanks = { resilience: [], preference: [] };
+
+export function relationRanksOf(context: RuleContext): RelationRanks {
+  return { resilience: resilienceTerms(context), preference: preferencesOf(context, RANKING_RELATION_RULES) };
 }
 
 /** Returns the ranks by falling importance: each only breaks the ties of those before it. */
-export function ranksOf(context: RuleContext, { preferHotSpares, preferCardless }: RankOptions): Rank[] {
+export function ranksOf(
+  context: RuleContext,
+  { preferHotSpares, preferCardless }: RankOptions,
+  related = relationRanksOf(context),
+): Rank[] {
   const { index } = context.inventory;
   const ifAny = (weight: number, nodes: Mask): RankTerm[] =>
     isEmpty(nodes) ? [] : [{ weight, setBits: (mask) => mask.set(nodes) }];
   return [
-    { name: "resilience", terms: resilienceTerms(context) },
+    { name: "resilience", terms: related.resilience },
     { name: "hotSpare", terms: ifAny(preferHotSpares ? 1 : -1, index.byTrait(HOT_SPARE).covered) },
-    { name: "preference", terms: [...preferencesOf(context, NODE_RULES), ...preferencesOf(context, RELATION_RULES)] },
+    { name: "preference", terms: [...preferencesOf(context, NODE_RULES), ...related.preference] },
     { name: "locality", terms: localityTerms(context) },
     { name: "unneededCards", terms: preferCardless ? ifAny(-1, index.byTrait(HAS_CARDS).covered) : [] },
   ];
@@ -55,22 +82,24 @@ export function valuesOf(inventory: Inventory, terms: readonly RankTerm[], candi
  * their value, or undefined if none is ideal, in which case `candidates` is left as it was.
  */
 function keepIdeal(inventory: Inventory, terms: readonly RankTerm[], candidates: Mask): number | undefined {
-  const ideal = candidates.slice();
-  const termNodes = inventory.emptyMask();
-  let value = 0;
+  const { index } = inventory;
+  const ideal = index.borrowCopy(candidates);
+  const termNodes = index.borrowCopy(candidates);
+  let value: number | undefined = 0;
   for (const { weight, setBits } of terms) {
     if (weight === 0) continue;
     setBits(termNodes.fill(0));
-    const wanted = weight > 0 ? intersect(termNodes, candidates) : subtract(candidates.slice(), termNodes);
-    if (isEmpty(wanted)) {
-      if (weight < 0) value += weight;
-      continue;
+    const tellsApart = weight > 0 ? overlaps(candidates, termNodes) : !isSubset(candidates, termNodes);
+    const isInTerm = weight > 0 ? tellsApart : !tellsApart;
+    if (isInTerm) value += weight;
+    if (tellsApart && isEmpty((weight > 0 ? intersect : subtract)(ideal, termNodes))) {
+      value = undefined;
+      break;
     }
-    intersect(ideal, wanted);
-    if (isEmpty(ideal)) return undefined;
-    if (weight > 0) value += weight;
   }
-  candidates.set(ideal);
+  if (value !== undefined) candidates.set(ideal);
+  index.giveBack(ideal);
+  index.giveBack(termNodes);
   return value;
 }
 
@@ -85,7 +114,11 @@ function keepHighest(inventory: Inventory, terms: readonly RankTerm[], candidate
 }
 
 /** Narrows the candidates to those that rank best, and returns their value in each rank. */
-export function keepBestRanked(inventory: Inventory, ranks: readonly Rank[], candidates: Mask): number[] {
+export function keepBestRanked(
+  inventory: Inventory,
+  ranks: readonly Pick<Rank, "terms">[],
+  candidates: Mask,
+): number[] {
   return ranks.map(({ terms }) =>
     terms.length === 0 ? 0 : (keepIdeal(inventory, terms, candidates) ?? keepHighest(inventory, terms, candidates)),
   );

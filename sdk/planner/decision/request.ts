@@ -152,12 +152,18 @@ export class Request implements RuleContext {
   /** These nodes and offerings pass every rule, whatever their tier or free capacity. The caller must not write to it. */
   get allowed(): Mask {
     if (this.knownAllowed) return this.knownAllowed;
-    const mask = this.suitable.slice();
+    this.knownAllowed = this.narrow(this.suitable.slice());
+    return this.knownAllowed;
+  }
+
+  /** Narrows a mask of suitable nodes to those that are `allowed`, and returns it. */
+  narrow(mask: Mask): Mask {
     for (const rule of RELATION_RULES) rule.narrow(this, mask);
-    if (this.inventory.poolUsage.hasLimits) intersect(mask, this.withinLimits);
-    keepBesideDaemons(this, mask);
+    if (this.inventory.offerings.length > 0) {
+      if (this.inventory.poolUsage.hasLimits) intersect(mask, this.withinLimits);
+      keepBesideDaemons(this, mask);
+    }
     this.scope.restrict?.(mask);
-    this.knownAllowed = mask;
     return mask;
   }
 

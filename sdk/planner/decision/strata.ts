@@ -1,10 +1,10 @@
 import type { Candidates } from "../../engine/engine.js";
-import { intersect, isEmpty, type Mask, subtract, unite } from "../../inventory/mask.js";
+import { intersect, isEmpty, isSubset, type Mask, subtract, unite } from "../../inventory/mask.js";
 import type { TierEntry } from "../../model/catalog.js";
 import { NODE_RULES } from "../../rules/index.js";
 import type { RuleContext } from "../../rules/rule.js";
 import { existingInTiers, modelTrait } from "../../rules/traits.js";
-import { keepBestRanked, type RankOptions, ranksOf } from "./ranking.js";
+import { keepBestRanked, type RankOptions, ranksOf, UNRELATED } from "./ranking.js";
 
 /** Returns the nodes and offerings that pass every node rule, as a new mask. */
 export function suitableNodes(context: RuleContext): Mask {
@@ -21,13 +21,14 @@ export function suitableNodes(context: RuleContext): Mask {
 export interface Stratum extends Candidates {
   /** Whether all its nodes have the same rank. Past `MAX_STRATA`, one last stratum holds all the rest. */
   readonly uniform: boolean;
+  readonly isLast: boolean;
 }
 
 /** Every search passes through the strata that are full, at a small cost for each, so their number is limited. */
 const MAX_STRATA = 8;
 
 /**
- * A tier's suitable nodes, cut into sets of equal rank, best first, for requests that no relation touches. The best
+ * A tier's suitable nodes, cut into sets of equal rank, best first, leaving relations aside. The best
  * node is then in the first stratum where anything fits. A stratum is cut when those before it have been found full.
  */
 export class Strata {
@@ -54,18 +55,22 @@ export class Strata {
     for (const stratum of this.strata) subtract(mask, stratum.mask);
     this.complete = isEmpty(mask);
     if (this.complete) return;
+    const remaining = inventory.index.borrowCopy(mask);
     const uniform = this.strata.length < MAX_STRATA;
     // The engine caches searches by key, so one key must always mean one set. A uniform stratum's key holds its rank
     // values, and the last stratum's key holds those of the stratum above it.
     const values = uniform
-      ? keepBestRanked(inventory, ranksOf(context, this.options), mask)
+      ? keepBestRanked(inventory, ranksOf(context, this.options, UNRELATED), mask)
       : `below ${this.strata.at(-1)?.key}`;
+    this.complete = isSubset(remaining, mask);
+    inventory.index.giveBack(remaining);
     // A rank that reads other nodes can move any node between strata when one node changes.
     const version = NODE_RULES.some((rule) => rule.ranksByOtherNodes?.(constraints)) ? inventory.nodesVersion : "";
     this.strata.push({
       key: `${this.key}\0${this.tier.index} ${values} ${version}`,
       mask: cache.charge(mask),
       uniform,
+      isLast: this.complete,
     });
   }
 }

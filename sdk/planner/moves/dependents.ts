@@ -34,7 +34,7 @@ export class AffinityDependents {
     for (const { definition } of solver.inventory.running.workloads.values()) {
       if (definition.perNode) continue;
       for (const term of definition.relations?.with ?? [])
-        if (includeSoft || term.hard) this.terms.add(term, definition);
+        if (includeSoft || term.hard) this.terms.add(term, definition, definition);
     }
   }
 
@@ -52,7 +52,7 @@ export class AffinityDependents {
   strandedBy({ definition, slot }: Binding, seenPeers?: Set<string>): DependentsInDomain[] {
     const { inventory, cache } = this.solver;
     const stranded: DependentsInDomain[] = [];
-    for (const term of this.terms.against(definition).sort((a, b) => compareText(a.key, b.key))) {
+    for (const term of this.terms.against(definition).toSorted((a, b) => compareText(a.key, b.key))) {
       const { topology, workloads, key } = term;
       const value = inventory.nodes.label(slot, topology);
       if (value === undefined) continue;
