@@ -79,7 +79,7 @@ export const antiAffinity: RelationRule<"apart" | "labels"> = {
 
   curedByPlacing: "none",
   curedByEvicting: ({ definition, repelledBy }, other) =>
-    (repelledBy.length > 0 && termsOf(other).length > 0) ||
+    termsOf(other).some((term) => sameTermIn(repelledBy, term)) ||
     termsOf(definition).some(({ workloads }) => selects(workloads, other)),
   affectsOwnReplicas: (definition) => exclusiveTopologies(definition).some((topology) => topology !== "node"),
   exclusiveTopologies,

@@ -55,6 +55,7 @@ export class RelationReader {
     }
     for (const { port } of ports) {
       const claimants: Population = {
+        kind: "port",
         key: `:${port}`,
         includes: () => true,
         candidates: ({ byPort }) => byPort.get(port) ?? [],
@@ -105,7 +106,7 @@ export class RelationReader {
 
   private fix(definition: Definition, population: Population, topology: string): void {
     this.of(definition).fixedTopologies.add(topology);
-    const key = `${topology}\0${population.key}`;
+    const key = `${topology}\0${population.kind} ${population.key}`;
     if (this.fixedPopulations.has(key)) return;
     this.fixedPopulations.add(key);
     for (const member of this.membersOf(population)) this.of(member).fixedTopologies.add(topology);

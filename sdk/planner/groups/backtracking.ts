@@ -16,7 +16,7 @@ import { countReasons } from "../decision/refusals.js";
 import { Request, type Scope } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { preempt } from "../preemption/preempt.js";
-import { areAlike, largestFirst, viableNodes } from "./bounds.js";
+import { areAlike, largestFirst, viableNodes, viableWithEvictions } from "./bounds.js";
 import { SearchStep } from "./search-step.js";
 import { oneOfEachClass } from "./symmetry.js";
 
@@ -227,8 +227,11 @@ export class Backtracking {
 
   private pruneDomain(step: SearchStep, topology: string, failedSlot: number): void {
     step.failedDomains.push(this.domainOf(topology, failedSlot));
-    // The bounds count free capacity, so they say nothing of a domain in which replicas may be evicted.
     if (this.strategy !== "preempting") step.viable ??= this.viableFor(step);
+    else if (step.partIndex === 0 && step.gangDomain) {
+      const remaining = this.replicas.length - step.replicaIndex;
+      step.viable ??= viableWithEvictions(this.builder, this.requestFor(step), remaining, step.gangDomain.topology);
+    }
   }
 
   /** Returns the nodes whose domains may hold what remains. Only a replica's first step can tell. */

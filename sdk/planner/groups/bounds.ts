@@ -8,6 +8,8 @@ import { exclusiveTopologies, MONOTONE_RULES } from "../../rules/index.js";
 import { inTiers } from "../../rules/traits.js";
 import { copiesAt } from "../decision/copies.js";
 import { Request } from "../decision/request.js";
+import type { PlanBuilder } from "../plan-builder.js";
+import { evictableLoad } from "../preemption/evictable.js";
 
 /** Two parts are alike if they need the same of a node, and so can swap places. */
 export function areAlike(a: Part, b: Part): boolean {
@@ -109,5 +111,20 @@ export function viableNodes(first: Request, replicas: number, topology: string |
     const column = inventory.columns.resource(resource);
     domains.require(replicas * units, reachableByAnyPart, (slot) => Math.max(0, column.freeAt(slot)));
   }
+  return domains.viable;
+}
+
+/** Does the same for a search that may evict. Any relation may then give way, so only node rules and amounts count. */
+export function viableWithEvictions(builder: PlanBuilder, request: Request, replicas: number, topology: string): Mask {
+  const { inventory, definition } = request;
+  const domains = new DomainFilter(request, topology);
+  if (definition.constraints.variesByReplica) return domains.viable;
+  const load = evictableLoad(builder, request);
+  const query = request.query();
+  const mask = intersect(inTiers(inventory, request.tiers), request.suitable);
+  // An offering's daemons are only tentative, but on a new node they could be evicted too.
+  const hasDaemons = (slot: number): boolean =>
+    slot < inventory.offerings.length && !!inventory.nodes.firstBinding(slot);
+  domains.require(replicas, mask, (slot) => (hasDaemons(slot) ? replicas : load.copiesBound(request, query, slot)));
   return domains.viable;
 }

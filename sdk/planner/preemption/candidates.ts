@@ -8,7 +8,8 @@ import { forEachSlot, has, intersect, type Mask } from "../../inventory/mask.js"
 import { EVICTION_PROOF_RULES } from "../../rules/index.js";
 import { existingInTiers } from "../../rules/traits.js";
 import type { Request } from "../decision/request.js";
-import { compareCosts, type PreemptionCost, preemptionCostBound } from "./cost.js";
+import { compareCosts, type PreemptionCost } from "./cost.js";
+import type { EvictableLoad } from "./evictable.js";
 import { cheapestVictims, type Victims } from "./victims.js";
 
 /** A candidate is a node on which evictions might let the preemptor fit. */
@@ -53,14 +54,14 @@ export class CandidateQueue {
   private readonly touched: readonly number[];
   private touchedRead: number;
 
-  constructor(preemptor: Request, touched: readonly number[]) {
+  constructor(preemptor: Request, load: EvictableLoad, touched: readonly number[]) {
     this.eligible = eligibleNodes(preemptor);
     this.touched = touched;
     this.touchedRead = touched.length;
     const candidates: PreemptionCandidate[] = [];
     const query = preemptor.query();
     forEachSlot(this.eligible, (slot) => {
-      const bound = preemptionCostBound(preemptor, query, slot);
+      const bound = load.costBound(preemptor, query, slot);
       if (bound) candidates.push(candidateAt(preemptor, slot, bound));
     });
     this.queue = new TinyQueue(candidates, compareCandidates);
@@ -72,8 +73,8 @@ export class CandidateQueue {
   }
 
   /** Returns the cheapest candidate with its victims, or undefined if no eviction helps. It evicts nothing. */
-  nominate(preemptor: Request): Nomination | undefined {
-    this.requeueTouched(preemptor);
+  nominate(preemptor: Request, load: EvictableLoad): Nomination | undefined {
+    this.requeueTouched(preemptor, load);
     const query = preemptor.query();
     const tried = new Map<number, PreemptionCost | undefined>();
     let best: Nomination | undefined;
@@ -82,7 +83,7 @@ export class CandidateQueue {
       if (tried.has(slot)) continue;
       const victims = cheapestVictims(preemptor, slot);
       // Under a relation, the exact cost changes with what runs on other nodes, so only the bound stays valid.
-      tried.set(slot, preemptor.isRelated ? preemptionCostBound(preemptor, query, slot) : victims);
+      tried.set(slot, preemptor.isRelated ? load.costBound(preemptor, query, slot) : victims);
       if (!victims) continue;
       const nomination = { ...candidateAt(preemptor, slot, victims), victims };
       if (!best || compareCandidates(nomination, best) < 0) best = nomination;
@@ -97,11 +98,11 @@ export class CandidateQueue {
   }
 
   /** A changed node may have become cheaper, so it gets a new entry. Its old entry is harmless. */
-  private requeueTouched(preemptor: Request): void {
+  private requeueTouched(preemptor: Request, load: EvictableLoad): void {
     const query = preemptor.query();
     for (const slot of new Set(this.touched.slice(this.touchedRead))) {
       if (!has(this.eligible, slot)) continue;
-      const bound = preemptionCostBound(preemptor, query, slot);
+      const bound = load.costBound(preemptor, query, slot);
       if (bound) this.queue.push(candidateAt(preemptor, slot, bound));
     }
     this.touchedRead = this.touched.length;

@@ -97,10 +97,8 @@ export class PreemptionDryRun {
   fitsWithout(victims: readonly PotentialVictim[]): boolean {
     const leaving = this.replicasLeavingNode(victims);
     if (!this.coversShortages(leaving)) return false;
-    // Sums decide for plain resources. Cards, NUMA domains and relations need the real rules.
     const { preemptor, inventory, slot } = this;
-    const { cards, aligned } = preemptor.part.demand;
-    if (!preemptor.isRelated && !preemptor.sharesCards && cards.length === 0 && !aligned) return true;
+    if (this.sumsDecide(victims)) return !preemptor.isRelated || has(preemptor.allowed, slot);
 
     // A broken gang may be large, and its tasks on other nodes matter only if they are in the way of a relation.
     if (victims.some(({ definition }) => mayObstruct(preemptor, definition))) {
@@ -109,6 +107,30 @@ export class PreemptionDryRun {
     const isLeaving = (binding: Binding): boolean =>
       leaving.some(({ definition, replica }) => definition === binding.definition && replica === binding.replica);
     return this.fitsAfterUnbinding(inventory.nodes.bindings(slot).filter(isLeaving));
+  }
+
+  /**
+   * Goes through victims that are enough together, and spares each that the preemptor then still fits beside. Returns
+   * those that are not spared, or undefined if running sums cannot tell.
+   */
+  reprieveBySums(victims: readonly PotentialVictim[]): Set<PotentialVictim> | undefined {
+    if (!this.sumsDecide(victims) || victims.some(({ definition }) => definition.spec.gang)) return undefined;
+    const surplus = this.missing.map((units, index) => victims.reduce((sum, { frees }) => sum + frees[index], -units));
+    const needed = new Set<PotentialVictim>();
+    for (const victim of victims) {
+      const { frees } = victim;
+      if (frees.some((units, index) => units > surplus[index])) needed.add(victim);
+      else for (let index = 0; index < frees.length; index++) surplus[index] -= frees[index];
+    }
+    return needed;
+  }
+
+  /** Sums decide for plain resources. Cards, NUMA domains and victims that a relation reads need the real rules. */
+  private sumsDecide(victims: readonly PotentialVictim[]): boolean {
+    const { preemptor } = this;
+    const { cards, aligned } = preemptor.part.demand;
+    if (preemptor.sharesCards || cards.length > 0 || aligned) return false;
+    return !preemptor.isRelated || !victims.some(({ definition }) => mayObstruct(preemptor, definition));
   }
 
   private replicasLeavingNode(victims: readonly PotentialVictim[]): readonly PotentialVictim[] {

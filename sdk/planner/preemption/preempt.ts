@@ -5,6 +5,7 @@ import { admissionRefusal } from "../../rules/admission.js";
 import type { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { CandidateQueue } from "./candidates.js";
+import { type EvictableLoad, evictableLoad } from "./evictable.js";
 
 /** Equivalent preemptors in one plan share a queue, so a large batch scans the fleet once. */
 const queuesByBuilder = new WeakMap<PlanBuilder, BoundedCache<string, CandidateQueue>>();
@@ -19,10 +20,11 @@ export function preempt(builder: PlanBuilder, preemptor: Request): number {
   if (isForbidden || admissionRefusal(preemptor)) return -1;
 
   // 1. Find the candidate nodes, each with a lower bound on what preempting there costs.
-  const candidates = findCandidates(builder, preemptor);
+  const load = evictableLoad(builder, preemptor);
+  const candidates = findCandidates(builder, preemptor, load);
 
   // 2. Select victims by a dry run on the most promising nodes, until no other node can be cheaper.
-  const nomination = candidates.nominate(preemptor);
+  const nomination = candidates.nominate(preemptor, load);
   if (!nomination) return -1;
 
   // 3. Evict the victims of the cheapest node.
@@ -34,17 +36,17 @@ export function preempt(builder: PlanBuilder, preemptor: Request): number {
   return nomination.slot;
 }
 
-function findCandidates(builder: PlanBuilder, preemptor: Request): CandidateQueue {
+function findCandidates(builder: PlanBuilder, preemptor: Request, load: EvictableLoad): CandidateQueue {
   // The key does not cover the limits that a gang search or a move puts on one request.
   const isCacheable = preemptor.confinements.length === 0 && !preemptor.scope.restrict;
-  if (!isCacheable) return new CandidateQueue(preemptor, builder.touched);
+  if (!isCacheable) return new CandidateQueue(preemptor, load, builder.touched);
 
   const queues = queuesByBuilder.get(builder) ?? new BoundedCache({ limit: MAX_CACHED_QUEUES });
   queuesByBuilder.set(builder, queues);
   const key = `${preemptor.definition.priority} ${builder.inventory.nodesVersion} ${preemptor.key}`;
   const cached = queues.get(key);
   if (cached?.follows(builder.touched)) return cached;
-  return queues.set(key, new CandidateQueue(preemptor, builder.touched));
+  return queues.set(key, new CandidateQueue(preemptor, load, builder.touched));
 }
 
 function shrankAGang({ inventory }: PlanBuilder, evicted: readonly Binding[]): boolean {

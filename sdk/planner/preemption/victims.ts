@@ -119,11 +119,16 @@ function smallestSubset(dryRun: PreemptionDryRun, allowed: readonly PotentialVic
  * smallest replicas, so that a few large victims remain.
  */
 function reprieve(dryRun: PreemptionDryRun, all: readonly PotentialVictim[]): readonly PotentialVictim[] {
+  const smallestFirst = all
+    .map((victim) => ({ victim, size: dryRun.shortageCoveredBy(victim) }))
+    .sort((a, b) => a.size - b.size || b.victim.priority - a.victim.priority)
+    .map(({ victim }) => victim);
+  const needed = dryRun.reprieveBySums(smallestFirst);
+  if (needed) return all.filter((victim) => needed.has(victim));
+
   const gangs = new Set(all.filter(({ definition }) => definition.spec.gang).map(({ definition }) => definition));
   const wholeGangs = [...gangs].map((gang) => all.filter(({ definition }) => definition === gang));
-  const singles = all
-    .toSorted((a, b) => dryRun.shortageCoveredBy(a) - dryRun.shortageCoveredBy(b) || b.priority - a.priority)
-    .map((victim) => [victim]);
+  const singles = smallestFirst.map((victim) => [victim]);
   let victims = all;
   for (const spared of [...wholeGangs, ...singles]) {
     const fewer = victims.filter((victim) => !spared.includes(victim));

@@ -1,0 +1,139 @@
+// What the evictable tasks of each node hold, priority by priority. Preemptors of any size read their bounds from it.
+import type { Query } from "../../engine/query.js";
+import type { Binding } from "../../inventory/binding.js";
+import type { Columns } from "../../inventory/columns.js";
+import type { ActiveWorkload } from "../../inventory/running.js";
+import { BoundedCache } from "../../model/bounded-cache.js";
+import type { Request } from "../decision/request.js";
+import type { PlanBuilder } from "../plan-builder.js";
+import { freedBy, isEvictable, type PreemptionCost, priorityAsVictim } from "./cost.js";
+
+/** A level sums up a node's evictable tasks of one priority or lower. Its lists have an entry for each term of a query. */
+interface Level {
+  readonly priority: number;
+  /** Evicting any of the tasks costs at least this many replicas. */
+  minReplicasLost: number;
+  readonly totalFreed: number[];
+  readonly mostFreedByOne: number[];
+}
+
+const NO_LEVELS: readonly Level[] = [];
+
+/** Evicting a task costs at least its own replica, or its whole gang if the gang runs at its minimum size. */
+function minReplicasLost({ inventory }: Request, { definition }: Binding): number {
+  if (!definition.spec.gang) return 1;
+  const { replicaCount } = inventory.running.get(definition.id) as ActiveWorkload;
+  return replicaCount <= definition.gangSize ? replicaCount : 1;
+}
+
+/** Sorts levels that each hold one priority, and makes each include those below it. */
+function accumulate(levels: Level[]): Level[] {
+  levels.sort((a, b) => a.priority - b.priority);
+  for (let position = 1; position < levels.length; position++) {
+    const below = levels[position - 1];
+    const level = levels[position];
+    level.minReplicasLost = Math.min(level.minReplicasLost, below.minReplicasLost);
+    for (let term = 0; term < level.totalFreed.length; term++) {
+      level.totalFreed[term] += below.totalFreed[term];
+      level.mostFreedByOne[term] = Math.max(level.mostFreedByOne[term], below.mostFreedByOne[term]);
+    }
+  }
+  return levels;
+}
+
+/** Returns a lower bound on the victims that the level needs to end every shortage, or infinity if it cannot. */
+function minVictims(level: Level, query: Query, slot: number): number {
+  let count = level.minReplicasLost;
+  for (let index = 0; index < query.terms.length; index++) {
+    const term = query.terms[index];
+    const missing = term.units > 0 ? term.units - query.freeAt(term, slot) : 0;
+    if (missing <= 0) continue;
+    if (level.totalFreed[index] < missing) return Number.POSITIVE_INFINITY;
+    count = Math.max(count, Math.ceil(missing / level.mostFreedByOne[index]));
+  }
+  return count;
+}
+
+/** One of these serves the preemptors of a plan that have the same priority and name the same resources. */
+export class EvictableLoad {
+  private readonly bySlot = new Map<number, readonly Level[]>();
+  private readonly byPriority = new Map<number, Level>();
+  private columns: Columns | undefined;
+  private changeCount = 0;
+
+  /** Forgets the nodes that have changed since the last call. */
+  catchUp(columns: Columns): this {
+    const changed = columns === this.columns ? columns.changes.slotsSince(this.changeCount) : undefined;
+    if (changed) for (const slot of changed) this.bySlot.delete(slot);
+    else this.bySlot.clear();
+    this.columns = columns;
+    this.changeCount = columns.changes.count;
+    return this;
+  }
+
+  /** Returns a cost that no preemption on the node can beat, or undefined if no eviction there can help. */
+  costBound(preemptor: Request, query: Query, slot: number): PreemptionCost | undefined {
+    for (const level of this.levelsAt(preemptor, query, slot)) {
+      const victimCount = minVictims(level, query, slot);
+      if (Number.isFinite(victimCount)) return { budgetViolations: 0, highestPriority: level.priority, victimCount };
+    }
+    return undefined;
+  }
+
+  /** Returns an upper bound on the copies of the preemptor that the node holds once all that can be is evicted. */
+  copiesBound(preemptor: Request, query: Query, slot: number): number {
+    const freed = this.levelsAt(preemptor, query, slot).at(-1)?.totalFreed;
+    let copies = Number.POSITIVE_INFINITY;
+    query.terms.forEach((term, index) => {
+      if (term.units <= 0) return;
+      copies = Math.min(copies, Math.floor((query.freeAt(term, slot) + (freed?.[index] ?? 0)) / term.units));
+    });
+    return Math.max(0, copies);
+  }
+
+  private levelsAt(preemptor: Request, { terms }: Query, slot: number): readonly Level[] {
+    const known = this.bySlot.get(slot);
+    if (known) return known;
+    const { byPriority } = this;
+    let hasGang = false;
+    for (let task = preemptor.inventory.nodes.firstBinding(slot); task; task = task.next) {
+      if (!isEvictable(task, preemptor)) continue;
+      const { tasks, spec } = task.definition;
+      const priority = priorityAsVictim(task.definition, preemptor);
+      let level = byPriority.get(priority);
+      if (!level) {
+        const zeros = terms.map(() => 0);
+        level = { priority, minReplicasLost: Number.POSITIVE_INFINITY, totalFreed: zeros, mostFreedByOne: [...zeros] };
+        byPriority.set(priority, level);
+      }
+      hasGang ||= Boolean(spec.gang);
+      level.minReplicasLost = Math.min(level.minReplicasLost, minReplicasLost(preemptor, task));
+      // A task takes the rest of its replica or gang with it, so this victim alone may free all that is missing.
+      const takesOthers = tasks.length > 1 || spec.gang;
+      for (let index = 0; index < terms.length; index++) {
+        const freed = freedBy(task, terms[index]);
+        level.totalFreed[index] += freed;
+        if (freed > 0)
+          level.mostFreedByOne[index] = takesOthers ? Infinity : Math.max(level.mostFreedByOne[index], freed);
+      }
+    }
+    if (byPriority.size === 0) return NO_LEVELS;
+    const levels = accumulate([...byPriority.values()]);
+    byPriority.clear();
+    // What a gang's task costs depends on the gang's other nodes, so it cannot be kept for this one.
+    if (!hasGang) this.bySlot.set(slot, levels);
+    return levels;
+  }
+}
+
+const loadsByBuilder = new WeakMap<PlanBuilder, BoundedCache<string, EvictableLoad>>();
+const MAX_CACHED_LOADS = 8;
+
+/** The result is valid until the fleet changes. A dry run, which leaves the fleet as it was, does no harm. */
+export function evictableLoad(builder: PlanBuilder, preemptor: Request): EvictableLoad {
+  const loads = loadsByBuilder.get(builder) ?? new BoundedCache({ limit: MAX_CACHED_LOADS });
+  loadsByBuilder.set(builder, loads);
+  const { terms, columns } = preemptor.query();
+  const key = JSON.stringify([preemptor.definition.priority, terms.map(({ resource }) => resource)]);
+  return loads.getOrCompute(key, () => new EvictableLoad()).catchUp(columns);
+}
