@@ -89,6 +89,11 @@ describe("the tarball", () => {
     async (file) => expect((await importsOf(file)).bare).toEqual([]),
   );
 
+  test("only its own entry loads CEL", async () => {
+    const loaded = await Promise.all([".", "./formats", "./formats/cel"].map((key) => importsOf(exports[key].default)));
+    expect(loaded.map(({ text }) => text.includes("matchesRe2"))).toEqual([false, false, true]);
+  });
+
   test("the main entry loads no YAML, CSV, command or queue code", async () => {
     const { text } = await importsOf(exports["."].default);
     const texts = await Promise.all(["./dist/formats.js", "./dist/cli.js", "./dist/scheduler.js"].map(importsOf));

@@ -1,7 +1,6 @@
 // Each way of asking for cards in Kubernetes is read into an ask. These are the parts that they share.
 import { isDictionary } from "../../../../model/dictionary.js";
 import type { GpuRequest, Workload } from "../../../../model/types.js";
-import { dig } from "../../controllers/controller.js";
 import type { RawPod } from "../../live-pods.js";
 import type { Template } from "../../template.js";
 import type { Cause } from "../../warnings.js";
@@ -36,7 +35,8 @@ export interface Ask {
 
 const NO_ANNOTATIONS = {};
 
-export function annotationsOf(object: unknown): Readonly<Record<string, unknown>> {
-  const annotations = dig(object, "metadata", "annotations");
+export function annotationsOf(object: { metadata?: unknown } | undefined): Readonly<Record<string, unknown>> {
+  const metadata = object?.metadata;
+  const annotations = isDictionary(metadata) && metadata.annotations;
   return isDictionary(annotations) ? annotations : NO_ANNOTATIONS;
 }

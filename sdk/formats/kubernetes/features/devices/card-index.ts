@@ -18,10 +18,13 @@ export interface Slicing {
 
 export const resourceOf = ({ labels }: GpuGroup): string => String(labels?.[OFFERED_AS] ?? GPU);
 
-function readIfCarded({ body }: ApiObject): NodeSpec[] {
-  const names = ["allocatable", "capacity"].flatMap((key) => Object.keys(dig(body, "status", key) ?? {}));
+export function advertisesCards({ body }: ApiObject): boolean {
+  return ["allocatable", "capacity"].some((key) => Object.keys(dig(body, "status", key) ?? {}).some(isCardResource));
+}
+
+function readIfValid({ body }: ApiObject): NodeSpec[] {
   try {
-    return names.some(isCardResource) ? [readNode(body)] : [];
+    return [readNode(body)];
   } catch (error) {
     // The node's own file reports it.
     if (error instanceof FleetfitError) return [];
@@ -41,7 +44,7 @@ export class CardIndex {
   readonly #onlyCounted = new Set<string>();
 
   constructor(cluster: Cluster) {
-    for (const node of cluster.objects(NODES).flatMap(readIfCarded)) this.#add(node);
+    for (const node of cluster.objects(NODES).filter(advertisesCards).flatMap(readIfValid)) this.#add(node);
     for (const node of cluster.savedFleets().flatMap(({ nodes = [] }) => nodes)) this.#add(node);
     this.hasOtherCards = [...this.#byNode.values()].some((gpus) => gpus.some((group) => resourceOf(group) !== GPU));
   }

@@ -3,6 +3,7 @@ import { memoize } from "../../../../model/bounded-cache.js";
 import { demandOf, totalShare } from "../../../../model/demand.js";
 import { WHOLE_CARD } from "../../../../model/quantity.js";
 import type { FleetDocument, GpuRequest, Workload } from "../../../../model/types.js";
+import { NODES } from "../../api-kind.js";
 import { HAMI_HOLDINGS, HAMI_MODE } from "../../cards/hami.js";
 import type { Cluster } from "../../cluster.js";
 import { dig } from "../../controllers/controller.js";
@@ -17,7 +18,7 @@ import { RESOURCE_QUOTAS } from "../admission/resource-quotas.js";
 import type { Feature, FeatureReader, Origin } from "../feature.js";
 import { NODE_POOLS } from "../node-pools.js";
 import { type Ask, type Asker, annotationsOf } from "./ask.js";
-import { CardIndex } from "./card-index.js";
+import { advertisesCards, CardIndex } from "./card-index.js";
 import { ClaimAsks } from "./claim-asks.js";
 import { HAMI_RESOURCES, HamiAsks } from "./hami-asks.js";
 import { KaiAsks, namesKaiShare } from "./kai-asks.js";
@@ -45,6 +46,8 @@ const EXTENDED = unchecked(
 );
 
 class DeviceReader implements FeatureReader {
+  /** It is left out where no node has a card, which spares a large dump a look at each pod. */
+  readonly distinguish: FeatureReader["distinguish"];
   readonly #cluster: Cluster;
   readonly #claims: ClaimAsks;
   readonly #hami: HamiAsks;
@@ -61,6 +64,9 @@ class DeviceReader implements FeatureReader {
     this.#cluster = cluster;
     this.#claims = new ClaimAsks(cluster);
     this.#buysByList = cluster.buysNodes && cluster.objects(NODE_POOLS).length > 0;
+    const nodes = cluster.objects(NODES);
+    const mayHaveCards = nodes.length === 0 || this.#claims.hasCards || nodes.some(advertisesCards);
+    if (mayHaveCards) this.distinguish = (pod) => this.#distinguish(pod);
     this.#hami = new HamiAsks(cluster);
     const quotas = cluster
       .objects(RESOURCE_QUOTAS)
@@ -70,7 +76,7 @@ class DeviceReader implements FeatureReader {
     this.#extended = names.map(String);
   }
 
-  distinguish(pod: BoundPod): string | undefined {
+  #distinguish(pod: BoundPod): string | undefined {
     const ask = this.#askOfPod(pod);
     return ask && JSON.stringify([ask.gpu, ask.nodes]);
   }
@@ -106,11 +112,18 @@ class DeviceReader implements FeatureReader {
 
   #askOfPod(pod: BoundPod): Ask | undefined {
     const { self, template, node, object } = pod;
-    const { body } = object;
-    const annotations = annotationsOf(body);
+    const annotations = annotationsOf(pod);
     if (!this.#mayWantCards(template, annotations)) return undefined;
     if (this.#ofPods.has(pod)) return this.#ofPods.get(pod);
-    const ask = this.#ask({ id: self.name, namespace: self.namespace, replicas: 1, template, annotations, node, body });
+    const ask = this.#ask({
+      id: self.name,
+      namespace: self.namespace,
+      replicas: 1,
+      template,
+      annotations,
+      node,
+      body: object.body,
+    });
     this.#ofPods.set(pod, ask);
     return ask;
   }

@@ -37,7 +37,7 @@ class NetworkReader implements FeatureReader {
     const { id, namespace, manifest, podSet, pods, mayBePlaced } = origin;
     if (!mayBePlaced) return;
     const { warnings } = this.#cluster;
-    const annotations = annotationsOf(podSet?.template ?? manifest?.body ?? pods.at(0)?.object.body);
+    const annotations = annotationsOf(podSet?.template ?? manifest?.body ?? pods.at(0));
     if (annotations[KAI_REQUIRED] ?? annotationsOf(manifest?.body)[KAI_REQUIRED]) warnings.add(KAI, id);
     const job = manifest?.type === VOLCANO_JOBS ? manifest : undefined;
     const tasks = dig(job?.body, "spec", "tasks");

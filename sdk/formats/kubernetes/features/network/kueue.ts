@@ -76,9 +76,10 @@ export class KueueTopologies {
   }
 
   request(annotations: Readonly<Record<string, unknown>>): NetworkRequest | undefined {
-    const doubts = NOT_READ.some((key) => annotations[key]) ? [PARTS] : [];
     const stated = annotations[REQUIRED] ?? annotations[PREFERRED];
-    if (!stated) return String(annotations[UNCONSTRAINED]) === "true" || annotations[SLICES] ? { doubts } : undefined;
+    if (!stated && !annotations[SLICES] && String(annotations[UNCONSTRAINED]) !== "true") return undefined;
+    const doubts = NOT_READ.some((key) => annotations[key]) ? [PARTS] : [];
+    if (!stated) return { doubts };
     const level = String(stated);
     const candidates = this.#hierarchies.filter(({ labels }) => labels.includes(level));
     if (candidates.length === 0 && this.#hierarchies.length > 0) return { isImpossible: true, doubts: [NO_SUCH_LEVEL] };
