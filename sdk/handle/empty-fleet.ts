@@ -49,7 +49,12 @@ export class EmptyFleet {
   }
 
   /** Says why these replicas of the workload can never be placed at once, or returns undefined if they can. */
-  refusal(state: FleetState, { spec, id }: Definition, replicas: readonly number[]): Unplaced | undefined {
+  refusal(
+    state: FleetState,
+    { spec, id }: Definition,
+    replicas: readonly number[],
+    exclude?: string[],
+  ): Unplaced | undefined {
     const solver = this.solver ?? this.copy(FleetState.solverOf(state));
     const { inventory } = solver;
     // Affinity and spread are ignored: the workloads to run beside may yet arrive, and an empty fleet has no skew.
@@ -58,7 +63,7 @@ export class EmptyFleet {
     const refusal = (): Unplaced | undefined => {
       const builder = new PlanBuilder(
         new EvaluationContext(solver, {
-          options: { policy: "binpack" },
+          options: { policy: "binpack", exclude },
           provisions: this.provisions && !definition.perNode,
         }),
       );

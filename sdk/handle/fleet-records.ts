@@ -53,7 +53,7 @@ export function fleetFromRecords(
   workloads: ReadonlyMap<string, Workload>,
   options: FleetOptions | undefined,
 ): Fleet {
-  const initialById = new Map(initial.map((workload) => [workload.id, workload]));
+  const initialById = new Map([...(document.daemons ?? []), ...initial].map((workload) => [workload.id, workload]));
   const running = [...groupBy(bindings, ({ workload }) => workload)].map(([id, replicas]) => ({
     ...(workloads.get(id) ?? initialById.get(id)),
     id,

@@ -1,12 +1,13 @@
-import { compareBindings } from "../inventory/binding.js";
+import { Binding, compareBindings } from "../inventory/binding.js";
 import { slotOfNode } from "../inventory/find-node.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { has } from "../inventory/mask.js";
 import type { Definition } from "../model/definition.js";
-import type { Placement, ReplicaReason, ReplicaRef } from "../model/results.js";
+import { own } from "../model/dictionary.js";
+import type { Placement, ReasonCount, ReplicaReason, ReplicaRef } from "../model/results.js";
 import { findMisplaced, newlyUnsuitable, redefine } from "../planner/declare/change-in-place.js";
 import { placeOnEveryNode } from "../planner/declare/every-node.js";
-import { type Disruption, disruptionBlocker } from "../planner/disruption.js";
+import { type Disruption, disruptionBlocker, exceededBudgets, moveBlockers } from "../planner/disruption.js";
 import { EvaluationContext } from "../planner/evaluation-context.js";
 import type { FailureDomain } from "../planner/failure-domains.js";
 import { loseDomains, type Recovery } from "../planner/moves/outage.js";
@@ -86,6 +87,33 @@ export class FleetState extends FleetView {
   /** Gives a workload's running replicas a new definition with the same needs. It checks no rule. */
   redefine(definition: Definition): void {
     redefine(this.#inventory, definition);
+  }
+
+  /** Has one replica, if it is running, run under another id from now on. `variant` must have the same tasks. */
+  reassign(workload: string, replica: number, variant: Definition): void {
+    const inventory = this.#inventory;
+    for (const binding of inventory.running.get(workload)?.bindingsOf(replica) ?? []) {
+      inventory.retract(binding);
+      inventory.bind(new Binding(variant, replica, binding.task, binding.slot, binding.devices));
+    }
+  }
+
+  /** Until the transaction ends, the replica's volumes are in these domains, which are given by topology. */
+  recallVolumes(definition: Definition, replica: number, domains: Readonly<Record<string, string>>): void {
+    this.#inventory.volumeHomes.recall(definition, replica, (topology) => own(domains, topology));
+  }
+
+  /** Asks the disruption gate why a drain may not move these replicas at once. The list is empty if it may. */
+  drainBlockers(workload: string, replicas: readonly number[]): ReasonCount[] {
+    const inventory = this.#inventory;
+    const tasks = replicas.flatMap((replica) => inventory.running.get(workload)?.bindingOf(replica, 0) ?? []);
+    const refusal = tasks.map((task) => moveBlockers(inventory, task, "requested")).find(({ length }) => length > 0);
+    return refusal ?? exceededBudgets(inventory, tasks);
+  }
+
+  /** Returns the names of the disruption budgets that select the workload. */
+  budgetsOf(definition: Definition): string[] {
+    return this.#inventory.budgetsOf(definition).map(({ spec }) => spec.name);
   }
 
   /** Returns the running replicas that would break a hard rule after `redefine`. Changes nothing. */

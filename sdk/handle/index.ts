@@ -26,6 +26,6 @@ export { FleetTemplate } from "./fleet-template.js";
 export type { FleetView } from "./fleet-view.js";
 export { type Footprint, footprintOf } from "./footprint.js";
 export type { OutageTester } from "./outage.js";
-export type { Blockers, LocalityScope, Placed, Placer, PlacerOptions } from "./placer.js";
+export type { Blockers, LocalityScope, Placed, PlaceOptions, Placer, PlacerOptions } from "./placer.js";
 export type { ReservedCapacity } from "./reservation.js";
 export { type Shard, ShardedPlanner } from "./sharded-planner.js";

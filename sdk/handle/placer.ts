@@ -1,6 +1,6 @@
 import { intersect, isEmpty } from "../inventory/mask.js";
 import type { Definition } from "../model/definition.js";
-import type { Eviction, Placement, Provision, Unplaced } from "../model/results.js";
+import type { Placement, Provision, ReplicaRef, Unplaced } from "../model/results.js";
 import { ANYWHERE, Request, type Scope } from "../planner/decision/request.js";
 import { addReplicas } from "../planner/declare/add-replicas.js";
 import { placeOnEveryNode } from "../planner/declare/every-node.js";
@@ -9,6 +9,7 @@ import { PlanBuilder } from "../planner/plan-builder.js";
 import type { SolverState } from "../planner/solver-state.js";
 import { facesAdmission } from "../rules/admission.js";
 import { nodesNearData } from "../rules/locality.js";
+import type { Confinement } from "../rules/rule.js";
 import { inTiers } from "../rules/traits.js";
 
 export type PlacerOptions = EvaluationOptions;
@@ -20,6 +21,8 @@ export interface PlaceOptions {
   readonly locality: LocalityScope;
   /** If more replicas than this would be placed, none is. Only a per-node workload places more than it was asked to. */
   readonly limit: number;
+  /** No replica may go into these domains. A per-node workload ignores them. */
+  readonly closed?: readonly Confinement[];
 }
 
 /** What one successful `place` did to the fleet. */
@@ -28,7 +31,8 @@ export interface Placed {
   readonly placed: number;
   readonly placements: Placement[];
   readonly provisions: readonly Provision[];
-  readonly evictions: readonly Eviction[];
+  /** Each names its workload by the id that it ran under. */
+  readonly evictions: readonly (ReplicaRef & { readonly node: string })[];
 }
 
 /** Says what, besides a lack of capacity, may keep a workload's next replica from being placed. */
@@ -46,22 +50,29 @@ export class Placer {
   readonly #evaluation: EvaluationContext;
 
   constructor(solver: SolverState, options: PlacerOptions) {
-    // A scheduler launches every replica itself, a daemon's too.
-    this.#evaluation = new EvaluationContext(solver, { ...options, startsDaemons: false });
+    this.#evaluation = new EvaluationContext(solver, options);
   }
 
   /**
    * Places as many of these replicas as fit, in order; a gang gets none unless it reaches its minimum. A per-node
    * workload ignores `replicas`, and goes on every node that lacks it. Returns undefined if nothing was placed.
    */
-  place(definition: Definition, replicas: readonly number[], { locality, limit }: PlaceOptions): Placed | undefined {
+  place(definition: Definition, replicas: readonly number[], options: PlaceOptions): Placed | undefined {
     const builder = new PlanBuilder(this.#evaluation, true);
     const mark = builder.mark();
-    placeReplicas(builder, definition, replicas, this.#scopeOf(definition, locality));
+    placeReplicas(builder, definition, replicas, this.#scopeOf(definition, options));
     if (builder.placed === 0) return undefined;
-    if (builder.placed <= limit) return builder;
-    builder.rollback(mark);
-    return undefined;
+    if (builder.placed > options.limit) {
+      builder.rollback(mark);
+      return undefined;
+    }
+    const { placed, placements, provisions, evicted, inventory } = builder;
+    const evictions = evicted.map(({ definition: { id }, replica, slot }) => ({
+      workload: id,
+      replica,
+      node: inventory.nodes.ids[slot],
+    }));
+    return { placed, placements, provisions, evictions };
   }
 
   /** Says why none of these replicas can be placed, or returns undefined if some can. Changes nothing. */
@@ -88,11 +99,15 @@ export class Placer {
   }
 
   /** Turns the workload's soft locality preferences into a requirement, at the given level. */
-  #scopeOf(definition: Definition, locality: LocalityScope): Scope {
-    if (locality === "cluster") return ANYWHERE;
+  #scopeOf(definition: Definition, { locality, closed = [] }: PlaceOptions): Scope {
+    if (locality === "cluster" && closed.length === 0) return ANYWHERE;
     const { inventory } = this.#evaluation.solver;
     return {
-      restrict: (candidates) => intersect(candidates, nodesNearData(inventory, definition.constraints, locality)),
+      restrict(candidates): void {
+        if (locality !== "cluster") intersect(candidates, nodesNearData(inventory, definition.constraints, locality));
+        for (const { topology, value } of closed)
+          if (value !== undefined) inventory.index.byLabel(topology).clearBits(value, candidates);
+      },
     };
   }
 }

@@ -7,11 +7,13 @@ import type { Definition, Part } from "../model/definition.js";
 import { own } from "../model/dictionary.js";
 import type { Placement } from "../model/results.js";
 import type { Shape } from "../model/shape.js";
+import { conflictingTopologies } from "../planner/decision/daemon-overhead.js";
 import { Request } from "../planner/decision/request.js";
 import { EvaluationContext } from "../planner/evaluation-context.js";
 import { placeGroup } from "../planner/groups/place-group.js";
 import { PlanBuilder } from "../planner/plan-builder.js";
 import type { SolverState } from "../planner/solver-state.js";
+import type { Confinement } from "../rules/rule.js";
 import { existingInTiers } from "../rules/traits.js";
 
 /** Holds capacity with tentative bindings, which use resources but which no rule sees. A node may be overcommitted. */
@@ -38,6 +40,14 @@ export class ReservedCapacity {
       this.#inventory.bind(binding);
       this.#bindings.push(binding);
     }
+  }
+
+  /** Returns the domains in which a replica of the other workload would keep the reserving one from starting. */
+  domainsClosedTo(other: Definition): Confinement[] {
+    const { nodes } = this.#inventory;
+    return conflictingTopologies(this.#definition, other).flatMap((topology) =>
+      this.#bindings.map(({ slot }) => ({ topology, value: nodes.label(slot, topology) })),
+    );
   }
 
   release(): void {
@@ -86,6 +96,11 @@ export function findReservation(solver: SolverState, definition: Definition, que
     }
     const failure = placeGroup(builder, definition, query.replicas);
     if (!failure) placements = [...builder.placements];
+  }
+  // What keeps the workload out of a rack or a zone may run on a node that could never take it.
+  if (placements.length === 0 && (definition.relations?.apart.length || !inventory.running.byApart.isEmpty)) {
+    inventory.forEachNode(vacate);
+    if (!placeGroup(builder, definition, query.replicas)) placements = [...builder.placements];
   }
   builder.rollback(mark);
   return placements;

@@ -197,7 +197,7 @@ export class Inventory {
   commit(): Change[] {
     const changes = this.journal ?? [];
     this.journal = undefined;
-    this.volumeHomes.rollback(0);
+    this.volumeHomes.clear();
     if (this.digest) this.undigested = changes;
     return changes;
   }

@@ -74,7 +74,11 @@ export class VolumeHomes {
   }
 
   /** Notes the domains of a binding's volumes. `mark` is the journal's length before the binding is removed. */
-  note({ definition, replica }: Binding, labelOf: (key: string) => string | undefined, mark: number): void {
+  note(
+    { definition, replica }: Pick<Binding, "definition" | "replica">,
+    labelOf: (key: string) => string | undefined,
+    mark: number,
+  ): void {
     definition.relations?.volumes?.mountsOf(replica).forEach(({ topology }, position) => {
       const key = keyOf(definition, replica, position);
       const domain = topology === undefined ? undefined : labelOf(topology);
@@ -82,6 +86,18 @@ export class VolumeHomes {
       this.domains.set(key, domain);
       this.noted.push({ key, mark });
     });
+  }
+
+  /** Takes note of where an earlier transaction left a replica's volumes. No rollback undoes it. */
+  recall(definition: Definition, replica: number, labelOf: (key: string) => string | undefined): void {
+    this.note({ definition, replica }, labelOf, -1);
+  }
+
+  /** The transaction has ended. */
+  clear(): void {
+    if (this.noted.length === 0) return;
+    this.noted.length = 0;
+    this.domains.clear();
   }
 
   /** Forgets what was noted from this point of the journal on. */

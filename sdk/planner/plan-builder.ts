@@ -40,6 +40,8 @@ export class PlanBuilder {
   readonly placements: Placement[] = [];
   readonly provisions: Provision[] = [];
   readonly evictions: Eviction[] = [];
+  /** This has the binding of each entry of `evictions`. */
+  readonly evicted: Binding[] = [];
   readonly moves: Move[] = [];
   readonly unplaced: Unplaced[] = [];
   /** This counts the replicas that were started, whereas `placements` has an entry for each task. */
@@ -86,6 +88,7 @@ export class PlanBuilder {
     this.placements.length = mark.placements;
     this.provisions.length = mark.provisions;
     this.evictions.length = mark.evictions;
+    this.evicted.length = mark.evictions;
     this.moves.length = mark.moves;
     this.unplaced.length = mark.unplaced;
     this.recorded.length = mark.recorded;
@@ -169,6 +172,7 @@ export class PlanBuilder {
         ...(preemptor !== undefined && { for: preemptor }),
         ...(budget !== undefined && { budget }),
       });
+      this.evicted.push(binding);
       this.inventory.unbind(binding);
       this.touched.push(slot);
     }

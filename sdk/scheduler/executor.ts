@@ -62,4 +62,11 @@ export interface Executor {
   run(task: Task, context: TaskContext): Promise<number>;
   /** Resolves when the node is up. Without it, elastic tiers are not used. */
   provision?(node: Provision): Promise<void>;
+  /** Takes back an idle node that `provision` launched, and resolves when it is gone. Without it, such nodes stay. */
+  deprovision?(node: Provision): Promise<void>;
+  /**
+   * Takes over a task that was running when the scheduler was saved, and then does as `run`. It must not start the task
+   * again, and rejects if it cannot find it. Without it, such tasks are lost.
+   */
+  adopt?(task: Task, context: TaskContext): Promise<number>;
 }

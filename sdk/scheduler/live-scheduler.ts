@@ -3,12 +3,13 @@ import type { Fleet } from "../handle/index.js";
 import { define, defineAll } from "../model/definition.js";
 import { toMilliseconds } from "../model/duration.js";
 import type { Segments } from "../model/errors.js";
+import type { FleetOptions } from "../model/options.js";
 import type { ReplicaRef } from "../model/results.js";
 import { name } from "../model/schema-parts.js";
-import type { NodeChange, NodeSpec } from "../model/types.js";
+import type { NodeChange, NodeSpec, Selector } from "../model/types.js";
 import { parse } from "../model/validate.js";
 import { type Clock, SYSTEM_CLOCK } from "./clock.js";
-import { SchedulerCore } from "./core/core.js";
+import { type CoreOptions, SchedulerCore } from "./core/core.js";
 import {
   type SchedulerOptions,
   type SubmitOptions,
@@ -26,7 +27,8 @@ import type {
   ServiceStatus,
   TopologyBranch,
 } from "./results.js";
-import type { Scheduler, SubmittedJob } from "./scheduler.js";
+import { fromSaved, toSaved } from "./saved.js";
+import type { SavedScheduler, Scheduler, SubmittedJob } from "./scheduler.js";
 import { Driver } from "./shell/driver.js";
 import { Subscription } from "./shell/subscription.js";
 
@@ -38,10 +40,17 @@ class LiveScheduler implements Scheduler {
   readonly #core: SchedulerCore;
   readonly #driver: Driver;
 
-  constructor(fleet: Fleet, options: SchedulerOptions) {
+  constructor(core: SchedulerCore, options: SchedulerOptions) {
     this.#clock = options.clock ?? SYSTEM_CLOCK;
-    this.#core = new SchedulerCore(fleet, { ...options, provisions: Boolean(options.executor.provision) });
-    this.#driver = new Driver(this.#core, this.#clock, options);
+    this.#core = core;
+    this.#driver = new Driver(core, this.#clock, options);
+  }
+
+  static resume(core: SchedulerCore, options: SchedulerOptions): LiveScheduler {
+    const scheduler = new LiveScheduler(core, options);
+    for (const id of core.read.liveIds()) scheduler.#driver.subscriptions.set(id, new Subscription(undefined));
+    scheduler.#driver.send({ type: "resume" });
+    return scheduler;
   }
 
   submit(workload: unknown, options?: SubmitOptions): SubmittedJob {
@@ -132,7 +141,29 @@ class LiveScheduler implements Scheduler {
 
   stop(): Promise<void> {
     this.#driver.send({ type: "stop" });
-    return this.#driver.runs.allSettled();
+    return this.#driver.windDown();
+  }
+
+  drain(selector: Selector): string[] {
+    const nodes = this.#core.fleet.nodes(selector).map(({ id }) => id);
+    this.#driver.perform(nodes.flatMap((node) => this.#driver.step({ type: "drain", node })));
+    return nodes;
+  }
+
+  async wait(id: string): Promise<JobStatus> {
+    const subscription = this.#driver.subscriptions.get(id);
+    if (!subscription) return this.#core.read.endedJob(id);
+    return new Promise((resolve) => {
+      const earlier = subscription.onDone;
+      subscription.onDone = (status): void => {
+        earlier?.(status);
+        resolve(status);
+      };
+    });
+  }
+
+  save(): SavedScheduler {
+    return toSaved(this.#core.snapshot());
   }
 
   #checkOptions(options: SubmitOptions | undefined): SubmitOptions {
@@ -141,7 +172,24 @@ class LiveScheduler implements Scheduler {
   }
 }
 
+function coreOptionsOf(options: SchedulerOptions): CoreOptions {
+  const { executor, idleTimeout = "10m" } = options;
+  const idleMs = executor.deprovision && toMilliseconds(idleTimeout);
+  return { ...options, provisions: Boolean(executor.provision), idleMs };
+}
+
 /** The scheduler owns the fleet from now on. */
 export function createScheduler(fleet: Fleet, options: SchedulerOptions): Scheduler {
-  return new LiveScheduler(fleet, parse(schedulerOptionsSchema, options, ["options"]));
+  const checked = parse(schedulerOptionsSchema, options, ["options"]);
+  return new LiveScheduler(new SchedulerCore(fleet, coreOptionsOf(checked)), checked);
+}
+
+/** Goes on from what `save` returned. Options are not saved, so give the scheduler's and the fleet's again. */
+export function restoreScheduler(
+  saved: SavedScheduler,
+  options: SchedulerOptions,
+  fleetOptions?: FleetOptions,
+): Scheduler {
+  const checked = parse(schedulerOptionsSchema, options, ["options"]);
+  return LiveScheduler.resume(SchedulerCore.restore(fromSaved(saved), coreOptionsOf(checked), fleetOptions), checked);
 }

@@ -33,6 +33,10 @@ export interface SchedulerOptions {
   preempt?: boolean;
   /** This many ended jobs, and this many outcomes, are remembered. The default is 1,000. */
   history?: number;
+  /** A provisioned node goes to the executor's `deprovision` when it has been idle this long. The default is 10 min. */
+  idleTimeout?: Duration;
+  /** This hears the events of all jobs and services, in the order of their `sequence`. */
+  onEvent?: (event: JobEvent) => void;
   /** The logger is told of failures that have no caller to throw to, such as a listener's. */
   logger?: Logger;
 }
@@ -54,6 +58,8 @@ function objectWith<T>(...methods: (keyof T & string)[]): v.GenericSchema<T> {
   return v.custom<T>(isOne, `an object with ${methods.map((method) => `${method}()`).join(", ")}`);
 }
 
+const listenerSchema = v.custom<(event: JobEvent) => void>((value) => typeof value === "function", "a function");
+
 /** @internal */
 export const schedulerOptionsSchema: v.GenericSchema<SchedulerOptions> = fields({
   executor: objectWith<Executor>("run"),
@@ -65,13 +71,15 @@ export const schedulerOptionsSchema: v.GenericSchema<SchedulerOptions> = fields(
   ),
   preempt: v.optional(flag),
   history: v.optional(integer(0)),
+  idleTimeout: v.optional(durationSchema),
+  onEvent: v.optional(listenerSchema),
   logger: v.optional(objectWith<Logger>("warn")),
 });
 
 /** @internal */
 export const submitOptionsSchema: v.GenericSchema<SubmitOptions> = fields({
   user: v.optional(name),
-  onEvent: v.optional(v.custom<(event: JobEvent) => void>((value) => typeof value === "function", "a function")),
+  onEvent: v.optional(listenerSchema),
 });
 
 /** @internal */

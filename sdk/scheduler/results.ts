@@ -59,7 +59,7 @@ export interface JobStatus extends Omit<Exit, "state"> {
   endedAt?: number;
   /** This is given while any replica waits. */
   waiting?: Wait;
-  /** These are the tasks of each replica's latest attempt. A replica that has never had a node has none. */
+  /** These are the tasks of each replica's latest attempt, and of those being replaced. A replica that has never had a node has none. */
   tasks: TaskStatus[];
   /** These are the job's events. A job with over 2,000 keeps at least the latest 1,000. */
   steps: JobEvent[];
@@ -87,7 +87,9 @@ export interface ServiceStatus {
   state: "pending" | "running" | "degraded";
   replicas: number;
   running: number;
-  /** This says why an update is blocked or, if none is, why a replica waits. */
+  /** This many of its attempts are still to be replaced, by an update or a drain. It is absent if none is. */
+  outgoing?: number;
+  /** This says why an update or a drain is blocked or, if none is, why a replica waits. */
   waiting?: Wait;
   /** These tasks report that they use more than they declare. */
   overuse: Overuse[];

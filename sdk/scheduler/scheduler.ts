@@ -1,5 +1,5 @@
 import type { Fleet } from "../handle/index.js";
-import type { Workload } from "../model/types.js";
+import type { Selector, Workload } from "../model/types.js";
 import type { SubmitOptions, WatchOptions } from "./options.js";
 import type {
   IntentOutcome,
@@ -15,6 +15,12 @@ export interface SubmittedJob {
   id: string;
   /** Resolves after its last `exited` event, and never rejects. */
   done: Promise<JobStatus>;
+}
+
+/** This is data that JSON can carry. What is in `records` is not part of the API. */
+export interface SavedScheduler {
+  version: 1;
+  records: unknown;
 }
 
 /**
@@ -45,6 +51,12 @@ export interface Scheduler extends Pick<Fleet, "addNodes" | "updateNode" | "remo
   send(id: string, key: string, payload?: unknown): number;
   /** Says how the latest jobs with an intent fared, oldest first. */
   outcomes(): IntentOutcome[];
-  /** Cancels every job, and resolves when every `run` has settled. */
+  /** Cordons the nodes, and returns their ids. Their services then move off within their budgets; jobs run on. */
+  drain(selector: Selector): string[];
+  /** Resolves to the job's final status, as `done` does. */
+  wait(id: string): Promise<JobStatus>;
+  /** Returns the whole state, with the fleet, for `restoreScheduler`. */
+  save(): SavedScheduler;
+  /** Cancels every job. Resolves when every `run` has settled, and the provisioned nodes have been given back. */
   stop(): Promise<void>;
 }

@@ -32,8 +32,18 @@ class World extends RandomCluster {
     this.isCurious = isCurious;
     this.fleet = createFleet(this.document());
     const provision = ({ node }) => new Promise((resolve, reject) => this.boots.add({ node, resolve, reject }));
+    const deprovision = async ({ node }) => {
+      this.seen.add("deprovision");
+      for (const run of this.runs) {
+        if (run.node !== node) continue;
+        this.check(run.isLost || run.isPerNode, node, "is given back while it runs", run.key);
+        Object.assign(run, { isLost: true, node: "" });
+      }
+    };
     this.scheduler = createScheduler(this.fleet, {
-      executor: { run: (task, context) => this.run(task, context), provision },
+      executor: { run: (task, context) => this.run(task, context), provision, deprovision },
+      idleTimeout: "3s",
+      onEvent: this.onEvent,
       logger: { warn: (_, cause) => cause === "planned" || this.faults.push(cause) },
       clock: this.clock,
       accounts: ACCOUNTS,
@@ -44,12 +54,15 @@ class World extends RandomCluster {
 
   check = (holds, ...what) => holds || this.faults.push(what.join(" "));
 
-  run({ workload, replica, task, node, gpus, command: [cpu, memory, user] }, { signal, started }) {
+  run({ workload, replica, task, node, gpus, spec, command: [cpu, memory, user] }, { signal, started }) {
     const key = `${workload} ${replica} ${task}`;
     if (this.chance(0.02)) throw new Error("at once");
     const run = { key, node, gpus, user, signal, started, cpu: Number(cpu), memory: Number(memory) };
+    run.isPerNode = spec.replicas === "all";
     const isCurrent = (other) => !other.isLost;
-    this.check(![...this.runs].some((other) => other.key === key && isCurrent(other)), key, "runs twice");
+    const twins = [...this.runs].filter((other) => other.key === key && isCurrent(other));
+    this.check(twins.length === 0 || workload.startsWith("service"), key, "runs twice");
+    if (twins.length > 0) this.seen.add("overlap");
     this.check(![...this.boots].some((boot) => boot.node === node && isCurrent(boot)), node, "is not up");
     this.runs.add(run);
     const sum = (runs, resource) => runs.reduce((total, each) => total + each[resource], 0);
@@ -75,20 +88,21 @@ class World extends RandomCluster {
   }
 
   onEvent = (event) => {
-    const { type, job, replica, task, state } = event;
-    this.events.push(event);
-    const key = `${job} ${replica} ${task}`;
-    const { phase = "none", exit } = this.phases.get(key) ?? {};
+    const { sequence, type, job, replica, task, attempt, state } = event;
+    this.check(sequence === this.events.push(event), "the event", sequence, "is out of order");
+    // A service's replica may have two attempts at once, so each attempt is followed on its own from its match.
+    const waiting = `${job} ${replica} ${task}`;
+    const key = attempt === undefined ? waiting : `${waiting} ${attempt}`;
+    const { phase = "none", exit } = this.phases.get(type === "matched" ? waiting : key) ?? {};
     this.check(NEXT[phase].includes(type), key, "goes from", phase, "to", type);
-    const mayRepeat = job.startsWith("service") || this.jobs.get(job).replicas === "all";
-    this.check(
-      phase !== "exited" || exit === "preempted" || mayRepeat || this.jobs.get(job).tasks,
-      key,
-      "comes back after",
-      exit,
-    );
+    const { replicas, tasks, retries } = this.jobs.get(job) ?? {};
+    const mayRepeat = job.startsWith("service") || replicas === "all" || tasks || retries;
+    const wasInterrupted = exit === "preempted" || exit === "schedule-failed" || (exit === "canceled" && replicas > 1);
+    this.check(phase !== "exited" || wasInterrupted || mayRepeat, key, "comes back after", exit);
     this.check(!this.jobs.get(job)?.isDone, key, "has an event after done");
     this.phases.set(key, { phase: type, exit: state });
+    if (type === "matched") this.phases.set(waiting, { phase: "exited", exit: "none" });
+    if (type === "exited" && this.phases.get(waiting).exit === "none") this.phases.get(waiting).exit = state;
     this.seen.add(state ?? type);
     if (this.chance(0.01)) this.cancel();
     if (this.chance(0.01)) this.scheduler.cancel(job);
@@ -125,7 +139,7 @@ class World extends RandomCluster {
     const user = this.pick(["ann", "ann", "bob"]);
     const job = this.workload(`job-${this.serial++}`, user);
     this.jobs.set(job.id, job);
-    const done = this.attempt(() => this.scheduler.submit({ ...job }, { user, onEvent: this.onEvent }).done);
+    const done = this.attempt(() => this.scheduler.submit({ ...job }, { user }).done);
     if (done) done.then(() => Object.assign(job, { isDone: true }));
     else this.jobs.delete(job.id);
   }
@@ -133,7 +147,7 @@ class World extends RandomCluster {
   reconcile() {
     const user = this.seed % 4 < 2 ? "ann" : "bob";
     const services = this.declaration(user);
-    this.attempt(() => this.scheduler.reconcile(services, { user, onEvent: this.onEvent }));
+    this.attempt(() => this.scheduler.reconcile(services, { user }));
   }
 
   /** The what-ifs unbind and bind again inside the fleet, and explanations place replicas on trial. */
@@ -166,6 +180,7 @@ class World extends RandomCluster {
       [10, () => this.clock.advance(pick([100, 1000, 4000]))],
       [2, () => this.loseNode()],
       [4, () => scheduler.updateNode(pick(nodes).id, { state: pick(["ready", "ready", "ready", "cordoned"]) })],
+      [2, () => scheduler.drain({ node: pick(nodes).id })],
       [3, () => nodes.length < 7 && scheduler.addNodes(this.node())],
       [5, () => endBoot(pick(this.boots))],
       [5, () => this.reconcile()],
@@ -216,6 +231,8 @@ test.each(seeds(18))(
       run.end(143);
       await settle();
     }
+    for (const boot of world.boots) boot.resolve();
+    await settle();
     expect([isStopped, world.faults, world.clock.timers.size]).toEqual([true, [], 0]);
     expect([...world.jobs.values()].filter(({ isDone }) => !isDone)).toEqual([]);
     expect([...world.phases].filter(([, { phase }]) => phase !== "exited")).toEqual([]);
@@ -232,5 +249,5 @@ test.each(seeds(18))(
 test("the seeds together reach every kind of exit and of wait", () => {
   const exits = ["exited", "lost", "canceled", "timed-out", "schedule-failed", "preempted"];
   const waits = ["quota", "behind", "no-capacity", "start", "back-off", "locality"];
-  expect([...seen]).toEqual(expect.arrayContaining([...exits, ...waits]));
+  expect([...seen]).toEqual(expect.arrayContaining([...exits, ...waits, "overlap", "deprovision"]));
 });

@@ -16,7 +16,7 @@ const CLOUD = {
   name: "cloud",
   leadTime: "2s",
   maxNodes: 2,
-  candidateInstanceTypes: [{ instanceType: "m", ...HARDWARE, labels: WORKERS }],
+  candidateInstanceTypes: ["m", "n"].map((instanceType) => ({ instanceType, ...HARDWARE, labels: WORKERS })),
 };
 
 export const seeds = (usual) => Array.from({ length: Number(process.env.FLEETFIT_SEEDS ?? usual) }, (_, seed) => seed);
@@ -41,7 +41,8 @@ export class RandomCluster {
     const count = [0, 250, 300][this.seed % 3];
     const nodes = Array.from({ length: 4 }, () => this.node());
     if (count > 0) nodes.splice(2, 0, { id: "tiny", count, resources: { cpu: 0.5 } });
-    return { nodes, pools: [{ name: "default", tiers: [{ name: "own", leadTime: 0 }, CLOUD] }] };
+    const budgets = this.seed % 5 < 2 ? [{ name: "services", workloads: {}, maxUnavailable: 1 }] : [];
+    return { nodes, budgets, pools: [{ name: "default", tiers: [{ name: "own", leadTime: 0 }, CLOUD] }] };
   }
 
   node() {
@@ -57,7 +58,8 @@ export class RandomCluster {
     const command = [String(resources.cpu), String(resources.memory), user];
     const shape = pick([
       ...Array(6).fill(needs),
-      { ...needs, replicas: pick([0, 2, 3, "all", "all"]) },
+      { ...needs, replicas: pick([0, 2, 3, "all"]) },
+      { ...needs, replicas: "all", daemon: id.startsWith("service") },
       { ...needs, replicas: 3, gang: pick([true, { min: 2 }, { topology: "rack", min: 2 }]) },
       { tasks: ["x", "y"].map((name) => ({ name, ...needs })), together: pick(["node", "none"]) },
     ]);
@@ -72,8 +74,14 @@ export class RandomCluster {
       { duration: pick([0, 700, 3000]) },
       { intent: { type: "ask" } },
       { migrate: "never" },
+      { retries: 2 },
+      { retries: 1, duration: 700 },
+      shape.tasks ? {} : { volumes: [{ topology: "rack" }] },
     ]);
-    return { id, command, priority: pick([0, 0, 0, 1, 2]), ...shape, ...extra };
+    const rolls = !shape.gang && shape.replicas !== "all" && chance(0.3);
+    const strategy = pick(["rolling", "ordered", "blue-green", "recreate"]);
+    const rollout = { strategy, ...(strategy === "rolling" && { maxSurge: pick([0, 2]), partition: pick([0, 0, 1]) }) };
+    return { id, command, priority: pick([0, 0, 0, 1, 2]), ...shape, ...extra, ...(rolls && { rollout }) };
   }
 
   /** Returns the next declaration of the services: each is new, changed in place, unchanged or left out. */
@@ -81,7 +89,9 @@ export class RandomCluster {
     for (const id of ["service-a", "service-b"]) {
       const known = this.services.get(id);
       const changes = { replicas: this.pick([1, 2, 3]), avoid: { rack: this.pick(["r1", "r2", "r3"]) } };
-      if (known?.command[2] !== user || this.chance(0.3)) this.services.set(id, this.workload(id, user));
+      if (known?.daemon) changes.replicas = "all";
+      if (known?.command[2] !== user || this.chance(0.25)) this.services.set(id, this.workload(id, user));
+      else if (this.chance(0.3)) this.services.set(id, { ...known, env: { VERSION: String(this.serial++) } });
       else if (this.chance(0.8)) this.services.set(id, { ...known, ...changes, ...(known.gang && { replicas: 3 }) });
     }
     return [...this.services.values()].filter(() => this.chance(0.9));

@@ -61,7 +61,14 @@ class Twins extends RandomCluster {
   constructor(seed) {
     super(seed);
     const document = this.document();
-    this.options = { accounts: ACCOUNTS, profiles: PROFILES, preempt: this.preempt, provisions: true, history: 10 };
+    this.options = {
+      accounts: ACCOUNTS,
+      profiles: PROFILES,
+      preempt: this.preempt,
+      provisions: true,
+      history: 10,
+      idleMs: 3000,
+    };
     this.steadyFleet = createFleet(document);
     this.steady = new SchedulerCore(this.steadyFleet, this.options);
     this.restarted = new SchedulerCore(createFleet(document), { ...this.options, tracksChanges: true });
@@ -100,7 +107,7 @@ class Twins extends RandomCluster {
 
   perform(effect) {
     if (effect.type === "launchable") this.launches.push(effect.batch);
-    if (effect.type === "provision") this.provisions.push(effect);
+    if (effect.type === "provision" || effect.type === "deprovision") this.provisions.push(effect);
     const isKnown = ({ task }) => task.attempt === effect.id.attempt && task.index === effect.id.index;
     if (effect.type === "adopt-task") expect(this.runs.some(isKnown)).toBe(true);
     if (effect.type === "run-task" && !this.runs.some(isKnown))
@@ -139,9 +146,9 @@ class Twins extends RandomCluster {
   }
 
   endProvision() {
-    const { request, provision } = this.takeAny(this.provisions);
+    const { type, request, provision } = this.takeAny(this.provisions);
     this.send({
-      type: "provision-ended",
+      type: `${type}-ended`,
       request,
       node: provision.node,
       error: this.chance(0.3) ? "sold out" : undefined,
@@ -169,6 +176,7 @@ class Twins extends RandomCluster {
       this.send({ type: "add-nodes", nodes: this.node() });
     else if (this.chance(0.2)) this.send({ type: "remove-node", node });
     else if (this.chance(0.15)) this.send({ type: "node-lost", node });
+    else if (this.chance(0.3)) this.send({ type: "drain", node });
     else if (this.chance(0.4)) this.reportNode(node);
     else this.send({ type: "update-node", node, change: { state } });
   }
@@ -178,7 +186,7 @@ class Twins extends RandomCluster {
     const act = this.pickWeighted([
       [this.steady.read.status(this.now).jobs.waiting < 15 ? 25 : 4, () => this.submit()],
       [25 * hasRuns, () => this.endTask()],
-      [10 * hasRuns, () => this.reportProgress(this.pick(this.runs))],
+      [20 * hasRuns, () => this.reportProgress(this.pick(this.runs))],
       [4 * Math.min(1, this.provisions.length), () => this.endProvision()],
       [3, () => this.send({ type: "cancel", job: `job-${this.serial - this.pick([1, 3, 6, 10])}` })],
       [8, () => this.passTime()],
@@ -194,7 +202,9 @@ class Twins extends RandomCluster {
 
 const covered = new Set();
 
-function noteCoverage({ scheduler: [{ queue, quotaClaims }], queuedJobs, attempts, services, blockedNodes, outcomes }) {
+function noteCoverage(state) {
+  const { scheduler, queuedJobs, attempts, services, blockedNodes, outcomes } = state;
+  const [{ queue, quotaClaims }] = scheduler;
   const kinds = {
     reservation: queue.backfill.reservations,
     nomination: queue.nominations,
@@ -205,6 +215,11 @@ function noteCoverage({ scheduler: [{ queue, quotaClaims }], queuedJobs, attempt
     "blocked update": services.filter(({ updateBlockedBy }) => updateBlockedBy),
     "blocked launch": blockedNodes.flatMap(({ waitingBatches }) => waitingBatches),
     outcome: outcomes,
+    outgoing: attempts.filter(({ outgoing }) => outgoing),
+    offering: queue.offerings,
+    drain: state.drains,
+    "lost node": state.lostNodes,
+    "launched node": state.launchedNodes,
   };
   for (const [kind, records] of Object.entries(kinds)) if (records.length > 0) covered.add(kind);
 }
@@ -230,5 +245,6 @@ test.each(seeds(18))(
 
 test("the restarts together met every kind of record", () => {
   const kinds = ["blocked launch", "blocked update", "claim", "deadline", "nomination", "outcome", "reservation"];
-  expect([...covered].sort()).toEqual([...kinds, "stopping", "timer"]);
+  const ofNodes = ["drain", "launched node", "lost node", "offering"];
+  expect([...covered].sort()).toEqual([...kinds, ...ofNodes, "outgoing", "stopping", "timer"].sort());
 });

@@ -232,8 +232,8 @@ describe("provisioning", () => {
       error: expect.stringMatching(/sold out 1/),
     });
     reconcile({ id: "service" });
-    await clock.advance(8000);
-    expect([times, fleet.nodes()]).toEqual([[0, 0, 0, 1000, 3000, 7000], []]);
+    await clock.advance(8 * 60_000);
+    expect([times, fleet.nodes()]).toEqual([[0, 60_000, 180_000, 420_000], []]);
   });
 });
 

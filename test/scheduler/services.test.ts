@@ -73,9 +73,9 @@ test("reconciling restarts only what it must, and leaves jobs alone", async () =
   expect(await changes([{ id: "web", replicas: 2 }, { id: "db" }])).toEqual([]);
   expect(await changes([{ id: "web", replicas: 3, labels: { new: true } }])).toEqual(["web 2 started", "db 0 exited"]);
   expect(await changes({ id: "web" })).toEqual(["web 1 exited", "web 2 exited"]);
-  expect(await changes({ id: "web", avoid: { node: "n-0" } })).toEqual(["web 0 exited", "web 0 started"]);
+  expect(await changes({ id: "web", avoid: { node: "n-0" } })).toEqual(["web 0 started", "web 0 exited"]);
   expect(places()).toEqual({ job: "n-0", web: "n-1" });
-  expect(await changes({ id: "web", command: ["v2"] })).toEqual(["web 0 exited", "web 0 started"]);
+  expect(await changes({ id: "web", command: ["v2"] })).toEqual(["web 0 started", "web 0 exited"]);
   expect(() => reconcile([{ id: "other" }, { id: "job" }])).toThrow(/workloads\[1\].id: duplicate/);
   expect(running.get("web").command).toEqual(["v2"]);
 });
@@ -113,6 +113,7 @@ test("a CRM media function that uses more than its manifest is flagged", () => {
   expect(scheduler.status().services).toMatchObject([{ state: "running", overuse }]);
 });
 
+const RECREATE = { strategy: "recreate" };
 const pinned = { reason: "no-capacity", reasons: [{ reason: "pinned", nodes: 0 }] };
 
 test.each([
@@ -142,10 +143,9 @@ test.each([
   expect(steps("web").at(-1)).toBe("started");
   scheduler.addNodes(cores("b", 6));
   await settle();
-  expect([places().web, steps("web").slice(4)]).toEqual([
-    node,
-    ["canceled", "queued", "matched", "created", "started"],
-  ]);
+  const restart = ["queued", "matched", "created", "started"];
+  const expected = next.gang ? ["canceled", ...restart] : [...restart, "canceled"];
+  expect([places().web, steps("web").slice(4)]).toEqual([node, expected]);
   expect(scheduler.status().services[0].waiting).toBeUndefined();
 });
 
@@ -163,7 +163,7 @@ test("no other job takes what a successor needs while the old replicas stop", as
   const { scheduler, reconcile, submit, running, places } = stage([cores("a", 5)], { stubborn: true });
   reconcile(cores("web", 2, { replicas: 2 }));
   submit(cores("early", 2, { priority: 1 }));
-  reconcile(cores("web", 2.5, { replicas: 2 }));
+  reconcile(cores("web", 2.5, { replicas: 2, rollout: RECREATE }));
   submit(cores("late", 1));
   await running.get("web").finish(143);
   expect([places(), scheduler.job("early").waiting]).toEqual([{ "web 1": "a" }, { reason: "behind", job: "web" }]);
@@ -174,7 +174,7 @@ test("no other job takes what a successor needs while the old replicas stop", as
 test("an update must be within the quota, which is then kept for it", async () => {
   const accounts = [{ name: "team", users: ["ann"], quota: { cpu: 4 } }];
   const { scheduler, submit, running, places } = stage([cores("a", 16)], { accounts, stubborn: true });
-  const declare = (cpu) => scheduler.reconcile(cores("web", cpu, { replicas: 2 }), { user: "ann" });
+  const declare = (cpu) => scheduler.reconcile(cores("web", cpu, { replicas: 2, rollout: RECREATE }), { user: "ann" });
   declare(1);
   expect(declare(3)).toMatchObject([{ state: "running", waiting: { reason: "quota" } }]);
   declare(2);

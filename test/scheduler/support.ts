@@ -40,7 +40,7 @@ export class FakeClock {
 }
 
 /** A scheduler on a fake clock, whose tasks run until the test ends them. A `stubborn` one ignores an abort. */
-export function stage(document, { provision, stubborn = false, ...options } = {}) {
+export function stage(document, { provision, deprovision, stubborn = false, ...options } = {}) {
   const fleet = createFleet(Array.isArray(document) ? { nodes: document } : document);
   const clock = new FakeClock();
   const events = [];
@@ -58,7 +58,7 @@ export function stage(document, { provision, stubborn = false, ...options } = {}
       if (!stubborn) context.signal.addEventListener("abort", () => handle.finish(143));
       context.started();
     });
-  const scheduler = createScheduler(fleet, { executor: { run, provision }, clock, ...options });
+  const scheduler = createScheduler(fleet, { executor: { run, provision, deprovision }, clock, ...options });
   const onEvent = (event) => events.push(event);
   return {
     fleet,

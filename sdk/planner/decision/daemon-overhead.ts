@@ -108,15 +108,19 @@ function repellingTopologies({ relations }: Definition, other: Definition): stri
   return terms.map(({ topology }) => topology);
 }
 
+/** Returns the topologies of which the two workloads cannot share a domain, because of anti-affinity or a port. */
+export function conflictingTopologies(a: Definition, b: Definition): string[] {
+  if (!a.relations && !b.relations) return [];
+  return [...repellingTopologies(a, b), ...repellingTopologies(b, a), ...(sharePort(a, b) ? ["node"] : [])];
+}
+
 /** Clears the offerings that cannot hold their daemons, or whose daemons would keep the workload away. */
 export function keepBesideDaemons({ inventory, definition }: RuleContext, candidates: Mask): void {
   const { nodes } = inventory;
   const load = nodes.offeringLoad;
   for (const slot of load.overfull) setBit(candidates, slot, false);
   for (const daemon of load.daemons) {
-    if (!daemon.relations && !definition.relations) continue;
-    const topologies = [...repellingTopologies(daemon, definition), ...repellingTopologies(definition, daemon)];
-    if (sharePort(daemon, definition)) topologies.push("node");
+    const topologies = conflictingTopologies(daemon, definition);
     if (topologies.length === 0) continue;
     for (const [slot, bindings] of load.bindings.entries()) {
       const runsThere = bindings.some((binding) => binding.definition === daemon);

@@ -110,7 +110,7 @@ export function runningView({ nodes }: Inventory, active: ActiveWorkload): Runni
       ...status,
     };
   };
-  return { ...copyOf(spec), at: active.bindings().map(locate) };
+  return { ...copyOf(spec), id: active.definition.id, at: active.bindings().map(locate) };
 }
 
 export function nodeSpecOf({ nodes }: Inventory, slot: number): NodeSpec {

@@ -122,11 +122,11 @@ export class Accounts implements Quotas<unknown> {
     return replicas;
   }
 
-  allowanceAfter({ definition }: QueuedJob, stopped: number, declared: Definition): number {
-    const returning = definition.spec.account === declared.spec.account ? stopped : 0;
+  allowanceAfter(stopped: readonly Definition[], declared: Definition): number {
+    const returning = stopped.filter(({ spec }) => spec.account === declared.spec.account);
     let replicas = Number.POSITIVE_INFINITY;
     for (const { resource, units, used, setAside } of this.limitsOf(declared)) {
-      const left = units - used - setAside + returning * unitsPerReplica(definition, resource);
+      const left = units - used - setAside + returning.reduce((sum, each) => sum + unitsPerReplica(each, resource), 0);
       replicas = Math.min(replicas, replicasWithin(left, declared, resource));
     }
     return replicas;

@@ -26,7 +26,9 @@ export function grantRetries(job: Job, attempts: readonly Attempt[]): readonly A
 /** Counts the attempt if it failed, and returns how long its replica must wait. A first failure does not wait. */
 export function countFailure({ record: attempt, job: { record: job } }: Attempt, now: number): number {
   const wasInterrupted = attempt.tasks.every(({ exit }) => exit?.state === "preempted" || exit?.state === "canceled");
-  if (wasInterrupted) return 0;
+  // When a node fails to launch, its offering backs off in place of the replica.
+  const neverRan = attempt.launchedAt === undefined && attempt.stopReason === "schedule-failed";
+  if (wasInterrupted || neverRan) return 0;
   job.failuresInARow ??= {};
   const hadRecovered = now - (attempt.launchedAt ?? now) >= RECOVERED_AFTER_MS;
   const earlier = hadRecovered ? 0 : (job.failuresInARow[attempt.replica] ?? 0);

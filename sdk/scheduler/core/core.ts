@@ -21,6 +21,7 @@ import { FleetfitError, type Segments, show } from "../../model/errors.js";
 import type { Profiles } from "../../model/intent/profiles.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
 import type { FleetOptions } from "../../model/options.js";
+import type { ReplicaRef } from "../../model/results.js";
 import type { Workload } from "../../model/types.js";
 import type { SchedulerOptions } from "../options.js";
 import { Queue } from "../queue/queue.js";
@@ -30,8 +31,10 @@ import type { Exit } from "../results.js";
 import { Accounts } from "./accounts.js";
 import { BlockedNodes } from "./blocked-nodes.js";
 import { Dispatcher } from "./dispatcher.js";
+import { Drains } from "./drains.js";
 import type { Job } from "./job.js";
 import { JobStore } from "./job-store.js";
+import { LaunchedNodes } from "./launched-nodes.js";
 import { Launcher } from "./launcher.js";
 import { Lifecycle } from "./lifecycle.js";
 import type { Effect, Input } from "./messages.js";
@@ -39,6 +42,8 @@ import { NodeReports } from "./node-reports.js";
 import { ChangedRecords, Output, type RecordChange } from "./output.js";
 import { SchedulerReader } from "./reader.js";
 import type { Counters, SchedulerRecord, SchedulerState, Tables } from "./records.js";
+import { Rollouts } from "./rollouts.js";
+import { ServiceMoves } from "./service-moves.js";
 import { Services } from "./services.js";
 import { TaskReports } from "./task-reports.js";
 import { outcomeOf, Trials } from "./trials.js";
@@ -53,6 +58,8 @@ export interface CoreOptions
   extends Pick<SchedulerOptions, "localityDelay" | "profiles" | "accounts" | "preempt" | "history"> {
   /** The driver can provision nodes. */
   readonly provisions: boolean;
+  /** The driver can give nodes back, and a provisioned one is given back after this many idle milliseconds. */
+  readonly idleMs?: number;
   /** A job that no known node could hold waits with the reason `no-such-node`, and does not fail. */
   readonly waitsForNodes?: boolean;
   /** The driver will call `takeChanges`. */
@@ -71,7 +78,6 @@ export class SchedulerCore {
   /** The driver may read the fleet, but changes it only through inputs. */
   readonly fleet: Fleet;
   private readonly recorder: FleetRecorder | undefined;
-  private readonly handle: FleetHandle;
   private readonly counters: Counters;
   private readonly output: Output;
   private readonly accounts: Accounts | undefined;
@@ -84,6 +90,10 @@ export class SchedulerCore {
   private readonly dispatcher: Dispatcher;
   private readonly taskReports: TaskReports;
   private readonly nodeReports: NodeReports;
+  private readonly launchedNodes: LaunchedNodes;
+  private readonly rollouts: Rollouts;
+  private readonly drains: Drains;
+  private readonly serviceMoves: ServiceMoves;
   private readonly services: Services;
   private readonly changedInQueue = new Set<QueuedJob<Job>>();
   private isStopped = false;
@@ -92,6 +102,7 @@ export class SchedulerCore {
   static restore(state: SchedulerState, options: CoreOptions, fleetOptions?: FleetOptions): SchedulerCore {
     const holding = state.queuedJobs.filter(({ held }) => held > 0);
     const workloads = new Map(holding.map(({ workload }) => [workload.id, workload]));
+    for (const { outgoing } of state.attempts) if (outgoing) workloads.set(outgoing.id, outgoing.workload);
     return new SchedulerCore(fleetFromRecords(state, workloads, fleetOptions), options, state);
   }
 
@@ -132,11 +143,13 @@ export class SchedulerCore {
       output,
       onJobEnd: (job, exit, now) => this.endJob(job, exit, now),
     });
-    const parts = { handle, counters, output, accounts, queue, store, trials, blockedNodes, lifecycle };
+    const basics = { handle, counters, output, accounts, queue, store, trials, blockedNodes, lifecycle };
+    const launchedNodes = new LaunchedNodes(basics, options.idleMs, state?.launchedNodes ?? []);
+    const rollouts = new Rollouts(basics);
+    const parts = { ...basics, launchedNodes, rollouts };
 
     this.fleet = fleet;
     this.recorder = changes && new FleetRecorder(fleet, state);
-    this.handle = handle;
     this.profiles = profiles;
     this.counters = counters;
     this.output = output;
@@ -146,6 +159,9 @@ export class SchedulerCore {
     this.trials = trials;
     this.blockedNodes = blockedNodes;
     this.lifecycle = lifecycle;
+    this.launchedNodes = launchedNodes;
+    this.rollouts = rollouts;
+    this.drains = new Drains(parts, state?.drains ?? []);
     this.launcher = new Launcher(parts);
     this.dispatcher = new Dispatcher(parts);
     this.taskReports = new TaskReports(parts);
@@ -154,6 +170,7 @@ export class SchedulerCore {
     this.read = new SchedulerReader({ ...parts, services: this.services, nodeReports: this.nodeReports });
     if (state) this.load(state);
     else changes?.put("fleet", 0, this.fleetRecord());
+    this.serviceMoves = new ServiceMoves({ ...parts, services: this.services, drains: this.drains });
   }
 
   step(input: Input, now: number): Effect[] {
@@ -167,7 +184,8 @@ export class SchedulerCore {
     if (!changes) return [];
     for (const queued of this.changedInQueue) {
       const { number } = queued.data.record;
-      if (!changes.isDeleted("jobs", number)) changes.put("queuedJobs", number, queuedJobRecord(queued));
+      if (queued === queued.data.queued && !changes.isDeleted("jobs", number))
+        changes.put("queuedJobs", number, queuedJobRecord(queued));
     }
     this.changedInQueue.clear();
     this.recorder?.takeChanges((table, key, record) => changes.put<keyof Tables>(table, key, record));
@@ -187,6 +205,8 @@ export class SchedulerCore {
       attempts: jobs.flatMap((job) => job.attempts().map(({ record }) => record)),
       services: this.services.records(),
       blockedNodes: this.blockedNodes.records(),
+      launchedNodes: this.launchedNodes.records(),
+      drains: this.drains.records(),
       lostNodes: this.nodeReports.records(),
       outcomes: this.trials.outcomes.toArray(),
       events: jobs.flatMap(({ record, steps }) => steps.map((event) => ({ job: record.number, event }))),
@@ -203,8 +223,7 @@ export class SchedulerCore {
     switch (input.type) {
       // These inputs give the queue nothing new to look at, or ask for a cycle themselves when they do.
       case "schedule":
-        services.retryBlockedUpdates(now);
-        dispatcher.schedule(now);
+        this.schedule(now);
         return;
       case "launch":
         this.launcher.launch(input.batch, now);
@@ -212,8 +231,11 @@ export class SchedulerCore {
       case "deadline":
         this.launcher.deadlinePassed(input.attempt, now);
         return;
-      case "task-created":
       case "task-started":
+        this.taskReports.progressed(input, now);
+        if (this.serviceMoves.areUnderWay) break;
+        return;
+      case "task-created":
       case "task-set-key":
       case "task-reported":
         this.taskReports.progressed(input, now);
@@ -225,6 +247,18 @@ export class SchedulerCore {
         break;
       case "provision-ended":
         dispatcher.provisionEnded(input.request, input.node, input.error, now);
+        break;
+      case "deprovision-ended":
+        if (!this.launchedNodes.isLeaving(input.node)) break;
+        if (input.error === undefined) this.removeNode(input.node, now);
+        else this.launchedNodes.deprovisionFailed(input.node, this.isStopped, now);
+        break;
+      case "declare-service":
+        services.declareOne(this.admitService(input.definition, input.user, ROOT), input.user, now);
+        break;
+      case "drain":
+        this.nodeReports.cordon(input.node, now);
+        this.drains.start(input.node);
         break;
       case "submit":
         this.submit(input.definition, input.user, now);
@@ -244,6 +278,7 @@ export class SchedulerCore {
         break;
       case "update-node":
         this.nodeReports.update(input.node, input.change, now);
+        if (input.change.state === "ready") this.drains.end(input.node);
         services.coverNodes(now);
         break;
       case "node-lost":
@@ -256,13 +291,9 @@ export class SchedulerCore {
         this.accounts?.configure(input.accounts);
         queue.quotasChanged();
         break;
-      case "remove-node": {
-        const exit = { state: "lost", error: `its node ${show(input.node)} was removed` } as const;
-        output.emit({ type: "node-removed", lostReplicas: dispatcher.removeNode(input.node, exit, now) });
-        this.nodeReports.forget(input.node);
-        services.coverNodes(now);
+      case "remove-node":
+        output.emit({ type: "node-removed", lostReplicas: this.removeNode(input.node, now) });
         break;
-      }
       case "stop":
         this.isStopped = true;
         services.declare([], undefined, now);
@@ -270,9 +301,29 @@ export class SchedulerCore {
         break;
       case "resume":
         this.launcher.resume();
+        this.launchedNodes.resume();
         break;
     }
     output.emit(NEEDS_CYCLE);
+  }
+
+  private schedule(now: number): void {
+    this.services.retryBlockedUpdates(now);
+    this.serviceMoves.advance(now);
+    const hasNewNodes = this.dispatcher.schedule(now);
+    if (hasNewNodes) {
+      this.services.coverNodes(now);
+      this.output.emit(NEEDS_CYCLE);
+    }
+    this.launchedNodes.review(this.isStopped, now);
+  }
+
+  private removeNode(node: string, now: number): ReplicaRef[] {
+    const lost = this.dispatcher.removeNode(node, { state: "lost", error: `its node ${show(node)} was removed` }, now);
+    this.nodeReports.forget(node);
+    this.drains.end(node);
+    this.services.coverNodes(now);
+    return lost;
   }
 
   private submit(definition: Definition, user: string | undefined, now: number): void {
@@ -284,14 +335,16 @@ export class SchedulerCore {
 
   private reconcile(definitions: readonly Definition[], user: string | undefined, now: number): void {
     this.checkOpen();
-    const admitted = definitions.map((definition, index) => {
-      const { id } = definition;
-      const job = this.store.live.get(id);
-      const isTaken = job ? !job.isService : this.handle.read((state) => state.isRunning(id));
-      if (isTaken) throw duplicateError("job id", id, ["workloads", index, "id"]);
-      return this.admit(definition, user, ["workloads", index]);
-    });
+    const admitted = definitions.map((definition, index) => this.admitService(definition, user, ["workloads", index]));
     this.services.declare(admitted, user, now);
+  }
+
+  private admitService(definition: Definition, user: string | undefined, at: Segments): Definition {
+    this.checkOpen();
+    const { id } = definition;
+    const job = this.store.live.get(id);
+    if (job ? !job.isService : this.queue.isTaken(id)) throw duplicateError("job id", id, [...at, "id"]);
+    return this.admit(definition, user, at);
   }
 
   private admit(definition: Definition, user: string | undefined, at: Segments): Definition {
@@ -308,7 +361,7 @@ export class SchedulerCore {
   }
 
   private fleetRecord(): Tables["fleet"] {
-    return fleetRecordOf(this.fleet, (id) => this.store.live.has(id));
+    return fleetRecordOf(this.fleet, (id) => this.queue.isHolding(id));
   }
 
   private schedulerRecord(): SchedulerRecord {
@@ -335,6 +388,7 @@ export class SchedulerCore {
     const { live } = this.store;
     this.queue.restore(queue, new Map([...live.values()].map((job) => [job.queued, recordOf(job)])), define);
     for (const claim of quotaClaims) this.accounts?.restoreClaim((live.get(claim.job) as Job).queued, claim);
+    this.rollouts.restore(({ id, workload }) => new Definition(this.profiles.annotate(workload), id));
     this.services.restore(state.services, define);
     this.trials.restore(trials, state.outcomes);
     this.changedInQueue.clear();

@@ -1,11 +1,12 @@
 // Carries out what the queue has done to the fleet: its decisions in a cycle, and the losses when a node goes.
 import { show } from "../../model/errors.js";
+import { groupBy } from "../../model/group-by.js";
 import type { Provision, ReplicaRef, Unplaced } from "../../model/results.js";
 import type { NodeChange } from "../../model/types.js";
-import type { Queue } from "../queue/queue.js";
 import type { Loss } from "../queue/types.js";
 import type { Exit } from "../results.js";
 import { type Attempt, isWithExecutor, type Job } from "./job.js";
+import type { LaunchedNodes } from "./launched-nodes.js";
 import type { LauncherParts } from "./launcher.js";
 import type { Batch, Counters } from "./records.js";
 
@@ -18,6 +19,7 @@ function describeRefusal({ code, triedPools, reasons }: Unplaced): string {
 }
 
 export function attemptsOf({ job, replicas }: Loss<Job>): Attempt[] {
+  if (job !== job.data.queued) return job.data.outgoing.filter(({ holder }) => holder === job);
   return replicas.flatMap((replica) => job.data.attemptOf(replica) ?? []);
 }
 
@@ -29,7 +31,7 @@ function lostAttempts(losses: readonly Loss<Job>[]): Attempt[] {
 }
 
 export interface DispatcherParts extends LauncherParts {
-  readonly queue: Queue<Job>;
+  readonly launchedNodes: LaunchedNodes;
   readonly counters: Counters;
 }
 
@@ -40,8 +42,9 @@ export class Dispatcher {
     this.parts = parts;
   }
 
-  /** Runs one scheduling cycle. */
-  schedule(now: number): void {
+  /** Runs one scheduling cycle, and returns true if it has added nodes. */
+  schedule(now: number): boolean {
+    const { provisions } = this.parts.counters;
     const { queue, lifecycle, output } = this.parts;
     const batches: Batch[] = [];
     for (const decision of queue.match(now)) {
@@ -60,6 +63,7 @@ export class Dispatcher {
       }
     }
     for (const batch of batches) output.emit({ type: "launchable", batch });
+    return this.parts.counters.provisions > provisions;
   }
 
   updateNode(node: string, change: NodeChange, now: number): void {
@@ -71,17 +75,43 @@ export class Dispatcher {
   /** Takes the node out of the fleet, and returns what ran there. */
   removeNode(node: string, exit: Exit, now: number): ReplicaRef[] {
     const attempts = lostAttempts(this.parts.queue.removeNode(node));
-    this.nodeLost(node, attempts, exit, now);
-    this.parts.blockedNodes.unblock(node);
+    this.nodeRemoved(node, attempts, exit, now);
     return attempts.map(({ job, record }) => ({ workload: job.id, replica: record.replica }));
   }
 
   provisionEnded(request: number, node: string, error: string | undefined, now: number): void {
-    const { blockedNodes } = this.parts;
+    const { queue, blockedNodes } = this.parts;
+    const { provisioning } = blockedNodes.get(node) ?? {};
     // The node may have been removed meanwhile, and its id may be another node's by now.
-    if (blockedNodes.get(node)?.provisioning?.request !== request) return;
+    if (provisioning?.request !== request) return;
+    queue.provisionEnded(provisioning.provision, error !== undefined, now);
     if (error === undefined) blockedNodes.nodeIsUp(node);
-    else this.removeNode(node, { state: "schedule-failed", error: `provisioning ${show(node)} failed: ${error}` }, now);
+    else this.launchFailed(node, `provisioning ${show(node)} failed: ${error}`, now);
+  }
+
+  /** What was matched to the node never ran, so it is placed again without using a retry, if anything else could do. */
+  private launchFailed(node: string, error: string, now: number): void {
+    const { queue, store, lifecycle } = this.parts;
+    const byJob = groupBy(lostAttempts(queue.removeNode(node)), ({ job }) => job);
+    const failed: Attempt[] = [];
+    for (const [job, attempts] of byJob) {
+      const { gangSize, perNode } = job.definition;
+      const replicas = gangSize > 0 ? [...Array(gangSize).keys()] : [attempts[0].record.replica];
+      if (job.isService || (!perNode && queue.hasAlternative(job.queued, replicas))) {
+        job.record.isRetrying = true;
+        store.jobChanged(job);
+        lifecycle.stop(attempts, { reason: "schedule-failed", error, afterwards: "requeue" }, now);
+      } else {
+        failed.push(...attempts);
+      }
+    }
+    this.nodeRemoved(node, failed, { state: "schedule-failed", error }, now);
+  }
+
+  private nodeRemoved(node: string, attempts: readonly Attempt[], exit: Exit, now: number): void {
+    this.nodeLost(node, attempts, exit, now);
+    this.parts.blockedNodes.unblock(node);
+    this.parts.launchedNodes.forget(node);
   }
 
   /** Stops every attempt that had a task on the node. The tasks there exit at once, as nobody may be left to answer. */
@@ -100,8 +130,9 @@ export class Dispatcher {
   }
 
   private provision(provision: Provision): void {
-    const { counters, blockedNodes, output } = this.parts;
+    const { counters, blockedNodes, launchedNodes, output } = this.parts;
     const request = counters.provisions++;
+    launchedNodes.add(provision);
     blockedNodes.blockUntilUp(provision, request);
     output.emit({ type: "provision", request, provision });
   }

@@ -44,7 +44,7 @@ export class JobStore {
   counts(): SchedulerStatus["jobs"] {
     const { succeeded, failed, canceled } = this.counters;
     let running = 0;
-    for (const { queued } of this.live.values()) if (queued.held > 0) running++;
+    for (const { held } of this.live.values()) if (held > 0) running++;
     return { waiting: this.live.size - running, running, succeeded, failed, canceled };
   }
 
@@ -90,6 +90,12 @@ export class JobStore {
     this.changes?.delete("attempts", attempt.record.id);
   }
 
+  forgetOutgoing(attempt: Attempt): void {
+    const { job, record } = attempt;
+    job.outgoing = job.outgoing.filter((other) => other !== attempt);
+    this.changes?.delete("attempts", record.id);
+  }
+
   /** Moves the job from the live ones to the history. */
   close(job: Job, exit: Exit, outcome: IntentOutcome | undefined, now: number): void {
     const { counters } = this;
@@ -118,7 +124,8 @@ export class JobStore {
 
   private indexAttempt(attempt: Attempt): void {
     const { job, record } = attempt;
-    job.setAttempt(record.replica, attempt);
+    if (record.outgoing) job.addOutgoing(attempt);
+    else job.setAttempt(record.replica, attempt);
     if (record.state === "ended") return;
     this.liveAttempts.set(record.id, attempt);
     if (record.state === "stopping") job.stoppingAttempts++;

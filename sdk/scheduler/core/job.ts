@@ -22,6 +22,7 @@ export function newJobRecord(number: number, id: string, user: string | undefine
     retried: undefined,
     isRetrying: false,
     failuresInARow: undefined,
+    stalledBy: undefined,
     ending: undefined,
   };
 }
@@ -43,6 +44,7 @@ export function newAttemptRecord(id: number, job: number, batch: Batch, places: 
     lostNode: undefined,
     launchedAt: undefined,
     deadline: undefined,
+    outgoing: undefined,
   };
 }
 
@@ -54,13 +56,27 @@ export function isWithExecutor({ state }: TaskRecord): boolean {
 /** A job keeps at least this many steps. The list is cut when it is twice as long, so that cutting is rare. */
 const MIN_KEPT_STEPS = 1000;
 
+const NONE: readonly Attempt[] = [];
+
 export class Attempt {
   readonly record: AttemptRecord;
   readonly job: Job;
+  /** This holds its resources in the queue. It is its job's twin there, unless the attempt is outgoing. */
+  holder: QueuedJob<Job>;
 
   constructor(record: AttemptRecord, job: Job) {
     this.record = record;
     this.job = job;
+    this.holder = job.queued;
+  }
+
+  get definition(): Definition {
+    return this.holder.definition;
+  }
+
+  /** An attempt serves while it is active, and all its tasks have started. */
+  get isServing(): boolean {
+    return this.isActive && this.record.tasks.every(({ state }) => state === "started");
   }
 
   /** An active attempt has neither ended nor been told to stop. */
@@ -81,6 +97,8 @@ export class Job {
   /** This counts the attempts that have started and not ended. */
   startedAttempts = 0;
   stoppingAttempts = 0;
+  /** These attempts of a service have not ended, and are due to be replaced. They are in order of id. */
+  outgoing: readonly Attempt[] = NONE;
   private latestAttempts: (Attempt | undefined)[] | undefined = undefined;
 
   /** The job and its twin in the queue refer to each other, so `enqueue` makes the twin from the job. */
@@ -105,12 +123,31 @@ export class Job {
     return this.record.ending !== undefined;
   }
 
+  /** This many of its attempts have been matched and have not ended. */
+  get held(): number {
+    return this.queued.held + this.outgoing.length;
+  }
+
+  addOutgoing(attempt: Attempt): void {
+    this.outgoing = [...this.outgoing, attempt].sort((a, b) => a.record.id - b.record.id);
+  }
+
+  /** Says whether the replica waits in the queue, or has an attempt that has not ended. */
+  isUnderWay(replica: number): boolean {
+    const state = this.attemptOf(replica)?.record.state ?? "ended";
+    return (
+      state !== "ended" ||
+      this.queued.waiting.includes(replica) ||
+      this.outgoing.some(({ record }) => record.replica === replica)
+    );
+  }
+
   addStep(event: JobEvent): void {
     this.steps.push(event);
     if (this.steps.length > 2 * MIN_KEPT_STEPS) this.steps = this.steps.slice(-MIN_KEPT_STEPS);
   }
 
-  /** Returns the replica's latest attempt. Earlier ones are forgotten. */
+  /** Returns the replica's latest attempt, unless that is outgoing. Earlier ones are forgotten. */
   attemptOf(replica: number): Attempt | undefined {
     return this.latestAttempts?.[replica];
   }
@@ -121,9 +158,10 @@ export class Job {
     this.latestAttempts[replica] = attempt;
   }
 
-  /** Returns the latest attempt of each replica, by replica. */
+  /** Returns the latest attempt of each replica, by replica, and then the outgoing ones. */
   attempts(): Attempt[] {
-    return this.latestAttempts?.filter((attempt) => attempt !== undefined) ?? [];
+    const latest = this.latestAttempts?.filter((attempt) => attempt !== undefined) ?? [];
+    return this.outgoing.length > 0 ? [...latest, ...this.outgoing] : latest;
   }
 
   liveAttempts(): Attempt[] {

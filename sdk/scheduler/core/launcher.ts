@@ -1,8 +1,9 @@
 // Hands matched attempts to the executor once their time has come and their nodes are not blocked, and times them out.
 import type { FleetHandle } from "../../handle/index.js";
 import { toMilliseconds } from "../../model/duration.js";
+import type { Queue } from "../queue/queue.js";
 import type { BlockedNodes } from "./blocked-nodes.js";
-import { type Attempt, isWithExecutor } from "./job.js";
+import { type Attempt, isWithExecutor, type Job } from "./job.js";
 import type { JobStore } from "./job-store.js";
 import type { Lifecycle } from "./lifecycle.js";
 import type { Output } from "./output.js";
@@ -12,6 +13,7 @@ import { ATTEMPT_TRANSITIONS, move, TASK_TRANSITIONS } from "./transitions.js";
 
 export interface LauncherParts {
   readonly handle: FleetHandle;
+  readonly queue: Queue<Job>;
   readonly store: JobStore;
   readonly lifecycle: Lifecycle;
   readonly blockedNodes: BlockedNodes;
@@ -108,9 +110,10 @@ export class Launcher {
   private dispatch(attempt: Attempt, describer: TaskDescriber, now: number): void {
     const { store, lifecycle, output } = this.parts;
     const { record } = attempt;
-    const { duration } = attempt.job.definition.spec;
+    const { duration } = attempt.definition.spec;
     move(ATTEMPT_TRANSITIONS, record, "launched");
     record.launchedAt = now;
+    this.parts.queue.launched(attempt.holder, record.tasks[0].placement);
     lifecycle.setDeadline(attempt, duration === undefined ? undefined : now + toMilliseconds(duration));
     for (let index = 0; index < record.tasks.length; index++) {
       move(TASK_TRANSITIONS, record.tasks[index], "dispatched");

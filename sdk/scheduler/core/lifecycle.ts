@@ -213,7 +213,7 @@ export class Lifecycle {
   updateJobState(job: Job, now: number): void {
     if (job.hasEnded) return;
     const { record, queued, isService } = job;
-    if (queued.held > 0) {
+    if (job.held > 0) {
       this.setJobState(job, job.startedAttempts > 0 ? "running" : "matched");
     } else if (queued.waiting.length > 0 || (isService && record.desired === "run")) {
       this.setJobState(job, "queued");
@@ -248,13 +248,15 @@ export class Lifecycle {
     move(ATTEMPT_TRANSITIONS, record, "ended");
     this.setDeadline(attempt, undefined);
     this.store.liveAttempts.delete(record.id);
-    this.queue.finish(job.queued, record.replica);
+    this.queue.finish(attempt.holder, record.replica);
+    if (record.outgoing) this.store.forgetOutgoing(attempt);
 
     // A service may have been scaled while the attempt was stopping, so its count is read only now.
     const isDeclared = job.definition.perNode || record.replica < job.definition.replicas;
+    const hasSuccessor = record.outgoing !== undefined && job.isUnderWay(record.replica);
     if (record.afterwards === "requeue" && job.record.desired === "stop") job.record.failure ??= CANCELED;
-    else if (record.afterwards === "requeue" && isDeclared) this.requeue(attempt, now);
-    else if (job.isService) this.store.forgetAttempt(job, record.replica);
+    else if (record.afterwards === "requeue" && isDeclared && !hasSuccessor) this.requeue(attempt, now);
+    else if (job.isService && !record.outgoing) this.store.forgetAttempt(job, record.replica);
 
     if (job.record.deferredReplicas && job.stoppingAttempts === 0) {
       this.queue.requeue(job.queued, job.record.deferredReplicas, now);

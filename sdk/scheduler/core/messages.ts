@@ -12,6 +12,10 @@ type UserInput =
   | { type: "submit"; definition: Definition; user: string | undefined }
   | { type: "cancel"; job: string }
   | { type: "reconcile"; definitions: readonly Definition[]; user: string | undefined }
+  /** This declares one service, and leaves the others as they are. `cancel` ends it. */
+  | { type: "declare-service"; definition: Definition; user: string | undefined }
+  /** The node is cordoned, and its services move off. Making it ready again ends the drain. */
+  | { type: "drain"; node: string }
   | { type: "add-nodes"; nodes: NodeSpec | readonly NodeSpec[] }
   | { type: "update-node"; node: string; change: NodeChange }
   | { type: "remove-node"; node: string }
@@ -37,7 +41,8 @@ type ExecutorInput =
   | { type: "task-set-key"; task: TaskId; key: string; value: unknown }
   | { type: "task-reported"; task: TaskId; report: TaskReport }
   | { type: "task-ended"; task: TaskId; node: string; result: { exitCode: number } | { error: string } }
-  | { type: "provision-ended"; request: number; node: string; error: string | undefined };
+  | { type: "provision-ended"; request: number; node: string; error: string | undefined }
+  | { type: "deprovision-ended"; node: string; error: string | undefined };
 
 /** The driver does what an effect has asked of it. */
 type DriverInput =
@@ -57,7 +62,8 @@ type Action =
   /** The task was confirmed before a restart. It must not be started again, and `task-ended` is owed for it. */
   | { type: "adopt-task"; id: TaskId; task: Task }
   | { type: "stop-task"; id: TaskId; node: string; reason: ExitState }
-  | { type: "provision"; request: number; provision: Provision };
+  | { type: "provision"; request: number; provision: Provision }
+  | { type: "deprovision"; provision: Provision };
 
 /** The driver owes the core an input. */
 type FollowUp =

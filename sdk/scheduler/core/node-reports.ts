@@ -35,6 +35,12 @@ export class NodeReports {
     if (isDeferred) this.remember({ node, state });
   }
 
+  /** A node that is unreachable for another reason than silence stays so. */
+  cordon(node: string, now: number): void {
+    const state = this.parts.handle.read((fleet) => fleet.nodeShape(node)?.state);
+    if (state !== "unreachable" || this.lostByNode.has(node)) this.update(node, { state: "cordoned" }, now);
+  }
+
   lost(node: string, now: number): void {
     const state = this.parts.handle.read((fleet) => fleet.nodeShape(node)?.state);
     if (state === undefined || this.lostByNode.has(node)) return;

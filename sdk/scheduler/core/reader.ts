@@ -15,6 +15,7 @@ import type { Accounts } from "./accounts.js";
 import { isWithExecutor, type Job } from "./job.js";
 import type { JobStore } from "./job-store.js";
 import { readKey } from "./keys.js";
+import type { LaunchedNodes } from "./launched-nodes.js";
 import type { NodeReports } from "./node-reports.js";
 import type { TaskId } from "./records.js";
 import type { Services } from "./services.js";
@@ -27,6 +28,7 @@ export interface ReaderParts {
   readonly store: JobStore;
   readonly services: Services;
   readonly trials: Trials;
+  readonly launchedNodes: LaunchedNodes;
   readonly nodeReports: NodeReports;
   readonly accounts: Accounts | undefined;
 }
@@ -45,7 +47,9 @@ export class SchedulerReader {
 
   /** The driver owes the input `schedule` at this time, if there is one. It is read after each cycle. */
   get nextCycleAt(): number | undefined {
-    const { wakeAt } = this.parts.queue;
+    const { queue, launchedNodes, store } = this.parts;
+    // Nothing but a job can be waiting for the queue's timers.
+    const wakeAt = Math.min(store.live.size > 0 ? queue.wakeAt : Number.POSITIVE_INFINITY, launchedNodes.wakeAt);
     return Number.isFinite(wakeAt) ? wakeAt : undefined;
   }
 
@@ -64,7 +68,9 @@ export class SchedulerReader {
     const { services } = this.parts;
     const jobs = services.jobs();
     const waits = this.waitsOf(jobs, now);
-    return jobs.map((job) => serviceStatus(job, structuredClone(services.updateBlockedBy(job.id)) ?? waits.get(job)));
+    return jobs.map((job) =>
+      serviceStatus(job, structuredClone(services.updateBlockedBy(job.id) ?? job.record.stalledBy) ?? waits.get(job)),
+    );
   }
 
   queue(now: number): QueueEntry[] {
@@ -81,6 +87,10 @@ export class SchedulerReader {
     return this.parts.store.live.size;
   }
 
+  liveIds(): string[] {
+    return [...this.parts.store.live.keys()];
+  }
+
   isLive(id: string): boolean {
     return this.parts.store.live.has(id);
   }
@@ -88,6 +98,10 @@ export class SchedulerReader {
   /** This and the methods below throw for a job that is neither live nor remembered. */
   nodes(id: string): string[] {
     return nodesOf(this.parts.store.get(id));
+  }
+
+  endedJob(id: string): JobStatus {
+    return jobStatus(this.parts.store.get(id));
   }
 
   topology(id: string): TopologyBranch[] {

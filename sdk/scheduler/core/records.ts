@@ -38,6 +38,8 @@ export interface JobRecord {
   isRetrying: boolean;
   /** This counts, by replica, the failures in a row. */
   failuresInARow: Record<number, number> | undefined;
+  /** This says why a service's rollout, or its move off a draining node, cannot take its next step. */
+  stalledBy: Wait | undefined;
   ending: JobEnding | undefined;
 }
 
@@ -75,6 +77,15 @@ export interface AttemptRecord {
   launchedAt: number | undefined;
   /** A pending attempt is launched at this time, and a launched one times out. */
   deadline: number | undefined;
+  outgoing: OutgoingRecord | undefined;
+}
+
+/** An outgoing attempt is due to be replaced. It runs under an id of its own, so that its successor can run beside it. */
+export interface OutgoingRecord {
+  readonly id: string;
+  /** This is the declaration that it was started under. */
+  readonly workload: Workload;
+  readonly cause: "update" | "drain";
 }
 
 export type TaskState = "matched" | "dispatched" | "created" | "started" | "exited";
@@ -118,6 +129,20 @@ export interface LostNodeRecord {
   readonly node: string;
   /** It returns in this state. */
   readonly state: NodeState;
+}
+
+/** Services are being moved off this node, which is cordoned. */
+export interface DrainRecord {
+  readonly node: string;
+}
+
+/** The scheduler has provisioned this node, and so may give it back. */
+export interface LaunchedNodeRecord {
+  readonly provision: Provision;
+  /** It is given back at this time, if it stays idle. */
+  idleUntil: number | undefined;
+  /** The executor has been asked to take it back, and has not answered. */
+  isLeaving: boolean;
 }
 
 /** An event is written once. The core never deletes one, so the driver decides how long the stream is kept. */
@@ -177,6 +202,8 @@ export interface Tables extends FleetTables {
   services: ServiceRecord;
   blockedNodes: BlockedNodeRecord;
   lostNodes: LostNodeRecord;
+  launchedNodes: LaunchedNodeRecord;
+  drains: DrainRecord;
   outcomes: OutcomeRecord;
   /** The key is the event's `sequence`. A restored core needs only those of its jobs, and only to list their steps. */
   events: EventRecord;
@@ -195,6 +222,8 @@ export function emptyState(): { [Table in keyof Tables]: Tables[Table][] } {
     services: [],
     blockedNodes: [],
     lostNodes: [],
+    launchedNodes: [],
+    drains: [],
     outcomes: [],
     events: [],
   };

@@ -5,10 +5,13 @@ import type { Definition } from "../../model/definition.js";
 import { processOf } from "../../model/process-fields.js";
 import type { Replacement } from "../queue/replacement.js";
 import type { Job } from "./job.js";
+import { canRoll } from "./rollouts.js";
 
 export interface ServiceUpdate {
-  /** A destructive update ends the job, and starts a new one of the same id. */
+  /** A destructive update replaces every replica. Unless it rolls, it ends the job and starts a new one of its id. */
   readonly kind: ReturnType<typeof classifyUpdate>;
+  /** The replicas are replaced one by one, and not all at once. */
+  readonly rolls: boolean;
   readonly diff: ReturnType<typeof diffWorkload>;
   /** These replicas must stop, in ascending order. */
   readonly stopped: readonly number[];
@@ -23,8 +26,9 @@ function processesOf({ spec }: Definition): object {
 }
 
 /** The planner knows only placements. A process must also restart to get another command, environment or account. */
-function kindOfUpdate(current: Definition, declared: Definition): ServiceUpdate["kind"] {
+function kindOfUpdate({ definition: current, outgoing }: Job, declared: Definition): ServiceUpdate["kind"] {
   const needsRestart =
+    (outgoing.length > 0 && !canRoll(declared)) ||
     !deepEqual(processesOf(current), processesOf(declared)) ||
     current.spec.account !== declared.spec.account ||
     current.perNode !== declared.perNode;
@@ -35,18 +39,26 @@ const ascending = (a: number, b: number): number => a - b;
 
 /** The caller must roll the transaction back. */
 export function planUpdate(state: FleetState, job: Job, declared: Definition): ServiceUpdate {
-  const kind = kindOfUpdate(job.definition, declared);
-  const attempts = job.liveAttempts();
-  const active = attempts.filter(({ isActive }) => isActive).map(({ record }) => record);
+  const current = job.definition;
+  const kind = kindOfUpdate(job, declared);
+  const rolls =
+    canRoll(current) &&
+    canRoll(declared) &&
+    current.spec.account === declared.spec.account &&
+    declared.spec.rollout?.strategy !== "recreate";
+  const attempts = job.liveAttempts().filter(({ record }) => !record.outgoing);
+  const affected = kind === "destructive" ? job.liveAttempts() : attempts;
+  const active = affected.filter(({ isActive }) => isActive).map(({ record }) => record);
   const observed = {
     update: kind,
-    replicas: active.map(({ replica }) => replica),
+    replicas: [...new Set(active.map(({ replica }) => replica))].sort(ascending),
     isOrdinal: true,
     findMisplaced: () => state.findMisplaced(declared).filter((replica) => job.attemptOf(replica)?.isActive),
     blockerOf: (replica: number) => state.disruptionBlocker(job.id, replica, "replace"),
   };
   const diff = diffWorkload(observed, declared);
-  if (diff.replace.length === 0) return { kind, diff, stopped: diff.stop.toSorted(ascending), replacement: undefined };
+  if (diff.replace.length === 0)
+    return { kind, rolls, diff, stopped: diff.stop.toSorted(ascending), replacement: undefined };
 
   if (kind === "destructive") {
     // The successor numbers its replicas from 0, and must at least make up for those that it replaces.
@@ -54,7 +66,8 @@ export function planUpdate(state: FleetState, job: Job, declared: Definition): S
     const started = Array.from({ length: Math.max(diff.replace.length, declared.gangSize) }, (_, replica) => replica);
     const formerNodes = declared.perNode ? active.map(({ tasks }) => tasks[0].placement.node) : [];
     const nodes = state.stillSuitable(job.definition, declared, formerNodes);
-    return { kind, diff, stopped, replacement: { declared, stopped, started, nodes } };
+    const outgoing = job.outgoing.map(({ definition, record: { replica } }) => ({ definition, replica }));
+    return { kind, rolls, diff, stopped, replacement: { declared, stopped, outgoing, started, nodes } };
   }
 
   // A gang that would fall below its minimum restarts whole, which may take some of the added replicas too.
@@ -66,8 +79,9 @@ export function planUpdate(state: FleetState, job: Job, declared: Definition): S
   const alreadyStopping = attempts.filter(({ isActive }) => !isActive).map(({ record }) => record.replica);
   return {
     kind,
+    rolls,
     diff,
     stopped,
-    replacement: { declared, stopped: [...stopped, ...alreadyStopping], started, nodes: [] },
+    replacement: { declared, stopped: [...stopped, ...alreadyStopping], outgoing: [], started, nodes: [] },
   };
 }

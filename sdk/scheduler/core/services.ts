@@ -4,11 +4,12 @@ import type { Definition } from "../../model/definition.js";
 import type { Queue } from "../queue/queue.js";
 import { withDefaultCores } from "../queue/queued-job.js";
 import type { Wait } from "../queue/types.js";
-import type { Job } from "./job.js";
+import type { Attempt, Job } from "./job.js";
 import type { JobStore } from "./job-store.js";
 import type { Lifecycle } from "./lifecycle.js";
 import type { Output } from "./output.js";
 import type { ServiceRecord } from "./records.js";
+import type { Rollouts } from "./rollouts.js";
 import { planUpdate, type ServiceUpdate } from "./service-update.js";
 
 interface Service {
@@ -21,6 +22,7 @@ export interface ServicesParts {
   readonly queue: Queue<Job>;
   readonly store: JobStore;
   readonly lifecycle: Lifecycle;
+  readonly rollouts: Rollouts;
   readonly output: Output;
 }
 
@@ -57,7 +59,7 @@ export class Services {
 
   /** Replaces the whole set of declared services. */
   declare(definitions: readonly Definition[], user: string | undefined, now: number): void {
-    const { queue, store, lifecycle, output } = this.parts;
+    const { queue, lifecycle } = this.parts;
     const services = new Map<string, Service>();
     for (const [position, definition] of definitions.map(withDefaultCores).entries()) {
       const { id, spec: workload } = definition;
@@ -71,14 +73,32 @@ export class Services {
     }
     this.declared = services;
     for (const job of dropped) lifecycle.cancel(job, now);
-    for (const [id, service] of services) {
+    this.apply(services.values(), now);
+  }
+
+  /** Declares one service, and leaves the others as they are. */
+  declareOne(given: Definition, user: string | undefined, now: number): void {
+    const definition = withDefaultCores(given);
+    const { id, spec: workload } = definition;
+    const former = this.declared.get(id);
+    const position = former?.record.position ?? (this.records().at(-1)?.position ?? -1) + 1;
+    const service = { definition, record: { id, position, workload, user, updateBlockedBy: undefined } };
+    if (former && classifyUpdate(former.definition, definition) !== "none") this.parts.queue.dropNomination(id);
+    this.declared.set(id, service);
+    this.apply([service], now);
+  }
+
+  private apply(services: Iterable<Service>, now: number): void {
+    const { store, output } = this.parts;
+    for (const service of services) {
+      const { id } = service.record;
       output.changes?.put("services", id, service.record);
       const job = store.live.get(id);
       // A job that is stopping is left to end. `jobEnded` then starts its successor.
       if (!job) this.start(service, now);
       else if (job.record.desired === "run") this.adopt(job, service, now);
     }
-    this.blocked = [...services.values()].filter(isBlocked);
+    this.blocked = [...this.declared.values()].filter(isBlocked);
     this.coverNodes(now);
   }
 
@@ -129,36 +149,56 @@ export class Services {
     this.update(job, service, now);
   }
 
-  /** An update is all or nothing: if a replica may not be replaced, or its successor would not fit, nothing changes. */
+  /** An update does not begin if a replica may not be replaced, or if the successors would not all fit. */
   private update(job: Job, { record, definition }: Service, now: number): void {
     const { handle, queue, lifecycle, output } = this.parts;
     const update = handle.read((state) => planUpdate(state, job, definition));
+    const { kind, rolls, replacement } = update;
     const [blocked] = update.diff.blocked;
     if (blocked) record.updateBlockedBy = { reason: "no-capacity", reasons: [{ reason: blocked.reason, nodes: 0 }] };
-    else record.updateBlockedBy = update.replacement && queue.nominate(job.queued, update.replacement);
+    else record.updateBlockedBy = replacement && queue.whyNotReplace(job.queued, replacement);
     output.changes?.put("services", record.id, record);
-    if (record.updateBlockedBy) return;
-    if (update.kind === "destructive") lifecycle.cancel(job, now);
-    else if (update.kind === "in-place") this.updateInPlace(job, definition, update, now);
+    if (record.updateBlockedBy || kind === "none") return;
+    queue.dropNomination(job.id);
+    if (replacement && !rolls) queue.nominate(job.queued, replacement);
+    if (kind === "destructive" && !rolls) lifecycle.cancel(job, now);
+    else this.redefine(job, definition, update, now);
   }
 
-  private updateInPlace(job: Job, declared: Definition, { diff, stopped }: ServiceUpdate, now: number): void {
-    const { queue, lifecycle } = this.parts;
-    const waiting = new Set(lifecycle.withdraw(job));
+  /** Gives the job its new declaration. The attempts that cannot go on under it are set aside or stopped. */
+  private redefine(job: Job, declared: Definition, { kind, rolls, diff, stopped }: ServiceUpdate, now: number): void {
+    const { queue, lifecycle, rollouts } = this.parts;
+    const attemptsOf = (replicas: readonly number[]): Attempt[] =>
+      replicas.flatMap((each) => job.attemptOf(each) ?? []);
+    let waiting = lifecycle.withdraw(job);
+    if (kind === "destructive") {
+      // The new declaration may have other tasks, so its replicas are queued afresh.
+      lifecycle.exitUnplaced(job, waiting, { state: "canceled" }, now);
+      waiting = [];
+      for (const attempt of job.liveAttempts()) if (!attempt.record.outgoing) rollouts.setAside(attempt, "update");
+      job.record.failuresInARow = undefined;
+      queue.endBackOff(job.queued);
+    } else if (rolls) {
+      for (const attempt of attemptsOf(diff.replace)) rollouts.setAside(attempt, "update");
+    }
     queue.redefine(job.queued, declared);
     if (!declared.perNode) {
-      const unwanted = [...waiting].filter((replica) => replica >= declared.replicas);
-      const stillWaiting = diff.add.filter((replica) => waiting.has(replica));
-      // A replica that is stopping is queued again when it has stopped.
-      const isStopping = (replica: number): boolean => job.attemptOf(replica)?.record.state === "stopping";
-      const added = diff.add.filter((replica) => !waiting.has(replica) && !isStopping(replica));
-      lifecycle.exitUnplaced(job, unwanted, { state: "canceled" }, now);
-      lifecycle.enqueueAnnounced(job, stillWaiting, now);
+      // The rollout queues the successor of an outgoing attempt, and a stopping one is queued when it has stopped.
+      const held = new Set(job.liveAttempts().map(({ record }) => record.replica));
+      const isWanted = (replica: number): boolean => replica < declared.replicas && !held.has(replica);
+      const wasWaiting = new Set(waiting);
+      const added = [...Array(declared.replicas).keys()].filter((each) => isWanted(each) && !wasWaiting.has(each));
+      lifecycle.exitUnplaced(
+        job,
+        waiting.filter((replica) => !isWanted(replica)),
+        { state: "canceled" },
+        now,
+      );
+      lifecycle.enqueueAnnounced(job, waiting.filter(isWanted), now);
       lifecycle.enqueue(job, added, now);
     }
     // The surplus is marked for a requeue too, since the count may have risen again by the time that it has stopped.
-    const attempts = stopped.flatMap((replica) => job.attemptOf(replica) ?? []);
-    lifecycle.stop(attempts, { reason: "canceled", afterwards: "requeue" }, now);
+    lifecycle.stop(attemptsOf(stopped), { reason: "canceled", afterwards: "requeue" }, now);
     lifecycle.updateJobState(job, now);
   }
 }

@@ -45,7 +45,7 @@ export class TaskReports {
     const { store, lifecycle, blockedNodes } = this.parts;
     const attempt = store.liveAttempts.get(id.attempt);
     const task = attempt?.record.tasks[id.index];
-    if (attempt && task) lifecycle.taskExited(attempt, task, exitOf(task, result), now);
+    if (attempt && task?.placement.node === node) lifecycle.taskExited(attempt, task, exitOf(task, result), now);
     blockedNodes.taskHasStopped(node, id);
   }
 }

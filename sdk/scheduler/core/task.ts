@@ -67,7 +67,7 @@ export class TaskDescriber {
     const { job, record } = attempt;
     const { placement } = record.tasks[index];
     const { replica, task: name, node } = placement;
-    const spec = frozen(job.definition.spec);
+    const spec = frozen(attempt.definition.spec);
     const own = spec.tasks?.find((each) => each.name === name) ?? spec;
     const { resources = {} } = own;
     const devices = copyDeviceFields(placement);

@@ -5,7 +5,7 @@ import { fromUnits, scaleOf, toUnits } from "../../model/quantity.js";
 import { withExit } from "../exit.js";
 import type { Wait } from "../queue/types.js";
 import type { JobStatus, Overuse, QueueEntry, ServiceStatus, TaskStatus, TopologyBranch } from "../results.js";
-import type { Job } from "./job.js";
+import type { Attempt, Job } from "./job.js";
 import type { TaskRecord } from "./records.js";
 
 function taskStatus({ placement, state, exit, report }: TaskRecord): TaskStatus {
@@ -49,8 +49,8 @@ export function queueEntries(waits: ReadonlyMap<Job, Wait>): QueueEntry[] {
 }
 
 /** A resource that the task does not declare has no bound to exceed, so it is left out. */
-function overuseOf(job: Job, { placement: { replica, task }, report }: TaskRecord): Overuse[] {
-  const amounts = job.definition.tasks.find(({ name }) => name === task)?.demand.amounts ?? [];
+function overuseOf({ definition }: Attempt, { placement: { replica, task }, report }: TaskRecord): Overuse[] {
+  const amounts = definition.tasks.find(({ name }) => name === task)?.demand.amounts ?? [];
   return amounts.flatMap(({ resource, units }) => {
     const used = toUnits(own(report?.usage ?? {}, resource) ?? 0, scaleOf(resource), "down");
     if (used <= units) return [];
@@ -60,18 +60,21 @@ function overuseOf(job: Job, { placement: { replica, task }, report }: TaskRecor
 
 export function serviceStatus(job: Job, waiting: Wait | undefined): ServiceStatus {
   const active = job.attempts().filter(({ isActive }) => isActive);
-  const running = active.filter(({ record }) => record.tasks.every(({ state }) => state === "started"));
+  const running = active.filter(({ isServing }) => isServing);
+  // A replica counts once while it runs beside its successor.
+  const count = new Set(running.map(({ record }) => record.replica)).size;
   const tasks = running.flatMap(({ record }) => record.tasks);
   const replicas = job.definition.perNode ? Math.max(1, active.length) : job.definition.replicas;
-  const isWhole = running.length >= replicas && !tasks.some(({ placement }) => placement.degraded);
+  const isWhole = count >= replicas && !tasks.some(({ placement }) => placement.degraded);
   const stateIfNotWhole = running.length > 0 ? "degraded" : "pending";
   return {
     id: job.id,
     state: isWhole ? "running" : stateIfNotWhole,
     replicas,
-    running: running.length,
+    running: count,
+    ...(job.outgoing.length > 0 && { outgoing: job.outgoing.length }),
     ...(waiting && { waiting }),
-    overuse: tasks.flatMap((task) => overuseOf(job, task)),
+    overuse: running.flatMap((attempt) => attempt.record.tasks.flatMap((task) => overuseOf(attempt, task))),
   };
 }
 

@@ -9,12 +9,14 @@
 //   that is still in use, so what those jobs give back is kept until it is enough.
 // - Nobody knows when those jobs will end. So at each turnover, the reservation grows by a further placement on other
 //   nodes. A turnover is over when as many replicas have departed as there are tasks running.
+// - A later job that would repel the holder, or that the holder would repel, is kept out of the reserved domains too.
 // - The holder is not confined to its reservation: it starts wherever it first fits, and the reservation is dropped.
-import type { FleetState, ReservedCapacity } from "../../handle/index.js";
+import type { FleetState, PlaceOptions, ReservedCapacity } from "../../handle/index.js";
 import type { Placement } from "../../model/results.js";
 import { compareKeys, precedes } from "./priority-queue.js";
 import type { QueuedJob } from "./queued-job.js";
 import type { BackfillRecord } from "./records.js";
+import { recallVolumeDomains } from "./volume-domains.js";
 import type { EquivalenceClass, WaitingJobs } from "./waiting.js";
 import { CLASSES_THAT_MAY_RESERVE } from "./wake-conditions.js";
 
@@ -88,6 +90,18 @@ export class Backfill<T> {
     return this.grow(state, job);
   }
 
+  /** Returns the domains that the bound reservations close to the job, because of anti-affinity or a port. */
+  domainsClosedTo({ definition }: QueuedJob<T>): PlaceOptions["closed"] {
+    if (this.bound.size === 0) return undefined;
+    const domains = [...this.bound.values()].flatMap((reserved) => reserved.domainsClosedTo(definition));
+    return domains.length > 0 ? domains : undefined;
+  }
+
+  /** Returns the holders whose place depends on what else runs, and not on capacity alone. */
+  relatedHolders(): QueuedJob<T>[] {
+    return [...this.reservations.keys()].filter(({ definition, isRepelled }) => isRepelled || definition.relations);
+  }
+
   /** A pass ends with this, so that nobody else ever sees a reservation in the fleet. */
   unbindAll(): void {
     if (this.bound.size === 0) return;
@@ -100,6 +114,10 @@ export class Backfill<T> {
     const placements = this.reservations.get(job)?.placements;
     if (placements) this.reservations.delete(job);
     return placements;
+  }
+
+  isBound(job: QueuedJob<T>): boolean {
+    return this.bound.has(job);
   }
 
   holdersOf(node: string): QueuedJob<T>[] {
@@ -143,8 +161,10 @@ export class Backfill<T> {
     const owned = this.reservations.get(job)?.placements ?? [];
     const bound = this.bound.get(job);
     const allPlacements = [...this.reservations.values()].flatMap(({ placements }) => placements);
+    const replicas = job.waiting.slice(-job.batchSize).reverse();
+    recallVolumeDomains(state, job, job.definition, replicas);
     const added = state.findReservation(job.definition, {
-      replicas: job.waiting.slice(-job.batchSize).reverse(),
+      replicas,
       owned: bound ? [] : owned,
       preferred: this.context.freedNodes,
       avoided: new Set(allPlacements.map(({ node }) => node)),

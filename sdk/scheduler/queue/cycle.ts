@@ -1,13 +1,15 @@
 // The scheduling cycle. It passes down the queue in order, and tries only the classes that something has happened for.
 import { EmptyFleet, type FleetState, type Placed } from "../../handle/index.js";
-import type { ReplicaRef } from "../../model/results.js";
+import type { Placement, Provision, ReplicaRef } from "../../model/results.js";
 import { Backfill, type BackfillContext } from "./backfill.js";
 import { awaitsStoppingReplica, nextReplicas } from "./next-replicas.js";
 import { Nominations } from "./nominations.js";
+import { OfferingBackOff } from "./offering-back-off.js";
 import { Placers, RunningJobs } from "./placers.js";
-import { precedes, type QueueKey } from "./priority-queue.js";
+import type { QueueKey } from "./priority-queue.js";
 import type { QueuedJob } from "./queued-job.js";
 import type { Decision, Loss, QueueOptions } from "./types.js";
+import { recallVolumeDomains } from "./volume-domains.js";
 import { dependsOnItself, type EquivalenceClass, WaitingJobs } from "./waiting.js";
 import { EVERY_CLASS, LEVELS_OF_HINT, type Levels, levelsOfFreeCapacity, type RequeueHint } from "./wake-conditions.js";
 
@@ -29,6 +31,7 @@ export class SchedulingCycle<T> implements BackfillContext {
   readonly backfill: Backfill<T>;
   readonly nominations: Nominations<T>;
   readonly emptyFleet: EmptyFleet;
+  readonly offerings = new OfferingBackOff();
   /** Capacity has come free here since the last pass. A class that lacked capacity then can fit now only with these. */
   freedNodes = new Set<string>();
   hint: RequeueHint = "nothing";
@@ -85,9 +88,13 @@ export class SchedulingCycle<T> implements BackfillContext {
     return [...byJob].map(([job, numbers]) => ({ job, replicas: [...numbers] }));
   }
 
+  placers(state: FleetState): Placers<T> {
+    return new Placers(state, this.options, this.running, this.offerings.excluded);
+  }
+
   /** Makes one pass, and adds to `decisions`. */
   run(state: FleetState, decisions: Decision<T>[]): void {
-    const pass = { state, placers: new Placers(state, this.options, this.running), decisions, openedNodes: [] };
+    const pass = { state, placers: this.placers(state), decisions, openedNodes: [] };
     if (this.nominations.size === 0) {
       this.tryInOrder(pass);
     } else {
@@ -145,12 +152,16 @@ export class SchedulingCycle<T> implements BackfillContext {
     const others = this.nominations.bind(pass.state);
     const target = job.held + replicas.length;
     while (job.equivalenceClass && job.held < target) {
-      const result = this.startNextReplicas(pass, job, this.options.quotas?.allowanceAfter(job, 0, job.definition));
+      const result = this.startNextReplicas(pass, job, this.options.quotas?.allowanceAfter([], job.definition));
       if (result !== "started") break;
     }
     for (const capacity of others) capacity.release();
     // The job may have taken capacity that was reserved for jobs ahead of it.
-    for (const holder of placements.flatMap(({ node }) => this.backfill.holdersOf(node))) this.dropReservation(holder);
+    for (const holder of this.holdersAffectedBy(placements)) this.dropReservation(holder);
+  }
+
+  private holdersAffectedBy(placements: readonly Placement[]): QueuedJob<T>[] {
+    return [...placements.flatMap(({ node }) => this.backfill.holdersOf(node)), ...this.backfill.relatedHolders()];
   }
 
   /** The quota allows `limit` more replicas. */
@@ -169,14 +180,33 @@ export class SchedulingCycle<T> implements BackfillContext {
       if (limit < job.perNodeCount) return "over-quota";
     }
     const replicas = nextReplicas(job, limit);
+    const options = { locality: job.locality, limit, closed: this.backfill.domainsClosedTo(job) };
+    recallVolumeDomains(pass.state, job, definition, replicas);
     for (const placer of pass.placers.inOrder(definition, job.lostNode)) {
-      const placed = placer.place(definition, replicas, { locality: job.locality, limit });
+      const placed = placer.place(definition, replicas, options);
       if (!placed) continue;
       this.announce(pass, job, placed);
       this.recordStart(job, placed);
+      if (placed.provisions.length > 0) this.startDaemons(pass, placed.provisions);
       return "started";
     }
     return "no-fit";
+  }
+
+  /**
+   * The planner has bound the daemons on the new nodes, so that nothing else took their room. Those that are the queue's
+   * jobs must be started as any replica is, so they give that room back and take it again at once.
+   */
+  private startDaemons(pass: Pass<T>, provisions: readonly Provision[]): void {
+    const jobs = new Set<QueuedJob<T>>();
+    for (const { node, daemons = [] } of provisions) {
+      const bound = pass.state.replicasOn(node).filter(({ workload }) => daemons.includes(workload));
+      for (const { job, replicas } of this.lossesOf(bound)) {
+        pass.state.release(job.id, replicas[0], this.freedNodes);
+        if (job.isService && !job.isStopping) jobs.add(job);
+      }
+    }
+    for (const job of jobs) this.startNextReplicas(pass, job, this.options.quotas?.allowanceAfter([], job.definition));
   }
 
   private announce({ state, decisions, openedNodes }: Pass<T>, job: QueuedJob<T>, placed: Placed): void {
@@ -209,9 +239,9 @@ export class SchedulingCycle<T> implements BackfillContext {
     this.dropReservation(job);
     this.dropQuotaClaim(job);
     if (job.isService) {
-      // What a service has taken will not come free, so the later jobs that reserved there must reserve anew.
-      const holders = placements.flatMap(({ node }) => this.backfill.holdersOf(node));
-      for (const holder of holders) if (precedes(job, holder)) this.dropReservation(holder);
+      // What a service has taken will not come free, so the later jobs that counted on it must reserve anew.
+      for (const holder of this.holdersAffectedBy(placements))
+        if (!this.backfill.isBound(holder)) this.dropReservation(holder);
     }
     if (job.waiting.length === 0) this.waiting.delete(job);
     else if (dependsOnItself(job)) this.waiting.reclassify(job);
@@ -245,7 +275,8 @@ export class SchedulingCycle<T> implements BackfillContext {
       jobs.fitsEmptyFleetVersion = this.emptyFleet.version;
     }
     const blockers = placers.usual(job.definition).blockersOf(job.definition, job.waiting.at(-1));
-    if (blockers.isRepelled && !job.isRepelled) {
+    const isKeptAway = this.backfill.domainsClosedTo(job) !== undefined;
+    if ((blockers.isRepelled || isKeptAway) && !job.isRepelled) {
       job.isRepelled = true;
       this.waiting.reclassify(job);
       return;
@@ -256,9 +287,11 @@ export class SchedulingCycle<T> implements BackfillContext {
       if (!hasReservation) this.dropQuotaClaim(job);
     }
     // What runs on other nodes can keep a job with relations off a node that has capacity, so any change may help it.
-    const waitsForOthers = blockers.isRelated && (this.options.preempt || blockers.fitsWithoutRelations());
+    const waitsForOthers =
+      (blockers.isRelated || isKeptAway) && (this.options.preempt || blockers.fitsWithoutRelations());
     // Its reservation may have counted on a workload that has gone, and would then hold others back for ever.
-    if (waitsForOthers) this.dropReservation(job);
+    const { with: partners = [], spread = [] } = job.definition.relations ?? {};
+    if (waitsForOthers && partners.length + spread.length > 0) this.dropReservation(job);
     this.waiting.setWaitsFor(jobs, waitsForOthers ? "any-change" : "capacity");
   }
 }

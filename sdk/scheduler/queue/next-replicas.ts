@@ -3,6 +3,7 @@ import type { FleetState } from "../../handle/index.js";
 import type { Definition } from "../../model/definition.js";
 import type { QueuedJob } from "./queued-job.js";
 import type { Wait } from "./types.js";
+import { recallVolumeDomains } from "./volume-domains.js";
 
 export function waitsForData({ constraints, perNode }: Definition): boolean {
   return !perNode && (constraints.fields.locality ?? []).some(({ hard }) => !hard);
@@ -26,10 +27,12 @@ export function awaitsStoppingReplica(state: FleetState, { definition, held }: Q
 export function whyNoPlace(
   state: FleetState,
   job: QueuedJob,
-  { provisions = false }: { provisions?: boolean },
+  { provisions = false, exclude }: { provisions?: boolean; exclude?: string[] },
 ): Wait | undefined {
   if (awaitsStoppingReplica(state, job)) return { reason: "no-capacity", reasons: [] };
-  const placer = state.placer({ options: { policy: "binpack" }, provisions });
-  const refusal = placer.whyNot(job.definition, nextReplicas(job, job.batchSize));
+  const placer = state.placer({ options: { policy: "binpack", exclude }, provisions });
+  const replicas = nextReplicas(job, job.batchSize);
+  recallVolumeDomains(state, job, job.definition, replicas);
+  const refusal = placer.whyNot(job.definition, replicas);
   return refusal && { reason: refusal.code, reasons: refusal.reasons };
 }

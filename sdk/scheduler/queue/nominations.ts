@@ -45,13 +45,30 @@ export class Nominations<T> {
     this.quotas?.setAside(nomination.definition, nomination.replicas.length);
   }
 
+  /** Adds replicas to the job's nomination, which must be for the same definition if there is one. */
+  extend(job: QueuedJob<T>, { definition, replicas, placements }: Nomination): void {
+    const former = this.delete(job.id);
+    this.add(job, {
+      definition,
+      replicas: [...(former?.replicas ?? []), ...replicas],
+      placements: [...(former?.placements ?? []), ...placements],
+    });
+  }
+
+  replicasOf(id: string): readonly number[] {
+    return this.byId.get(id)?.replicas ?? [];
+  }
+
   setQuotaAsideAgain(): void {
     for (const { definition, replicas } of this.byId.values()) this.quotas?.setAside(definition, replicas.length);
   }
 
-  /** A new job takes over the nomination that was made for its id, if there is one. */
+  /** A new job takes over the nomination that was made for its id, if there is one, and its predecessor's volumes. */
   inherit(job: QueuedJob<T>): void {
-    if (this.byId.size > 0 && this.byId.has(job.id)) this.jobs.set(job.id, job);
+    const predecessor = this.jobs.size > 0 ? this.jobs.get(job.id) : undefined;
+    if (!predecessor) return;
+    job.volumeDomains = structuredClone(predecessor.volumeDomains);
+    this.jobs.set(job.id, job);
   }
 
   /** Drops the nomination for this id, and returns it. */

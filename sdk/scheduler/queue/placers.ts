@@ -29,9 +29,12 @@ export class Placers<T> {
   private readonly state: FleetState;
   private readonly options: QueueOptions<T>;
   private readonly running: RunningJobs<T>;
+  private readonly excluded: string[];
   private shared: Placer | undefined = undefined;
 
-  constructor(state: FleetState, options: QueueOptions<T>, running: RunningJobs<T>) {
+  /** `excluded` has the ids of the offerings that must not be used. */
+  constructor(state: FleetState, options: QueueOptions<T>, running: RunningJobs<T>, excluded: string[]) {
+    this.excluded = excluded;
     this.state = state;
     this.options = options;
     this.running = running;
@@ -49,7 +52,7 @@ export class Placers<T> {
     const preferHotSpares = lostNode !== undefined;
     const placers = preferHotSpares
       ? [
-          this.create(definition, { preferHotSpares, exclude: [lostNode] }),
+          this.create(definition, { preferHotSpares, exclude: [lostNode, ...this.excluded] }),
           this.create(definition, { preferHotSpares }),
         ]
       : [this.usual(definition)];
@@ -63,6 +66,11 @@ export class Placers<T> {
   private create(definition: Definition, more: PlanOptions, victims: Ids = this.running.byId): Placer {
     const { policy, seed, provisions = false } = this.options;
     const mayEvict = ({ id }: Definition): boolean => victims.has(id);
-    return this.state.placer({ options: { policy, seed, ...more }, batch: [definition], provisions, mayEvict });
+    return this.state.placer({
+      options: { policy, seed, exclude: this.excluded, ...more },
+      batch: [definition],
+      provisions,
+      mayEvict,
+    });
   }
 }

@@ -11,16 +11,18 @@
 import TinyQueue from "tinyqueue";
 import { type Fleet, FleetHandle, type FleetState } from "../../handle/index.js";
 import { duplicateError } from "../../model/consistency.js";
-import type { Definition } from "../../model/definition.js";
+import { Definition } from "../../model/definition.js";
+import type { Placement, Provision } from "../../model/results.js";
 import type { Workload } from "../../model/types.js";
 import { SchedulingCycle } from "./cycle.js";
 import { nextReplicas, waitsForData, whyNoPlace } from "./next-replicas.js";
-import { Placers } from "./placers.js";
+import type { Nomination } from "./nominations.js";
 import { compareKeys } from "./priority-queue.js";
 import { QueuedJob, startOf, withDefaultCores } from "./queued-job.js";
 import type { QueuedJobRecord, QueueRecord, TimerRecord } from "./records.js";
 import { type Replacement, tryReplacement } from "./replacement.js";
 import type { Decision, EnqueueOptions, Loss, QueueOptions, RequeueOptions, Wait } from "./types.js";
+import { noteVolumeDomains, recallVolumeDomains } from "./volume-domains.js";
 import { dependsOnItself, type EquivalenceClass } from "./waiting.js";
 
 const DEFAULT_RACK_DELAY_MS = 1000;
@@ -54,6 +56,11 @@ export class Queue<T> {
 
   /** Time alone will next change what can start at this time, which is Infinity if it never will. */
   get wakeAt(): number {
+    const { offerings } = this.cycle;
+    return offerings.records.length > 0 ? Math.min(this.nextTimerAt, offerings.endsAt) : this.nextTimerAt;
+  }
+
+  private get nextTimerAt(): number {
     for (let next = this.timers.peek(); next; next = this.timers.peek()) {
       if (next.job.timer === next.timer && next.job.waiting.length > 0) return next.timer.time;
       this.timers.pop();
@@ -62,7 +69,7 @@ export class Queue<T> {
   }
 
   toRecord(): QueueRecord {
-    const { hint, freedNodes, running, waiting, backfill, nominations } = this.cycle;
+    const { hint, freedNodes, running, waiting, backfill, nominations, offerings } = this.cycle;
     return {
       sequence: this.sequence,
       hint,
@@ -71,6 +78,7 @@ export class Queue<T> {
       departures: waiting.departures,
       backfill: backfill.toRecord(),
       nominations: nominations.toRecords(),
+      offerings: offerings.records,
     };
   }
 
@@ -83,17 +91,14 @@ export class Queue<T> {
     const { cycle } = this;
     this.sequence = record.sequence;
     cycle.hint = record.hint;
+    cycle.offerings.records = record.offerings;
     cycle.freedNodes = new Set(record.freedNodes);
     cycle.running.lowestPriority = record.lowestPriority;
     cycle.waiting.departures = record.departures;
     for (const [job, { isEligible, equivalenceClass }] of [...jobs].sort(([a], [b]) => compareKeys(a, b))) {
       if (isEligible) cycle.waiting.restore(job, equivalenceClass);
       if (job.timer) this.timers.push({ job, timer: job.timer });
-      if (job.held === 0) continue;
-      cycle.running.update(job);
-      this.options.quotas?.charge(job, job.held);
-      // The loaded fleet has made definitions of its own, but all the replicas of a workload must share one.
-      this.handle.update((state) => state.redefine(job.definition));
+      if (job.held > 0) this.restoreRunning(job);
     }
     const byId = new Map([...jobs.keys()].map((job) => [job.id, job]));
     cycle.backfill.restore(record.backfill, byId);
@@ -105,12 +110,38 @@ export class Queue<T> {
       });
   }
 
+  /** Rebuilds what `setAside` returned. */
+  restoreAside({ data, submittedAt, startAt }: QueuedJob<T>, variant: Definition): QueuedJob<T> {
+    const aside = new QueuedJob(variant, data, { submittedAt, startAt, isService: true });
+    aside.held = 1;
+    this.restoreRunning(aside);
+    return aside;
+  }
+
+  private restoreRunning(job: QueuedJob<T>): void {
+    this.cycle.running.update(job);
+    this.options.quotas?.charge(job, job.held);
+    // The loaded fleet has made definitions of its own, but all the replicas of a workload must share one.
+    this.handle.update((state) => state.redefine(job.definition));
+  }
+
+  /** Says whether something holds resources, or is still stopping, under this id. */
+  isTaken(id: string): boolean {
+    return this.isHolding(id) || this.handle.read((state) => state.isRunning(id));
+  }
+
+  /** Says whether one of the queue's own jobs does. */
+  isHolding(id: string): boolean {
+    return this.cycle.running.byId.has(id);
+  }
+
   /** `definition` comes from `define`. No other job in the queue may have its id. */
   submit(definition: Definition, data: T, now: number, options: EnqueueOptions = {}): QueuedJob<T> {
     const { startAt = startOf(definition.spec, now), isService = false } = options;
     const job = new QueuedJob(withDefaultCores(definition), data, { submittedAt: now, startAt, isService });
     this.handle.read((state) => {
-      if (state.isRunning(definition.id)) throw duplicateError("workload id", definition.id, ["id"]);
+      if (state.isRunning(definition.id) || this.isHolding(definition.id))
+        throw duplicateError("workload id", definition.id, ["id"]);
       if (startAt > now) job.notBefore = startAt - state.longestLeadMs(definition);
     });
     const { replicas } = definition;
@@ -122,7 +153,8 @@ export class Queue<T> {
 
   match(now: number): Decision<T>[] {
     const { cycle } = this;
-    while (this.wakeAt <= now) this.enqueue((this.timers.pop() as JobTimer<T>).job, now);
+    if (cycle.offerings.expire(now)) cycle.retryAll();
+    while (this.nextTimerAt <= now) this.enqueue((this.timers.pop() as JobTimer<T>).job, now);
     const decisions: Decision<T>[] = [];
     while (cycle.hasWork) this.handle.update((state) => cycle.run(state, decisions));
     // Nobody is waiting for what came free, and a job that comes later gets a first try anyway.
@@ -169,30 +201,90 @@ export class Queue<T> {
     this.options.onChange?.(job);
   }
 
-  /** Gives a job a definition with the same needs. The job must have no replica waiting. */
+  /** Gives a job another definition, with the same needs if it holds resources. It must have no replica waiting. */
   redefine(job: QueuedJob<T>, definition: Definition): void {
     job.definition = definition;
     job.locality = "cluster";
     this.handle.update((state) => state.redefine(definition));
     this.options.onChange?.(job);
+    for (const holder of this.cycle.backfill.relatedHolders()) this.cycle.dropReservation(holder);
     this.cycle.retryAll();
   }
 
+  /** The job's next replicas need not wait out the failures of earlier ones. The job must have no replica waiting. */
+  endBackOff(job: QueuedJob<T>): void {
+    if (job.hasArrived) job.notBefore = undefined;
+  }
+
   /**
-   * Keeps capacity and quota for the replicas that will replace some of the job's, which must have no nomination yet.
+   * Moves one of a service's matched replicas to a job of its own with this id, and returns that. The replica keeps its
+   * resources and its definition, and the service may start another of the same number beside it.
+   */
+  setAside(job: QueuedJob<T>, replica: number, id: string): QueuedJob<T> {
+    const variant = new Definition(job.definition.spec, id);
+    this.handle.update((state) => state.reassign(job.id, replica, variant));
+    job.held--;
+    this.cycle.running.update(job);
+    this.options.quotas?.charge(job, -1);
+    this.options.onChange?.(job);
+    if (job.equivalenceClass) this.cycle.waiting.reclassify(job);
+    return this.restoreAside(job, variant);
+  }
+
+  /** A replica has been launched, so its volumes exist from now on. */
+  launched(job: QueuedJob<T>, placement: Placement): void {
+    if (!job.definition.relations?.volumes) return;
+    this.handle.read((state) => noteVolumeDomains(state, job, placement));
+    this.options.onChange?.(job);
+    if (job.equivalenceClass) this.cycle.waiting.reclassify(job);
+  }
+
+  /** After a failure, the node's offering is left alone for a while. The driver removes the node. */
+  provisionEnded(provision: Provision, hasFailed: boolean, now: number): void {
+    const { offerings } = this.cycle;
+    this.handle.read((state) =>
+      hasFailed ? offerings.launchFailed(state, provision, now) : offerings.launchSucceeded(state, provision),
+    );
+  }
+
+  /** Says whether these replicas could ever be placed without the offerings that are being left alone. */
+  hasAlternative({ definition }: QueuedJob<T>, replicas: readonly number[]): boolean {
+    const { emptyFleet, offerings } = this.cycle;
+    return this.handle.read((state) => !emptyFleet.refusal(state, definition, replicas, offerings.excluded));
+  }
+
+  /**
+   * Keeps capacity and quota for the replicas that will replace some of the job's, beside what is kept for it already.
    * If they would not fit, it changes nothing, and returns why.
    */
   nominate(job: QueuedJob<T>, replacement: Replacement): Wait | undefined {
-    const { nominations, running } = this.cycle;
+    const result = this.dryRun(job, replacement);
+    if ("reason" in result) return result;
+    if (result.replicas.length > 0) this.cycle.nominations.extend(job, result);
+    return undefined;
+  }
+
+  /** Returns what `nominate` would, and changes nothing. */
+  whyNotReplace(job: QueuedJob<T>, replacement: Replacement): Wait | undefined {
+    const result = this.dryRun(job, replacement);
+    return "reason" in result ? result : undefined;
+  }
+
+  nominatedReplicas({ id }: QueuedJob<T>): readonly number[] {
+    return this.cycle.nominations.replicasOf(id);
+  }
+
+  private dryRun(job: QueuedJob<T>, replacement: Replacement): Nomination | Wait {
+    const { declared, stopped, outgoing, started } = replacement;
     const result = this.handle.read((state) => {
-      nominations.bind(state);
-      return tryReplacement(state, new Placers(state, this.options, running), replacement);
+      this.cycle.nominations.bind(state);
+      recallVolumeDomains(state, job, declared, started);
+      return tryReplacement(state, this.cycle.placers(state), replacement);
     });
     if ("reason" in result) return result;
-    const allowance = this.options.quotas?.allowanceAfter(job, replacement.stopped.length, replacement.declared);
-    if (allowance !== undefined && allowance < result.replicas.length) return { reason: "quota" };
-    if (result.replicas.length > 0) nominations.add(job, result);
-    return undefined;
+    const leaving = [...stopped.map(() => job.definition), ...outgoing.map(({ definition }) => definition)];
+    const allowance = this.options.quotas?.allowanceAfter(leaving, declared);
+    return allowance !== undefined && allowance < result.replicas.length ? { reason: "quota" } : result;
   }
 
   dropNomination(id: string): void {
@@ -246,11 +338,18 @@ export class Queue<T> {
       const allowance = this.options.quotas?.allowance(job) ?? Number.POSITIVE_INFINITY;
       if (allowance < equivalenceClass.first.replicasToStart) return { reason: "quota" };
       if (!refusals.has(equivalenceClass)) {
-        const refusal = this.handle.read((state) => this.whyNoNode(state, job) ?? whyNoPlace(state, job, this.options));
+        const refusal = this.handle.read((state) => this.whyRefused(state, job));
         refusals.set(equivalenceClass, refusal);
       }
       return refusals.get(equivalenceClass) ?? this.whyHeldBack(job, now);
     });
+  }
+
+  private whyRefused(state: FleetState, job: QueuedJob<T>): Wait | undefined {
+    const { excluded: exclude, endsAt } = this.cycle.offerings;
+    const refusal = this.whyNoNode(state, job) ?? whyNoPlace(state, job, this.options);
+    if (refusal || exclude.length === 0) return refusal;
+    return whyNoPlace(state, job, { ...this.options, exclude }) && { reason: "back-off", until: endsAt };
   }
 
   private whyNoNode(state: FleetState, job: QueuedJob<T>): Wait | undefined {

@@ -5,6 +5,7 @@ import { toInstant, toMilliseconds } from "../../model/duration.js";
 import type { Needs, Workload } from "../../model/types.js";
 import type { QueueKey } from "./priority-queue.js";
 import type { QueuedJobRecord, TimerRecord } from "./records.js";
+import type { VolumeDomains } from "./volume-domains.js";
 import type { EquivalenceClass } from "./waiting.js";
 
 const NOT_ARRIVED = -1;
@@ -37,6 +38,7 @@ export class QueuedJob<T = unknown> implements QueueKey {
   isRepelled = false;
   /** A per-node job that is under a quota would have started this many replicas at its last try. */
   perNodeCount = 0;
+  volumeDomains: VolumeDomains | undefined = undefined;
   timer: TimerRecord | undefined = undefined;
   /** An eligible job is in one class, whose members form a linked list in queue order. */
   equivalenceClass: EquivalenceClass<T> | undefined = undefined;
@@ -63,6 +65,7 @@ export class QueuedJob<T = unknown> implements QueueKey {
     job.lostNode = record.lostNode;
     job.isRepelled = record.isRepelled;
     job.perNodeCount = record.perNodeCount;
+    job.volumeDomains = record.volumeDomains;
     job.timer = record.timer;
     return job;
   }
@@ -83,6 +86,7 @@ export class QueuedJob<T = unknown> implements QueueKey {
       lostNode: this.lostNode,
       isRepelled: this.isRepelled,
       perNodeCount: this.perNodeCount,
+      volumeDomains: this.volumeDomains,
       timer: this.timer,
       isEligible: equivalenceClass !== undefined,
       equivalenceClass: equivalenceClass?.first === this ? equivalenceClass.record : undefined,

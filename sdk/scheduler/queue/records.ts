@@ -2,6 +2,7 @@
 import type { LocalityScope } from "../../handle/index.js";
 import type { Placement } from "../../model/results.js";
 import type { Workload } from "../../model/types.js";
+import type { VolumeDomains } from "./volume-domains.js";
 import type { RequeueHint, WaitsFor } from "./wake-conditions.js";
 
 /** The job must be looked at again at this time. Timers of the same time go off in the order of their sequence. */
@@ -36,6 +37,7 @@ export interface QueuedJobRecord {
   readonly lostNode: string | undefined;
   readonly isRepelled: boolean;
   readonly perNodeCount: number;
+  readonly volumeDomains: VolumeDomains | undefined;
   readonly timer: TimerRecord | undefined;
   /** An eligible job is in the queue's order, and so may be tried. */
   readonly isEligible: boolean;
@@ -64,6 +66,14 @@ export interface NominationRecord {
   readonly placements: readonly Placement[];
 }
 
+export interface OfferingRecord {
+  readonly id: string;
+  /** This many of its launches have failed in a row. */
+  readonly failures: number;
+  /** It is left alone until this time, if there is one. */
+  readonly until: number | undefined;
+}
+
 export interface QueueRecord {
   /** Arrivals and timers take their numbers from this counter. */
   readonly sequence: number;
@@ -73,4 +83,5 @@ export interface QueueRecord {
   readonly departures: number;
   readonly backfill: BackfillRecord;
   readonly nominations: readonly NominationRecord[];
+  readonly offerings: readonly OfferingRecord[];
 }

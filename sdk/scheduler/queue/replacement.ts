@@ -10,6 +10,10 @@ export interface Replacement {
   readonly declared: Definition;
   /** These running replicas stop. Any other takes the declared definition where it is. */
   readonly stopped: readonly number[];
+  /** These replicas have been set aside, and stop too. */
+  readonly outgoing: readonly { readonly definition: Definition; readonly replica: number }[];
+  /** The new replicas use only room that is free, or that a new node brings. */
+  readonly neverPreempts?: boolean;
   /** These replicas must then all fit. A per-node service ignores them. */
   readonly started: readonly number[];
   /** A per-node service must be on these nodes again. */
@@ -21,14 +25,15 @@ export interface Replacement {
  * or why some of them did not fit.
  */
 export function tryReplacement<T>(state: FleetState, placers: Placers<T>, replacement: Replacement): Nomination | Wait {
-  const { declared, stopped, started, nodes } = replacement;
+  const { declared, stopped, outgoing, started, nodes, neverPreempts } = replacement;
   for (const replica of stopped) state.release(declared.id, replica, new Set());
+  for (const { definition, replica } of outgoing) state.release(definition.id, replica, new Set());
   state.redefine(declared);
 
   const placements: Placement[] = [];
   const newNodes = new Set<string>();
   let missing = declared.perNode ? [0] : started;
-  for (const placer of placers.inOrder(declared, undefined)) {
+  for (const placer of neverPreempts ? [placers.usual(declared)] : placers.inOrder(declared, undefined)) {
     if (missing.length === 0) break;
     const placed = placer.place(declared, missing, { locality: "cluster", limit: Number.POSITIVE_INFINITY });
     if (!placed) continue;

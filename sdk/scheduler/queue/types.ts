@@ -20,10 +20,10 @@ export interface Quotas<T> {
   /** Returns how many more replicas the job may have. */
   allowance(job: QueuedJob<T>): number;
   /**
-   * Returns how many replicas of `declared` there would be quota for, once `stopped` of the job's had ended.
+   * Returns how many replicas of `declared` there would be quota for, once a replica of each of `stopped` had ended.
    * It ignores claims.
    */
-  allowanceAfter(job: QueuedJob<T>, stopped: number, declared: Definition): number;
+  allowanceAfter(stopped: readonly Definition[], declared: Definition): number;
   /** `replicas` is negative for those that have ended. */
   charge(job: QueuedJob<T>, replicas: number): void;
   /** Keeps quota from every job or, if `replicas` is negative, gives it back. */
@@ -62,7 +62,7 @@ export type Decision<T> =
 
 /** Says why a job's next replica has no node. */
 export type Wait =
-  /** It is too early for its `start`, or it has failed lately. */
+  /** It is too early for its `start`, or it has failed lately, or so has the launch of every node that it could get. */
   | { reason: "start" | "back-off"; until: number }
   /** It would fit, but not as near its data as it still wants. */
   | { reason: "locality"; until: number }

@@ -13,7 +13,8 @@ export function dependsOnItself({ definition }: QueuedJob): boolean {
 function classKeyOf(job: QueuedJob): string {
   const { definition, isService, locality } = job;
   const { spec, parts, constraints } = definition;
-  const isUnique = job.isRepelled || constraints.variesByReplica || (job.held > 0 && dependsOnItself(job));
+  const isUnique =
+    job.isRepelled || job.volumeDomains || constraints.variesByReplica || (job.held > 0 && dependsOnItself(job));
   if (isUnique) return `alone ${job.arrival}`;
   const key = `${locality} ${definition.fitKey}`;
   const isPlain = !isService && parts.length === 1 && !dependsOnItself(job) && spec.account === undefined;

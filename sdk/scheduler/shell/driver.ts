@@ -20,12 +20,14 @@ export class Driver implements CoreAccess {
   serviceListener: SubmitOptions["onEvent"];
   private readonly core: SchedulerCore;
   private readonly clock: Clock;
+  private readonly onEvent: SchedulerOptions["onEvent"];
   private readonly deadlines = new Map<number, CancelTimer>();
   private isCycleDue = false;
   private nextCycleAt: number | undefined;
   private cancelNextCycle: CancelTimer | undefined;
 
-  constructor(core: SchedulerCore, clock: Clock, { executor, logger }: SchedulerOptions) {
+  constructor(core: SchedulerCore, clock: Clock, { executor, logger, onEvent }: SchedulerOptions) {
+    this.onEvent = onEvent;
     this.core = core;
     this.clock = clock;
     this.callbacks = new CallbackQueue(logger);
@@ -73,8 +75,18 @@ export class Driver implements CoreAccess {
     this.perform(earlier ? [...earlier, ...effects] : effects);
   }
 
+  /** Resolves when no task runs, and the nodes that can be given back have been. The core must have been stopped. */
+  async windDown(): Promise<void> {
+    await this.runs.allSettled();
+    do this.schedule();
+    while (await this.runs.nodeCallsSettled());
+  }
+
   private runTasks(effects: readonly Effect[]): void {
-    for (const effect of effects) if (effect.type === "run-task") this.runs.run(effect.id, effect.task);
+    for (const effect of effects) {
+      if (effect.type === "run-task") this.runs.run(effect.id, effect.task, "run");
+      else if (effect.type === "adopt-task") this.runs.run(effect.id, effect.task, "adopt");
+    }
   }
 
   /** Performs an effect, or queues its call to users' code. Returns the type of one that it leaves to `perform`. */
@@ -86,14 +98,14 @@ export class Driver implements CoreAccess {
       case "created":
       case "started":
       case "exited": {
+        if (this.onEvent) callbacks.add(this.onEvent, effect);
         const onEvent = subscriptions.get(effect.job)?.onEvent;
         if (onEvent) callbacks.add(onEvent, effect);
         break;
       }
       case "run-task":
-        return "run-task";
       case "adopt-task":
-        break;
+        return "run-task";
       case "launchable":
         return "launchable";
       case "key-changed":
@@ -122,6 +134,9 @@ export class Driver implements CoreAccess {
         break;
       case "provision":
         callbacks.add(({ request, provision }) => this.runs.provision(request, provision), effect);
+        break;
+      case "deprovision":
+        callbacks.add(({ provision }) => this.runs.deprovision(provision), effect);
         break;
       case "set-deadline":
         this.setDeadline(effect.attempt, effect.time);

@@ -1,6 +1,7 @@
 // Calls the executor, and turns what its promises settle to into inputs for the core.
 import { show } from "../../model/errors.js";
 import type { Provision } from "../../model/results.js";
+import type { Input } from "../core/messages.js";
 import type { TaskId } from "../core/records.js";
 import type { Executor, Task } from "../executor.js";
 import type { CallbackQueue } from "./callbacks.js";
@@ -17,6 +18,7 @@ export class ExecutorRuns {
   private readonly callbacks: CallbackQueue;
   /** The unsettled runs are here by the id of their attempt. */
   private readonly unsettled = new Map<number, TaskRun[]>();
+  private readonly nodeCalls = new Set<Promise<void>>();
   private readonly onAllSettled: (() => void)[] = [];
 
   constructor(executor: Executor, core: CoreAccess, callbacks: CallbackQueue) {
@@ -34,7 +36,7 @@ export class ExecutorRuns {
     return this.unsettled.size === 0 ? Promise.resolve() : new Promise((resolve) => this.onAllSettled.push(resolve));
   }
 
-  run(id: TaskId, task: Task): void {
+  run(id: TaskId, task: Task, method: "run" | "adopt"): void {
     const { node } = task;
     const run: TaskRun = { id, controller: new AbortController(), commandHandlers: undefined };
     const siblings = this.unsettled.get(id.attempt);
@@ -43,7 +45,8 @@ export class ExecutorRuns {
     this.core.send({ type: "task-created", task: id });
     let result: Promise<unknown>;
     try {
-      result = Promise.resolve(this.executor.run(task, new RunContext(run, this.core)));
+      if (!this.executor[method]) throw new Error("the scheduler was restored, and its executor cannot adopt a task");
+      result = Promise.resolve(this.executor[method](task, new RunContext(run, this.core)));
     } catch (error) {
       result = Promise.reject(error);
     }
@@ -56,16 +59,35 @@ export class ExecutorRuns {
     );
   }
 
-  async provision(request: number, provision: Provision): Promise<void> {
+  provision(request: number, provision: Provision): void {
     const { node } = provision;
-    let error: string | undefined;
-    try {
-      await this.executor.provision?.({ ...provision });
-    } catch (cause) {
-      error = messageOf(cause);
-      this.callbacks.warn(`provisioning ${show(node)} failed`, cause);
-    }
-    this.core.send({ type: "provision-ended", request, node, error });
+    this.callForNode("provision", provision, (error) => ({ type: "provision-ended", request, node, error }));
+  }
+
+  deprovision(provision: Provision): void {
+    this.callForNode("deprovision", provision, (error) => ({ type: "deprovision-ended", node: provision.node, error }));
+  }
+
+  /** Waits for the nodes that are coming up or going, if any can be given back. Returns false if there were none. */
+  async nodeCallsSettled(): Promise<boolean> {
+    if (!this.executor.deprovision || this.nodeCalls.size === 0) return false;
+    await Promise.all(this.nodeCalls);
+    return true;
+  }
+
+  private callForNode(method: "provision" | "deprovision", node: Provision, inputOf: (error?: string) => Input): void {
+    const perform = async (): Promise<void> => {
+      let error: string | undefined;
+      try {
+        await this.executor[method]?.({ ...node });
+      } catch (cause) {
+        error = messageOf(cause);
+        this.callbacks.warn(`${method}ing ${show(node.node)} failed`, cause);
+      }
+      this.core.send(inputOf(error));
+    };
+    const call = perform().finally(() => this.nodeCalls.delete(call));
+    this.nodeCalls.add(call);
   }
 
   private settle(run: TaskRun, node: string, result: { exitCode: number } | { error: string }): void {

@@ -1,0 +1,112 @@
+// Moves services off the nodes that are being drained, one replica of each at a time, and within their budgets.
+import type { FleetHandle } from "../../handle/index.js";
+import type { ReasonCount } from "../../model/results.js";
+import type { Wait } from "../queue/types.js";
+import { attemptsOf } from "./dispatcher.js";
+import type { Attempt, Job } from "./job.js";
+import type { Output } from "./output.js";
+import type { DrainRecord } from "./records.js";
+import { canRoll, isKeptByPartition, type Rollouts, type RolloutsParts } from "./rollouts.js";
+
+export interface DrainsParts extends RolloutsParts {
+  readonly handle: FleetHandle;
+  readonly rollouts: Rollouts;
+  readonly output: Output;
+}
+
+/** No attempt of a settled service is starting, stopping or being replaced. */
+function isSettled(job: Job): boolean {
+  return job
+    .liveAttempts()
+    .every((attempt) => attempt.isServing && (!attempt.record.outgoing || isKeptByPartition(attempt)));
+}
+
+function refusedFor(reasons: ReasonCount[]): Wait | undefined {
+  return reasons.length > 0 ? { reason: "no-capacity", reasons } : undefined;
+}
+
+export class Drains {
+  private readonly parts: DrainsParts;
+  private readonly nodes: Set<string>;
+
+  constructor(parts: DrainsParts, records: readonly DrainRecord[]) {
+    this.parts = parts;
+    this.nodes = new Set(records.map(({ node }) => node));
+  }
+
+  get isUnderWay(): boolean {
+    return this.nodes.size > 0;
+  }
+
+  records(): DrainRecord[] {
+    return [...this.nodes].map((node) => ({ node }));
+  }
+
+  /** The caller must have cordoned the node. */
+  start(node: string): void {
+    this.nodes.add(node);
+    this.parts.output.changes?.put("drains", node, { node });
+  }
+
+  end(node: string): void {
+    if (this.nodes.delete(node)) this.parts.output.changes?.delete("drains", node);
+  }
+
+  /** Starts every move that may start now, and adds to `stalls` the services that cannot move. */
+  advance(services: readonly Job[], stalls: Map<Job, Wait>, now: number): void {
+    const attempts = [...this.nodes].flatMap((node) => this.attemptsToMove(node));
+    const unsettled = new Set(services.filter((job) => !isSettled(job)));
+    const busyBudgets = new Set([...unsettled].flatMap((job) => this.budgetsOf(job)));
+    for (const attempt of attempts.sort((a, b) => a.record.id - b.record.id)) {
+      const { job } = attempt;
+      if (unsettled.has(job)) continue;
+      // The fleet counts a replica as ready once it has a node, so a budget is asked only while all under it are settled.
+      const budgets = this.budgetsOf(job);
+      const busy = budgets.filter((name) => busyBudgets.has(name));
+      const stall =
+        refusedFor(busy.map((budget) => ({ reason: "disruption-budget", budget, nodes: 0 }))) ??
+        this.move(attempt, now);
+      if (stall) {
+        stalls.set(job, stall);
+        continue;
+      }
+      stalls.delete(job);
+      unsettled.add(job);
+      for (const name of budgets) busyBudgets.add(name);
+    }
+  }
+
+  /** Ends the node's drain if there is none. Jobs run to their end, and a per-node service stays. */
+  private attemptsToMove(node: string): Attempt[] {
+    const { handle, queue } = this.parts;
+    // A node whose launch has failed has left the fleet.
+    const exists = handle.read((state) => state.nodeShape(node) !== undefined);
+    const attempts = (exists ? queue.replicasOn(node) : [])
+      .flatMap(attemptsOf)
+      .filter(({ job, isActive }) => job.isService && !job.definition.perNode && isActive);
+    if (attempts.length === 0) this.end(node);
+    return attempts;
+  }
+
+  private budgetsOf({ definition }: Job): string[] {
+    return this.parts.handle.read((state) => state.budgetsOf(definition));
+  }
+
+  /** Returns why the attempt stays. A gang moves whole. */
+  private move(attempt: Attempt, now: number): Wait | undefined {
+    const { handle, queue, lifecycle, rollouts } = this.parts;
+    const { job } = attempt;
+    if (attempt.record.outgoing) return refusedFor([{ reason: "pinned", nodes: 0 }]);
+    const { definition: declared, queued } = job;
+    const moved = canRoll(declared) ? [attempt] : job.liveAttempts();
+    const replicas = moved.map(({ record }) => record.replica);
+    const replacement = { declared, stopped: replicas, outgoing: [], started: replicas, nodes: [] };
+    const stall =
+      refusedFor(handle.read((state) => state.drainBlockers(job.id, replicas))) ??
+      (canRoll(declared) ? queue.whyNotReplace(queued, replacement) : queue.nominate(queued, replacement));
+    if (stall) return stall;
+    if (canRoll(declared)) rollouts.setAside(attempt, "drain");
+    else lifecycle.stop(moved, { reason: "canceled", afterwards: "requeue" }, now);
+    return undefined;
+  }
+}

@@ -1,0 +1,158 @@
+// Replaces a service's attempts one by one, for an update or a drain. An attempt that is due is first set aside as
+// outgoing. Its successor starts beside it if there is room. Otherwise it stops first, once the successor is known to fit.
+import type { Definition } from "../../model/definition.js";
+import { limitsOf, type RolloutLimits } from "../../model/rollout.js";
+import type { Queue } from "../queue/queue.js";
+import type { Wait } from "../queue/types.js";
+import type { Attempt, Job } from "./job.js";
+import type { JobStore } from "./job-store.js";
+import type { Lifecycle, StopOptions } from "./lifecycle.js";
+import type { OutgoingRecord } from "./records.js";
+
+const ONE_AT_A_TIME = { maxSurge: 1, maxUnavailable: 1 };
+const REPLACED: StopOptions = { reason: "canceled", afterwards: "requeue" };
+
+export interface RolloutsParts {
+  readonly queue: Queue<Job>;
+  readonly store: JobStore;
+  readonly lifecycle: Lifecycle;
+}
+
+/** A gang starts as one, and a per-node replica has no lasting number, so neither can be replaced by number. */
+export function canRoll({ gangSize, perNode }: Definition): boolean {
+  return gangSize === 0 && !perNode;
+}
+
+function limitsFor({ spec, replicas }: Definition): RolloutLimits {
+  const limits = limitsOf(spec.rollout ?? ONE_AT_A_TIME, replicas);
+  // Such a replica has an identity or data of its own, which two attempts must not share.
+  const hasOwnVolume = spec.volumes?.some(({ name, byReplica }) => name === undefined || byReplica);
+  const isSingular = spec.rollout?.strategy === "ordered" || hasOwnVolume;
+  return isSingular ? { ...limits, surge: 0, unavailable: Math.max(1, limits.unavailable) } : limits;
+}
+
+/** The rollout's `partition` keeps the lowest replicas on their old revision. */
+export function isKeptByPartition({ job, record }: Attempt): boolean {
+  return record.outgoing?.cause === "update" && record.replica < limitsFor(job.definition).partition;
+}
+
+const replicaOf = ({ record }: Attempt): number => record.replica;
+
+export class Rollouts {
+  private readonly parts: RolloutsParts;
+  /** These jobs may have outgoing attempts. */
+  private readonly jobs = new Set<Job>();
+
+  constructor(parts: RolloutsParts) {
+    this.parts = parts;
+  }
+
+  get isUnderWay(): boolean {
+    return this.jobs.size > 0;
+  }
+
+  restore(define: (outgoing: OutgoingRecord) => Definition): void {
+    for (const attempt of this.parts.store.liveAttempts.values()) {
+      const { job, record } = attempt;
+      if (!record.outgoing) continue;
+      attempt.holder = this.parts.queue.restoreAside(job.queued, define(record.outgoing));
+      this.jobs.add(job);
+    }
+  }
+
+  /** The attempt must be its replica's latest, and must not have ended. */
+  setAside(attempt: Attempt, cause: OutgoingRecord["cause"]): void {
+    const { queue, store } = this.parts;
+    const { job, record } = attempt;
+    let id = `${job.id}~${record.id}`;
+    while (store.live.has(id) || queue.isTaken(id)) id += "~";
+    record.outgoing = { id, workload: job.definition.spec, cause };
+    attempt.holder = queue.setAside(job.queued, record.replica, id);
+    job.setAttempt(record.replica, undefined);
+    job.addOutgoing(attempt);
+    store.attemptChanged(attempt);
+    this.jobs.add(job);
+  }
+
+  /** Takes every step that can be taken now, and adds to `stalls` the jobs that can take none. */
+  advance(stalls: Map<Job, Wait>, now: number): void {
+    for (const job of [...this.jobs].sort((a, b) => a.record.number - b.record.number)) {
+      this.retireReplaced(job, now);
+      const stall = this.startSuccessors(job, now);
+      if (stall) stalls.set(job, stall);
+      if (job.outgoing.length === 0) this.jobs.delete(job);
+    }
+  }
+
+  /** Stops the outgoing attempts that are no longer needed. */
+  private retireReplaced(job: Job, now: number): void {
+    const { replicas, spec } = job.definition;
+    const active = job.outgoing.filter(({ isActive }) => isActive);
+    const isReplaced = ({ record }: Attempt): boolean => job.attemptOf(record.replica)?.isServing ?? false;
+    const isSurplus = ({ record }: Attempt): boolean => record.replica >= replicas;
+    const maySwitch =
+      spec.rollout?.strategy !== "blue-green" ||
+      active.every((attempt) => isReplaced(attempt) || isSurplus(attempt) || isKeptByPartition(attempt));
+    // An update that overtakes another can leave a replica with two outgoing attempts. The newest that serves stays.
+    const byMerit = active.toSorted((a, b) => Number(a.isServing) - Number(b.isServing));
+    const best = new Map(byMerit.map((attempt) => [replicaOf(attempt), attempt]));
+    const retired = active.filter(
+      (attempt) => isSurplus(attempt) || (maySwitch && isReplaced(attempt)) || best.get(replicaOf(attempt)) !== attempt,
+    );
+    this.parts.lifecycle.stop(retired, REPLACED, now);
+  }
+
+  /** Returns why the rollout has stalled, if no successor is on its way and none fits. */
+  private startSuccessors(job: Job, now: number): Wait | undefined {
+    const { queue, lifecycle } = this.parts;
+    const { definition: declared, queued } = job;
+    const { surge, unavailable } = limitsFor(declared);
+    const isOrdered = declared.spec.rollout?.strategy === "ordered";
+    const nominated = queue.nominatedReplicas(queued);
+    const latest = job.liveAttempts().filter(({ record }) => !record.outgoing);
+    const succeeded = new Set([...latest.map(replicaOf), ...queued.waiting, ...nominated]);
+    const serving = new Set(
+      job
+        .attempts()
+        .filter(({ isServing }) => isServing)
+        .map(replicaOf),
+    );
+    // A replica that has never found room was not taken down, so it does not hold the others back.
+    const known = new Set([...job.attempts().map(replicaOf), ...nominated]);
+    let down = [...known].filter((replica) => replica < declared.replicas && !serving.has(replica)).length;
+    let extra = job.outgoing.filter(
+      (attempt) => serving.has(replicaOf(attempt)) && succeeded.has(replicaOf(attempt)),
+    ).length;
+    const due = job.outgoing
+      .filter((attempt) => attempt.isActive && !succeeded.has(replicaOf(attempt)) && !isKeptByPartition(attempt))
+      .sort((a, b) => (isOrdered ? replicaOf(b) - replicaOf(a) : replicaOf(a) - replicaOf(b)));
+
+    let refusal: Wait | undefined;
+    let hasRoomBeside = true;
+    for (const attempt of due) {
+      const { definition, isServing } = attempt;
+      const replica = replicaOf(attempt);
+      const step = { declared, stopped: [], outgoing: [], started: [replica], nodes: [] };
+      if (isServing && hasRoomBeside && surge > 0) {
+        if (extra >= surge) continue;
+        // Nobody is preempted for an overlap that the service can do without.
+        refusal = queue.nominate(queued, { ...step, neverPreempts: unavailable > 0 });
+        hasRoomBeside = refusal === undefined;
+        if (hasRoomBeside) {
+          extra++;
+          lifecycle.enqueue(job, [replica], now);
+          continue;
+        }
+      }
+      if (isServing && down >= unavailable) continue;
+      refusal = queue.nominate(queued, { ...step, outgoing: [{ definition, replica }] });
+      if (refusal && isOrdered) break;
+      if (refusal) continue;
+      if (isServing) down++;
+      lifecycle.stop([attempt], REPLACED, now);
+    }
+    const isMoving =
+      extra > 0 || queue.nominatedReplicas(queued).length > 0 || latest.some(({ isServing }) => !isServing);
+    return isMoving ? undefined : refusal;
+  }
+}
