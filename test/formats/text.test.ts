@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readFleet, readWorkloads } from "../../sdk/formats/index.js";
 import { parseJson } from "../../sdk/formats/text/json.js";
+import { countKeys } from "../../sdk/formats/text/json-scan.js";
 import { refusal } from "./support.js";
 
 const laughs = ["a0: &a0 [x, x, x, x, x, x, x, x, x, x]"];
@@ -60,4 +61,16 @@ test("a repeated JSON key is found among any keys and strings, and only then", (
     expect(repeatedKeys.map(({ segments }) => segments)).toEqual([[1, key]]);
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test("JSON's keys are counted, whatever its strings hold", () => {
+  const tricky = fc.string({ unit: fc.constantFrom(...'":\\ ,[{aº'), maxLength: 4 });
+  const entries = fc.array(fc.tuple(tricky, fc.array(tricky, { maxLength: 2 })), { maxLength: 5 });
+  const holds = fc.property(entries, fc.constantFrom("", " "), (pairs, gap) => {
+    const members = pairs.map(
+      ([key, list]) => `${JSON.stringify(key)}${gap}:${gap}${JSON.stringify(list.length === 1 ? list[0] : list)}`,
+    );
+    expect(countKeys(`{${members.join(`,${gap}`)}}`)).toBe(pairs.length);
+  });
+  fc.assert(holds, { seed: 1, numRuns: 1000 });
 });

@@ -20,12 +20,30 @@ function skipSpace(text: string, start: number): number {
   return at;
 }
 
-/** The number of keys in valid JSON, repeated ones included. */
+/** A string may open after these characters and after a space, and a quote after a backslash may be escaped. */
+const DOUBTFUL = new Uint8Array(128).fill(1, 0, SPACE + 1);
+for (const character of "{[,:\\") DOUBTFUL[character.charCodeAt(0)] = 1;
+
+/** Returns the end of the string that holds `at`, or -1 if none does. No string is open at `from`. */
+function endOfStringAround(text: string, from: number, at: number): number {
+  for (let open = text.indexOf('"', from); open >= 0 && open < at; open = text.indexOf('"', from)) {
+    from = closingQuote(text, open) + 1;
+    if (from > at) return from;
+  }
+  return -1;
+}
+
+/** The number of keys in valid JSON, repeated ones included. It looks for colons, which are far fewer than quotes. */
 export function countKeys(text: string): number {
   let keys = 0;
-  for (let at = text.indexOf('"'); at >= 0; at = text.indexOf('"', at)) {
-    at = skipSpace(text, closingQuote(text, at) + 1);
-    if (text.charCodeAt(at) === COLON) keys++;
+  let outside = 0;
+  for (let colon = text.indexOf(":"); colon >= 0; colon = text.indexOf(":", Math.max(colon + 1, outside))) {
+    const before = text.charCodeAt(colon - 1);
+    if (before !== QUOTE && before > SPACE) continue;
+    const followsKey = before === QUOTE && !DOUBTFUL[text.charCodeAt(colon - 2) & 127];
+    const end = followsKey ? -1 : endOfStringAround(text, outside, colon);
+    if (end < 0) keys++;
+    outside = end < 0 ? colon : end;
   }
   return keys;
 }
