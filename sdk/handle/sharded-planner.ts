@@ -9,7 +9,7 @@ import type { PlanOptions } from "../model/options.js";
 import type { Plan } from "../model/results.js";
 import { Request } from "../planner/decision/request.js";
 import { withRunningCounts } from "../planner/declare/autoscale.js";
-import { mayRollOut } from "../planner/declare/batch.js";
+import { areInterdependent } from "../planner/declare/batch.js";
 import { declare } from "../planner/declare/declare.js";
 import { placingOrder } from "../planner/declare/order.js";
 import { EvaluationContext } from "../planner/evaluation-context.js";
@@ -69,7 +69,7 @@ export class ShardedPlanner {
     inventory.begin();
     try {
       plan =
-        options.optimize || mayRollOut(definitions)
+        options.optimize || areInterdependent(definitions)
           ? makePlan(this.#solver, definitions, options)
           : await this.#planInWindows(withRunningCounts(inventory, definitions), options, signal);
       return plan;

@@ -226,7 +226,11 @@ const nodePolicy = choice(["Honor", "Ignore"]);
 export const preferSchema = list(fields({ where: selectorSchema, weight: optional(decimal()) }), LIMITS.rules);
 export const precisionSchema = choice(["fp64", "fp32", "fp16", "int16", "int8"]);
 
-const gangTopology = either([name, list(name)], (value) => Number(Array.isArray(value)));
+const gangSchema = fields({
+  min: optional(integer(1)),
+  topology: optional(either([name, list(name)], (value) => Number(Array.isArray(value)))),
+  group: optional(fields({ name, min: optional(integer(1)) })),
+});
 
 const protection = choice(["do-not-disrupt", "no-controller", "unknown-controller", "local-storage"]);
 
@@ -311,11 +315,7 @@ export const workloadEntries = {
     ),
   ),
   resilience: optional(list(name, LIMITS.rules)),
-  gang: optional(
-    either([flag, fields({ min: optional(integer(1)), topology: optional(gangTopology) })], (value) =>
-      Number(isDictionary(value)),
-    ),
-  ),
+  gang: optional(either([flag, gangSchema], (value) => Number(isDictionary(value)))),
   priority: optional(integer()),
   preempt: optional(choice(["allowed", "unless-dependent", "never"])),
   charges: optional(resourcesSchema),

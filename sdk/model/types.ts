@@ -260,6 +260,14 @@ export interface Gang {
    * last, and uses as few values of the others as it can. If the last is `none`, it may go as wide as it must.
    */
   topology?: string | readonly string[];
+  group?: GangGroup;
+}
+
+/** The gangs of one batch that state the same name start together or not at all. */
+export interface GangGroup {
+  name: string;
+  /** This many replicas must run among them all. Default: every one. */
+  min?: number;
 }
 
 /** The long form of `numa: single`. */

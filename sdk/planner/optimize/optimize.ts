@@ -3,8 +3,8 @@
 import type { Definition } from "../../model/definition.js";
 import { seededRandom } from "../../model/hash.js";
 import type { Plan } from "../../model/results.js";
-import { declareAll } from "../declare/batch.js";
-import { declare } from "../declare/declare.js";
+import { declareAll, retryUnplaced } from "../declare/batch.js";
+import { unitsOf } from "../declare/gang-groups.js";
 import { placingOrder } from "../declare/order.js";
 import { needsRollout } from "../declare/rollout/outgoing.js";
 import type { EvaluationContext } from "../evaluation-context.js";
@@ -191,8 +191,7 @@ class Optimizer {
     evaluation.guide = undefined;
     if (!follow) return builder;
     // What the packing left out was held back, so as not to take the others' capacity. Now it may have what remains.
-    const heldBack = new Set(builder.unplaced.splice(0).map(({ workload }) => workload));
-    for (const definition of order) if (heldBack.has(definition.id)) declare(builder, definition);
+    retryUnplaced(builder, unitsOf(order), 0);
     return builder;
   }
 }

@@ -1,10 +1,9 @@
-// A Volcano Job starts no pod until `minAvailable` of them fit. A gang is one workload here, so each task is a gang.
+// A Volcano Job starts no pod until `minAvailable` of them fit. Each task is a gang, and the tasks are one group.
 import * as v from "valibot";
 import { list, text } from "../../../model/schema-parts.js";
 import { parse } from "../../../model/validate.js";
 import { idOf } from "../references.js";
 import { anything, scalar, someFields } from "../schema-parts.js";
-import { unchecked } from "../warnings.js";
 import { type Controller, count, podTemplate } from "./controller.js";
 
 const optional = v.optional;
@@ -12,11 +11,6 @@ const optional = v.optional;
 const NAME_LABEL = "volcano.sh/job-name";
 const TASK_LABEL = "volcano.sh/task-spec";
 const ENDED_PHASES: ReadonlySet<string | undefined> = new Set(["Completed", "Failed", "Terminated", "Aborted"]);
-
-const SEVERAL_GANGS = unchecked(
-  "several-gangs",
-  "each task of a Volcano Job is a gang of its own, so one may be placed where Volcano would start none",
-);
 
 const schema = someFields({
   spec: someFields({
@@ -33,11 +27,14 @@ export const VOLCANO_JOBS: Controller = {
   group: "batch.volcano.sh",
   kind: "Job",
   resource: "jobs",
-  podSets({ body, reference, cluster }) {
+  podSets({ body, reference }) {
     const { spec, status } = parse(schema, body);
     const { schedulerName = "volcano", priorityClassName } = spec;
     const total = spec.tasks.reduce((sum, { replicas = 0 }) => sum + replicas, 0);
-    if (spec.tasks.length > 1) cluster.warnings.add(SEVERAL_GANGS, idOf(reference));
+    const least =
+      spec.minAvailable || spec.tasks.reduce((sum, task) => sum + (task.minAvailable ?? task.replicas ?? 0), 0);
+    const group = spec.tasks.length > 1 && least > 1 ? { name: idOf(reference), min: least } : undefined;
+    const hasEnded = ENDED_PHASES.has(status?.state?.phase);
     return spec.tasks.map(({ name, replicas = 0, minAvailable, template }, index) => {
       const role = name ?? `default${index}`;
       // This many must start even if every pod of the other tasks does.
@@ -46,11 +43,11 @@ export const VOLCANO_JOBS: Controller = {
         replicas,
         share === undefined ? (minAvailable ?? replicas) : Math.max(share, minAvailable ?? 0),
       );
-      const hasEnded = ENDED_PHASES.has(status?.state?.phase);
+      const isGang = !hasEnded && replicas > 0 && (min > 1 || group !== undefined);
       return {
         role,
         replicas: hasEnded ? 0 : replicas,
-        gang: min > 1 && !hasEnded ? { min } : undefined,
+        gang: isGang ? { min: Math.max(min, 1), ...(group && { group }) } : undefined,
         template: { ...template, spec: { schedulerName, priorityClassName, ...template.spec } },
         labels: { [NAME_LABEL]: reference.name, [TASK_LABEL]: role },
         claimTemplates: spec.volumes,

@@ -20,6 +20,10 @@ const NO_GANG = unchecked(
   "the topology of pods that roll out, or are grouped one by one, is not evaluated",
 );
 const PARTITIONS = unchecked("topology", "a Volcano task's partitionPolicy is not evaluated");
+const SEVERAL_TASKS = unchecked(
+  "topology",
+  "each task of a Volcano Job is kept in a network domain, but not all in the same",
+);
 const KAI = unchecked("topology", "KAI's required topology is not evaluated");
 
 class NetworkReader implements FeatureReader {
@@ -49,6 +53,7 @@ class NetworkReader implements FeatureReader {
     const request = ofVolcano ?? this.#kueue.request(annotations);
     if (!request) return;
     for (const cause of request.doubts) warnings.add(cause, id);
+    if (request.levels && Array.isArray(tasks) && tasks.length > 1) warnings.add(SEVERAL_TASKS, id);
     const { isImpossible, nodeKeys } = request;
     if (isImpossible) workload.require = [];
     if (nodeKeys) {
@@ -80,10 +85,10 @@ function makeGang(
   { isRunning, hasOwnMin }: { isRunning: boolean; hasOwnMin: boolean },
 ): void {
   const replicas = Number(workload.replicas ?? 1);
-  const ownMin = (typeof workload.gang === "object" && workload.gang.min) || 1;
-  const min = isRunning ? 1 : hasOwnMin ? ownMin : Math.min(stated || replicas, replicas);
+  const own = typeof workload.gang === "object" ? workload.gang : {};
+  const min = isRunning ? 1 : hasOwnMin ? (own.min ?? 1) : Math.min(stated || replicas, replicas);
   const topology = levels?.length === 1 ? levels[0] : levels;
-  if (replicas > 0 && (topology || min > 1)) workload.gang = { min, ...(topology && { topology }) };
+  if (replicas > 0 && (topology || min > 1)) workload.gang = { ...own, min, ...(topology && { topology }) };
 }
 
 export const network: Feature = {
