@@ -3,7 +3,7 @@ import type { RollingDrainOptions } from "../../sdk/model/rolling-drain.js";
 import type { FleetFlags, KubectlFlags, OutputFlags, PolicyFlags, SaveFlags } from "../flags.js";
 import { Inputs } from "../input/inputs.js";
 import { unknownNodes } from "../input/node-names.js";
-import { checkWhere, selectorOf } from "../input/where.js";
+import { checkWhere, mayMatch, selectorOf } from "../input/where.js";
 import { drainReport } from "../views/plan.js";
 import { rollingDrainReport } from "../views/rolling-drain.js";
 import { printPlan } from "./print-plan.js";
@@ -22,8 +22,9 @@ export async function drain(flags: Flags): Promise<number> {
   if (!rolling && nodes.length + where.length === 0) {
     throw new FleetfitError("missing-key", "say which nodes to drain, with --nodes a,b or --where zone=a");
   }
-  const selector = selectorOf([...where, ...nodes.map((id) => `node=${id}`)]);
-  const inputs = new Inputs(flags, { buysMore: Boolean(surge) });
+  const conditions = [...where, ...nodes.map((id) => `node=${id}`)];
+  const selector = selectorOf(conditions);
+  const inputs = new Inputs(flags, { buysMore: Boolean(surge), mayEmpty: mayMatch(conditions) });
   const fleet = await inputs.fleet(flags, { policy: flags.policy });
   const [unknown] = unknownNodes(fleet, nodes);
   if (unknown) throw new FleetfitError("unknown-node", `--nodes: ${unknown}`);

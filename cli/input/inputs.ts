@@ -17,7 +17,7 @@ import { Joined } from "./origins.js";
 import { pricingFor } from "./prices.js";
 import { readProfiles } from "./profiles.js";
 
-export interface InputSettings extends Pick<Question, "disruptsRunning"> {
+export interface InputSettings extends Pick<Question, "disruptsRunning" | "mayEmpty"> {
   /** Default: the warning is kept for the answer. */
   onWarning?: WarningHandler;
   /** If this is true, a fleet with no pool may buy more of its own kinds of node, even without a price list. */
@@ -27,7 +27,8 @@ export interface InputSettings extends Pick<Question, "disruptsRunning"> {
 /** The files of one run of a command, and its cluster. */
 export class Inputs {
   readonly #flags: FleetFlags;
-  readonly #disruptsRunning: boolean | undefined;
+  /** This is what every reader is told of the question. */
+  readonly #question: Question;
   readonly #buysMore: boolean;
   readonly #warn: WarningHandler;
   readonly #opened = new Map<string, Input>();
@@ -43,12 +44,12 @@ export class Inputs {
 
   constructor(
     flags: FleetFlags & SaveFlags,
-    { disruptsRunning, buysMore = false, onWarning = noteWarning }: InputSettings = {},
+    { disruptsRunning, mayEmpty, buysMore = false, onWarning = noteWarning }: InputSettings = {},
   ) {
     this.#flags = flags;
     this.#namespace = flags.namespace;
     // A saved fleet may later be asked anything.
-    this.#disruptsRunning = flags.save !== undefined || disruptsRunning;
+    this.#question = flags.save === undefined ? { disruptsRunning, mayEmpty } : {};
     this.#buysMore = buysMore;
     this.#warn = onWarning;
   }
@@ -72,7 +73,7 @@ export class Inputs {
     const inputs = await this.#openAll(paths);
     if (cluster !== undefined && this.#cluster) inputs.unshift(this.#cluster);
     const buysNodes = this.#flags.prices !== undefined;
-    const question = { disruptsRunning: this.#disruptsRunning, buysNodes, declared: this.#declared };
+    const question = { ...this.#question, buysNodes, declared: this.#declared };
     const read = (input: Input): FleetDocument => this.#savedFleets.get(input) ?? input.fleet(question);
     const joined = this.#joined.joinFleet(inputs.map((input) => [input, read(input)]));
     const price = await pricingFor(this.#flags);
@@ -117,7 +118,7 @@ export class Inputs {
     // A manifest may name what the fleet's files define.
     const saved = (await this.#openAll(fleet)).filter(({ format }) => format === "fleetfit");
     const savedFleets = (): FleetDocument[] => saved.map((input) => this.#savedFleet(input));
-    const question = { disruptsRunning: this.#disruptsRunning, hpa, savedFleets };
+    const question = { ...this.#question, hpa, savedFleets };
     const workloads = this.#joined.joinWorkloads(inputs.map((input) => [input, input.workloads(question)]));
     for (const { id } of workloads) this.#declared.add(id);
     if (workloads.length === 0) {
@@ -174,10 +175,11 @@ export class Inputs {
     const { cluster } = this.#flags;
     if (cluster === undefined || this.#cluster) return;
     const { readCluster } = await import("./kubectl.js");
-    const { name, text, namespace, warnings } = await readCluster(cluster === true ? undefined : cluster);
+    const { name, text, namespace, listedKinds, warnings } = await readCluster(cluster === true ? undefined : cluster);
     for (const warning of warnings) this.#warn(warning);
     this.#unread = warnings.map(({ message }) => message);
     this.#namespace ??= namespace;
+    this.#question.listedKinds = listedKinds;
     this.#cluster = new Input(text, { name, format: "kubernetes", cel: await celFor(text), onWarning: this.#warn });
   }
 

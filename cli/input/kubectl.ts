@@ -1,6 +1,7 @@
 // Reads a live cluster through the user's kubectl, which knows their credentials. Nothing here writes to the cluster.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
+import type { ApiKind } from "../../sdk/formats/kubernetes/api-kind.js";
 import { KINDS } from "../../sdk/formats/kubernetes/kinds.js";
 import { FleetfitError, type Warning } from "../../sdk/model/errors.js";
 import { LIMITS } from "../../sdk/model/limits.js";
@@ -9,6 +10,8 @@ import type { TextFile } from "./files.js";
 export interface ClusterDump extends TextFile {
   /** This is the namespace of the context, if it has one. */
   namespace: string | undefined;
+  /** The text holds every object of these kinds. */
+  listedKinds: Set<ApiKind>;
   warnings: Warning[];
 }
 
@@ -78,6 +81,10 @@ function unread(code: string, reason: string, objects: string[]): Warning[] {
   ];
 }
 
+function nameOf({ group, resource }: ApiKind): string {
+  return group ? `${resource}.${group}` : resource;
+}
+
 /** Fetches every kind that the Kubernetes reader uses and that the cluster serves. */
 export async function readCluster(context: string | undefined): Promise<ClusterDump> {
   const [config, discovery] = await Promise.all([
@@ -86,7 +93,7 @@ export async function readCluster(context: string | undefined): Promise<ClusterD
   ]);
   const broken = undiscoveredGroups(discovery);
   const served = new Set(discovery.stdout.split(/\s+/));
-  const used = KINDS.map(({ group, resource }) => ({ group, name: group ? `${resource}.${group}` : resource }));
+  const used = KINDS.map((type) => ({ group: type.group, name: nameOf(type) }));
   const wanted = used.map(({ name }) => name).filter((name) => served.has(name));
   const unreachable = used.filter(({ group, name }) => broken.includes(group) && !served.has(name));
 
@@ -98,6 +105,7 @@ export async function readCluster(context: string | undefined): Promise<ClusterD
     text: listing.stdout,
     // Inside a pod there is no context, and kubectl uses the service account.
     namespace: config.stdout.trim() || undefined,
+    listedKinds: new Set(KINDS.filter((type) => served.has(nameOf(type)) && !forbidden.includes(nameOf(type)))),
     warnings: [
       ...unread("kubernetes-forbidden", "you may not list these kinds", forbidden),
       ...unread(

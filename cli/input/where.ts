@@ -1,9 +1,14 @@
 import type { Fleet } from "../../sdk/index.js";
+import { own } from "../../sdk/model/dictionary.js";
 import { FleetfitError, show } from "../../sdk/model/errors.js";
-import type { SelectorTerm } from "../../sdk/model/types.js";
+import type { NodeSpec, SelectorTerm } from "../../sdk/model/types.js";
 
 /** Reads `zone=a`, `b`, `rack!=r1` as a selector: the zone is a or b, and the rack is not r1. */
 export function selectorOf(items: readonly string[]): SelectorTerm {
+  return Object.fromEntries(conditionsOf(items));
+}
+
+function conditionsOf(items: readonly string[]): Map<string, { in?: string[]; not?: string[] }> {
   const conditions = new Map<string, { in?: string[]; not?: string[] }>();
   let values: string[] | undefined;
   for (const item of items) {
@@ -19,7 +24,17 @@ export function selectorOf(items: readonly string[]): SelectorTerm {
       throw new FleetfitError("invalid-value", `--where: ${show(item)} is not LABEL=VALUE; write, say, zone=a`);
     values.push(value.trim());
   }
-  return Object.fromEntries(conditions);
+  return conditions;
+}
+
+/** Returns a test of a node as it was read. A label that the node lacks may yet be derived, so that rules nothing out. */
+export function mayMatch(items: readonly string[]): (node: NodeSpec) => boolean {
+  const conditions = [...conditionsOf(items)];
+  return ({ id, labels = {} }) =>
+    conditions.every(([key, condition]) => {
+      const value = key === "node" ? id : own(labels, key)?.toString();
+      return value === undefined || ((condition.in?.includes(value) ?? true) && !condition.not?.includes(value));
+    });
 }
 
 /** A `--where` that matches nothing is nearly always a slip, and would give a green answer about no node. */

@@ -1,5 +1,5 @@
 import type { Segments, Warning, WarningHandler } from "../model/errors.js";
-import type { FleetDocument, Location, Workload } from "../model/types.js";
+import type { FleetDocument, Location, NodeSpec, Workload } from "../model/types.js";
 import type { RepeatedKeyRule, Source, Spot } from "./source.js";
 
 export type Kind = "fleet" | "workloads";
@@ -27,6 +27,10 @@ export interface ReadSettings {
 export interface Question {
   /** It is false where running replicas are neither moved nor preempted. Default: true. */
   disruptsRunning?: boolean;
+  /** Says whether running replicas may have to leave the node. Default: they may leave any. */
+  mayEmpty?: (node: NodeSpec) => boolean;
+  /** A live cluster was asked for all the objects of these kinds, so one that it did not give does not exist. */
+  listedKinds?: ReadonlySet<{ group: string; kind: string }>;
   /** It is false where there is no price list, so that no pool can select a type. Default: true. */
   buysNodes?: boolean;
   /** These are the ids of the workloads that will be placed. */

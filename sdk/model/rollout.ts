@@ -35,6 +35,12 @@ export function isOtherRevision(current: Revision | undefined, declared: Revisio
   return Object.entries(declared).some(([part, value]) => (own(current, part) ?? value) !== value);
 }
 
+/** The part `template` stands for the whole revision. If only the declared side has it, equal parts prove little. */
+export function isUnknownRevision(current: Revision | undefined, declared: Revision | undefined): boolean {
+  if (!isDictionary(current) || !isDictionary(declared) || isOtherRevision(current, declared)) return false;
+  return Object.hasOwn(declared, "template") && !Object.hasOwn(current, "template");
+}
+
 export function resolveCount(count: ReplicaCount, replicas: number, round: (exact: number) => number): number {
   return typeof count === "number" ? count : round((Number.parseInt(count, 10) * replicas) / 100);
 }

@@ -19,9 +19,9 @@ const dump = listOf([node("a")]);
 const web = listOf([pod("web")]);
 const served = "nodes\npods\nsecrets\nlimitranges\njobs.batch.volcano.sh\n";
 
-function onCluster(args, replies = {}) {
+function onCluster(args, replies = {}, chart = web) {
   const all = { config: { stdout: "prod" }, "api-resources": { stdout: served }, get: { stdout: dump }, ...replies };
-  const cwd = scratchFolder({ kubectl: STAND_IN, replies: all, web });
+  const cwd = scratchFolder({ kubectl: STAND_IN, replies: all, web: chart });
   chmodSync(join(cwd, "kubectl"), 0o755);
   const result = fleetfit(["place", "-w", "web", "--json", "--cluster", ...args], { cwd, env: { PATH: cwd } });
   return {
@@ -43,6 +43,17 @@ describe.skipIf(process.platform === "win32")("--cluster", () => {
 
   test("lets --namespace override the context's", () => {
     expect(onCluster(["-n", "lab"]).json().placements[0].workload).toBe("lab/Pod/web");
+  });
+
+  const claim = { volumes: [{ name: "data", persistentVolumeClaim: { claimName: "data" } }] };
+  test.each([
+    ["runtimeclasses.node.k8s.io", { runtimeClassName: "kata" }, "rejected"],
+    ["storageclasses.storage.k8s.io\npersistentvolumeclaims", claim, "volume-unreachable"],
+  ])("knows that an object is missing from an empty list of %s", (kinds, spec, reason) => {
+    const chart = listOf([pod("web", spec)]);
+    const { unplaced } = onCluster([], { "api-resources": { stdout: served + kinds } }, chart).json();
+    expect(unplaced).toMatchObject([{ reasons: [{ reason }] }]);
+    expect(onCluster([], {}, chart).json()).toMatchObject({ unplaced: [], warnings: [{ unchecked: true }] });
   });
 
   test("names a forbidden kind as unchecked", () => {

@@ -1,5 +1,15 @@
 import { describe, expect, test } from "vitest";
-import { awayFrom, container, controller, listOf, node, object, pod, term } from "../formats/kubernetes/objects.js";
+import {
+  awayFrom,
+  container,
+  controller,
+  listOf,
+  node,
+  object,
+  ownedBy,
+  pod,
+  term,
+} from "../formats/kubernetes/objects.js";
 import { fleetfit } from "./support.js";
 
 describe("the Kubernetes files of one run are one cluster", () => {
@@ -54,4 +64,17 @@ test("anti-affinity by hostname gets a warning on a fleet that lacks the label",
   const warnings = (fleet) => fleetfit("place -f fleet -w web", { files: { fleet, web } }).stderr;
   expect(warnings("id,cpu\na,8\n")).toContain("no node has the label kubernetes.io/hostname");
   expect(warnings(listOf([node("a")]))).toBe("");
+});
+
+test("a drain names as unchecked only the pods that it may move", () => {
+  const batch = pod("db-0", { nodeName: "b", schedulerName: "other" }, ownedBy("StatefulSet", "db"));
+  const files = { dump: listOf([node("a", { pool: "x" }), node("b", { pool: "y" }), batch]) };
+  const statusOf = (nodes) => fleetfit(`drain -f dump --strict ${nodes}`, { files }).status;
+  expect(["--nodes a", "--where pool=x", "--where pool!=x"].map(statusOf)).toEqual([0, 0, 1]);
+});
+
+test("a pod with no controller does not survive its node", () => {
+  const files = { dump: listOf([node("a"), node("b"), pod("notebook", { nodeName: "a" })]) };
+  const [{ summary }] = fleetfit("simulate failures -f dump --by node --json", { files }).json().runs;
+  expect(summary.survived).toBe(1);
 });

@@ -1,6 +1,6 @@
 // Compares pod templates by what they say. The API server fills in defaults and respells quantities, so a manifest and
 // the object that it became differ in their text.
-import { isDictionary, own, put } from "../../model/dictionary.js";
+import { isDictionary, put } from "../../model/dictionary.js";
 import { hashData } from "../../model/hash.js";
 import { toUnits } from "../../model/quantity.js";
 import { dig } from "./controllers/controller.js";
@@ -69,7 +69,7 @@ function canonical(value: unknown, key: string): unknown {
   return kept;
 }
 
-function canonicalTemplate(template: unknown): unknown {
+export function canonicalTemplate(template: unknown): unknown {
   const [labels, annotations] = ["labels", "annotations"].map((key) => dig(template, "metadata", key));
   return canonical({ labels, annotations, spec: dig(template, "spec") }, "");
 }
@@ -77,25 +77,4 @@ function canonicalTemplate(template: unknown): unknown {
 /** Templates that a controller takes for the same have the same hash. */
 export function templateHash(template: unknown): string {
   return (hashData(canonicalTemplate(template)) >>> 0).toString(36);
-}
-
-function isWithin(part: unknown, whole: unknown): boolean {
-  if (part === undefined) return true;
-  if (Array.isArray(part)) {
-    if (!Array.isArray(whole)) return false;
-    // Admission adds to lists of objects, such as containers and volumes, but not to a command line.
-    if (part.some(isDictionary)) return part.every((item) => whole.some((other) => isWithin(item, other)));
-    return part.length === whole.length && part.every((item, index) => isWithin(item, whole[index]));
-  }
-  if (!isDictionary(part)) return String(part) === String(whole);
-  return isDictionary(whole) && Object.keys(part).every((key) => isWithin(part[key], own(whole, key)));
-}
-
-/** Says whether the pod has all that the template states. It may have more, since admission adds to pods. */
-export function couldHaveMade(template: unknown, pod: unknown, { isDaemon }: { isDaemon: boolean }): boolean {
-  const stated = canonicalTemplate(template);
-  const affinity = dig(stated, "spec", "affinity");
-  // A DaemonSet overwrites this in each pod, to tie the pod to its node.
-  if (isDaemon && isDictionary(affinity)) affinity.nodeAffinity = undefined;
-  return isWithin(stated, canonicalTemplate(pod));
 }

@@ -47,17 +47,28 @@ export class Cluster {
   readonly livePods: LivePods = new LivePods(this);
   readonly features: readonly FeatureReader[];
   readonly #distinguishers: readonly FeatureReader[];
+  /** The question moves no pod off these nodes. */
+  readonly sparedNodes = new Set<string>();
   readonly #source: Source;
+  readonly #listedKinds: Question["listedKinds"];
   readonly #indexes = new Map<ApiKind, KindIndex>();
 
   constructor(
     source: Source,
     reading: Kind,
-    { buysNodes = true, declared, savedFleets = () => [], disruptsRunning = true, hpa = "current" }: Question = {},
+    {
+      buysNodes = true,
+      declared,
+      savedFleets = () => [],
+      disruptsRunning = true,
+      hpa = "current",
+      listedKinds,
+    }: Question = {},
   ) {
     this.#source = source;
     this.reading = reading;
     this.hpa = hpa;
+    this.#listedKinds = listedKinds;
     this.disruptsRunning = disruptsRunning;
     this.buysNodes = buysNodes;
     this.knowsManifests = declared !== undefined;
@@ -97,7 +108,7 @@ export class Cluster {
 
   /** Says whether a dump lists this kind, so that an object which no file holds does not exist. */
   listsAll(type: ApiKind): boolean {
-    return this.#index(type).live.size > 0;
+    return this.#listedKinds?.has(type) || this.#index(type).live.size > 0;
   }
 
   /** Says whether the object is in the file that is being read. */

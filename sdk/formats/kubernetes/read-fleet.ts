@@ -90,6 +90,7 @@ export function readFleet(source: Source, question: Question): FleetDocument {
     else if (cluster.objects(NODES).length + cluster.objects(NODE_POOLS).length === 0)
       source.warn("kubernetes-no-fleet", problem);
   }
+  for (const node of nodes) if (question.mayEmpty?.(node) === false) cluster.sparedNodes.add(node.id);
   const running = groupPods(readBoundPods(source, cluster, question), cluster);
   const daemons = readIdleDaemons(source, running, cluster);
   const document = { nodes, ...(running.length > 0 && { running }), ...(daemons.length > 0 && { daemons }) };

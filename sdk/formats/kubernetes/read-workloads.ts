@@ -7,6 +7,7 @@ import type { Question } from "../format.js";
 import type { Source } from "../source.js";
 import { NODES, PODS } from "./api-kind.js";
 import { Cluster } from "./cluster.js";
+import { borrowers } from "./controllers/argo.js";
 import type { Controller } from "./controllers/controller.js";
 import { isController } from "./controllers/index.js";
 import { type ApiObject, objectsOf, objectsOfKind } from "./objects.js";
@@ -113,7 +114,7 @@ export function readWorkloads(source: Source, question: Question): Workload[] {
     }
   }
 
-  for (const object of objects) cluster.attempt(object, () => readObject(object));
+  for (const object of [...objects, ...borrowers(cluster)]) cluster.attempt(object, () => readObject(object));
   const workloads = [...declared, ...groupPods(scheduled, cluster).map(asDeclared)];
   if (holdsFleet && workloads.length === 0) {
     source.warn("kubernetes-no-workloads", "this is a fleet, with no controller and no pod that waits for a node");

@@ -93,6 +93,12 @@ function locate({ pod, replica }: { pod: BoundPod; replica?: number }): Location
   return location;
 }
 
+/** A pod with affinity may have to follow its partner, from any node. */
+function mayBeMoved(pods: readonly BoundPod[], { disruptsRunning, sparedNodes }: Cluster): boolean {
+  const follows = pods[0].template.spec.affinity?.podAffinity !== undefined;
+  return disruptsRunning && (follows || pods.some(({ node }) => !sparedNodes.has(node)));
+}
+
 function toRunning(id: string, pods: readonly BoundPod[], cluster: Cluster): RunningWorkload {
   const [pod] = pods;
   const labels = sharedLabels(pods);
@@ -115,7 +121,7 @@ function toRunning(id: string, pods: readonly BoundPod[], cluster: Cluster): Run
     template: pod.template,
     pods: entries.map((entry) => entry.pod),
     at,
-    mayBePlaced: cluster.reading === "workloads" || (cluster.disruptsRunning && !isTied && !isDaemon),
+    mayBePlaced: cluster.reading === "workloads" || (!isTied && !isDaemon && mayBeMoved(pods, cluster)),
   };
   return Object.assign(toWorkload(origin, stated, cluster), { at });
 }

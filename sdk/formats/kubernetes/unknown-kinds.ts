@@ -13,7 +13,7 @@ const INERT_KINDS: ReadonlySet<string> = new Set([
   "PodTemplate",
 ]);
 
-/** A spec with one of these keys describes something that runs, though the template may be elsewhere. */
+/** A spec with one of these keys, at any depth, describes something that runs, though the template may be elsewhere. */
 const RUNNING_KEYS = ["image", "imageName", "replicas", "instances", "runtimeRef", "chart", "chartRef"];
 
 function asksForCompute(amounts: unknown): boolean {
@@ -28,10 +28,16 @@ function holdsPodsOrRequests(value: unknown): boolean {
   return Object.values(value).some(holdsPodsOrRequests);
 }
 
+function describesRunning(value: unknown): boolean {
+  if (Array.isArray(value)) return value.some(describesRunning);
+  return (
+    isDictionary(value) && (RUNNING_KEYS.some((key) => key in value) || Object.values(value).some(describesRunning))
+  );
+}
+
 function mayMakePods({ kind, body: { metadata: _, status: __, ...body } }: ApiObject): boolean {
   if (INERT_KINDS.has(kind)) return false;
-  const { spec } = body;
-  return (isDictionary(spec) && RUNNING_KEYS.some((key) => key in spec)) || holdsPodsOrRequests(body);
+  return describesRunning(body.spec) || holdsPodsOrRequests(body);
 }
 
 export function reportUnknown(object: ApiObject, cluster: Cluster): void {

@@ -2,6 +2,7 @@ import type { Inventory } from "../../inventory/inventory.js";
 import type { Definition, Part } from "../../model/definition.js";
 import { show, type Warning } from "../../model/errors.js";
 import { hasUnlistedDomains } from "../../model/numa.js";
+import { isUnknownRevision } from "../../model/rollout.js";
 import { freeUnits, numaViews } from "./views.js";
 
 /** Names the first resource of which the node has less than is allocated, if there is one. */
@@ -50,8 +51,24 @@ function unlistedDomainWarnings(inventory: Inventory, definitions: readonly Defi
   return [{ code: "unchecked-numa", message, unchecked: true }];
 }
 
+function unknownRevisionWarnings({ running }: Inventory, definitions: readonly Definition[]): Warning[] {
+  const objects = definitions
+    .filter((declared) => {
+      const current = declared.spec.revision ? running.get(declared.id)?.definition : undefined;
+      return (
+        current && isUnknownRevision(current.spec.revision, declared.spec.revision) && current.hasSameNeeds(declared)
+      );
+    })
+    .map(({ id }) => id);
+  if (objects.length === 0) return [];
+  const names = `${show(objects[0])}${objects.length > 1 ? ` and ${objects.length - 1} more` : ""}`;
+  const message = `the template that runs is not known for ${names}, so only a change of images or needs counts as a rollout; read the fleet from a dump that has the controllers`;
+  return [{ code: "unchecked-revision", message, unchecked: true, objects }];
+}
+
 export function uncheckedWarnings(inventory: Inventory, definitions: readonly Definition[]): Warning[] {
-  return [...unlistedResourceWarnings(inventory, definitions), ...unlistedDomainWarnings(inventory, definitions)];
+  const checks = [unlistedResourceWarnings, unlistedDomainWarnings, unknownRevisionWarnings];
+  return checks.flatMap((check) => check(inventory, definitions));
 }
 
 function unlistedResourceWarnings({ totals, offerings }: Inventory, definitions: readonly Definition[]): Warning[] {

@@ -1,7 +1,9 @@
 // An outage: some failure domains are lost, and what ran there is placed again.
+import type { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import type { Definition } from "../../model/definition.js";
 import { compareText } from "../../model/dictionary.js";
+import { groupBy } from "../../model/group-by.js";
 import type { Plan, ReasonCount } from "../../model/results.js";
 import { addReplicas } from "../declare/add-replicas.js";
 import { placingOrder } from "../declare/order.js";
@@ -53,8 +55,19 @@ function takeDown(inventory: Inventory, domains: readonly FailureDomain[]): Map<
   return displaced;
 }
 
-/** Removes the domains, and places the displaced replicas again, except pinned ones. The builder must be new. */
+/** Returns the replicas in the domains that nothing would start again, by workload. */
+function findOrphans({ nodes }: Inventory, domains: readonly FailureDomain[]): Map<Definition, Binding[]> {
+  const tasks = domains
+    .flatMap((domain) => domain.nodes)
+    .flatMap((id) => nodes.bindings(nodes.anySlotOf(id) as number));
+  const isOrphan = ({ status, definition }: Binding): boolean =>
+    status?.protection === "no-controller" || definition.spec.protection === "no-controller";
+  return groupBy(tasks.filter(isOrphan), ({ definition }) => definition);
+}
+
+/** Removes the domains, and places again the displaced replicas that would be started again. The builder must be new. */
 export function loseDomains(builder: PlanBuilder, domains: readonly FailureDomain[]): Recovery {
+  const orphans = findOrphans(builder.inventory, domains);
   const displaced = takeDown(builder.inventory, domains);
   const stranded: Recovery["stranded"] = [];
   let stopped = 0;
@@ -62,7 +75,12 @@ export function loseDomains(builder: PlanBuilder, domains: readonly FailureDomai
     const replicas = (displaced.get(definition) ?? []).sort((a, b) => a - b);
     const before = builder.unplaced.length;
     if (definition.pinned) builder.refuse(definition, replicas, [{ reason: "pinned", nodes: 0 }]);
-    else addReplicas(builder, definition, replicas);
+    else if (orphans.has(definition)) {
+      const gone = new Set(orphans.get(definition)?.map(({ replica }) => replica));
+      const others = replicas.filter((replica) => !gone.has(replica));
+      builder.refuse(definition, gone, [{ reason: "no-controller", nodes: 0 }]);
+      if (others.length > 0) addReplicas(builder, definition, others);
+    } else addReplicas(builder, definition, replicas);
     stopped += replicas.length;
     const unplaced = builder.unplaced.length - before;
     const reasons = builder.unplaced.at(-1)?.reasons ?? [];

@@ -24,7 +24,10 @@ test.each([
   ["pods that show what is injected, with an older image", [hook("Mutating"), runs("app:1")], false],
   ["pods from before a label that may ask for injection", [hook("Mutating"), runs("app:2", {})], true],
   ["a validator that has passed the same pod", [hook("Validating"), runs("app:2")], false],
-  ["a validator that has not seen this image", [hook("Validating"), runs("app:1")], true],
+  ["a validator that has passed another tag", [hook("Validating"), runs("app:1")], false],
+  ["a validator that has not seen this image", [hook("Validating"), runs("other:2")], true],
+  ["a validator of signatures", [hook("Validating", { name: "policy.sigstore.dev" }), runs("app:1")], true],
+  ["the VPC webhook of EKS, where its policies are unknown", [hook("Mutating", { name: "mpod.vpc.k8s.aws" })], true],
   [
     "a rule on the controller",
     [hook("Validating", { rules: [{ ...podRule, apiGroups: ["apps"], resources: ["*"] }] })],

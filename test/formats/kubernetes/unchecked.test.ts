@@ -34,7 +34,11 @@ test.each([
   ],
   ["a webhook for other namespaces", [web(), webhook(injecting), namespace({})], {}],
   ["a webhook for other pods", [web(), webhook({ objectSelector: { matchLabels: { app: "db" } } })], {}],
-  ["Pod Security", [web(), namespace({ "pod-security.kubernetes.io/enforce": "baseline" })], { "pod-security": WEB }],
+  [
+    "Pod Security",
+    [web({ hostNetwork: true }), namespace({ "pod-security.kubernetes.io/enforce": "baseline" })],
+    { "pod-security": WEB },
+  ],
   [
     "a system that no selector states",
     [web({ os: { name: "linux" } }), node("w", { "kubernetes.io/os": "windows" })],

@@ -5,7 +5,7 @@ import { list } from "../../../model/schema-parts.js";
 import { parse } from "../../../model/validate.js";
 import { PODS } from "../api-kind.js";
 import { type Container, podSpecSchema, resources } from "../pod-schema.js";
-import { anything, metadata, scalar, someFields } from "../schema-parts.js";
+import { anything, flag, metadata, scalar, someFields } from "../schema-parts.js";
 import { type Controller, count, dig, type Manifest, type PodSet } from "./controller.js";
 
 const optional = v.optional;
@@ -15,6 +15,8 @@ type Resources = Container["resources"];
 const RELOADER = "config-reloader";
 const DEFAULT_RELOADER: Resources = { requests: { cpu: "10m", memory: "50Mi" } };
 const ALERTMANAGER_MEMORY = "200Mi";
+/** With `hostNetwork`, these are ports of the node. */
+const WEB_PORTS: Record<string, number> = { prometheus: 9090, alertmanager: 9093 };
 
 /** The operator copies these fields into the pod's spec as they are. */
 const COPIED = [
@@ -25,7 +27,6 @@ const COPIED = [
   "priorityClassName",
   "schedulerName",
   "tolerations",
-  "volumes",
 ];
 
 const containers = list(someFields({ name: scalar, resources, ports: optional(anything) }));
@@ -33,12 +34,20 @@ const schema = someFields({
   spec: optional(
     someFields({
       replicas: count,
+      listenLocal: optional(flag),
       shards: count,
       resources,
       podMetadata: optional(metadata),
       containers: optional(containers),
       thanos: optional(someFields({ resources })),
-      storage: optional(someFields({ volumeClaimTemplate: optional(anything) })),
+      storage: optional(
+        someFields({
+          emptyDir: optional(anything),
+          ephemeral: optional(anything),
+          volumeClaimTemplate: optional(anything),
+        }),
+      ),
+      volumes: optional(list(anything)),
       topologySpreadConstraints: optional(list(anything)),
     }),
   ),
@@ -75,7 +84,7 @@ function podSets(app: string, manifest: Manifest): PodSet[] {
   const { requests, limits } = spec.resources ?? {};
   const main = { requests: app === "alertmanager" ? { memory: ALERTMANAGER_MEMORY, ...requests } : requests, limits };
   const byName = new Map<string, { resources?: Resources; ports?: unknown }>([
-    [app, { resources: main }],
+    [app, { resources: main, ports: spec.listenLocal ? undefined : [{ containerPort: WEB_PORTS[app] }] }],
     [RELOADER, { resources: reloaderResources(app, manifest) }],
     ["thanos-sidecar", { resources: spec.thanos?.resources }],
   ]);
@@ -86,14 +95,17 @@ function podSets(app: string, manifest: Manifest): PodSet[] {
       requests: { ...base?.requests, ...patch?.requests },
       limits: { ...base?.limits, ...patch?.limits },
     };
-    byName.set(name, { resources: merged, ports });
+    byName.set(name, { resources: merged, ports: ports ?? byName.get(name)?.ports });
   }
+  // Of several kinds of storage, the operator takes the first in this order.
+  const { emptyDir, ephemeral, volumeClaimTemplate } = spec.storage ?? {};
+  const claim = emptyDir || ephemeral ? undefined : volumeClaimTemplate;
   const podSpec = {
     ...Object.fromEntries(COPIED.map((key) => [key, dig(body, "spec", key)])),
     containers: [...byName.values()],
+    volumes: [...(spec.volumes ?? []), ...(ephemeral && !emptyDir ? [{ ephemeral }] : [])],
     topologySpreadConstraints: spec.topologySpreadConstraints?.map((one) => spreadConstraint(one, labels)),
   };
-  const claim = spec.storage?.volumeClaimTemplate;
   return [
     {
       replicas: (spec.replicas ?? 1) * (spec.shards || 1),

@@ -2,16 +2,18 @@
 // named if it selects a manifest, unless the running pods show what it does. Conditions in CEL are taken to hold.
 import * as v from "valibot";
 import { list, text } from "../../../model/schema-parts.js";
-import { type ApiKind, NAMESPACES, PODS } from "../api-kind.js";
+import { type ApiKind, NAMESPACES, NODES, PODS } from "../api-kind.js";
 import type { Cluster } from "../cluster.js";
 import { dig } from "../controllers/controller.js";
 import { NAMESPACE_LABEL, NAMESPACE_NAME } from "../labels.js";
 import type { RawPod } from "../live-pods.js";
+import { compareWithPod } from "../pod-comparison.js";
 import { labelSelector } from "../pod-schema.js";
 import { labels as labelsSchema, metadata, scalar, someFields } from "../schema-parts.js";
 import { labelMatcher, requirementsOf } from "../selectors.js";
 import { type Cause, unchecked } from "../warnings.js";
-import { hasTemplateOf, isWithin, templateOf } from "./admission/written.js";
+import { meetsLevel } from "./admission/pod-security.js";
+import { isWithin, templateOf, VERSION_KEYS, withoutVersions } from "./admission/written.js";
 import type { Feature, Origin } from "./feature.js";
 
 const optional = v.optional;
@@ -31,13 +33,26 @@ const HOOK_KINDS = [
 ];
 const BINDINGS = admissionKind("ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings");
 
-/** Every EKS cluster has this webhook, which adds only variables and a token's volume. */
-const HARMLESS: ReadonlySet<string | undefined> = new Set(["iam-for-pods.amazonaws.com"]);
+/** These webhooks of EKS add only variables, a token's volume or a readiness gate, or guard their own annotations. */
+const HARMLESS: ReadonlySet<string | undefined> = new Set([
+  "iam-for-pods.amazonaws.com",
+  "mpod.elbv2.k8s.aws",
+  "vpod.vpc.k8s.aws",
+]);
+/** Every EKS cluster has this webhook. It adds requests only for a SecurityGroupPolicy, or on Windows. */
+const VPC_RESOURCES = "mpod.vpc.k8s.aws";
+const SECURITY_GROUPS: ApiKind = {
+  group: "vpcresources.k8s.aws",
+  kind: "SecurityGroupPolicy",
+  resource: "securitygrouppolicies",
+};
+/** A hook with such a name judges images, so a pod that it passed says nothing of another tag. */
+const JUDGES_IMAGES = /image|sigstore|cosign|notary|ratify|connaisseur|portieris/i;
 
 const POD_SECURITY = "pod-security.kubernetes.io/enforce";
 const POD_SECURITY_LEVEL = unchecked(
   "pod-security",
-  "the Pod Security level that a namespace enforces is not evaluated",
+  "the pods may break the Pod Security level that their namespace enforces",
 );
 
 const names = optional(list(scalar));
@@ -71,9 +86,19 @@ interface Submission {
   labels: Labels;
 }
 
+interface Evidence {
+  /** The pod has the labels and annotations from which injectors take their orders. */
+  injection: boolean;
+  /** The pod was made from the same template. */
+  template: boolean;
+  /** It was, apart from the tags of images, and from versions and checksums. */
+  release: boolean;
+}
+
 interface Hook {
   cause: Cause;
-  mutates: boolean;
+  /** A running pod settles what the hook will do if it gives this evidence. */
+  evidence: keyof Evidence;
   sees(submission: Submission): boolean;
 }
 
@@ -109,6 +134,12 @@ function selectorOf({ namespaceSelector = {}, objectSelector = {} }: Match, clus
   };
 }
 
+function isHarmless({ name }: Match, cluster: Cluster): boolean {
+  if (name !== VPC_RESOURCES) return HARMLESS.has(name);
+  const hasWindows = cluster.objects(NODES).some(({ body }) => labelsOf(body)["kubernetes.io/os"] === "windows");
+  return !hasWindows && cluster.listsAll(SECURITY_GROUPS) && cluster.objects(SECURITY_GROUPS).length === 0;
+}
+
 function readHooks(cluster: Cluster): Hook[] {
   const denying = cluster.read(BINDINGS, bindingSchema).filter(({ spec }) => spec.validationActions?.includes("Deny"));
   return HOOK_KINDS.flatMap((type) => cluster.read(type, schema)).flatMap(({ reference, webhooks = [], spec }) => {
@@ -122,12 +153,13 @@ function readHooks(cluster: Cluster): Hook[] {
     const bound = bindings.map((match) => selectorOf(match, cluster));
     const matches = spec?.matchConstraints
       ? [spec.matchConstraints]
-      : webhooks.filter((one) => !HARMLESS.has(one.name));
+      : webhooks.filter((one) => !isHarmless(one, cluster));
     return matches.map((match): Hook => {
       const selects = selectorOf(match, cluster);
       const sees: Hook["sees"] = (one) =>
         hasRuleFor(match, one.type) && selects(one) && bound.some((each) => each(one));
-      return { cause, mutates: kind.startsWith("Mutating"), sees };
+      const approval = JUDGES_IMAGES.test(`${name} ${match.name}`) ? "template" : "release";
+      return { cause, evidence: kind.startsWith("Mutating") ? "injection" : approval, sees };
     });
   });
 }
@@ -138,28 +170,28 @@ function labelsOf(object: unknown): Labels {
 }
 
 /** Says what a pod of the workload proves about the pods that its manifest will make. */
-function evidenceOf(
-  pod: RawPod | undefined,
-  { manifest, template }: Origin,
-): Record<"injection" | "approval", boolean> {
+function evidenceOf(pod: RawPod | undefined, { manifest, template }: Origin): Evidence {
   const written = templateOf(manifest);
-  if (!pod) return { injection: false, approval: false };
+  if (!pod) return { injection: false, template: false, release: false };
+  const isSame = (stated: unknown, found: unknown): boolean =>
+    written !== undefined && compareWithPod(stated, found, manifest?.kind ?? "") === "same";
   // Injectors take their orders from annotations and labels. Checksums and versions there order nothing.
   const orders = ["annotations", "labels"]
     .flatMap((field) =>
       Object.entries(dig(written, "metadata", field) ?? {}).map(([key, value]) => [field, key, value]),
     )
-    .filter(([, key]) => !/checksum|version$|^helm\.sh\/chart$|restartedAt$/.test(key));
+    .filter(([, key]) => !VERSION_KEYS.test(key));
   return {
     injection:
       orders.every(([field, key, value]) => isWithin(value, dig(pod, "metadata", field, key))) &&
       template.spec.runtimeClassName === dig(pod, "spec", "runtimeClassName"),
-    approval: hasTemplateOf(pod, manifest),
+    template: isSame(written, pod),
+    release: isSame(withoutVersions(written), withoutVersions(pod)),
   };
 }
 
 export const policies: Feature = {
-  kinds: [...HOOK_KINDS, BINDINGS],
+  kinds: [...HOOK_KINDS, BINDINGS, SECURITY_GROUPS],
   start(cluster) {
     const hooks = cluster.reading === "workloads" ? readHooks(cluster) : [];
     return {
@@ -172,10 +204,11 @@ export const policies: Feature = {
         ];
         const seeing = hooks.filter((hook) => submissions.some(hook.sees));
         const level = labelsOfNamespace(namespace, cluster)[POD_SECURITY] ?? "privileged";
-        if (level !== "privileged") cluster.warnings.add(POD_SECURITY_LEVEL, id);
+        if (!meetsLevel(manifest.type === PODS ? manifest.body : templateOf(manifest), level))
+          cluster.warnings.add(POD_SECURITY_LEVEL, id);
         if (seeing.length === 0) return;
-        const { injection, approval } = evidenceOf(cluster.livePods.newestOf(origin), origin);
-        for (const { cause, mutates } of seeing) if (!(mutates ? injection : approval)) cluster.warnings.add(cause, id);
+        const shown = evidenceOf(cluster.livePods.newestOf(origin), origin);
+        for (const { cause, evidence } of seeing) if (!shown[evidence]) cluster.warnings.add(cause, id);
       },
     };
   },

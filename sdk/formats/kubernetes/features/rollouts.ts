@@ -2,7 +2,7 @@
 // are the hash of the template where that is known, and otherwise what the pods show of it.
 import { isDictionary, put } from "../../../model/dictionary.js";
 import type { Workload } from "../../../model/types.js";
-import { couldHaveMade, templateHash } from "../canonical-template.js";
+import { templateHash } from "../canonical-template.js";
 import type { Cluster } from "../cluster.js";
 import { templateOf } from "../controllers/argo.js";
 import { DEPLOYMENTS, JOBS, REPLICA_SETS } from "../controllers/built-in.js";
@@ -10,6 +10,7 @@ import { type Controller, dig } from "../controllers/controller.js";
 import { CONTROLLERS, isController } from "../controllers/index.js";
 import { REVISION_HASHES } from "../labels.js";
 import type { ApiObject } from "../objects.js";
+import { compareWithPod, type Likeness } from "../pod-comparison.js";
 import { controllerOf, idOf, type Reference } from "../references.js";
 import { notice, unchecked } from "../warnings.js";
 import type { Feature, Origin } from "./feature.js";
@@ -18,8 +19,15 @@ const IMMUTABLE = unchecked(
   "immutable-job",
   "a Job's template cannot change, so the API server refuses this one unless the Job in the cluster is deleted first",
 );
+const UNSURE = unchecked(
+  "template-unknown",
+  "the running pods have fields that the manifest lacks, which count as injected and not as a rollout; add the controllers to the dump",
+);
 const PAUSED = unchecked("paused", "a paused rollout is judged as if it were resumed");
-const ARGO_EXTRAS = unchecked("rollout-extras", "a Rollout's experiments and required antiAffinity are not evaluated");
+const ARGO_EXTRAS = unchecked(
+  "rollout-extras",
+  "a Rollout's experiments, its required antiAffinity and a setCanaryScale above its replicas are not evaluated",
+);
 const PARTITIONED = notice("partition", "pods that a partition or OnDelete keeps are not tried with the new template");
 
 const HASH_LABELS = [...REVISION_HASHES.keys(), "controller-revision-hash"];
@@ -65,15 +73,41 @@ function runningRevision({ pods: [pod], labels }: Origin, owner: Reference, clus
   return { template: areUpToDate(labels, hash, live) ? templateHash(template) : "outdated" };
 }
 
+function referenceOf({ namespace }: Origin, { kind, body }: ApiObject): Reference {
+  return { namespace, kind, name: String(dig(body, "metadata", "name")) };
+}
+
+/** Compares a template with the workload's pods. It returns undefined where there is none. */
+function compareWithPods(template: unknown, origin: Origin, kind: string, cluster: Cluster): Likeness | undefined {
+  let best: Likeness | undefined;
+  for (const pod of cluster.livePods.of(origin)) {
+    const likeness = compareWithPod(template, pod, kind);
+    if (likeness === "same") return likeness;
+    if (best !== "unsure") best = likeness;
+  }
+  return best;
+}
+
+/** Says whether the manifest has another template than its controller, or failing that its pods, in the cluster. */
+export function changesTemplate(origin: Origin, cluster: Cluster): boolean {
+  const { manifest } = origin;
+  if (!manifest?.type) return false;
+  const template = templateOf(manifest.body, referenceOf(origin, manifest), cluster);
+  const live = dig(cluster.findLive(manifest.type, origin.id)?.body, "spec", "template");
+  if (live) return templateHash(live) !== templateHash(template);
+  return compareWithPods(template, origin, manifest.kind, cluster) === "different";
+}
+
 function declaredRevision(origin: Origin, type: Controller, reference: Reference, cluster: Cluster): Parts {
   const template = templateOf(origin.manifest?.body, reference, cluster);
   const parts = { template: templateHash(template), ...imagesOf(template) };
   if (dig(cluster.findLive(type, idOf(reference))?.body, "spec", "template")) return parts;
-  // With no live template to compare, the pods themselves may show that more than an image has changed.
-  const options = { isDaemon: type.kind === "DaemonSet" };
-  const pods = cluster.livePods.of(origin);
-  const hasChanged = pods.length > 0 && !pods.some((pod) => couldHaveMade(template, pod, options));
-  return hasChanged ? { ...parts, pods: parts.template } : parts;
+  const likeness = compareWithPods(template, origin, type.kind, cluster);
+  if (likeness === undefined) return parts;
+  if (likeness === "different") return { ...parts, pods: parts.template };
+  if (likeness === "unsure") cluster.warnings.add(UNSURE, origin.id);
+  // The pods have settled the question, so the planner need not miss their template.
+  return imagesOf(template);
 }
 
 /** Helm and Argo CD delete a hook's Job before they create it again. */
@@ -84,22 +118,31 @@ function changesJob({ body }: ApiObject, reference: Reference, cluster: Cluster)
   return templateHash(dig(body, "spec", "template")) !== templateHash(dig(live.body, "spec", "template"));
 }
 
+/** OpenKruise keeps the flag in the update strategy. */
+function isPaused(spec: unknown): boolean {
+  const holders = [spec, dig(spec, "updateStrategy"), dig(spec, "updateStrategy", "rollingUpdate")];
+  return holders.some((holder) => dig(holder, "paused") === true);
+}
+
 function hasArgoExtras(spec: unknown): boolean {
   const steps = dig(spec, "strategy", "canary", "steps");
   const required = "requiredDuringSchedulingIgnoredDuringExecution";
   const keepsApart = ["canary", "blueGreen"].some((key) => dig(spec, "strategy", key, "antiAffinity", required));
-  return keepsApart || (Array.isArray(steps) && steps.some((step) => dig(step, "experiment")));
+  const addsPods = (step: unknown): boolean =>
+    Boolean(dig(step, "experiment")) ||
+    Number(dig(step, "setCanaryScale", "replicas")) > Number(dig(spec, "replicas") ?? 1);
+  return keepsApart || (Array.isArray(steps) && steps.some(addsPods));
 }
 
 function readManifest(workload: Workload, origin: Origin, manifest: ApiObject, cluster: Cluster): void {
   if (!isController(manifest)) return;
   const { type, body } = manifest;
-  const reference = { namespace: origin.namespace, kind: type.kind, name: String(dig(body, "metadata", "name")) };
+  const reference = referenceOf(origin, manifest);
   if (type === JOBS && changesJob(manifest, reference, cluster)) cluster.warnings.add(IMMUTABLE, origin.id);
   if (!type.rollout) return;
   workload.revision = declaredRevision(origin, type, reference, cluster);
   workload.rollout = type.rollout(body);
-  if (dig(body, "spec", "paused") === true) cluster.warnings.add(PAUSED, origin.id);
+  if (isPaused(body.spec)) cluster.warnings.add(PAUSED, origin.id);
   if (hasArgoExtras(body.spec)) cluster.warnings.add(ARGO_EXTRAS, origin.id);
   if (workload.rollout.partition && cluster.livePods.of(origin).length > 0)
     cluster.warnings.add(PARTITIONED, origin.id);

@@ -7,10 +7,11 @@ import type { Cluster } from "../cluster.js";
 import { dig } from "../controllers/controller.js";
 import { HOSTNAME } from "../labels.js";
 import { hasStorage } from "../pod-schema.js";
-import { INLINE_DISK, NOT_LISTED, ONE_NODE, OPERATOR_CLAIMS, SHIFTED_ORDINALS } from "../storage/causes.js";
+import { INLINE_DISK, NOT_LISTED, OPERATOR_CLAIMS, SHIFTED_ORDINALS } from "../storage/causes.js";
 import { ClaimReader, type Translation } from "../storage/claims.js";
 import { localDriver } from "../storage/free-volumes.js";
 import { CLAIMS, CLASSES, CSI_DRIVERS, CSI_NODES, VOLUMES } from "../storage/kinds.js";
+import { SharedDisks } from "../storage/sharing.js";
 import { podVolumes, Storage, textAt } from "../storage/storage.js";
 import type { Cause } from "../warnings.js";
 import type { Feature, FeatureReader, Origin } from "./feature.js";
@@ -132,6 +133,7 @@ function addLimits(nodes: readonly NodeSpec[], { drivers, free }: Storage): void
 function start(cluster: Cluster): FeatureReader {
   const storage = new Storage(cluster);
   const claims = new ClaimReader(storage);
+  const sharedDisks = new SharedDisks(cluster);
   return {
     workload(workload, origin) {
       const { id, template, podSet, pods, mayBePlaced } = origin;
@@ -139,10 +141,8 @@ function start(cluster: Cluster): FeatureReader {
       const reader = new WorkloadVolumes(storage, claims, origin);
       const volumes = (pods.length > 0 ? reader.ofPods(workload) : reader.ofManifest(workload)).filter(saysSomething);
       if (volumes.length > 0) workload.volumes = volumes;
-      if (!mayBePlaced) return;
-      for (const cause of reader.causes) cluster.warnings.add(cause, id);
-      const sharesDisk = (workload.replicas ?? 1) !== 1 && volumes.some(({ access }) => access === "one-node");
-      if (sharesDisk) cluster.warnings.add(ONE_NODE, id);
+      sharedDisks.check(workload, origin);
+      if (mayBePlaced) for (const cause of reader.causes) cluster.warnings.add(cause, id);
     },
     fleet: ({ nodes = [] }) => addLimits(nodes, storage),
   };

@@ -34,7 +34,7 @@ export function pending(why: string): Cause {
   return notice("unbound-claim", `a pod stays Pending because ${why}`);
 }
 
-export const ONE_NODE = notice(
+export const ONE_NODE = unchecked(
   "read-write-once",
-  "replicas that share a ReadWriteOnce claim are kept on one node, which kube-scheduler does only if their affinity asks for it",
+  "pods that share a ReadWriteOnce claim are placed on one node, but kube-scheduler may part them, and then one never starts; use pod affinity, or the strategy Recreate for a single replica",
 );

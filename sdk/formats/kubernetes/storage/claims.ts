@@ -89,7 +89,7 @@ export class ClaimReader {
     }
     // Provisioners refuse a claim that selects its volume by labels.
     if (provisions && !spec.output.selector) return this.#provisioned(storageClass, claim);
-    if (classes.size === 0 && matches.length === 0) return unknown(causes.NOT_LISTED);
+    if (!this.#storage.listsEveryClass && matches.length === 0) return unknown(causes.NOT_LISTED);
     if (storageClass || matches.length > 0 || stated === "")
       return nowhere("no free PersistentVolume matches its claim");
     return nowhere(className === "" ? "no StorageClass is the default" : "its claim's StorageClass does not exist");

@@ -93,6 +93,11 @@ export class Storage {
     return this.#listsEveryClaim;
   }
 
+  /** Says whether a class that is not in the input does not exist. */
+  get listsEveryClass(): boolean {
+    return this.classes.size > 0 || this.#cluster.listsAll(CLASSES);
+  }
+
   /** Returns the numbers N for which a claim `PREFIX-N` exists, or has a volume waiting for it. */
   ordinalsOf(prefix: string): number[] {
     if (!this.#byPrefix) {
@@ -105,7 +110,7 @@ export class Storage {
 
   #hasStorage(): boolean {
     const isLive = (claim: unknown): boolean => textAt(claim, "status", "phase") !== undefined;
-    return this.classes.size > 0 || this.volumes.size > 0 || [...this.claims.values()].some(isLive);
+    return this.listsEveryClass || this.volumes.size > 0 || [...this.claims.values()].some(isLive);
   }
 
   #hasClaims(pod: Record<string, unknown>): boolean {

@@ -88,7 +88,7 @@ class Admission implements FeatureReader {
   admit(written: PodSpec, pods: NewPods): PodSpec {
     const pod = this.#cluster.livePods.newestOf(pods);
     const seen = specOf(pod?.spec);
-    if (!seen) this.#injections.suspect(pods);
+    this.#injections.suspect(pods, seen && pod);
     let spec = seen ? this.#injections.apply(written, seen, pods) : written;
     const { runtimeClassName: name } = spec;
     if (name) {

@@ -1,6 +1,7 @@
 // A running pod shows what admission added to its template. That is no change to the manifest, and new pods get it too.
 import * as v from "valibot";
 import { deepEqual } from "../../../../model/deep-equal.js";
+import { NAMESPACES, PODS } from "../../api-kind.js";
 import type { Cluster } from "../../cluster.js";
 import { dig } from "../../controllers/controller.js";
 import type { RawPod } from "../../live-pods.js";
@@ -16,6 +17,12 @@ const UNSURE = unchecked(
   "the running pods have a container that the manifest lacks; it counts as injected, though the release may remove it",
 );
 const LIKELY = unchecked("injection", "other pods of the namespace were given a sidecar, which new ones may get too");
+
+const ORDERED = unchecked("injection", "a label or annotation asks for a sidecar, whose size no running pod shows");
+
+/** On a pod or its namespace, these labels and annotations ask for a sidecar, unless their value refuses it. */
+const ORDERS =
+  /^(istio-injection|istio\.io\/rev|sidecar\.(istio|opentelemetry)\.io\/inject|linkerd\.io\/inject|dapr\.io\/enabled|kuma\.io\/sidecar-injection|vault\.hashicorp\.com\/agent-inject|consul\.hashicorp\.com\/connect-inject|gke-gcsfuse\/volumes)$/;
 
 /** Service meshes, secret stores and monitoring agents inject containers of these names. */
 const SIDECARS =
@@ -57,6 +64,13 @@ function hasSidecar(pod: RawPod): boolean {
   return containers.some((container) => SIDECARS.test(String(dig(container, "name"))));
 }
 
+/** Returns undefined where the object says nothing of sidecars. */
+function ordersSidecar(object: unknown): boolean | undefined {
+  const entries = ["labels", "annotations"].flatMap((field) => Object.entries(dig(object, "metadata", field) ?? {}));
+  const orders = entries.filter(([key]) => ORDERS.test(key));
+  return orders.length > 0 ? orders.some(([, value]) => !/^(false|disabled)$/.test(String(value))) : undefined;
+}
+
 export class Injections {
   readonly #cluster: Cluster;
   readonly #hasSidecars = new Map<string, boolean>();
@@ -93,10 +107,17 @@ export class Injections {
     };
   }
 
-  /** Warns about a workload that has no pod to learn from, if its neighbours have sidecars. */
-  suspect({ id, namespace }: NewPods): void {
-    const has = this.#hasSidecars.get(namespace) ?? this.#cluster.livePods.inNamespace(namespace).some(hasSidecar);
+  /** Warns about a workload whose new pods may get a sidecar that its newest pod, if it has one, does not show. */
+  suspect({ id, namespace, manifest }: NewPods, newest: RawPod | undefined): void {
+    const cluster = this.#cluster;
+    if (newest && hasSidecar(newest)) return;
+    const isOrdered =
+      ordersSidecar(manifest.type === PODS ? manifest.body : templateOf(manifest)) ??
+      ordersSidecar(cluster.find(NAMESPACES, { name: namespace })?.body);
+    if (isOrdered) cluster.warnings.add(ORDERED, id);
+    if (newest || isOrdered !== undefined) return;
+    const has = this.#hasSidecars.get(namespace) ?? cluster.livePods.inNamespace(namespace).some(hasSidecar);
     this.#hasSidecars.set(namespace, has);
-    if (has) this.#cluster.warnings.add(LIKELY, id);
+    if (has) cluster.warnings.add(LIKELY, id);
   }
 }

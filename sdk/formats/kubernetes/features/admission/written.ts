@@ -22,3 +22,16 @@ export function hasTemplateOf(pod: RawPod | undefined, manifest: ApiObject | und
   const template = templateOf(manifest);
   return pod !== undefined && template !== undefined && isWithin(template, pod);
 }
+
+/** Each release changes the labels and annotations with these keys. */
+export const VERSION_KEYS = /checksum|version$|^helm\.sh\/chart$|restartedAt$/;
+
+/** Returns a pod or a template without what each release changes. The tag `latest` stays, since policies forbid it. */
+export function withoutVersions(value: unknown, key = ""): unknown {
+  if (key === "image" && typeof value === "string") return value.replace(/:(?!latest$)[^/]+$/, ":TAG");
+  if (Array.isArray(value)) return value.map((item) => withoutVersions(item));
+  if (!isDictionary(value)) return value;
+  const isMetadata = key === "labels" || key === "annotations";
+  const kept = Object.entries(value).filter(([name]) => !(isMetadata && VERSION_KEYS.test(name)));
+  return Object.fromEntries(kept.map(([name, field]) => [name, withoutVersions(field, name)]));
+}

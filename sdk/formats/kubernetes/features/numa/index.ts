@@ -38,6 +38,11 @@ const GUESSED_ZONES = unchecked(
   "no object says which NUMA zone a running pod is in, so what its leaving frees is inferred from the zones' use",
   "node",
 );
+const NOT_SAVED = unchecked(
+  "numa-saved",
+  "a saved fleet keeps the NUMA zones, but does not align the pods of a later manifest to them",
+  "node",
+);
 const PODS_APART = unchecked(
   "numa-pods-apart",
   "with nodes and pods in different files, the NUMA zones count only those pods, and not what they show as available",
@@ -115,6 +120,7 @@ class NumaReader implements FeatureReader {
         warnings.add(PODS_APART, name);
         for (const zone of occupancy.unexplained) zone.clear();
       }
+      warnings.addForSaving(NOT_SAVED, name);
       addDomains(node, topology, occupancy, warnings);
     }
   }
