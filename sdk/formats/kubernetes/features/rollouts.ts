@@ -1,7 +1,9 @@
 // Any change of a controller's template is a rollout. So manifests and running pods both get a `revision`, whose parts
 // are the hash of the template where that is known, and otherwise what the pods show of it.
+import * as v from "valibot";
 import { isDictionary, put } from "../../../model/dictionary.js";
 import type { Workload } from "../../../model/types.js";
+import type { ApiKind } from "../api-kind.js";
 import { templateHash } from "../canonical-template.js";
 import type { Cluster } from "../cluster.js";
 import { templateOf } from "../controllers/argo.js";
@@ -12,6 +14,7 @@ import { REVISION_HASHES } from "../labels.js";
 import type { ApiObject } from "../objects.js";
 import { compareWithPod, type Likeness } from "../pod-comparison.js";
 import { controllerOf, idOf, type Reference } from "../references.js";
+import { metadata } from "../schema-parts.js";
 import { notice, unchecked } from "../warnings.js";
 import type { Feature, Origin } from "./feature.js";
 
@@ -88,12 +91,21 @@ function compareWithPods(template: unknown, origin: Origin, kind: string, cluste
   return best;
 }
 
+/** Returns the template of the workload's controller in the cluster, or else of its newest pod's ReplicaSet. */
+function liveTemplate(origin: Origin, type: ApiKind, cluster: Cluster): unknown {
+  const own = dig(cluster.findLive(type, origin.id)?.body, "spec", "template");
+  if (own || type !== DEPLOYMENTS) return own;
+  const head = v.safeParse(metadata, cluster.livePods.newestOf(origin)?.metadata);
+  const replicaSet = head.success ? controllerOf(head.output) : undefined;
+  return replicaSet && dig(cluster.findLive(REPLICA_SETS, idOf(replicaSet))?.body, "spec", "template");
+}
+
 /** Says whether the manifest has another template than its controller, or failing that its pods, in the cluster. */
 export function changesTemplate(origin: Origin, cluster: Cluster): boolean {
   const { manifest } = origin;
   if (!manifest?.type) return false;
   const template = templateOf(manifest.body, referenceOf(origin, manifest), cluster);
-  const live = dig(cluster.findLive(manifest.type, origin.id)?.body, "spec", "template");
+  const live = liveTemplate(origin, manifest.type, cluster);
   if (live) return templateHash(live) !== templateHash(template);
   return compareWithPods(template, origin, manifest.kind, cluster) === "different";
 }
@@ -101,7 +113,7 @@ export function changesTemplate(origin: Origin, cluster: Cluster): boolean {
 function declaredRevision(origin: Origin, type: Controller, reference: Reference, cluster: Cluster): Parts {
   const template = templateOf(origin.manifest?.body, reference, cluster);
   const parts = { template: templateHash(template), ...imagesOf(template) };
-  if (dig(cluster.findLive(type, idOf(reference))?.body, "spec", "template")) return parts;
+  if (liveTemplate(origin, type, cluster)) return parts;
   const likeness = compareWithPods(template, origin, type.kind, cluster);
   if (likeness === undefined) return parts;
   if (likeness === "different") return { ...parts, pods: parts.template };
