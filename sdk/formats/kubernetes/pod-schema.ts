@@ -11,6 +11,7 @@ import {
   labels,
   misplaced,
   quantities,
+  repeating,
   scalar,
   someFields,
   spelledFields,
@@ -106,7 +107,8 @@ const toleration = v.pipe(
   ),
 );
 
-export const tolerations = optional(list(toleration));
+// Most pods of a dump have the same tolerations, and many the same ports.
+export const tolerations = optional(repeating(list(toleration)));
 
 export const resources = optional(
   allFields({ requests: optional(quantities), limits: optional(quantities), claims: optional(anything) }),
@@ -127,7 +129,7 @@ const port = spelledFields({
 const container = spelledFields({
   name: optional(scalar),
   resources,
-  ports: optional(list(port)),
+  ports: optional(repeating(list(port))),
   restartPolicy: optional(text),
   ...misplaced(["requests", "limits"], "resources"),
   ...misplaced(SCHEDULING_KEYS, "the pod's spec"),

@@ -1,5 +1,6 @@
 // Kubernetes' conventions as valibot parts. As in its API, null and "" stand for a field that is not set.
 import * as v from "valibot";
+import { deepEqual } from "../../model/deep-equal.js";
 import { isDictionary, put } from "../../model/dictionary.js";
 import {
   dictionary,
@@ -71,6 +72,21 @@ export function spelledFields<const E extends Entries>(entries: E): v.GenericSch
       const slip = isDictionary(dataset.value) ? Object.keys(dataset.value).find(isSlip) : undefined;
       if (slip === undefined) return read["~run"](dataset, config);
       return strict["~run"]({ value: { [slip]: true } }, { ...config, abortEarly: true });
+    },
+  };
+}
+
+/** Runs `schema`, unless the value equals the last one that it accepted. Its users must not change the output. */
+export function repeating<T>(schema: v.GenericSchema<unknown, T>): v.GenericSchema<unknown, T> {
+  let last: { input: unknown; output: T } | undefined;
+  return {
+    ...schema,
+    "~run"(dataset, config) {
+      const input = dataset.value;
+      if (last && deepEqual(input, last.input)) return { typed: true, value: last.output };
+      const result = schema["~run"](dataset, config);
+      if (result.typed && !result.issues) last = { input, output: result.value };
+      return result;
     },
   };
 }
