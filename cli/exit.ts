@@ -1,5 +1,6 @@
 import { CommanderError } from "commander";
 import { FleetfitError } from "../sdk/model/errors.js";
+import { ServiceError } from "../service/protocol/errors.js";
 import { QueueError } from "../workers/queue/queue-error.js";
 import { Interrupt } from "./interrupt.js";
 import { printError } from "./output/streams.js";
@@ -11,7 +12,7 @@ export function statusOfError(error: unknown): number {
   // Commander has printed its message, or the help that was asked for.
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.badInput;
   if (error instanceof Interrupt) return error.status;
-  if (error instanceof FleetfitError || error instanceof QueueError) {
+  if (error instanceof FleetfitError || error instanceof QueueError || error instanceof ServiceError) {
     printError(error.message);
     return EXIT.badInput;
   }

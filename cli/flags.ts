@@ -1,6 +1,7 @@
 // Flags that several commands share. Each function makes a new Option, since commander keeps state in them.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { FORMAT_NAMES, type FormatName } from "../sdk/formats/list.js";
+import { toMilliseconds } from "../sdk/model/duration.js";
 import { LIMITS } from "../sdk/model/limits.js";
 import type { FleetOptions } from "../sdk/model/options.js";
 import { POLICY_NAMES, type PolicyName } from "../sdk/model/types.js";
@@ -80,6 +81,12 @@ export function numberOrPercentage(text: string): number {
   if (text.trim() === "" || !Number.isFinite(value))
     throw new InvalidArgumentError("Write a number such as 0.25, or 25%.");
   return value;
+}
+
+export function durationArgument(text: string): number {
+  const milliseconds = toMilliseconds(/^\d+$/.test(text) ? Number(text) : text);
+  if (Number.isNaN(milliseconds)) throw new InvalidArgumentError("Use a duration, such as 30s.");
+  return milliseconds;
 }
 
 export function repeated(text: string, earlier: readonly string[] = []): string[] {

@@ -5,6 +5,7 @@ import asc from "assemblyscript/asc";
 import { bundle } from "./build/bundle.js";
 import { writeKernelLayout } from "./build/kernel-layout.js";
 import { writeLicences } from "./build/licences.js";
+import { writeOpenApi } from "./build/openapi.js";
 import { writeSchemas } from "./build/schemas.js";
 import { writeTypes } from "./build/types.js";
 
@@ -21,6 +22,7 @@ const PORTABLE_ENTRIES = {
 const OTHER_ENTRIES = {
   workers: "workers/index.ts",
   "workers-node": "workers/node.ts",
+  client: "service/client/index.ts",
   "scheduler-local": "sdk/scheduler/local/index.ts",
 };
 
@@ -88,5 +90,6 @@ await buildEntries({ cli: "cli/main.ts" }, "dist");
 chmodSync("dist/cli.js", 0o755);
 await buildForWorkerd();
 await writeSchemas("dist/schemas");
+await writeOpenApi("dist/schemas/openapi.json");
 writeTypes();
 writeLicences("dist/THIRD-PARTY-LICENSES.txt");

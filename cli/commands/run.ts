@@ -1,8 +1,8 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { toMilliseconds } from "../../sdk/model/duration.js";
+import { type Command, Option } from "commander";
 import {
   addFlags,
   allFlag,
+  durationArgument,
   examples,
   fileToWrite,
   fleetFlag,
@@ -13,12 +13,6 @@ import {
   profilesFlag,
   workloadsFlag,
 } from "../flags.js";
-
-function duration(text: string): number {
-  const milliseconds = toMilliseconds(/^\d+$/.test(text) ? Number(text) : text);
-  if (Number.isNaN(milliseconds)) throw new InvalidArgumentError("Use a duration, such as 30s.");
-  return milliseconds;
-}
 
 export function addRun(program: Command): void {
   const command = program
@@ -44,7 +38,7 @@ export function addRun(program: Command): void {
     Scheduler: [
       policyFlag(),
       preemptFlag(),
-      new Option("--grace <duration>", "from SIGTERM to SIGKILL (default: 5s)").argParser(duration),
+      new Option("--grace <duration>", "from SIGTERM to SIGKILL (default: 5s)").argParser(durationArgument),
     ],
     Output: [
       new Option("--output <folder>", "for each task's log and files")

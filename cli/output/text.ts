@@ -14,7 +14,7 @@ export function safe(text: string): string {
  * Hides the password of any URL. After a mistyped flag, an error may quote a URL as a file name or an unknown option.
  */
 export function withoutPasswords(text: string): string {
-  return text.replace(/(rediss?:\/\/).*@/gi, "$1***@");
+  return text.replace(/((?:rediss?|postgres(?:ql)?):\/\/).*@/gi, "$1***@");
 }
 
 export function safeLines(text: string): string {

@@ -61,14 +61,20 @@ function objectWith<T>(...methods: (keyof T & string)[]): v.GenericSchema<T> {
 const listenerSchema = v.custom<(event: JobEvent) => void>((value) => typeof value === "function", "a function");
 
 /** @internal */
+export const accountSchema: v.GenericSchema<Account> = fields({
+  name,
+  users: list(name),
+  pools: v.optional(list(name)),
+  quota: v.optional(resourcesSchema),
+});
+
+/** @internal */
 export const schedulerOptionsSchema: v.GenericSchema<SchedulerOptions> = fields({
   executor: objectWith<Executor>("run"),
   clock: v.optional(objectWith<Clock>("now", "setTimeout", "clearTimeout")),
   localityDelay: v.optional(fields({ rack: v.optional(durationSchema), cluster: v.optional(durationSchema) })),
   profiles: v.optional(profilesSchema),
-  accounts: v.optional(
-    list(fields({ name, users: list(name), pools: v.optional(list(name)), quota: v.optional(resourcesSchema) })),
-  ),
+  accounts: v.optional(list(accountSchema)),
   preempt: v.optional(flag),
   history: v.optional(integer(0)),
   idleTimeout: v.optional(durationSchema),

@@ -61,10 +61,11 @@ const share = v.pipe(
 );
 
 /** @internal */
-export const profilesSchema: v.GenericSchema<Profile[]> = list(
-  fields({
-    type: name,
-    rules,
-    challenger: v.optional(fields({ rules, share: v.optional(share), seed: v.optional(integer()) })),
-  }),
-);
+export const profileSchema: v.GenericSchema<Profile> = fields({
+  type: name,
+  rules,
+  challenger: v.optional(fields({ rules, share: v.optional(share), seed: v.optional(integer()) })),
+});
+
+/** @internal */
+export const profilesSchema: v.GenericSchema<Profile[]> = list(profileSchema);

@@ -347,7 +347,8 @@ export class SchedulerCore {
     return this.admit(definition, user, at);
   }
 
-  private admit(definition: Definition, user: string | undefined, at: Segments): Definition {
+  /** Returns the workload as it would be queued, and changes nothing. Throws if it would be refused. */
+  admit(definition: Definition, user: string | undefined, at: Segments): Definition {
     checkLimit(definition.replicas * definition.tasks.length, LIMITS.replicas, "tasks in one job", at);
     return this.accounts?.admit(definition, user, at) ?? definition;
   }
@@ -356,7 +357,7 @@ export class SchedulerCore {
     const outcome = outcomeOf(job, exit, now);
     if (outcome) this.trials.add(outcome);
     this.store.close(job, exit, outcome, now);
-    this.output.emit({ type: "job-ended", status: jobStatus(job) });
+    this.output.emit({ type: "job-ended", status: jobStatus(job), record: job.record, workload: job.definition.spec });
     this.services.jobEnded(job, now);
   }
 

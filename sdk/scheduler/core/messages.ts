@@ -1,11 +1,11 @@
 // What goes into the core, and what comes out of it.
 import type { Definition } from "../../model/definition.js";
 import type { Provision, ReplicaRef } from "../../model/results.js";
-import type { NodeChange, NodeSpec } from "../../model/types.js";
+import type { NodeChange, NodeSpec, Workload } from "../../model/types.js";
 import type { Task, TaskReport } from "../executor.js";
 import type { Account } from "../options.js";
 import type { ExitState, JobEvent, JobStatus } from "../results.js";
-import type { Batch, TaskId } from "./records.js";
+import type { Batch, JobRecord, TaskId } from "./records.js";
 
 /** A user asks for something. A request that is refused throws, and changes nothing. */
 type UserInput =
@@ -80,7 +80,7 @@ type Notice =
   /** From now on, this service's job belongs to the latest `reconcile`. */
   | { type: "service-declared"; job: string }
   | { type: "key-changed"; job: string; key: string; version: number; value: unknown }
-  | { type: "job-ended"; status: JobStatus }
+  | { type: "job-ended"; status: JobStatus; record: JobRecord; workload: Workload }
   | { type: "node-removed"; lostReplicas: ReplicaRef[] };
 
 export type Effect = Action | FollowUp | Notice;

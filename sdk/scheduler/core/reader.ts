@@ -1,5 +1,6 @@
 // Answers questions about the scheduler's state. No answer changes the state, or what the scheduler does later.
 import type { FleetHandle } from "../../handle/index.js";
+import type { Workload } from "../../model/types.js";
 import type { Queue } from "../queue/queue.js";
 import type { Wait } from "../queue/types.js";
 import type {
@@ -17,7 +18,7 @@ import type { JobStore } from "./job-store.js";
 import { readKey } from "./keys.js";
 import type { LaunchedNodes } from "./launched-nodes.js";
 import type { NodeReports } from "./node-reports.js";
-import type { TaskId } from "./records.js";
+import type { JobRecord, TaskId } from "./records.js";
 import type { Services } from "./services.js";
 import type { Trials } from "./trials.js";
 import { jobStatus, nodesOf, queueEntries, serviceStatus, topologyOf } from "./views.js";
@@ -31,6 +32,17 @@ export interface ReaderParts {
   readonly launchedNodes: LaunchedNodes;
   readonly nodeReports: NodeReports;
   readonly accounts: Accounts | undefined;
+}
+
+/** This is what can be said of a job without working anything out. The record and the workload are the core's own. */
+export interface JobFacts {
+  readonly record: JobRecord;
+  readonly workload: Workload;
+  readonly submittedAt: number;
+}
+
+function factsOf({ record, definition, queued }: Job): JobFacts {
+  return { record, workload: definition.spec, submittedAt: queued.submittedAt };
 }
 
 /** A per-node service always has an entry in the queue, to look for new nodes. It waits only while it is on none. */
@@ -95,6 +107,28 @@ export class SchedulerReader {
     return this.parts.store.live.has(id);
   }
 
+  liveJob(id: string): JobFacts | undefined {
+    const job = this.parts.store.live.get(id);
+    return job && factsOf(job);
+  }
+
+  /** Lists them in the order of their submission. */
+  liveJobs(): JobFacts[] {
+    return Array.from(this.parts.store.live.values(), factsOf);
+  }
+
+  /** Returns the job and the node of a task that has not exited. */
+  liveTask({ attempt: id, index }: TaskId): { job: JobFacts; node: string } | undefined {
+    const attempt = this.parts.store.liveAttempts.get(id);
+    const task = attempt?.record.tasks[index];
+    if (!attempt || !task || task.state === "exited") return undefined;
+    return { job: factsOf(attempt.job), node: task.placement.node };
+  }
+
+  topologyOf(nodes: readonly string[]): TopologyBranch[] {
+    return this.parts.handle.read((state) => topologyOf((node, key) => state.nodeLabel(node, key), nodes));
+  }
+
   /** This and the methods below throw for a job that is neither live nor remembered. */
   nodes(id: string): string[] {
     return nodesOf(this.parts.store.get(id));
@@ -105,8 +139,7 @@ export class SchedulerReader {
   }
 
   topology(id: string): TopologyBranch[] {
-    const nodes = this.nodes(id);
-    return this.parts.handle.read((state) => topologyOf((node, key) => state.nodeLabel(node, key), nodes));
+    return this.topologyOf(this.nodes(id));
   }
 
   key(id: string, key: string): KeyValue {

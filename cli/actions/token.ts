@@ -1,0 +1,20 @@
+import { connect, printAnswer } from "../service/connect.js";
+import type { ClientFlags } from "../service/flags.js";
+import { tokenTable } from "../service/views.js";
+
+export async function create(
+  flags: ClientFlags & { join?: boolean; user?: string; description?: string },
+): Promise<void> {
+  const { join, user, description } = flags;
+  const token = await connect(flags).createToken({ kind: join ? "join" : "user", user, description });
+  await printAnswer(flags, token, [token.secret]);
+}
+
+export async function list(flags: ClientFlags): Promise<void> {
+  const tokens = await connect(flags).listTokens();
+  await printAnswer(flags, { tokens }, tokenTable(tokens));
+}
+
+export function revoke(id: string, flags: ClientFlags): Promise<void> {
+  return connect(flags).deleteToken(id);
+}

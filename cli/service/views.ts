@@ -1,0 +1,127 @@
+// Words a cluster's jobs, nodes and tokens for people.
+import { describeAmount } from "../../sdk/model/quantity.js";
+import type { TaskStatus } from "../../sdk/scheduler/results.js";
+import type { Job, JobSummary, NodeStatus, Token } from "../../service/protocol/api.js";
+import { table } from "../output/table.js";
+import { safe } from "../output/text.js";
+import { longDuration } from "../output/words.js";
+import { describeExit, describePlace, describeWait, nameTask } from "../run/wording.js";
+
+function timeOf(time: number | undefined): string {
+  return time === undefined ? "" : new Date(time).toISOString().replace(/\.\d+/, "");
+}
+
+function runTimeOf({ startedAt, endedAt = Date.now() }: JobSummary): string {
+  return startedAt === undefined ? "" : longDuration(Math.max(0, endedAt - startedAt));
+}
+
+function facts(entries: Record<string, string | undefined>): Iterable<string> {
+  const rows = Object.entries(entries).filter((entry): entry is [string, string] => Boolean(entry[1]));
+  return table(rows, [{ cell: ([name]) => name }, { cell: ([, value]) => value }]);
+}
+
+export function describeState({ state, ...exit }: Pick<Job | TaskStatus, "state" | "exitCode" | "error">): string {
+  if (state === "queued" || state === "matched") return `is ${state}`;
+  if (state === "created") return "is starting";
+  return state === "running" || state === "started" ? "is running" : describeExit({ state, ...exit });
+}
+
+export function headline(job: Job): string {
+  const isQueued = job.state === "queued" && job.waiting;
+  return safe(`${job.id} ${isQueued ? describeWait(isQueued, Date.now()) : describeState(job)}`);
+}
+
+export function jobTable(jobs: readonly JobSummary[]): Iterable<string> {
+  return table(
+    jobs,
+    [
+      { title: "job", cell: ({ id }) => id },
+      { title: "state", cell: ({ state }) => state },
+      { title: "exit", cell: ({ exitCode }) => String(exitCode ?? ""), align: "right" },
+      { title: "user", cell: ({ user }) => user },
+      { title: "account", cell: ({ account }) => account },
+      { title: "submitted", cell: ({ submittedAt }) => timeOf(submittedAt) },
+      { title: "ran for", cell: runTimeOf, align: "right" },
+    ],
+    { indent: "" },
+  );
+}
+
+export function* jobDetails(job: Job): Generator<string> {
+  const { command, duration } = job.workload;
+  yield headline(job);
+  yield* facts({
+    command: command && JSON.stringify(command),
+    user: `${job.user}, of the account ${job.account}`,
+    submitted: timeOf(job.submittedAt),
+    started: timeOf(job.startedAt),
+    ended: timeOf(job.endedAt),
+    "ran for": runTimeOf(job),
+    "time limit": typeof duration === "number" ? longDuration(duration) : duration,
+    "the rest": job.state === "queued" ? undefined : job.waiting && describeWait(job.waiting, Date.now()),
+  });
+  if (job.tasks.length > 0) yield "";
+  yield* table(job.tasks, [
+    { title: "task", cell: (task) => nameTask(job.id, task) },
+    { title: "node", cell: describePlace },
+    { title: "state", cell: describeState },
+  ]);
+}
+
+function stateOf({ state, connected }: NodeStatus): string {
+  return connected || state === "unreachable" ? state : `${state},disconnected`;
+}
+
+function heldOf({ resources, free }: NodeStatus, resource: string): string {
+  const size = resources[resource];
+  if (size === undefined) return "";
+  return `${describeAmount(size - (free[resource] ?? size), resource)}/${describeAmount(size, resource)}`;
+}
+
+export function nodeTable(nodes: readonly NodeStatus[]): Iterable<string> {
+  return table(
+    nodes,
+    [
+      { title: "node", cell: ({ id }) => id },
+      { title: "state", cell: stateOf },
+      { title: "pool", cell: ({ pool }) => pool },
+      { title: "cpu", cell: (node) => heldOf(node, "cpu"), align: "right" },
+      { title: "memory", cell: (node) => heldOf(node, "memory"), align: "right" },
+      { title: "cards", cell: ({ gpus }) => String(gpus.length || ""), align: "right" },
+      { title: "tasks", cell: ({ replicas }) => String(replicas.length), align: "right" },
+      { title: "version", cell: ({ version }) => version },
+    ],
+    { indent: "" },
+  );
+}
+
+export function* nodeDetails(node: NodeStatus): Generator<string> {
+  const listed = (items: string[]): string => items.join(", ");
+  yield safe(`${node.id} is ${stateOf(node)}`);
+  yield* facts({
+    pool: `${node.pool}, tier ${node.tier}`,
+    held: listed(Object.keys(node.resources).map((resource) => `${resource} ${heldOf(node, resource)}`)),
+    "really used": listed(
+      Object.entries(node.usage ?? {}).map(([key, used]) => `${key} ${describeAmount(Number(used), key)}`),
+    ),
+    cards: listed(node.gpus.map(({ model = "card" }, index) => `${index}: ${model}`)),
+    labels: listed(Object.entries(node.labels).map(([key, value]) => `${key}=${value}`)),
+    overridden: listed(Object.keys(node.overrides)),
+    tasks: listed(node.replicas.map((task) => nameTask(task.workload, task))),
+    version: node.version,
+  });
+}
+
+export function tokenTable(tokens: readonly Token[]): Iterable<string> {
+  return table(
+    tokens,
+    [
+      { title: "id", cell: ({ id }) => id },
+      { title: "kind", cell: ({ kind }) => kind },
+      { title: "holder", cell: ({ user, node }) => user ?? node ?? "" },
+      { title: "made", cell: ({ createdAt }) => timeOf(createdAt) },
+      { title: "description", cell: ({ description = "" }) => description },
+    ],
+    { indent: "" },
+  );
+}

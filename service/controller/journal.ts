@@ -1,0 +1,141 @@
+// Group commit. What has changed during one turn of the event loop, or during the commit before, is one transaction.
+// Whatever would let the outside world see a change waits for that transaction.
+import { setMaxListeners } from "node:events";
+import { ServiceError } from "../protocol/errors.js";
+import { Batch } from "../store/batch.js";
+import { LEASE_DURATION, type Lease } from "../store/lease.js";
+
+const RENEWAL_INTERVAL = 500;
+
+export interface JournalHooks {
+  /** This is the last chance to add to the batch. */
+  beforeCommit(): void;
+  onCommit(seconds: number): void;
+}
+
+function leaderless(): ServiceError {
+  const advice = "the request may or may not have taken effect, so repeat it with the same Idempotency-Key";
+  return new ServiceError("unavailable", `this controller could not write to the database; ${advice}`);
+}
+
+export class Journal {
+  /** This takes the writes of the next commit. Whoever adds to it must call `touch`. */
+  batch = new Batch();
+  private readonly lease: Lease;
+  private readonly hooks: JournalHooks;
+  private readonly controller = new AbortController();
+  private readonly timer: NodeJS.Timeout;
+  private readonly rejections = new Set<(error: ServiceError) => void>();
+  /** These follow the next commit, and the one that is under way. */
+  private actions: (() => void)[] = [];
+  private actionsUnderWay: (() => void)[] | undefined;
+  private isDirty = false;
+  private pause = 0;
+  private renewedAt = performance.now();
+  private lastProgress = 0;
+  private stalledFor = 0;
+
+  constructor(lease: Lease, hooks: JournalHooks) {
+    // Every open stream listens for the end.
+    setMaxListeners(0, this.signal);
+    this.lease = lease;
+    this.hooks = hooks;
+    this.timer = setInterval(() => this.renew(), RENEWAL_INTERVAL);
+  }
+
+  /** This is aborted when nothing more can be committed. Memory may then be ahead of the database, and must go. */
+  get signal(): AbortSignal {
+    return this.controller.signal;
+  }
+
+  /** While this is true, no other controller has had reason to take over. */
+  get isFresh(): boolean {
+    return !this.signal.aborted && performance.now() - this.renewedAt < LEASE_DURATION;
+  }
+
+  checkOpen(): void {
+    if (this.signal.aborted) throw leaderless();
+  }
+
+  touch(): void {
+    if (!this.isDirty && !this.actionsUnderWay) setImmediate(() => this.flush());
+    this.isDirty = true;
+  }
+
+  /** Actions run in the order in which they were given, or never. */
+  afterCommit(action: () => void): void {
+    this.actions.push(action);
+    this.touch();
+  }
+
+  /** Resolves when all that has been changed so far is committed, and this controller is known to have led since. */
+  committed(): Promise<void> {
+    if (this.signal.aborted) return Promise.reject(leaderless());
+    if (!this.isFresh) this.touch();
+    const actions = this.isDirty ? this.actions : this.actionsUnderWay;
+    if (!actions) return Promise.resolve();
+    return new Promise((resolve, reject) => {
+      this.rejections.add(reject);
+      actions.push(() => {
+        this.rejections.delete(reject);
+        resolve();
+      });
+    });
+  }
+
+  /** Asks the standbys to wait this much longer for the commit after the next, since this process will be busy. */
+  announcePause(milliseconds: number): Promise<void> {
+    this.pause = Math.ceil(milliseconds);
+    this.touch();
+    return this.committed();
+  }
+
+  /** Runs work that has no caller to throw to. A fault in it ends the term, and not the process. */
+  guard(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.close(error);
+    }
+  }
+
+  close(cause: unknown): void {
+    clearInterval(this.timer);
+    this.controller.abort(cause);
+    for (const reject of this.rejections) reject(leaderless());
+    this.rejections.clear();
+  }
+
+  /** Turns of the timer are counted, and not time, so that a pause of this process is not blamed on the database. */
+  private renew(): void {
+    const isStalled = this.actionsUnderWay && this.lease.progress === this.lastProgress;
+    this.lastProgress = this.lease.progress;
+    this.stalledFor = isStalled ? this.stalledFor + RENEWAL_INTERVAL : 0;
+    if (this.stalledFor >= LEASE_DURATION) this.close(new Error("the database does not answer"));
+    else this.touch();
+  }
+
+  private async flush(): Promise<void> {
+    if (this.signal.aborted) return;
+    try {
+      this.hooks.beforeCommit();
+      this.signal.throwIfAborted();
+      const { batch, actions, pause } = this;
+      const startedAt = performance.now();
+      this.batch = new Batch();
+      this.actions = [];
+      this.actionsUnderWay = actions;
+      this.isDirty = false;
+      this.pause = 0;
+      await this.lease.commit(batch, LEASE_DURATION + pause);
+      if (this.signal.aborted) return;
+      this.renewedAt = startedAt;
+      this.hooks.onCommit((performance.now() - startedAt) / 1000);
+      for (const action of actions) action();
+      this.actionsUnderWay = undefined;
+      if (this.isDirty) setImmediate(() => this.flush());
+    } catch (error) {
+      this.close(error);
+    }
+  }
+}

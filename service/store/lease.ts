@@ -1,0 +1,65 @@
+// The lease decides who may write. Its safety rests on the epoch alone: clocks only decide when a takeover is tried.
+import type { Kysely } from "kysely";
+import type { Batch } from "./batch.js";
+import type { LeaseRow, Tables } from "./tables.js";
+
+/** A standby takes over from a primary that has not written for this many milliseconds. */
+export const LEASE_DURATION = 3000;
+
+export class Deposed extends Error {
+  constructor() {
+    super("another controller has taken the lease");
+  }
+}
+
+export function readLease(sql: Kysely<Tables>): Promise<LeaseRow> {
+  return sql.selectFrom("lease").selectAll().executeTakeFirstOrThrow();
+}
+
+/** This is the right to write, for one epoch. */
+export class Lease {
+  readonly epoch: number;
+  /** This counts the statements that have been answered, and so tells a long commit from one that hangs. */
+  progress = 0;
+  private readonly sql: Kysely<Tables>;
+
+  /** Returns undefined if the row is no longer as it was seen. */
+  static async take(sql: Kysely<Tables>, seen: LeaseRow, holder: string, address: string): Promise<Lease | undefined> {
+    // A database that is restored from a backup has forgotten epochs that agents remember. The date is past those.
+    const epoch = Math.max(seen.epoch + 1, Math.floor(Date.now() / 1000));
+    const { numUpdatedRows } = await sql
+      .updateTable("lease")
+      .set({ epoch, holder, address, duration: LEASE_DURATION })
+      .where("epoch", "=", seen.epoch)
+      .where("renewals", "=", seen.renewals)
+      .executeTakeFirstOrThrow();
+    return numUpdatedRows > 0 ? new Lease(sql, epoch) : undefined;
+  }
+
+  private constructor(sql: Kysely<Tables>, epoch: number) {
+    this.sql = sql;
+    this.epoch = epoch;
+  }
+
+  /** Writes the batch and renews the lease, or does neither. The renewal locks the row, so a takeover must wait. */
+  commit(batch: Batch | undefined, duration = LEASE_DURATION): Promise<void> {
+    return this.sql.transaction().execute(async (transaction) => {
+      const { numUpdatedRows } = await transaction
+        .updateTable("lease")
+        .set((row) => ({ renewals: row("renewals", "+", 1), duration }))
+        .where("epoch", "=", this.epoch)
+        .executeTakeFirstOrThrow();
+      if (numUpdatedRows === 0n) throw new Deposed();
+      this.progress++;
+      for (const statement of batch?.statements(transaction) ?? []) {
+        await statement.execute();
+        this.progress++;
+      }
+    });
+  }
+
+  /** Lets a standby take over at once. */
+  async release(): Promise<void> {
+    await this.sql.updateTable("lease").set({ holder: "" }).where("epoch", "=", this.epoch).execute();
+  }
+}
