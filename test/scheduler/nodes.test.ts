@@ -136,3 +136,20 @@ test.each([
   }
   expect(running.has("quiet")).toBe(true);
 });
+
+test("a service's backup goes on durable capacity", async () => {
+  const fleet = poolOf(tier("spot", { launchMode: "spot" }), tier("od"));
+  const { reconcile, places } = stage(fleet, { provision });
+  reconcile({ id: "news", replicas: 2, resilience: ["reliability"] });
+  await settle();
+  expect(places()).toEqual({ news: "p-spot-0", "news 1": "p-od-0" });
+});
+
+test("a node can be added to a large fleet while jobs wait", async () => {
+  const { scheduler, submit, places } = stage([cores("n", 1, { count: 300 })]);
+  submit({ id: "many", replicas: 301 });
+  await settle();
+  scheduler.addNodes(cores("late", 1));
+  await settle();
+  expect(places()["many 300"]).toBe("late");
+});

@@ -13,13 +13,11 @@ import {
   fleetRecordOf,
   recordsOfFleet,
 } from "../../handle/index.js";
-import { duplicateError } from "../../model/consistency.js";
 import { Definition } from "../../model/definition.js";
 import { mapValues } from "../../model/dictionary.js";
 import { toMilliseconds } from "../../model/duration.js";
 import { FleetfitError, type Segments, show } from "../../model/errors.js";
 import type { Profiles } from "../../model/intent/profiles.js";
-import { checkLimit, LIMITS } from "../../model/limits.js";
 import type { FleetOptions } from "../../model/options.js";
 import type { ReplicaRef } from "../../model/results.js";
 import type { Workload } from "../../model/types.js";
@@ -29,6 +27,7 @@ import { QueuedJob } from "../queue/queued-job.js";
 import type { QueuedJobRecord } from "../queue/records.js";
 import type { Exit } from "../results.js";
 import { Accounts } from "./accounts.js";
+import { Admission } from "./admission.js";
 import { BlockedNodes } from "./blocked-nodes.js";
 import { Dispatcher } from "./dispatcher.js";
 import { Drains } from "./drains.js";
@@ -51,7 +50,6 @@ import { jobStatus } from "./views.js";
 
 const DEFAULT_HISTORY = 1000;
 const NEEDS_CYCLE: Effect = { type: "needs-cycle" };
-const ROOT: Segments = [];
 
 /** These are not part of the state. A restored core must be given the same. */
 export interface CoreOptions
@@ -86,6 +84,7 @@ export class SchedulerCore {
   private readonly trials: Trials;
   private readonly blockedNodes: BlockedNodes;
   private readonly lifecycle: Lifecycle;
+  private readonly admission: Admission;
   private readonly launcher: Launcher;
   private readonly dispatcher: Dispatcher;
   private readonly taskReports: TaskReports;
@@ -162,6 +161,7 @@ export class SchedulerCore {
     this.launchedNodes = launchedNodes;
     this.rollouts = rollouts;
     this.drains = new Drains(parts, state?.drains ?? []);
+    this.admission = new Admission(parts);
     this.launcher = new Launcher(parts);
     this.dispatcher = new Dispatcher(parts);
     this.taskReports = new TaskReports(parts);
@@ -219,7 +219,7 @@ export class SchedulerCore {
   }
 
   private apply(input: Input, now: number): void {
-    const { queue, store, lifecycle, dispatcher, services, output } = this;
+    const { queue, store, admission, lifecycle, dispatcher, services, output } = this;
     switch (input.type) {
       // These inputs give the queue nothing new to look at, or ask for a cycle themselves when they do.
       case "schedule":
@@ -254,17 +254,20 @@ export class SchedulerCore {
         else this.launchedNodes.deprovisionFailed(input.node, this.isStopped, now);
         break;
       case "declare-service":
-        services.declareOne(this.admitService(input.definition, input.user, ROOT), input.user, now);
+        this.checkOpen();
+        services.declareOne(admission.ofService(input.definition, input.user), input.user, now);
         break;
       case "drain":
         this.nodeReports.cordon(input.node, now);
         this.drains.start(input.node);
         break;
       case "submit":
-        this.submit(input.definition, input.user, now);
+        this.checkOpen();
+        lifecycle.submit(admission.ofJob(input.definition, input.user), { user: input.user, isService: false }, now);
         break;
       case "reconcile":
-        this.reconcile(input.definitions, input.user, now);
+        this.checkOpen();
+        services.declare(admission.ofServices(input.definitions, input.user), input.user, now);
         break;
       case "cancel": {
         const job = store.live.get(input.job);
@@ -326,31 +329,9 @@ export class SchedulerCore {
     return lost;
   }
 
-  private submit(definition: Definition, user: string | undefined, now: number): void {
-    this.checkOpen();
-    const admitted = this.admit(definition, user, ROOT);
-    if (this.store.live.has(admitted.id)) throw duplicateError("job id", admitted.id, ["id"]);
-    this.lifecycle.submit(admitted, { user, isService: false }, now);
-  }
-
-  private reconcile(definitions: readonly Definition[], user: string | undefined, now: number): void {
-    this.checkOpen();
-    const admitted = definitions.map((definition, index) => this.admitService(definition, user, ["workloads", index]));
-    this.services.declare(admitted, user, now);
-  }
-
-  private admitService(definition: Definition, user: string | undefined, at: Segments): Definition {
-    this.checkOpen();
-    const { id } = definition;
-    const job = this.store.live.get(id);
-    if (job ? !job.isService : this.queue.isTaken(id)) throw duplicateError("job id", id, [...at, "id"]);
-    return this.admit(definition, user, at);
-  }
-
   /** Returns the workload as it would be queued, and changes nothing. Throws if it would be refused. */
   admit(definition: Definition, user: string | undefined, at: Segments): Definition {
-    checkLimit(definition.replicas * definition.tasks.length, LIMITS.replicas, "tasks in one job", at);
-    return this.accounts?.admit(definition, user, at) ?? definition;
+    return this.admission.admit(definition, user, at);
   }
 
   private endJob(job: Job, exit: Exit, now: number): void {

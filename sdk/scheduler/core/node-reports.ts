@@ -57,7 +57,7 @@ export class NodeReports {
       blockedNodes.blockUntilStopped(node, id);
       output.emit({ type: "stop-task", id, node, reason: "lost" });
     }
-    // A loss stops the other tasks of its replica and its gang, so what is sent again is decided afterwards.
+    // A loss stops the other tasks of its replica and its gang. The second pass ends those that the node never got.
     const exit: Exit = { state: "lost", error: `its node ${show(node)} no longer runs it` };
     const tasks = expected.map((id) => ({ id, attempt: store.liveAttempts.get(id.attempt) as Attempt }));
     for (const mayBeUnconfirmed of [false, true]) {

@@ -35,7 +35,7 @@ export class SchedulingCycle<T> implements BackfillContext {
   /** Capacity has come free here since the last pass. A class that lacked capacity then can fit now only with these. */
   freedNodes = new Set<string>();
   hint: RequeueHint = "nothing";
-  private readonly options: QueueOptions<T>;
+  readonly options: QueueOptions<T>;
 
   constructor(options: QueueOptions<T>) {
     this.options = options;

@@ -2,8 +2,21 @@
 import type { FleetState } from "../../handle/index.js";
 import type { Definition } from "../../model/definition.js";
 import type { QueuedJob } from "./queued-job.js";
-import type { Wait } from "./types.js";
+import type { QueueOptions, Wait } from "./types.js";
 import { recallVolumeDomains } from "./volume-domains.js";
+
+const DEFAULT_RACK_DELAY_MS = 1000;
+const DEFAULT_CLUSTER_DELAY_MS = 2000;
+
+/** This is delay scheduling: a job holds out for its data's host, then for its rack, and then takes any node. */
+export function localityWidensAt(
+  { locality, submittedAt }: QueuedJob,
+  { localityDelay }: Pick<QueueOptions<unknown>, "localityDelay">,
+): number {
+  if (locality === "cluster") return Number.POSITIVE_INFINITY;
+  const { rack = DEFAULT_RACK_DELAY_MS, cluster = Math.max(DEFAULT_CLUSTER_DELAY_MS, rack) } = localityDelay ?? {};
+  return submittedAt + (locality === "host" ? Math.min(rack, cluster) : cluster);
+}
 
 export function waitsForData({ constraints, perNode }: Definition): boolean {
   return !perNode && (constraints.fields.locality ?? []).some(({ hard }) => !hard);

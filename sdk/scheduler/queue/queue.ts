@@ -15,18 +15,15 @@ import { Definition } from "../../model/definition.js";
 import type { Placement, Provision } from "../../model/results.js";
 import type { Workload } from "../../model/types.js";
 import { SchedulingCycle } from "./cycle.js";
-import { nextReplicas, waitsForData, whyNoPlace } from "./next-replicas.js";
-import type { Nomination } from "./nominations.js";
+import { explainWaits } from "./explain.js";
+import { localityWidensAt, waitsForData } from "./next-replicas.js";
 import { compareKeys } from "./priority-queue.js";
 import { QueuedJob, startOf, withDefaultCores } from "./queued-job.js";
 import type { QueuedJobRecord, QueueRecord, TimerRecord } from "./records.js";
-import { type Replacement, tryReplacement } from "./replacement.js";
+import { dryRunReplacement, type Replacement } from "./replacement.js";
 import type { Decision, EnqueueOptions, Loss, QueueOptions, RequeueOptions, Wait } from "./types.js";
-import { noteVolumeDomains, recallVolumeDomains } from "./volume-domains.js";
-import { dependsOnItself, type EquivalenceClass } from "./waiting.js";
-
-const DEFAULT_RACK_DELAY_MS = 1000;
-const DEFAULT_CLUSTER_DELAY_MS = 2000;
+import { noteVolumeDomains } from "./volume-domains.js";
+import { dependsOnItself } from "./waiting.js";
 
 /** A timer is cancelled by taking it from its job, and is dropped from the heap when it comes to the top. */
 interface JobTimer<T> {
@@ -258,7 +255,7 @@ export class Queue<T> {
    * If they would not fit, it changes nothing, and returns why.
    */
   nominate(job: QueuedJob<T>, replacement: Replacement): Wait | undefined {
-    const result = this.dryRun(job, replacement);
+    const result = this.handle.read((state) => dryRunReplacement(state, this.cycle, job, replacement));
     if ("reason" in result) return result;
     if (result.replicas.length > 0) this.cycle.nominations.extend(job, result);
     return undefined;
@@ -266,25 +263,12 @@ export class Queue<T> {
 
   /** Returns what `nominate` would, and changes nothing. */
   whyNotReplace(job: QueuedJob<T>, replacement: Replacement): Wait | undefined {
-    const result = this.dryRun(job, replacement);
+    const result = this.handle.read((state) => dryRunReplacement(state, this.cycle, job, replacement));
     return "reason" in result ? result : undefined;
   }
 
   nominatedReplicas({ id }: QueuedJob<T>): readonly number[] {
     return this.cycle.nominations.replicasOf(id);
-  }
-
-  private dryRun(job: QueuedJob<T>, replacement: Replacement): Nomination | Wait {
-    const { declared, stopped, outgoing, started } = replacement;
-    const result = this.handle.read((state) => {
-      this.cycle.nominations.bind(state);
-      recallVolumeDomains(state, job, declared, started);
-      return tryReplacement(state, this.cycle.placers(state), replacement);
-    });
-    if ("reason" in result) return result;
-    const leaving = [...stopped.map(() => job.definition), ...outgoing.map(({ definition }) => definition)];
-    const allowance = this.options.quotas?.allowanceAfter(leaving, declared);
-    return allowance !== undefined && allowance < result.replicas.length ? { reason: "quota" } : result;
   }
 
   dropNomination(id: string): void {
@@ -331,38 +315,7 @@ export class Queue<T> {
 
   /** Says why each of these jobs waits. That costs a visit to every node, once for each class among them. */
   explain(jobs: readonly QueuedJob<T>[], now: number): Wait[] {
-    const refusals = new Map<EquivalenceClass<T>, Wait | undefined>();
-    return jobs.map((job): Wait => {
-      const { equivalenceClass, notBefore = now } = job;
-      if (!equivalenceClass) return { reason: job.hasArrived ? "back-off" : "start", until: notBefore };
-      const allowance = this.options.quotas?.allowance(job) ?? Number.POSITIVE_INFINITY;
-      if (allowance < equivalenceClass.first.replicasToStart) return { reason: "quota" };
-      if (!refusals.has(equivalenceClass)) {
-        const refusal = this.handle.read((state) => this.whyRefused(state, job));
-        refusals.set(equivalenceClass, refusal);
-      }
-      return refusals.get(equivalenceClass) ?? this.whyHeldBack(job, now);
-    });
-  }
-
-  private whyRefused(state: FleetState, job: QueuedJob<T>): Wait | undefined {
-    const { excluded: exclude, endsAt } = this.cycle.offerings;
-    const refusal = this.whyNoNode(state, job) ?? whyNoPlace(state, job, this.options);
-    if (refusal || exclude.length === 0) return refusal;
-    return whyNoPlace(state, job, { ...this.options, exclude }) && { reason: "back-off", until: endsAt };
-  }
-
-  private whyNoNode(state: FleetState, job: QueuedJob<T>): Wait | undefined {
-    if (!this.options.waitsForNodes || job.isService) return undefined;
-    const refusal = this.cycle.emptyFleet.refusal(state, job.definition, nextReplicas(job, job.batchSize));
-    return refusal?.code === "no-capacity" ? { reason: "no-such-node", reasons: refusal.reasons } : undefined;
-  }
-
-  /** Says why a job waits although it would fit. */
-  private whyHeldBack(job: QueuedJob<T>, now: number): Wait {
-    if (job.locality !== "cluster") return { reason: "locality", until: Math.max(now, this.localityWidensAt(job)) };
-    const holder = this.cycle.backfill.holderAheadOf(job)?.id ?? this.cycle.nominations.oldest;
-    return holder === undefined ? { reason: "behind" } : { reason: "behind", job: holder };
+    return this.handle.read((state) => explainWaits(state, this.cycle, jobs, now));
   }
 
   private release(state: FleetState, { id }: QueuedJob<T>, replica: number): void {
@@ -387,14 +340,6 @@ export class Queue<T> {
     cycle.retryAll();
   }
 
-  /** This is delay scheduling: a job holds out for its data's host, then for its rack, and then takes any node. */
-  private localityWidensAt({ locality, submittedAt }: QueuedJob<T>): number {
-    if (locality === "cluster") return Number.POSITIVE_INFINITY;
-    const { rack = DEFAULT_RACK_DELAY_MS, cluster = Math.max(DEFAULT_CLUSTER_DELAY_MS, rack) } =
-      this.options.localityDelay ?? {};
-    return submittedAt + (locality === "host" ? Math.min(rack, cluster) : cluster);
-  }
-
   /** Makes the job eligible if its time has come, and sets a timer for when time will next change it. */
   private enqueue(job: QueuedJob<T>, now: number): void {
     this.dequeue(job);
@@ -407,9 +352,9 @@ export class Queue<T> {
       job.arrival = this.sequence++;
       if (waitsForData(job.definition)) job.locality = "host";
     }
-    while (this.localityWidensAt(job) <= now) job.locality = job.locality === "host" ? "rack" : "cluster";
+    while (localityWidensAt(job, this.options) <= now) job.locality = job.locality === "host" ? "rack" : "cluster";
     this.cycle.waiting.add(job);
-    if (job.locality !== "cluster") this.setTimer(job, this.localityWidensAt(job));
+    if (job.locality !== "cluster") this.setTimer(job, localityWidensAt(job, this.options));
   }
 
   private dequeue(job: QueuedJob<T>): void {

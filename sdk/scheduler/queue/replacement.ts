@@ -2,9 +2,12 @@
 import type { FleetState } from "../../handle/index.js";
 import type { Definition } from "../../model/definition.js";
 import type { Placement } from "../../model/results.js";
+import type { SchedulingCycle } from "./cycle.js";
 import type { Nomination } from "./nominations.js";
 import type { Placers } from "./placers.js";
+import type { QueuedJob } from "./queued-job.js";
 import type { Wait } from "./types.js";
+import { recallVolumeDomains } from "./volume-domains.js";
 
 export interface Replacement {
   readonly declared: Definition;
@@ -24,7 +27,23 @@ export interface Replacement {
  * Carries out the replacement in the transaction, which the caller must roll back. Returns where the new replicas went,
  * or why some of them did not fit.
  */
-export function tryReplacement<T>(state: FleetState, placers: Placers<T>, replacement: Replacement): Nomination | Wait {
+export function dryRunReplacement<T>(
+  state: FleetState,
+  cycle: SchedulingCycle<T>,
+  job: QueuedJob<T>,
+  replacement: Replacement,
+): Nomination | Wait {
+  const { declared, stopped, outgoing, started } = replacement;
+  cycle.nominations.bind(state);
+  recallVolumeDomains(state, job, declared, started);
+  const result = tryReplacement(state, cycle.placers(state), replacement);
+  if ("reason" in result) return result;
+  const leaving = [...stopped.map(() => job.definition), ...outgoing.map(({ definition }) => definition)];
+  const allowance = cycle.options.quotas?.allowanceAfter(leaving, declared);
+  return allowance !== undefined && allowance < result.replicas.length ? { reason: "quota" } : result;
+}
+
+function tryReplacement<T>(state: FleetState, placers: Placers<T>, replacement: Replacement): Nomination | Wait {
   const { declared, stopped, outgoing, started, nodes, neverPreempts } = replacement;
   for (const replica of stopped) state.release(declared.id, replica, new Set());
   for (const { definition, replica } of outgoing) state.release(definition.id, replica, new Set());
