@@ -139,11 +139,7 @@ class Replay {
   }
 
   #excluded() {
-    return [
-      ...(this.options.exclude ?? []).filter((id) => this.before.nodes.has(id)),
-      ...(this.plan.cordons ?? []),
-      ...(this.plan.removals ?? []),
-    ];
+    return [...(this.options.exclude ?? []).filter((id) => this.before.nodes.has(id)), ...(this.plan.cordons ?? [])];
   }
 }
 

@@ -1,11 +1,11 @@
 // Carries out a packing under the real rules: it buys the new nodes, closes the old ones, and moves the items.
 import type { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import { has, isEmpty, type Mask, setBit, subtract } from "../../inventory/mask.js";
+import { has, intersect, isEmpty, type Mask, setBit, subtract } from "../../inventory/mask.js";
 import type { Move } from "../../model/results.js";
 import { RELATION_RULES } from "../../rules/index.js";
 import { sharedLabels } from "../../rules/resilience.js";
-import { HOT_SPARE } from "../../rules/traits.js";
+import { HOT_SPARE, LEAVING } from "../../rules/traits.js";
 import { preferencesOf } from "../decision/ranking.js";
 import { Request } from "../decision/request.js";
 import type { EvaluationContext } from "../evaluation-context.js";
@@ -95,6 +95,12 @@ export class Execution {
     // A request with no restriction can use the engine's cached searches.
     const restrict = this.inventory.nodes.shape(source).state === "ready" || !isEmpty(spares) ? offLimits : undefined;
     return this.move(item, (slot) => slot === source, { guard, restrict });
+  }
+
+  /** Moves the item, for the time being, to a node that will be removed. */
+  park(item: Item): boolean {
+    const leaving = this.inventory.index.byTrait(LEAVING).covered;
+    return this.move(item, (slot) => !has(leaving, slot), { restrict: (candidates) => intersect(candidates, leaving) });
   }
 
   /** Returns the task's binding as it is now. */

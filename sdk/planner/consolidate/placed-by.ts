@@ -1,5 +1,6 @@
 // The two ways in which the replicas of removed nodes find their new ones. Each returns the items that find none.
 import { intersect } from "../../inventory/mask.js";
+import { groupBy } from "../../model/group-by.js";
 import { existingInTiers } from "../../rules/traits.js";
 import { bestOf } from "../decision/cascade.js";
 import { exceededBudgets } from "../disruption.js";
@@ -8,26 +9,52 @@ import { cordon, markLeaving } from "../moves/node-steps.js";
 import { type Execution, inPasses } from "./execution.js";
 import type { Bin, Item, Packing } from "./packing.js";
 
+const MAX_TRADING_ROUNDS = 8;
+
 const slotOf = ({ type }: Bin): number => type.slot;
+
+/**
+ * Moves items among the nodes that stay, and returns those that have not arrived. Where they block each other, the items
+ * on a target step aside, even those that belong there, since small ones find a gap where a large one would not.
+ */
+function tradePlaces(execution: Execution, items: readonly Item[], toTarget: (item: Item) => boolean): readonly Item[] {
+  const stepAside = (item: Item): boolean => execution.park(item) || execution.moveAway(item);
+  let waiting = inPasses(
+    items.filter(({ bin, home }) => bin !== home),
+    toTarget,
+  );
+  for (let round = 0; round < MAX_TRADING_ROUNDS && waiting.length > 0; round++) {
+    const occupants = groupBy(items, (item) => execution.binOf(item));
+    for (const item of waiting.toSorted((a, b) => b.value - a.value)) {
+      const mark = execution.builder.mark();
+      const inTheWay = (occupants.get(item.bin as Bin) ?? []).filter((other) => execution.binOf(other) === item.bin);
+      inTheWay.sort((a, b) => Number(a.bin === item.bin) - Number(b.bin === item.bin) || a.value - b.value);
+      const hasArrived = toTarget(item) || inTheWay.some((other) => stepAside(other) && toTarget(item));
+      if (!hasArrived) execution.builder.rollback(mark);
+    }
+    waiting = inPasses(
+      items.filter((item) => execution.binOf(item) !== item.bin),
+      toTarget,
+    );
+  }
+  return waiting;
+}
 
 /** Under `placedBy: plan`, each item goes where the packing says. One that a real rule refuses there goes anywhere. */
 export function followPacking(execution: Execution, { problem }: Packing): readonly Item[] {
-  markLeaving(execution.inventory, execution.leaving.map(slotOf));
+  const { inventory } = execution;
+  const leaving = execution.leaving.map(slotOf);
+  markLeaving(inventory, leaving);
   const toTarget = (item: Item): boolean => item.bin !== undefined && execution.moveTo(item, item.bin);
-  const moving = problem.items.filter(({ bin, home }) => bin !== home);
-
   // Items that trade places among the nodes that stay go first, while there is room to step aside.
-  let waiting = inPasses(
-    moving.filter(({ home }) => home.isOpen),
-    toTarget,
-  );
-  for (const item of waiting) {
-    const stepsAside = waiting.includes(item) && execution.moveAway(item);
-    if (stepsAside) waiting = inPasses(waiting, toTarget);
-  }
-  const refused = inPasses([...waiting, ...moving.filter(({ home }) => !home.isOpen)], toTarget);
+  const staying = problem.items.filter(({ home, isMovable }) => home.isOpen && isMovable);
+  const blocked = tradePlaces(execution, staying, toTarget);
+  const waiting = inPasses([...blocked, ...problem.items.filter(({ home }) => !home.isOpen)], toTarget);
   const mustMove = (item: Item): boolean => !execution.binOf(item).isOpen;
-  return inPasses(refused.filter(mustMove), (item) => !mustMove(item) || execution.moveAway(item));
+  if (!waiting.some(mustMove)) return [];
+  cordon(inventory, leaving);
+  markLeaving(inventory, leaving);
+  return inPasses(waiting.filter(mustMove), (item) => !mustMove(item) || execution.moveAway(item));
 }
 
 /** A cluster's scheduler knows no tiers. Under the policy `spread`, this takes the least allocated node of them all. */

@@ -7,6 +7,7 @@ import { addRoom } from "./add-room.js";
 import { sumOf } from "./coarsen.js";
 import { repackNodes, replaceNodes } from "./fresh-start.js";
 import { Judge } from "./judge.js";
+import { matchHomes } from "./match-homes.js";
 import { Bin, Packing, type Problem } from "./packing.js";
 import { Repacker, type SearchPhase, valueForMoney } from "./repacker.js";
 import type { Valuation } from "./valuation.js";
@@ -130,7 +131,10 @@ export class ConsolidationSearch {
     const { items, existing } = this.packing.problem;
     const size = items.length + existing.length;
     const whole = this.scale * (perItemOfSmall * Math.min(size, SMALL_PROBLEM) + perItem * size);
-    for (const phase of phases) this.repacker.search({ ...phase, budget: phase.budget * whole });
+    for (const phase of phases) {
+      this.repacker.search({ ...phase, budget: phase.budget * whole });
+      if (phase.shuffles) matchHomes(this.packing);
+    }
     return this.candidate();
   }
 

@@ -1,6 +1,5 @@
 // The steps of a plan that concern whole nodes: closing, reopening and removing them.
 import type { Inventory } from "../../inventory/inventory.js";
-import { shapeOf } from "../../model/shape.js";
 import { removeNode, updateNode } from "../node-changes.js";
 
 /** An unreachable node keeps its state. If it became merely cordoned, its lost replicas would seem to be running. */
@@ -15,18 +14,16 @@ export function uncordon(inventory: Inventory, slots: readonly number[]): void {
 }
 
 /**
- * Cordons nodes that are about to be removed, and makes them no domain of a spread. The transaction must remove them
- * or roll this back, since a saved fleet cannot say that a node is leaving.
+ * Makes nodes that are about to be removed no domain of a spread. The transaction must remove them or roll this back,
+ * since a saved fleet cannot say that a node is leaving. Changing a node in any other way drops the mark.
  */
 export function markLeaving(inventory: Inventory, slots: readonly number[]): void {
   for (const slot of slots) {
     const node = inventory.nodes.record(slot);
-    const { spec, state } = node.shape;
-    const closed = state === "ready" ? shapeOf({ ...spec, state: "cordoned" }, inventory.catalog, []) : node.shape;
     const bindings = inventory.nodes.bindings(slot);
     for (const binding of bindings) inventory.unbind(binding);
     inventory.removeNode(slot);
-    inventory.addNode({ ...node, shape: { ...closed, isLeaving: true } }, slot);
+    inventory.addNode({ ...node, shape: { ...node.shape, isLeaving: true } }, slot);
     for (const binding of bindings) inventory.bind(binding);
   }
 }

@@ -164,7 +164,7 @@ describe("a plan that reopens and removes nodes", () => {
   test.each([
     [{ uncordons: ["b"], moves, cordons: ["a"] }, "plan.moves[0]"],
     [{ moves, removals: ["a"] }, "plan.moves[0]"],
-    [{ uncordons: ["b"], moves, removals: ["a", "b"] }, "plan.moves[0]"],
+    [{ uncordons: ["b"], moves, removals: ["a", "b"] }, "plan.removals[1]"],
     [{ removals: ["a"] }, "plan.removals[0]"],
     [{ removals: ["c"] }, "plan.removals[0]"],
   ])("%j is refused", (steps, path) => {

@@ -10,7 +10,7 @@ import { mayMove } from "../../disruption.js";
 import { PlanBuilder } from "../../plan-builder.js";
 import { createSolverState, type SolverState } from "../../solver-state.js";
 import { evacuate } from "../evacuation.js";
-import { isEmptied, markLeaving, removeEmptied, uncordon } from "../node-steps.js";
+import { cordon, isEmptied, markLeaving, removeEmptied, uncordon } from "../node-steps.js";
 import { heaviestFirst } from "./node-order.js";
 import { chooseWave, NodeBudgets } from "./wave-search.js";
 import { type WaveOptions, WaveTrials } from "./wave-trial.js";
@@ -119,6 +119,7 @@ class RollingDrainPlanner {
     let leaving = this.surgeNodes;
     let unplaced: Unplaced[] = [];
     while (leaving.length > 0) {
+      cordon(inventory, leaving);
       markLeaving(inventory, leaving);
       evacuate(builder, leaving);
       if (builder.unplaced.length === 0) break;
