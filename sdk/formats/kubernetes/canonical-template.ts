@@ -35,7 +35,7 @@ const DEFAULTS = new Map<string, unknown>([
 const AMOUNTS: ReadonlySet<string> = new Set(["requests", "limits", "overhead"]);
 const QUANTITIES: ReadonlySet<string> = new Set(["sizeLimit", "divisor"]);
 /** The keys of these maps are the user's, so none of them has a default. */
-const USERS_MAPS: ReadonlySet<string> = new Set(["labels", "annotations", "nodeSelector", "matchLabels"]);
+export const USERS_MAPS: ReadonlySet<string> = new Set(["labels", "annotations", "nodeSelector", "matchLabels"]);
 /** `kubectl rollout restart` adds this to the live template, and applying the manifest again leaves it there. */
 const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
 

@@ -2,7 +2,9 @@
 // pod has and a manifest lacks may have been injected, or may have been removed by the release.
 import { isDictionary, own } from "../../model/dictionary.js";
 import { canonicalTemplate } from "./canonical-template.js";
+import type { Cluster } from "./cluster.js";
 import { dig } from "./controllers/controller.js";
+import { LIMIT_RANGES } from "./features/admission/limit-ranges.js";
 
 /** With `unsure`, the pod has all that the template states, and more that the cluster may or may not have added. */
 export type Likeness = "same" | "unsure" | "different";
@@ -60,13 +62,27 @@ function extrasOf(part: unknown, whole: unknown, path: string): string[] {
   });
 }
 
+/** Istio points a pod's probes at its proxy. Such a probe is taken to be the template's. */
+function restoreProbes(template: unknown, pod: unknown): void {
+  const containersIn = (value: unknown): Record<string, unknown>[] =>
+    [dig(value, "spec", "containers")].flat().filter(isDictionary);
+  for (const container of containersIn(pod)) {
+    const stated = containersIn(template).find(({ name }) => name === container.name);
+    for (const key of ["livenessProbe", "readinessProbe", "startupProbe"]) {
+      const isRewritten = String(dig(container[key], "httpGet", "path")).startsWith("/app-health/");
+      if (isRewritten && stated?.[key]) container[key] = stated[key];
+    }
+  }
+}
+
 /** Says whether a controller of this kind could have made the pod from the template. */
-export function compareWithPod(template: unknown, pod: unknown, kind: string): Likeness {
+export function compareWithPod(template: unknown, pod: unknown, kind: string, cluster: Cluster): Likeness {
   const [stated, found] = [template, pod].map(canonicalTemplate);
   for (const affinity of [stated, found].map((each) => dig(each, "spec", "affinity"))) {
     // A DaemonSet overwrites this in each pod, to tie the pod to its node.
     if (kind === "DaemonSet" && isDictionary(affinity)) affinity.nodeAffinity = undefined;
   }
+  restoreProbes(stated, found);
   if (!isWithin(stated, found)) return "different";
   const extras = extrasOf(stated, found, "");
   if (extras.some((path) => NEVER_ADDED.test(path))) return "different";
@@ -76,6 +92,7 @@ export function compareWithPod(template: unknown, pod: unknown, kind: string): L
     kind === "StatefulSet" && Array.isArray(volumes) ? volumes.filter((one) => one?.persistentVolumeClaim) : [];
   const isExplained = (path: string): boolean =>
     ALWAYS_ADDED.test(path) ||
+    (path.startsWith("spec containers resources limits") && cluster.objects(LIMIT_RANGES).length > 0) ||
     (hasSidecars && ADDED_WITH_SIDECARS.test(path)) ||
     (dig(stated, "spec", "runtimeClassName") !== undefined && /^spec (nodeSelector|tolerations)/.test(path)) ||
     claims.some(({ name }) => path === `spec volumes [${name}`);

@@ -22,7 +22,9 @@ function largest(lists: readonly unknown[]): Record<string, Quantity> {
 }
 
 /** The kubelet will never grant an infeasible resize, so what it asks for holds nothing. */
-function isInfeasible({ conditions }: Raw): boolean {
+function isInfeasible({ conditions, resize }: Raw): boolean {
+  // Older clusters say so in a field of its own.
+  if (resize === "Infeasible") return true;
   return dictionariesIn(conditions).some(({ type, reason }) => type === "PodResizePending" && reason === "Infeasible");
 }
 

@@ -1,5 +1,6 @@
 // An object of a kind that we do not read is passed over, unless it looks as if an operator will make pods for it.
 import { isDictionary } from "../../model/dictionary.js";
+import { USERS_MAPS } from "./canonical-template.js";
 import type { Cluster } from "./cluster.js";
 import type { ApiObject } from "./objects.js";
 import { describe } from "./references.js";
@@ -30,8 +31,9 @@ function holdsPodsOrRequests(value: unknown): boolean {
 
 function describesRunning(value: unknown): boolean {
   if (Array.isArray(value)) return value.some(describesRunning);
-  return (
-    isDictionary(value) && (RUNNING_KEYS.some((key) => key in value) || Object.values(value).some(describesRunning))
+  if (!isDictionary(value)) return false;
+  return Object.entries(value).some(
+    ([key, inner]) => RUNNING_KEYS.includes(key) || (!USERS_MAPS.has(key) && describesRunning(inner)),
   );
 }
 

@@ -47,6 +47,28 @@ describe("what the pods have and the manifest lacks", () => {
   });
 });
 
+test("a LimitRange's limits and Istio's rewritten probes are no change", () => {
+  const range = object("LimitRange", "defaults", { spec: { limits: [{ type: "Container", default: { cpu: 2 } }] } });
+  const probe = (path) => ({ readinessProbe: { httpGet: { path, port: 80 } } });
+  const admitted = main({
+    ...probe("/app-health/main/readyz"),
+    resources: { requests: { cpu: 1 }, limits: { cpu: 2 } },
+  });
+  const { plan, unchecked } = readTogether([node("a"), range, running("web", admitted)], [web(main(probe("/ok")))]);
+  expect([plan.evictions, unchecked]).toEqual([[], []]);
+});
+
+test("a resize that an older cluster calls infeasible holds nothing", () => {
+  const status = { resize: "Infeasible", containerStatuses: [{ name: "main", allocatedResources: { cpu: 1 } }] };
+  const growing = { ...running("db", { containers: [container({ cpu: 9 })] }), status };
+  expect(readTogether([node("a"), growing], [web()]).plan.unplaced).toEqual([]);
+});
+
+test("a label that is named image does not make a kind unchecked", () => {
+  const rule = custom("example.org/v1", "Alert", { rules: [{ labels: { image: "x" } }] });
+  expect(readTogether([node("a")], [rule]).unchecked).toEqual([]);
+});
+
 test("a manifest that was read apart from the pods is unchecked, unless it differs for sure", () => {
   const codesFor = (workloads) => {
     const codes = [];

@@ -170,11 +170,11 @@ function labelsOf(object: unknown): Labels {
 }
 
 /** Says what a pod of the workload proves about the pods that its manifest will make. */
-function evidenceOf(pod: RawPod | undefined, { manifest, template }: Origin): Evidence {
+function evidenceOf(pod: RawPod | undefined, { manifest, template }: Origin, cluster: Cluster): Evidence {
   const written = templateOf(manifest);
   if (!pod) return { injection: false, template: false, release: false };
   const isSame = (stated: unknown, found: unknown): boolean =>
-    written !== undefined && compareWithPod(stated, found, manifest?.kind ?? "") === "same";
+    written !== undefined && compareWithPod(stated, found, manifest?.kind ?? "", cluster) === "same";
   // Injectors take their orders from annotations and labels. Checksums and versions there order nothing.
   const orders = ["annotations", "labels"]
     .flatMap((field) =>
@@ -207,7 +207,7 @@ export const policies: Feature = {
         if (!meetsLevel(manifest.type === PODS ? manifest.body : templateOf(manifest), level))
           cluster.warnings.add(POD_SECURITY_LEVEL, id);
         if (seeing.length === 0) return;
-        const shown = evidenceOf(cluster.livePods.newestOf(origin), origin);
+        const shown = evidenceOf(cluster.livePods.newestOf(origin), origin, cluster);
         for (const { cause, evidence } of seeing) if (!shown[evidence]) cluster.warnings.add(cause, id);
       },
     };

@@ -84,7 +84,7 @@ function referenceOf({ namespace }: Origin, { kind, body }: ApiObject): Referenc
 function compareWithPods(template: unknown, origin: Origin, kind: string, cluster: Cluster): Likeness | undefined {
   let best: Likeness | undefined;
   for (const pod of cluster.livePods.of(origin)) {
-    const likeness = compareWithPod(template, pod, kind);
+    const likeness = compareWithPod(template, pod, kind, cluster);
     if (likeness === "same") return likeness;
     if (best !== "unsure") best = likeness;
   }
