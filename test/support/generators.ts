@@ -188,7 +188,10 @@ export const placementFields = {
 /** A plain workload has one task and is no gang, so the oracle can predict where each replica goes. */
 export const plainWorkload = fields({ ...placementFields, ...needs });
 
-const tasks = listOf(fields(needs), 3, 2).map((list) => list.map((task, index) => ({ name: `t${index}`, ...task })));
+const taskFields = { ...needs, require: rarely(8, nodeSelector), avoid: rarely(10, nodeSelector) };
+const tasks = listOf(fields(taskFields), 3, 2).map((list) =>
+  list.map((task, index) => ({ name: `t${index}`, ...task })),
+);
 const taskedWorkload = fields({ ...placementFields, tasks, together: rarely(2, oneOf("none", "zone", "rack")) });
 
 const gangTopology = fc.oneof(topology, oneOf(["rack", "zone"], ["node", "rack", "none"]));
