@@ -3,10 +3,12 @@ import { createFleet, type Fleet } from "../../sdk/index.js";
 import { defineAll } from "../../sdk/model/definition.js";
 import { FleetfitError, show } from "../../sdk/model/errors.js";
 import { SHIPPED } from "../../sdk/model/intent/profiles.js";
+import { processOf } from "../../sdk/model/process-fields.js";
 import type { FleetDocument, Hardware, PolicyName, Workload } from "../../sdk/model/types.js";
 import { isSuccess } from "../../sdk/scheduler/exit.js";
 import { createScheduler } from "../../sdk/scheduler/live-scheduler.js";
 import { createLocalExecutor } from "../../sdk/scheduler/local/local-executor.js";
+import { killAllTrees } from "../../sdk/scheduler/local/process-tree.js";
 import type { JobStatus } from "../../sdk/scheduler/results.js";
 import type { Scheduler } from "../../sdk/scheduler/scheduler.js";
 import { EXIT } from "../exit.js";
@@ -44,9 +46,10 @@ function withinLimits(document: FleetDocument, devices: readonly string[] | unde
   return { ...document, nodes };
 }
 
-function checkRunnable({ id, command, tasks }: Workload, index: number, fleet: Fleet): void {
+function checkRunnable(workload: Workload, index: number, fleet: Fleet): void {
+  const { id, tasks = [workload] } = workload;
   const segments = ["workloads", index];
-  if (!(tasks ?? [{ command }]).every((task) => (task.command ?? command)?.[0])) {
+  if (!tasks.map((task) => processOf(workload, task)).every(({ command, image }) => image ?? command?.[0])) {
     const problem = `${show(id)} has no command; add one, such as [python, train.py]`;
     throw new FleetfitError("missing-key", problem, { segments: [...segments, "command"] });
   }
@@ -81,12 +84,15 @@ async function runAll(
   const onIdle = (): void => giveUp(scheduler);
   signal.addEventListener("abort", () => scheduler.stop());
   process.once("beforeExit", onIdle);
+  // Ctrl-\ is for when the user will not wait, also after Ctrl-C.
+  process.on("SIGQUIT", killAllTrees);
   try {
     const options = { onEvent: display.onEvent.bind(display) };
     return await Promise.all(workloads.map((workload) => scheduler.submit(workload, options).done));
   } finally {
     process.off("beforeExit", onIdle);
     await scheduler.stop();
+    process.off("SIGQUIT", killAllTrees);
     display.close();
   }
 }
@@ -106,6 +112,11 @@ export async function run(flags: Flags): Promise<number> {
     for (const [index, workload] of workloads.entries()) checkRunnable(workload, index, fleet);
   });
   prepareFolder(output);
+  const nodeCount = fleet.nodes().length;
+  if (nodeCount > 1) {
+    const advice = "to use other machines, start fleetfit server, and fleetfit agent on each";
+    printWarning({ message: `the fleet has ${nodeCount} nodes, but every task runs on this machine; ${advice}` });
+  }
   const scheduler = createScheduler(fleet, { executor: createLocalExecutor({ output, grace, devices }), preempt });
   return interruptibly(async (signal) => {
     const jobs = await runAll(scheduler, workloads, json, signal);

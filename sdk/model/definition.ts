@@ -205,8 +205,8 @@ export class Definition {
     this.compiled.hash ??= hashData([
       this.tasks.map(({ name, demand, capabilities }) => [name, demand.key, capabilities]),
       this.tasks.length > 1 && this.together,
-      ...(this.spec.tasks ?? []).flatMap(({ name, require, avoid, command, env }) =>
-        require || avoid || command || env ? [{ name, require, avoid, command, env }] : [],
+      ...(this.spec.tasks ?? []).flatMap(({ name, require, avoid, command, image, env }) =>
+        require || avoid || command || image || env ? [{ name, require, avoid, command, image, env }] : [],
       ),
     ]);
     let hash = combine(hashText(this.id), this.compiled.hash);

@@ -7,6 +7,7 @@ const isVariable = ([name, value]: [string, string]): boolean => /^[^=\0]+$/.tes
 
 export const processEntries = {
   command: v.optional(v.array(text, "a list of arguments, such as [python, train.py]; no shell splits a line")),
+  image: v.optional(v.pipe(text, v.regex(/^\w\S*$/, "the name of an image, such as docker.io/library/python:3.13"))),
   env: v.optional(
     v.pipe(
       dictionary(text),
@@ -20,11 +21,12 @@ export const processEntries = {
 
 export interface Process {
   readonly command: readonly string[] | undefined;
+  readonly image: string | undefined;
   readonly env: Environment | undefined;
 }
 
 /** Returns what one task runs. A workload without `tasks` is its own only task. */
-export function processOf(workload: Workload, task: Pick<TaskSpec, "command" | "env"> = workload): Process {
+export function processOf(workload: Workload, task: Pick<TaskSpec, "command" | "image" | "env"> = workload): Process {
   const env = (workload.env || task.env) && { ...workload.env, ...task.env };
-  return { command: task.command ?? workload.command, env };
+  return { command: task.command ?? workload.command, image: task.image ?? workload.image, env };
 }

@@ -206,6 +206,8 @@ export interface TaskSpec<C extends string = string> extends Needs<C> {
   avoid?: Selector;
   /** Default: the workload's. */
   command?: readonly string[];
+  /** Default: the workload's. */
+  image?: string;
   /** These are added to the workload's. */
   env?: Environment;
 }
@@ -372,6 +374,8 @@ export interface Workload<C extends string = string> extends Needs<C> {
   account?: string;
   /** A program and its arguments, never a shell line. */
   command?: readonly string[];
+  /** The task runs in a container of this image. Without a `command`, it runs the image's own. */
+  image?: string;
   env?: Environment;
   /** The scheduler runs a job's failed replica again, up to this many times. Default: 0. */
   retries?: number;

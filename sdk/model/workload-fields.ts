@@ -64,6 +64,7 @@ export const WORKLOAD_FIELDS = {
   duration: "neutral",
   account: "neutral",
   command: "neutral",
+  image: "neutral",
   env: "neutral",
   retries: "neutral",
   annotations: "neutral",

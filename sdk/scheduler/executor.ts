@@ -25,6 +25,7 @@ export interface Task extends TaskRef, DeviceFields {
   /** These are the ids of its `gpus`, or the id of its fixed MIG instance. It is absent unless each has one. */
   gpuIds?: string[];
   command?: string[];
+  image?: string;
   /** These are the workload's variables, the task's own, and those that describe its gang. */
   env?: Record<string, string>;
   gang?: GangMembership;

@@ -63,3 +63,24 @@ test.each([
   expect(log()).toContain("asked");
   await vi.waitFor(() => expect(pids.filter(isAlive)).toEqual([]), 5000);
 });
+
+function startFamily(...flags) {
+  const cwd = scratchFolder(jobs({ id: "family", command: node(STUBBORN_FAMILY) }));
+  const command = spawn("nohup", [process.execPath, CLI, "run", "-w", "jobs.json", ...flags], { cwd });
+  const log = () => readFileSync(join(cwd, "fleetfit-output/family/0-main.log"), "utf8");
+  return vi.waitFor(() => ({ command, pids: JSON.parse(log()).value }), 20_000);
+}
+
+test("a run under nohup outlasts a hang-up, and SIGQUIT ends it with no grace", async () => {
+  const { command, pids } = await startFamily("--grace", "1h");
+  command.kill("SIGHUP");
+  command.kill("SIGQUIT");
+  // The status is that of the first signal that counts.
+  expect(await once(command, "exit")).toEqual([131, null]);
+  expect(pids.filter(isAlive)).toEqual([]);
+});
+
+test("it says that a fleet of several nodes runs here", () => {
+  const files = { ...jobs(fine), "two.json": JSON.stringify({ nodes: [{ id: "n", count: 2 }] }) };
+  expect(fleetfit("run -w jobs.json -f two.json", { files }).stderr).toMatch(/2 nodes, but every task runs on this/);
+});

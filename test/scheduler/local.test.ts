@@ -72,9 +72,8 @@ test.runIf(process.platform === "linux")("a dead process that nobody collects do
     const status = scheduler.job("job");
     return status.state === "running" && Number(logOf(status));
   }, 10_000);
-  onTestFinished(() => process.kill(pid));
   scheduler.cancel("job");
-  expect([(await done).state, isAlive(pid)]).toEqual(["canceled", true]);
+  expect([(await done).state, isAlive(pid)]).toEqual(["canceled", false]);
 });
 
 test("shell characters in an argument or an id are only text", async () => {
@@ -134,4 +133,43 @@ test("keys, reports and commands cross the channel, and a bad line is only noted
   expect((await done).tasks[0]).toMatchObject({ exitCode: 0, latency: 7 });
   expect((await scheduler.watch("job", "echo")).value).toEqual({ key: "say", payload: { text: "é\n" } });
   expect(logOf(await done)).toMatch(/^fleetfit: ignored a line.*JSON.*\nfleetfit: ignored a line.*limit.*\n$/);
+});
+
+const ESCAPES = [
+  ["a group of its own", "set -m; sleep 60 &"],
+  ["a group of its own and no environment", "set -m; env -i sleep 60 &"],
+  ["a session of its own", "setsid sleep 60 &"],
+];
+
+test.runIf(process.platform === "linux").each(
+  ESCAPES.flatMap((row) => [
+    [...row, "sleep 60"],
+    [...row, "true"],
+  ]),
+)("a descendant with %s ends with its task (%#)", async (_, start, rest) => {
+  const { scheduler, run } = here();
+  const script = `${start} echo $!; echo '{"key": "ready"}' >&3; ${rest}`;
+  const done = run(["bash", "-c", script]);
+  if (rest !== "true") await scheduler.watch("job", "ready").then(() => scheduler.cancel("job"));
+  const pid = Number.parseInt(logOf(await done), 10);
+  expect([pid > 0, isAlive(pid)]).toEqual([true, false]);
+});
+
+test("a child is told where another task's output is", async () => {
+  const { run, output } = here();
+  await run(["sh", "-c", 'echo 42 >"$FLEETFIT_OUTPUT/answer"'], { id: "first" });
+  const requests = ["answer", "other", "../0-main.log"].map((path) =>
+    JSON.stringify({ fetch: { job: "first", path } }),
+  );
+  const status = await run(["sh", "-c", 'printf "%s\\n" "$@" >&3; head -n 3 <&3', "sh", ...requests]);
+  expect(
+    logOf(status)
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line).payload),
+  ).toEqual([
+    { path: join(output, "first/0-main/answer") },
+    { error: '"first" has no output "other"' },
+    { error: expect.stringMatching(/fetch.path.*without "\.\."/) },
+  ]);
 });

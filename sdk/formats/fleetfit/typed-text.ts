@@ -8,7 +8,7 @@ import type { Source } from "../source.js";
 type Role = "text" | "label" | "other";
 
 const TEXT_KEYS =
-  "id name node task pool pools tier kind region zones model models instanceType capabilities key account command env annotations";
+  "id name node task pool pools tier kind region zones model models instanceType capabilities key account command image env annotations";
 const LABEL_KEYS = "labels require avoid where workloads value typeSelector members";
 const ROLES = new Map<string, Role>([
   ...TEXT_KEYS.split(" ").map((key): [string, Role] => [key, "text"]),

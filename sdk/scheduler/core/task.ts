@@ -72,8 +72,9 @@ export class TaskDescriber {
     const { resources = {} } = own;
     const devices = copyDeviceFields(placement);
     const task: Task = { workload: job.id, replica, task: name, attempt: record.id, node, ...devices, resources, spec };
-    const { command, env } = processOf(spec, own);
+    const { command, image, env } = processOf(spec, own);
     if (command) task.command = command.slice();
+    if (image) task.image = image;
     if (env) task.env = env;
     const gpuIds = task.gpus.length > 0 && this.handle.read((fleet) => cardIdsOf(fleet, task));
     if (gpuIds) task.gpuIds = gpuIds;

@@ -1,11 +1,6 @@
-// Runs each task's command as a child process of this one. Resources are accounted for, never enforced.
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
-import { appendFileSync, closeSync, openSync } from "node:fs";
-import { constants } from "node:os";
-import { resolve } from "node:path";
-import type { Duplex } from "node:stream";
-import { setImmediate as nextTurn } from "node:timers/promises";
+// Runs each task as a child process of this one. Resources are accounted for, and enforced only in a container.
+import { appendFileSync, closeSync, existsSync, openSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
 import * as v from "valibot";
 import { type Duration, toMilliseconds } from "../../model/duration.js";
 import { show } from "../../model/errors.js";
@@ -13,10 +8,12 @@ import { fields, list, name } from "../../model/schema-parts.js";
 import { durationSchema } from "../../model/schemas.js";
 import { parse } from "../../model/validate.js";
 import type { Executor, Task, TaskContext } from "../executor.js";
-import { CHANNEL_FD, connect } from "./channel.js";
-import { devicesOf, givenDevices } from "./devices.js";
-import { HAS_GROUPS, ProcessGroup } from "./process-group.js";
-import { taskFolder } from "./task-folder.js";
+import type { FetchRequest } from "./channel.js";
+import { runChild } from "./child.js";
+import { type ContainerRuntime, findRuntime, MOUNTS } from "./container.js";
+import { givenDevices } from "./devices.js";
+import { type LaunchSettings, launchOf } from "./launch.js";
+import { makeTaskFolder, taskFolder } from "./task-folder.js";
 
 export interface LocalExecutorOptions {
   /** Each task gets a folder of its own under this one. */
@@ -29,47 +26,6 @@ export interface LocalExecutorOptions {
 
 const optionsSchema = fields({ output: name, grace: v.optional(durationSchema), devices: v.optional(list(name)) });
 
-const SPAWN_PROBLEMS: Record<string, string> = {
-  ENOENT: "there is no such program; no shell splits or expands a command",
-  EACCES: "it is not a program that this user may run",
-};
-
-interface Settings {
-  root: string;
-  graceMs: number;
-  devices: readonly string[] | undefined;
-}
-
-function environmentOf(given: Task, output: string, devices: Settings["devices"]): NodeJS.ProcessEnv {
-  const { workload, replica, task, node, numa, mig } = given;
-  return {
-    // This is the order of nvidia-smi. CUDA's own order puts the fastest card first.
-    ...(process.env.CUDA_VISIBLE_DEVICES === undefined && { CUDA_DEVICE_ORDER: "PCI_BUS_ID" }),
-    ...process.env,
-    ...given.env,
-    CUDA_VISIBLE_DEVICES: devicesOf(given, devices).join(","),
-    FLEETFIT_MIG: mig ? `${mig.profile}:${mig.start}` : "",
-    FLEETFIT_WORKLOAD: workload,
-    FLEETFIT_REPLICA: String(replica),
-    FLEETFIT_TASK: task,
-    FLEETFIT_NODE: node,
-    FLEETFIT_NUMA: String(numa ?? ""),
-    FLEETFIT_OUTPUT: output,
-  };
-}
-
-function spawnLogged(task: Task, output: string, log: string, { devices }: Settings): ChildProcess {
-  const [program, ...rest] = task.command ?? [];
-  if (!program) throw new Error("it has no command");
-  const file = openSync(log, "a");
-  try {
-    const env = environmentOf(task, output, devices);
-    return spawn(program, rest, { env, stdio: ["ignore", file, file, "pipe"], detached: HAS_GROUPS });
-  } finally {
-    closeSync(file);
-  }
-}
-
 function note(log: string, message: string): void {
   try {
     appendFileSync(log, `fleetfit: ${message}\n`);
@@ -78,38 +34,47 @@ function note(log: string, message: string): void {
   }
 }
 
-async function run(task: Task, context: TaskContext, settings: Settings): Promise<number> {
-  const { root, graceMs } = settings;
-  const output = taskFolder(root, task);
+/** Every task is on this machine, so nothing is copied. A container has the whole output folder as its input. */
+function pathOf({ job, replica, task, path }: FetchRequest, root: string, isInContainer: boolean): string {
+  const found = join(taskFolder(root, { workload: job, replica, task }), path);
+  if (!existsSync(found)) throw new Error(`${show(job)} has no output ${show(path)}`);
+  return isInContainer ? join(MOUNTS.input, relative(root, found)) : found;
+}
+
+function run(task: Task, context: TaskContext, root: string, settings: LaunchSettings): Promise<number> {
+  const output = makeTaskFolder(root, task);
   const log = `${output}.log`;
   context.report({ output, log });
-  const child = spawnLogged(task, output, log, settings);
-  const group = new ProcessGroup(child, graceMs);
+  const file = openSync(log, "a");
   try {
-    if (child.pid === undefined) {
-      const [{ code = "", message }]: NodeJS.ErrnoException[] = await once(child, "error");
-      const problem = `cannot run ${show(child.spawnfile)}: ${SPAWN_PROBLEMS[code] ?? message}`;
-      note(log, problem);
-      throw new Error(problem);
-    }
-    connect(child.stdio[CHANNEL_FD] as Duplex, context, (problem) => note(log, problem));
-    context.signal.addEventListener("abort", () => group.end());
-    context.started();
-    const [code, signal] = await once(child, "exit");
-    return code ?? 128 + constants.signals[signal as NodeJS.Signals];
+    return runChild(launchOf(task, { output, input: root }, settings), {
+      log: file,
+      signal: context.signal,
+      started: () => context.started(),
+      setKey: context.setKey,
+      report: context.report,
+      onCommand: context.onCommand,
+      note: (message) => note(log, message),
+      fetch: async (request) => pathOf(request, root, task.image !== undefined),
+    });
   } finally {
-    // What it left running would go on using resources that are now another task's.
-    await group.end();
-    // Its last lines may have arrived after its exit did.
-    await nextTurn();
-    await nextTurn();
-    child.stdio?.[CHANNEL_FD]?.destroy();
+    closeSync(file);
   }
 }
 
 /** This executor needs Node. It runs every task on this machine, whatever its node. */
 export function createLocalExecutor(options: LocalExecutorOptions): Executor {
   const { output, grace = "5s", devices = givenDevices() } = parse(optionsSchema, options, ["options"]);
-  const settings = { root: resolve(output), graceMs: toMilliseconds(grace), devices };
-  return { run: (task, context) => run(task, context, settings) };
+  const root = resolve(output);
+  const settings = { env: process.env, graceMs: toMilliseconds(grace), devices, runtime: undefined };
+  let finding: Promise<ContainerRuntime | undefined> | undefined;
+  return {
+    async run(task, context) {
+      if (task.image === undefined) return run(task, context, root, settings);
+      finding ??= findRuntime();
+      const runtime = await finding;
+      context.signal.throwIfAborted();
+      return run(task, context, root, { ...settings, runtime });
+    },
+  };
 }

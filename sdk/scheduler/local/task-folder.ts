@@ -17,9 +17,17 @@ export function safeName(text: string): string {
   return `${readable}+${hash}`;
 }
 
-/** Makes and returns `ROOT/WORKLOAD/REPLICA-TASK`. Every attempt of a task gets the same folder, to resume from. */
-export function taskFolder(root: string, { workload, replica, task }: TaskRef): string {
-  const folder = join(root, safeName(workload), `${replica}-${safeName(task)}`);
+export function taskName({ replica, task }: Pick<TaskRef, "replica" | "task">): string {
+  return `${replica}-${safeName(task)}`;
+}
+
+/** Returns `ROOT/WORKLOAD/REPLICA-TASK`. Every attempt of a task gets the same folder, to resume from. */
+export function taskFolder(root: string, task: TaskRef): string {
+  return join(root, safeName(task.workload), taskName(task));
+}
+
+export function makeTaskFolder(root: string, task: TaskRef): string {
+  const folder = taskFolder(root, task);
   mkdirSync(folder, { recursive: true });
   return folder;
 }

@@ -59,9 +59,13 @@ function writeNeeds({ resources, optionalResources = {}, capabilities = [], gpu 
   return compact({ requests, limits });
 }
 
-function writeProcess({ command, env = {} }: Process): object {
+function writeProcess({ command, image = "placeholder", env = {} }: Process): object {
   // Kubernetes expands $(NAME) in a value, and reads $$ as one $.
-  return { command, env: Object.entries(env).map(([name, value]) => ({ name, value: value.split("$").join("$$") })) };
+  return {
+    image,
+    command,
+    env: Object.entries(env).map(([name, value]) => ({ name, value: value.split("$").join("$$") })),
+  };
 }
 
 function writeContainers(workload: Workload, lose: Lose): object[] {
@@ -75,7 +79,6 @@ function writeContainers(workload: Workload, lose: Lose): object[] {
   return tasks.map((task, index) =>
     compact({
       name: shortName(task.name),
-      image: "placeholder",
       ...writeProcess(processOf(workload, task)),
       resources: writeNeeds(task, lose),
       ports: index === 0 ? hostPorts : undefined,
