@@ -3,7 +3,7 @@ import { createFleet, type Fleet } from "../../sdk/index.js";
 import { defineAll } from "../../sdk/model/definition.js";
 import { FleetfitError, show } from "../../sdk/model/errors.js";
 import { SHIPPED } from "../../sdk/model/intent/profiles.js";
-import { processOf } from "../../sdk/model/process-fields.js";
+import { isRunnable } from "../../sdk/model/process-fields.js";
 import type { FleetDocument, Hardware, PolicyName, Workload } from "../../sdk/model/types.js";
 import { isSuccess } from "../../sdk/scheduler/exit.js";
 import { createScheduler } from "../../sdk/scheduler/live-scheduler.js";
@@ -47,9 +47,9 @@ function withinLimits(document: FleetDocument, devices: readonly string[] | unde
 }
 
 function checkRunnable(workload: Workload, index: number, fleet: Fleet): void {
-  const { id, tasks = [workload] } = workload;
+  const { id } = workload;
   const segments = ["workloads", index];
-  if (!tasks.map((task) => processOf(workload, task)).every(({ command, image }) => image ?? command?.[0])) {
+  if (!isRunnable(workload)) {
     const problem = `${show(id)} has no command; add one, such as [python, train.py]`;
     throw new FleetfitError("missing-key", problem, { segments: [...segments, "command"] });
   }

@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { type Logger, pino } from "pino";
+import type { Logger } from "pino";
 import * as v from "valibot";
 import { FleetfitError } from "../../sdk/model/errors.js";
 import { secretSchema } from "../../service/protocol/names.js";
@@ -9,8 +9,9 @@ import { newSecret } from "../../service/protocol/secret.js";
 import { type ServerOptions, startServer } from "../../service/server.js";
 import { fileError } from "../file-error.js";
 import { interruptibly } from "../interrupt.js";
-import { defaultServerFolder, knownToken, tokenFileIn } from "../service/connect.js";
 import { runLocalAgent } from "../service/local-agent.js";
+import { createLogger } from "../service/logger.js";
+import { defaultFolder, knownToken, tokenFileIn } from "../service/settings.js";
 
 interface Flags
   extends Pick<ServerOptions, "history" | "nodeTimeout" | "maxJobs" | "maxRate" | "advertise" | "behindProxy"> {
@@ -65,8 +66,8 @@ function firstSecret(folder: string, logger: Logger): string {
 }
 
 export function server(flags: Flags): Promise<void> {
-  const folder = resolve(flags.data ?? defaultServerFolder());
-  const logger = pino({ level: flags.logLevel, formatters: { level: (level) => ({ level }) } }, process.stderr);
+  const folder = resolve(flags.data ?? defaultFolder("server"));
+  const logger = createLogger(flags.logLevel);
   const options: ServerOptions = {
     ...flags,
     ...flags.listen,

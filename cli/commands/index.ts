@@ -1,13 +1,18 @@
 import type { Command } from "commander";
+import { addAgent } from "./agent.js";
 import { addCapacity } from "./capacity.js";
 import { addConsolidate } from "./consolidate.js";
 import { addConvert } from "./convert.js";
 import { addDrain } from "./drain.js";
 import { addExplain } from "./explain.js";
+import { addJob } from "./job.js";
+import { addNode } from "./node.js";
 import { addPlace } from "./place.js";
 import { addRebalance } from "./rebalance.js";
 import { addRun } from "./run.js";
+import { addServer } from "./server.js";
 import { addSimulate } from "./simulate.js";
+import { addToken } from "./token.js";
 import { addValidate } from "./validate.js";
 import { addWorker } from "./worker.js";
 
@@ -24,6 +29,11 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   addConsolidate,
   addSimulate,
   addRun,
+  addServer,
+  addAgent,
+  addJob,
+  addNode,
+  addToken,
   addValidate,
   addConvert,
   addWorker,

@@ -25,6 +25,7 @@ function addSubmit(job: Command): void {
   addFlags(submit, {
     "The job": [
       new Option("--id <id>", "its id (default: one is made up)"),
+      new Option("--image <name>", "run it in a container of this image"),
       new Option("--cpu <cores>", "for each replica (default: 1)"),
       new Option("--memory <bytes>", "for each replica, as 4Gi"),
       new Option("--gpus <n>", "whole cards for each replica").argParser(wholeNumber(0)),

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { addFlags, durationArgument, examples, fileToWrite, preemptFlag, wholeNumber } from "../flags.js";
-import { DEFAULT_LISTEN } from "../service/flags.js";
+import { DEFAULT_LISTEN, withDefault } from "../service/flags.js";
 
 /** An agent takes up to this long to find a new primary, so a shorter timeout would lose healthy nodes. */
 const MIN_NODE_TIMEOUT = 3000;
@@ -21,11 +21,6 @@ function nodeTimeout(text: string): number {
   const milliseconds = durationArgument(text);
   if (milliseconds < MIN_NODE_TIMEOUT) throw new InvalidArgumentError("Use 3s or more.");
   return milliseconds;
-}
-
-/** The help shows the default as a user would write it. */
-function withDefault(flag: Option, text: string, parse: (text: string) => unknown): Option {
-  return flag.argParser(parse).default(parse(text), text);
 }
 
 export function addServer(program: Command): void {

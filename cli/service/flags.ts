@@ -9,11 +9,20 @@ export interface ClientFlags {
   json?: boolean;
 }
 
+export function serverFlag(): Option {
+  const help = `the controllers, as URL,URL (default: $FLEETFIT_SERVER, else http://${DEFAULT_LISTEN})`;
+  return new Option("--server <urls>", help).argParser(commaList);
+}
+
+/** The help shows the default as a user would write it. */
+export function withDefault(flag: Option, text: string, parse: (text: string) => unknown): Option {
+  return flag.argParser(parse).default(parse(text), text);
+}
+
 /** Adds a subcommand that talks to a controller. */
 export function clientCommand(parent: Command, usage: string, summary: string, flags = [jsonFlag()]): Command {
-  const help = `the controllers, as URL,URL (default: $FLEETFIT_SERVER, else http://${DEFAULT_LISTEN})`;
   const command = parent.command(usage).description(summary);
-  for (const flag of [...flags, new Option("--server <urls>", help).argParser(commaList)]) command.addOption(flag);
+  for (const flag of [...flags, serverFlag()]) command.addOption(flag);
   return command;
 }
 

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { knownToken } from "./connect.js";
+import { knownToken } from "./settings.js";
 
 /** The wait doubles each time that the agent fails soon after its start. */
 const FIRST_RESTART_DELAY = 500;

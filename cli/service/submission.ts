@@ -5,7 +5,8 @@ import { FleetfitError } from "../../sdk/model/errors.js";
 import type { Workload } from "../../sdk/model/types.js";
 
 /** These describe the job that the command line gives. */
-export interface JobFlags extends Pick<Workload, "account" | "duration" | "env" | "priority" | "replicas" | "retries"> {
+export interface JobFlags
+  extends Pick<Workload, "account" | "duration" | "env" | "image" | "priority" | "replicas" | "retries"> {
   id?: string;
   cpu?: string;
   memory?: string;

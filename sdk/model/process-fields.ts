@@ -30,3 +30,9 @@ export function processOf(workload: Workload, task: Pick<TaskSpec, "command" | "
   const env = (workload.env || task.env) && { ...workload.env, ...task.env };
   return { command: task.command ?? workload.command, image: task.image ?? workload.image, env };
 }
+
+/** Tells whether each of a workload's tasks has a program or an image. */
+export function isRunnable(workload: Workload): boolean {
+  const processes = (workload.tasks ?? [workload]).map((task) => processOf(workload, task));
+  return processes.every(({ command, image }) => image ?? command?.[0]);
+}

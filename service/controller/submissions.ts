@@ -4,6 +4,7 @@ import { duplicateError } from "../../sdk/model/consistency.js";
 import { type Definition, define } from "../../sdk/model/definition.js";
 import { FleetfitError } from "../../sdk/model/errors.js";
 import { checkLimit } from "../../sdk/model/limits.js";
+import { isRunnable } from "../../sdk/model/process-fields.js";
 import type { Explanation } from "../../sdk/model/results.js";
 import type { Workload } from "../../sdk/model/types.js";
 import { parse } from "../../sdk/model/validate.js";
@@ -27,8 +28,7 @@ export interface SubmissionsParts {
 }
 
 function runnable(definition: Definition): Definition {
-  const { spec } = definition;
-  if ((spec.tasks ?? [spec]).every((task) => (task.command ?? spec.command)?.[0])) return definition;
+  if (isRunnable(definition.spec)) return definition;
   throw new FleetfitError("missing-key", "there is nothing to run; add a command, such as [python, train.py]", {
     segments: ["command"],
   });

@@ -51,6 +51,9 @@ const SAMPLES = {
   duration: ["1m", "2m"],
   account: ["ann", "bob"],
   command: [["true"], ["false"]],
+  image: ["a", "b"],
+  env: [{ A: "1" }, { A: "2" }],
+  retries: [1, 2],
   annotations: [{ note: "a" }, { note: "b" }],
 };
 
