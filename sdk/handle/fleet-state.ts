@@ -7,7 +7,7 @@ import { own } from "../model/dictionary.js";
 import type { Placement, ReasonCount, ReplicaReason, ReplicaRef } from "../model/results.js";
 import { findMisplaced, newlyUnsuitable, redefine } from "../planner/declare/change-in-place.js";
 import { placeOnEveryNode } from "../planner/declare/every-node.js";
-import { type Disruption, disruptionBlocker, exceededBudgets, moveBlockers } from "../planner/disruption.js";
+import { disruptionBlocker, exceededBudgets, moveBlockers } from "../planner/disruption.js";
 import { EvaluationContext } from "../planner/evaluation-context.js";
 import type { FailureDomain } from "../planner/failure-domains.js";
 import { loseDomains, type Recovery } from "../planner/moves/outage.js";
@@ -128,9 +128,9 @@ export class FleetState extends FleetView {
   }
 
   /** Asks the disruption gate about a replica. One that is not running has no blocker. */
-  disruptionBlocker(workload: string, replica: number, disruption: Disruption): ReplicaReason | undefined {
+  disruptionBlocker(workload: string, replica: number): ReplicaReason | undefined {
     const task = this.#inventory.running.get(workload)?.bindingOf(replica, 0);
-    return task && disruptionBlocker(task, disruption);
+    return task && disruptionBlocker(task);
   }
 
   /** Returns how many more replicas of a per-node workload would be placed now. Changes nothing. */

@@ -7,22 +7,15 @@ import type { ReasonCount, ReplicaReason } from "../model/results.js";
 import type { Protection } from "../model/types.js";
 
 /**
- * The ways to stop a replica that is still wanted. Scaling down is not among them, since its owner asked for that.
- * As in Kubernetes, neither a budget nor a protection forbids any of these. They hold only against moves.
- *
- * - `preempt` evicts it for a workload of higher priority.
- * - `replace` evicts it and starts it again, because it cannot run under its workload's new declaration.
- * - `reschedule` starts it on another node, because its own is unreachable.
+ * Returns why the replica of this task must not be preempted, replaced, or started again off an unreachable node. As in
+ * Kubernetes, neither a budget nor a protection forbids those: they hold only against moves. Nothing forbids scaling down.
  */
-export type Disruption = "preempt" | "replace" | "reschedule";
-
-/** Returns the reason why the replica of this task must not be disrupted in this way, or undefined if it may be. */
-export function disruptionBlocker({ definition }: Binding, _disruption: Disruption): ReplicaReason | undefined {
+export function disruptionBlocker({ definition }: Binding): ReplicaReason | undefined {
   return definition.pinned ? "pinned" : undefined;
 }
 
-export function mayDisrupt(task: Binding, disruption: Disruption): boolean {
-  return disruptionBlocker(task, disruption) === undefined;
+export function mayDisrupt(task: Binding): boolean {
+  return disruptionBlocker(task) === undefined;
 }
 
 /** A move is `requested` if the user chose the nodes to empty, as in a drain, and `optional` if the planner did. */

@@ -12,7 +12,7 @@ import { redefine } from "../declare/change-in-place.js";
 import { outdatedReplicas } from "../declare/diff.js";
 import { observeWorkload } from "../declare/observe.js";
 import { endRollout, needsRollout, oldReplicas, outgoingOf, startRollout } from "../declare/rollout/outgoing.js";
-import { type Disruption, disruptionBlocker } from "../disruption.js";
+import { disruptionBlocker } from "../disruption.js";
 import { EvaluationContext } from "../evaluation-context.js";
 import { AffinityDependents } from "../moves/dependents.js";
 import { tasksOf } from "../moves/detach.js";
@@ -33,7 +33,7 @@ export interface ReplicaPlacements {
 }
 
 /** The other reasons are also given to replicas that are no longer wanted, which the gate does not protect. */
-const DISRUPTIONS: Partial<Record<EvictionReason, Disruption>> = { preempted: "preempt", replaced: "replace" };
+const GATED_REASONS: readonly EvictionReason[] = ["preempted", "replaced"];
 
 /** Groups the placements from `start` up to `end` by replica. A repeated task starts a new group. */
 export function* byReplica(
@@ -108,8 +108,7 @@ export class PlanExecutor {
       if (evicted.has(binding)) invalid(`${nameOf(step)} is evicted twice`, at);
       // A replica is protected by the declaration that it ran under, not by the one that replaces it.
       const task = this.beforeUpdate.get(step.workload)?.get(step.replica) ?? binding;
-      const disruption = DISRUPTIONS[step.reason];
-      const blocker = disruption && disruptionBlocker(task, disruption);
+      const blocker = GATED_REASONS.includes(step.reason) && disruptionBlocker(task);
       if (blocker) invalid(`${nameOf(step)} is ${blocker}`, at);
       const preemptor = step.reason === "preempted" ? this.declared.get(step.for ?? "") : undefined;
       if (preemptor && task.definition.priority >= preemptor.priority)

@@ -4,7 +4,6 @@ import { deepEqual } from "../../model/deep-equal.js";
 import type { Definition } from "../../model/definition.js";
 import type { ReplicaReason } from "../../model/results.js";
 import { isOtherRevision } from "../../model/rollout.js";
-import type { Disruption } from "../disruption.js";
 import { lowestFree } from "./add-replicas.js";
 
 /** An `in-place` update leaves replicas running where they are. A `destructive` one changes what a replica needs or runs. */
@@ -31,8 +30,11 @@ export interface ObservedWorkload {
   /** Picks `count` replicas to scale away, once `stopped` are gone. By default the highest numbers go. */
   pickSurplus?(count: number, stopped: readonly number[]): number[];
   /** Asks the disruption gate. By default every replica may be disrupted. */
-  blockerOf?(replica: number, disruption: Disruption): ReplicaReason | undefined;
+  blockerOf?(replica: number): ReplicaReason | undefined;
 }
+
+/** A replica is replaced if it cannot run under the new declaration, and rescheduled if its node is unreachable. */
+type Disruption = "replace" | "reschedule";
 
 export interface BlockedReplica {
   readonly replica: number;
@@ -79,7 +81,7 @@ function blockedAmong(
   disruption: Disruption,
 ): BlockedReplica[] {
   return replicas.flatMap((replica) => {
-    const reason = observed.blockerOf?.(replica, disruption);
+    const reason = observed.blockerOf?.(replica);
     return reason ? [{ replica, disruption, reason }] : [];
   });
 }

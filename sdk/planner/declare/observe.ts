@@ -31,8 +31,7 @@ export function observeWorkload(
   const firstTasks = new Map(tasks.filter(({ task }) => task === 0).map((task) => [task.replica, task]));
   const onLostNodes = tasks.filter(({ slot }) => inventory.nodes.shape(slot).state === "unreachable");
   const lost = new Set(onLostNodes.map(({ replica }) => replica));
-  const blockerOf: ObservedWorkload["blockerOf"] = (replica, disruption) =>
-    disruptionBlocker(firstTasks.get(replica) as Binding, disruption);
+  const blockerOf: ObservedWorkload["blockerOf"] = (replica) => disruptionBlocker(firstTasks.get(replica) as Binding);
 
   const askWithout = (stopped: readonly number[], ask: () => number[]): number[] => {
     const mark = inventory.mark();
@@ -43,7 +42,7 @@ export function observeWorkload(
     return answer;
   };
 
-  const isLeavingAsLost = ({ replica }: Binding): boolean => lost.has(replica) && !blockerOf(replica, "reschedule");
+  const isLeavingAsLost = ({ replica }: Binding): boolean => lost.has(replica) && !blockerOf(replica);
   return {
     update,
     replicas: [...firstTasks.keys()],

@@ -100,7 +100,7 @@ class Redeclaration {
     const { builder, declared } = this;
     const replicas = variantsOf(builder.inventory, declared.id)
       .flatMap((variant) => variant.replicas().map((replica) => variant.bindingsOf(replica)))
-      .filter(([task]) => mayDisrupt(task, "replace"));
+      .filter(([task]) => mayDisrupt(task));
     const wanted = declared.perNode ? replicas.length : Math.max(0, declared.replicas - this.formerReplicas.size);
     for (const [index, tasks] of replicas.entries()) builder.evict(tasks, index < wanted ? "replaced" : "scaled-down");
     return replicas.slice(0, wanted).map(([task]) => task);

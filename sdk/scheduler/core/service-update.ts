@@ -54,7 +54,7 @@ export function planUpdate(state: FleetState, job: Job, declared: Definition): S
     replicas: [...new Set(active.map(({ replica }) => replica))].sort(ascending),
     isOrdinal: true,
     findMisplaced: () => state.findMisplaced(declared).filter((replica) => job.attemptOf(replica)?.isActive),
-    blockerOf: (replica: number) => state.disruptionBlocker(job.id, replica, "replace"),
+    blockerOf: (replica: number) => state.disruptionBlocker(job.id, replica),
   };
   const diff = diffWorkload(observed, declared);
   if (diff.replace.length === 0)

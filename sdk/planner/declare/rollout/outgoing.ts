@@ -37,7 +37,7 @@ export function needsRollout(evaluation: EvaluationContext, declared: Definition
   if (!declared.spec.rollout) return false;
   const outdated = findOutdated(evaluation, declared);
   const old = [...variantsOf(evaluation.solver.inventory, declared.id), ...(outdated ? [outdated] : [])];
-  return old.length > 0 && replicasOf(old).every(([task]) => mayDisrupt(task, "replace"));
+  return old.length > 0 && replicasOf(old).every(([task]) => mayDisrupt(task));
 }
 
 /** Returns the relations of a workload, with those that mean its own revision meaning the variant. */
