@@ -5,7 +5,7 @@
 // winner by branch and bound.
 import { fits } from "./fit";
 import { costOrInfinity, forgetIdleCosts } from "./idle-costs";
-import { MAX_STALE_BOUNDS, Policy, Query, Random } from "./layout";
+import { MAX_STALE_BOUNDS, Policy, Query, Random, Term, TERM_BYTES } from "./layout";
 import { f32At, i32At, inMask } from "./memory";
 import { cost, isPacking } from "./policies";
 import { drawCosts } from "./policies/random";
@@ -105,10 +105,32 @@ export function pick(query: Query, mask: usize, bounds: usize, blocks: i32): i32
   return bestSlot;
 }
 
+/** Returns a bit for each of 32 slots, which is set if the node has enough of every resource. */
+// @ts-ignore: decorator
+@inline
+function haveEnough(query: Query, firstSlot: i32): i32 {
+  let short = 0;
+  for (let at = query.terms, end = query.termsEnd; at < end; at += TERM_BYTES) {
+    const term = changetype<Term>(at);
+    if (term.units <= 0) continue;
+    const units = f64x2.splat(term.units);
+    const free = term.exact + ((<usize>firstSlot) << 3);
+    for (let lane = 0; lane < 32; lane += 4) {
+      const low = f64x2.lt(v128.load(free + ((<usize>lane) << 3)), units);
+      const high = f64x2.lt(v128.load(free + ((<usize>lane) << 3), 16), units);
+      short |= i32x4.bitmask(v128.shuffle<i32>(low, high, 0, 2, 4, 6)) << lane;
+    }
+  }
+  return ~short;
+}
+
 export function filter(query: Query, mask: usize, words: i32): void {
+  const needsDevices = query.cardsWanted != 0 || query.domainCount != 0;
   for (let word = 0; word < words; word++) {
     let bits = i32At(mask, word);
-    for (let rest = bits; rest != 0; rest &= rest - 1) {
+    if (bits == 0) continue;
+    bits &= haveEnough(query, word << 5);
+    for (let rest = needsDevices ? bits : 0; rest != 0; rest &= rest - 1) {
       if (!fits(query, (word << 5) + ctz(rest))) bits ^= rest & -rest;
     }
     store<i32>(mask + ((<usize>word) << 2), bits);

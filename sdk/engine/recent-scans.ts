@@ -95,7 +95,7 @@ export class RecentScans {
 function gainedOver(mask: Mask, memory: Int32Array, start: number): number[] | undefined {
   const gained: number[] = [];
   let differing = 0;
-  for (let word = 0; word < mask.length; word++) {
+  for (let word = 0, words = mask.length; word < words; word++) {
     const old = memory[start + word];
     if (mask[word] === old) continue;
     if (++differing > FEW_WORDS + (word >>> 2)) return undefined;

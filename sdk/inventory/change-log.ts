@@ -37,8 +37,12 @@ export class ChangeLog {
   /** Returns the slots that changed since the log had this count, or nothing if the ring does not reach back so far. */
   slotsSince(count: number): number[] | undefined {
     if (!this.reachesBackTo(count)) return undefined;
-    const entry = (offset: number): number => this.arena.i32[(this.address >>> 2) + this.positionOf(count + offset)];
-    return Array.from({ length: this.count - count }, (_, offset) => entry(offset)).filter((slot) => slot >= 0);
+    const slots: number[] = [];
+    for (let entry = count; entry < this.count; entry++) {
+      const slot = this.arena.i32[(this.address >>> 2) + this.positionOf(entry)];
+      if (slot >= 0) slots.push(slot);
+    }
+    return slots;
   }
 
   positionOf(count: number): number {

@@ -52,6 +52,8 @@ export class TraitPartition implements Partition {
   readonly covered: Mask;
   private readonly domains = new Map<string, Domain>();
   private readonly byNumber: Domain[] = [];
+  /** For a domain of one node, such as a host, this is its slot, and else -1. It saves reading the domain's record. */
+  private readonly onlyMembers: number[] = [];
   private readonly freeNumbers: number[] = [];
   private readonly capacity: number;
   private uncoveredCount = 0;
@@ -107,6 +109,10 @@ export class TraitPartition implements Partition {
   }
 
   markDomain(domain: number, mask: Mask, on: boolean): void {
+    if (this.onlyMembers[domain] >= 0) {
+      setBit(mask, this.onlyMembers[domain], on);
+      return;
+    }
     const { members } = this.byNumber[domain];
     if (Array.isArray(members)) for (const slot of members) setBit(mask, slot, on);
     else if (on) unite(mask, members);
@@ -139,6 +145,7 @@ export class TraitPartition implements Partition {
     const domain = this.domains.get(value);
     const number = domain?.number ?? this.freeNumbers.pop() ?? this.byNumber.length;
     if (this.numbers) this.numbers[slot] = number;
+    this.onlyMembers[number] = domain ? -1 : slot;
     if (!domain) {
       this.byNumber[number] = { number, size: 1, members: [slot] };
       this.domains.set(value, this.byNumber[number]);

@@ -13,6 +13,8 @@ export class ActiveWorkload {
   size = 0;
   /** The index is `replica × tasks + task`. It starts with one entry, since V8 grows an empty array to 17 at once. */
   private readonly byPosition: (Binding | undefined)[] = [undefined];
+  /** This has the slot at each position, or -1. It is maintained from its first use on. */
+  private slots: number[] | undefined;
 
   constructor(definition: Definition) {
     this.definition = definition;
@@ -29,10 +31,22 @@ export class ActiveWorkload {
 
   /** Returns them in the order of replica and then task. */
   bindings(): Binding[] {
-    const { byPosition, size } = this;
     // `Object.values` is slow, but unlike a loop it skips the holes of a sparse array at no cost.
-    const entries = byPosition.length > 8 * size + 64 ? Object.values(byPosition) : byPosition;
-    return entries.filter((binding) => binding !== undefined);
+    return (this.isSparse ? Object.values(this.byPosition) : this.byPosition).filter(
+      (binding) => binding !== undefined,
+    );
+  }
+
+  /** Visits each task's slot and its position. It reads one short list, where the bindings lie all over the heap. */
+  forEachSlot(visit: (slot: number, position: number) => void): void {
+    if (this.isSparse) {
+      for (const binding of this.bindings()) visit(binding.slot, this.positionOf(binding));
+      return;
+    }
+    this.slots ??= Array.from(this.byPosition, (binding) => binding?.slot ?? -1);
+    const { slots } = this;
+    for (let position = 0; position < slots.length; position++)
+      if (slots[position] >= 0) visit(slots[position], position);
   }
 
   bindingOf(replica: number, task: number): Binding | undefined {
@@ -54,8 +68,19 @@ export class ActiveWorkload {
   }
 
   update(binding: Binding, present: boolean): void {
-    this.byPosition[binding.replica * this.definition.tasks.length + binding.task] = present ? binding : undefined;
+    const position = this.positionOf(binding);
+    this.byPosition[position] = present ? binding : undefined;
+    if (this.slots && position <= this.slots.length) this.slots[position] = present ? binding.slot : -1;
+    else this.slots = undefined;
     this.size += present ? 1 : -1;
+  }
+
+  private get isSparse(): boolean {
+    return this.byPosition.length > 8 * this.size + 64;
+  }
+
+  private positionOf({ replica, task }: Binding): number {
+    return replica * this.definition.tasks.length + task;
   }
 }
 

@@ -36,6 +36,9 @@ export class Totals {
   sharesTaken = 0;
   readonly nodesByTier: number[] = [];
   private readonly resources = new Map<string, Total>();
+  /** Replicas come in runs, so the totals of the last demand's amounts are kept. */
+  private lastDemand: Demand | undefined;
+  private lastTotals: (Total | undefined)[] = [];
 
   countNode({ sizes, cards, tier }: Shape, sign: number): void {
     this.cards += sign * cards.length;
@@ -49,10 +52,16 @@ export class Totals {
 
   countBinding(binding: Binding, shape: Shape, sign: number): void {
     const { demand, cards } = binding;
-    for (const { resource, units, optional } of demand.amounts) {
+    const { amounts } = demand;
+    if (demand !== this.lastDemand) {
+      this.lastDemand = demand;
+      this.lastTotals = amounts.map(({ resource }) => this.resources.get(resource));
+    }
+    for (let index = 0; index < amounts.length; index++) {
+      const { resource, units, optional } = amounts[index];
       // A request may name any resource with 0, and a total for each such name would be kept for ever.
-      if (units === 0) continue;
-      if (!optional || Object.hasOwn(shape.sizes, resource)) this.of(resource).used.add(units, sign);
+      if (units === 0 || (optional && !Object.hasOwn(shape.sizes, resource))) continue;
+      (this.lastTotals[index] ?? this.of(resource)).used.add(units, sign);
     }
     for (const number of cards) this.sharesTaken += sign * shareHeld(shape.cards[number], binding);
   }

@@ -123,6 +123,8 @@ export interface Relations extends Record<FieldWith<"relation" | "soft-relation"
   readonly spread: readonly SpreadTerm[];
   readonly ports: readonly PortClaim[];
   readonly resilience: readonly string[];
+  /** Whether any entry of `with`, `apart` or `spread` is soft. */
+  readonly hasSoftTerms: boolean;
   /** This is undefined unless some volume's verdict on a node depends on what is running. */
   readonly volumes: Volumes | undefined;
 }
@@ -136,6 +138,8 @@ function matcherOf(selector: Selector): Matcher {
   return lastCompiled.matcher;
 }
 
+const spreadNodes = new Interner<Pick<SpreadTerm, "labels" | "nodesKey">>(256);
+
 const isHard = ({ hard }: Spread): boolean => hard ?? true;
 
 function spreadTermOf(term: Spread, _: number, all: readonly Spread[]): SpreadTerm {
@@ -143,8 +147,12 @@ function spreadTermOf(term: Spread, _: number, all: readonly Spread[]): SpreadTe
   const hard = isHard(term);
   const honorsSelectors = term.nodeAffinityPolicy !== "Ignore";
   const honorsTaints = term.nodeTaintsPolicy === "Honor";
-  const labels = hard ? all.filter(isHard).map((each) => each.topology) : [topology];
-  const nodesKey = `spread${JSON.stringify([topology, labels, honorsSelectors, honorsTaints])}`;
+  const needed = hard ? all.filter(isHard).map((each) => each.topology) : [topology];
+  const stated = [topology, needed, honorsSelectors, honorsTaints];
+  const { labels, nodesKey } = spreadNodes.get(stated, () => ({
+    labels: needed,
+    nodesKey: `spread${JSON.stringify(stated)}`,
+  }));
   const matcher = workloads && matcherOf(workloads);
   return { workloads: matcher, topology, hard, maxSkew, minDomains, honorsSelectors, honorsTaints, labels, nodesKey };
 }
@@ -153,6 +161,12 @@ function relationTermOf({ workloads, topology = "node", hard = true }: Relation)
   const matcher = matcherOf(workloads);
   return { key: `${hard}${matcher.key}${topology}`, workloads: matcher, topology, hard };
 }
+
+function portClaimOf({ port, protocol = "TCP", address }: NonNullable<Workload["ports"]>[number]): PortClaim {
+  return { port: `${port}/${protocol}`, address: address === "0.0.0.0" || address === "" ? undefined : address };
+}
+
+const NONE: readonly never[] = [];
 
 export const RELATION_FIELDS = new FieldSet("relation", "soft-relation");
 
@@ -164,14 +178,12 @@ export function relationsOf(spec: Workload): Relations | undefined {
   if (!hasEntries && !volumes) return undefined;
   const { with: partners, apart, spread, ports, resilience } = spec;
   return {
-    with: (partners ?? []).map(relationTermOf),
-    apart: (apart ?? []).map(relationTermOf),
-    spread: (spread ?? []).map(spreadTermOf),
-    ports: (ports ?? []).map(({ port, protocol = "TCP", address }) => ({
-      port: `${port}/${protocol}`,
-      address: address === "0.0.0.0" || address === "" ? undefined : address,
-    })),
-    resilience: resilience ? [...new Set(resilience)] : [],
+    with: partners?.map(relationTermOf) ?? NONE,
+    apart: apart?.map(relationTermOf) ?? NONE,
+    spread: spread?.map(spreadTermOf) ?? NONE,
+    ports: ports?.map(portClaimOf) ?? NONE,
+    resilience: resilience ? [...new Set(resilience)] : NONE,
+    hasSoftTerms: [partners, apart, spread].some((terms) => terms?.some(({ hard }) => hard === false)),
     volumes,
   };
 }

@@ -264,7 +264,7 @@ export class PlanBuilder {
   }
 
   private forgetFailures(): void {
-    this.failures.clear();
+    if (this.failures.size > 0) this.failures.clear();
     if (this.refusedGroups.size > 0) this.refusedGroups = new Map();
   }
 

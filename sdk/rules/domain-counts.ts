@@ -1,4 +1,3 @@
-import type { Binding } from "../inventory/binding.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { has, type Mask, setBit, subtract, unite } from "../inventory/mask.js";
 import type { Partition } from "../inventory/partition.js";
@@ -7,10 +6,11 @@ import { BoundedCache } from "../model/bounded-cache.js";
 import type { Definition } from "../model/definition.js";
 import { adjustCount } from "../model/dictionary.js";
 import type { Population } from "./population.js";
+import { SparseCounts } from "./sparse-counts.js";
 
 const MAX_THRESHOLDS = 2;
 /** Visiting a domain costs as much as this many words of a mask, before any of its bits is touched. */
-const DOMAIN_COST = 16;
+const DOMAIN_COST = 6;
 
 /** Counts a population's replicas in each domain of one topology. It catches up by replaying recent bindings. */
 export class DomainCounts {
@@ -22,8 +22,9 @@ export class DomainCounts {
   readonly countedKey: string;
   private readonly inventory: Inventory;
   private domains: Partition;
+  private eligible: Mask | undefined;
   /** The keys are the numbers of the occupied domains. */
-  private readonly counts = new Map<number, number>();
+  private counts = new SparseCounts();
   /** The histogram gives, for each count above 0, the number of domains that have it. */
   private histogram: number[] = [0];
   /** No occupied domain has a count below this. */
@@ -39,7 +40,7 @@ export class DomainCounts {
   private nodesVersion = -1;
   private removalsVersion = -1;
   /** This estimates the steps of counting from scratch, to be weighed against the events to replay. */
-  private recountCost = 0;
+  recountCost = 0;
 
   constructor(inventory: Inventory, population: Population, topology: string, countedKey: string) {
     this.inventory = inventory;
@@ -71,7 +72,7 @@ export class DomainCounts {
   /** Returns the count in this node's domain. The nodes that lack the label count as one domain. */
   countAt(slot: number): number {
     const domain = this.domains.domainAt(slot);
-    return domain < 0 ? this.unlabelled : (this.counts.get(domain) ?? 0);
+    return domain < 0 ? this.unlabelled : this.counts.get(domain);
   }
 
   /** Tells whether the workload is of the population. Replicas come in runs, so the last answer is kept. */
@@ -103,11 +104,12 @@ export class DomainCounts {
     const domains = nodesVersion === this.nodesVersion ? this.domains : index.byLabel(this.topology);
     const isRenumbered = removalsVersion !== this.removalsVersion || domains !== this.domains;
     this.domains = domains;
-    if (isRenumbered || behind > Math.min(RECENT_EVENTS, 16 + 4 * this.recountCost)) this.recount(eligible);
+    this.eligible = eligible;
+    if (isRenumbered || behind > Math.min(RECENT_EVENTS, 16 + 4 * this.recountCost)) this.recount();
     else {
       if (nodes.length > this.slotCount) this.setNewNodeBits();
-      running.replay(this.eventCount, (binding, sign) => {
-        if (this.includes(binding.definition)) this.count(binding, sign, eligible);
+      running.replay(this.eventCount, ({ definition, replica, slot }, sign) => {
+        if (this.includes(definition)) this.count(definition, replica, slot, sign);
       });
     }
     this.eventCount = running.eventCount;
@@ -121,14 +123,15 @@ export class DomainCounts {
     const { capacity } = this.inventory;
     const words = capacity >>> 5;
     const costOfOne = DOMAIN_COST + Math.min(words, capacity / this.domains.domainCount);
-    return this.counts.size * costOfOne > 3 * words + 32 * DOMAIN_COST;
+    return this.counts.size * costOfOne > 3 * words + 96 * DOMAIN_COST;
   }
 
   private markAbove(threshold: number, mask: Mask, on: boolean): void {
     if (threshold + 1 >= this.histogram.length) return;
-    this.counts.forEach((count, domain) => {
-      if (count > threshold) this.domains.markDomain(domain, mask, on);
-    });
+    const { keys, counts } = this.counts;
+    for (let index = 0; index < keys.length; index++) {
+      if (counts[index] > threshold) this.domains.markDomain(keys[index], mask, on);
+    }
   }
 
   private maskAbove(threshold: number): Mask {
@@ -144,12 +147,12 @@ export class DomainCounts {
   private setNewNodeBits(): void {
     for (const [threshold, mask] of this.masksAbove ?? []) {
       for (let slot = this.slotCount; slot < this.inventory.nodes.length; slot++)
-        setBit(mask, slot, (this.counts.get(this.domains.domainAt(slot)) ?? 0) > threshold);
+        setBit(mask, slot, this.counts.get(this.domains.domainAt(slot)) > threshold);
     }
   }
 
-  private recount(eligible: Mask | undefined): void {
-    if (this.counts.size > 0) this.counts.clear();
+  private recount(): void {
+    if (this.counts.size > 0) this.counts = new SparseCounts();
     this.histogram = [0];
     this.floor = 1;
     this.taskCounts = undefined;
@@ -158,14 +161,16 @@ export class DomainCounts {
     this.recountCost = 0;
     for (const active of this.population.candidates(this.inventory.running)) {
       this.recountCost++;
-      if (!this.includes(active.definition)) continue;
-      for (const binding of active.bindings()) this.count(binding, 1, eligible);
+      const { definition } = active;
+      if (!this.includes(definition)) continue;
+      const tasks = definition.tasks.length;
+      active.forEachSlot((slot, position) => this.count(definition, Math.floor(position / tasks), slot, 1));
     }
   }
 
-  private count({ definition, replica, slot }: Binding, sign: number, eligible: Mask | undefined): void {
+  private count(definition: Definition, replica: number, slot: number, sign: number): void {
     this.recountCost += sign;
-    if (eligible && !has(eligible, slot)) return;
+    if (this.eligible && !has(this.eligible, slot)) return;
     const domain = this.domains.domainAt(slot);
     if (definition.tasks.length > 1) {
       this.taskCounts ??= new Map();
@@ -178,7 +183,7 @@ export class DomainCounts {
       return;
     }
     const { histogram } = this;
-    const count = adjustCount(this.counts, domain, sign);
+    const count = this.counts.add(domain, sign);
     if (count === histogram.length) histogram.push(0);
     histogram[count]++;
     histogram[count - sign]--;

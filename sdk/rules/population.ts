@@ -13,23 +13,49 @@ export interface Population {
   candidates(running: Running): Iterable<ActiveWorkload>;
 }
 
+// One of these is made for every request and term, so they are classes: closures would cost three objects each time.
+
+class Selected implements Population {
+  readonly kind = "selected";
+  readonly key: string;
+  private readonly matcher: Matcher;
+
+  constructor(matcher: Matcher) {
+    this.key = matcher.key;
+    this.matcher = matcher;
+  }
+
+  includes(definition: Definition): boolean {
+    return selects(this.matcher, definition);
+  }
+
+  candidates(running: Running): Iterable<ActiveWorkload> {
+    return running.byLabels.candidates(this.matcher);
+  }
+}
+
+class OwnReplicas implements Population {
+  readonly kind = "own";
+  readonly key: string;
+
+  constructor(id: string) {
+    this.key = id;
+  }
+
+  includes({ id }: Definition): boolean {
+    return id === this.key;
+  }
+
+  candidates(running: Running): Iterable<ActiveWorkload> {
+    const active = running.get(this.key);
+    return active ? [active] : [];
+  }
+}
+
 export function matching(matcher: Matcher): Population {
-  return {
-    kind: "selected",
-    key: matcher.key,
-    includes: (definition) => selects(matcher, definition),
-    candidates: (running) => running.byLabels.candidates(matcher),
-  };
+  return new Selected(matcher);
 }
 
 export function ownReplicas({ id }: Definition): Population {
-  return {
-    kind: "own",
-    key: id,
-    includes: (definition) => definition.id === id,
-    candidates: (running) => {
-      const active = running.get(id);
-      return active ? [active] : [];
-    },
-  };
+  return new OwnReplicas(id);
 }

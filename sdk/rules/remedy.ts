@@ -51,6 +51,8 @@ export interface Obstacle {
   readonly kind: (typeof OBSTACLE_KINDS)[number];
   /** Returns what it takes to get past on this node: no remedies if it passes, and undefined if nothing would help. */
   remediesAt(slot: number): readonly Remedy[] | undefined;
+  /** If this is given, the nodes in it need no remedy, and so need not be asked. */
+  readonly passing?: Mask;
   /** This remedy lifts the obstacle from all nodes at once. It is also tried for gangs, which no one node explains. */
   readonly waiver?: Remedy;
 }
@@ -73,7 +75,7 @@ export function editWorkload(
 /** Makes an obstacle that blocks every node outside the mask. Without a remedy, nothing gets past it. */
 export function blockedOutside(passing: Mask, kind: Obstacle["kind"] = "incurable", remedy?: Remedy): Obstacle {
   const remedies = remedy && [remedy];
-  return { kind, remediesAt: (slot) => (has(passing, slot) ? NO_REMEDIES : remedies) };
+  return { kind, passing, remediesAt: (slot) => (has(passing, slot) ? NO_REMEDIES : remedies) };
 }
 
 /** Returns the context of a workload that states only these fields, and that no running workload repels. */

@@ -13,6 +13,10 @@ const ENTRY_BYTES = 256;
 const MASK_BYTES = 256;
 /** One population is kept counted in at most this many ways. */
 const MAX_VARIANTS = 64;
+/** This many populations that were counted lately are kept. */
+const RECENT_POPULATIONS = 32;
+/** A population is kept for longer if counting it again would take this many steps. */
+const WORTH_KEEPING = 100;
 
 /** Only replicas on these nodes are counted. Whether an existing node is in the mask must depend on that node alone. */
 export interface CountedNodes {
@@ -25,6 +29,11 @@ export class RuleCache {
   private readonly inventory: Inventory;
   private readonly byNodes: BoundedCache<string, unknown>;
   private readonly counts: BoundedCache<string, DomainCounts[]>;
+  /** Most counts are small and soon of no use. Dropping those early spares the garbage collector from moving them. */
+  private readonly recentCounts = new BoundedCache<string, DomainCounts[]>({
+    limit: RECENT_POPULATIONS,
+    onDrop: (variants) => this.keepIfCostly(variants),
+  });
   private nodesVersion = -1;
   private builtQuotaUsage: QuotaUsage | undefined;
 
@@ -66,18 +75,23 @@ export class RuleCache {
   domainCounts(population: Population, topology: string, counted?: CountedNodes): DomainCounts {
     const { kind, key } = population;
     const countedKey = counted?.key ?? "";
-    const variants = this.counts.get(key) ?? this.counts.set(key, [], ENTRY_BYTES + key.length);
+    const variants = this.recentCounts.get(key) ?? this.recentCounts.set(key, this.counts.get(key) ?? []);
     let counts = variants.find(
       (each) => each.population.kind === kind && each.topology === topology && each.countedKey === countedKey,
     );
     if (!counts) {
       counts = new DomainCounts(this.inventory, population, topology, countedKey);
       if (variants.push(counts) > MAX_VARIANTS) variants.shift();
-      // It holds a few maps and up to two masks.
-      this.counts.addWeight(3 * ENTRY_BYTES + 2 * (MASK_BYTES + this.inventory.capacity / 8));
-      this.counts.dropIfFull();
     }
     counts.catchUp(counted?.mask);
     return counts;
+  }
+
+  private keepIfCostly(variants: DomainCounts[]): void {
+    if (!variants.some(({ recountCost }) => recountCost >= WORTH_KEEPING)) return;
+    const { key } = variants[0].population;
+    // Each holds a few lists and up to two masks.
+    const bytes = 3 * ENTRY_BYTES + 2 * (MASK_BYTES + this.inventory.capacity / 8);
+    if (this.counts.get(key) !== variants) this.counts.set(key, variants, key.length + bytes * variants.length);
   }
 }

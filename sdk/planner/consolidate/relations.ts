@@ -96,7 +96,7 @@ export class RelationReader {
   }
 
   private state(definition: Definition, population: Population, stated: NodeTerm): void {
-    const key = JSON.stringify([population.key, stated]);
+    const key = JSON.stringify([population.kind, population.key, stated]);
     if (!this.terms.has(key)) {
       this.terms.set(key, stated);
       for (const member of this.membersOf(population)) this.of(member).selectingTerms.push(stated);

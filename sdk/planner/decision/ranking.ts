@@ -42,6 +42,10 @@ export interface RelationRanks {
 export const UNRELATED: RelationRanks = { resilience: [], preference: [] };
 
 export function relationRanksOf(context: RuleContext): RelationRanks {
+  const { relations } = context.definition;
+  const isRanked =
+    relations?.hasSoftTerms || relations?.resilience.length || context.repelledBy.some(({ hard }) => !hard);
+  if (!isRanked) return UNRELATED;
   return { resilience: resilienceTerms(context), preference: preferencesOf(context, RANKING_RELATION_RULES) };
 }
 

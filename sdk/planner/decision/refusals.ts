@@ -1,12 +1,12 @@
 // Why nodes do not take a request. The rules and the fit test that decide also give the reasons.
-import { countSlots, intersect, isEmpty, type Mask, setBit, subtract } from "../../inventory/mask.js";
+import type { ChangeLog } from "../../inventory/change-log.js";
+import { countSlots, has, intersect, isSubset, type Mask, setBit, subtract } from "../../inventory/mask.js";
 import { Definition } from "../../model/definition.js";
 import { type Amount, alignDemand, makeDemand } from "../../model/demand.js";
 import type { NodeReason, ReasonCount } from "../../model/results.js";
 import { binpack } from "../../policies/packing.js";
 import { admissionRefusal } from "../../rules/admission.js";
 import { NODE_RULES, RELATION_RULES } from "../../rules/index.js";
-import type { Rule } from "../../rules/rule.js";
 import { inTiers } from "../../rules/traits.js";
 import { Request } from "./request.js";
 
@@ -30,60 +30,140 @@ function spanningDomains(request: Request): Request {
   );
 }
 
+/** A filter narrows a mask step by step, and tells `report` what each step removed. The mask that it passes is only lent. */
+class Filter {
+  private readonly request: Request;
+  private readonly candidates: Mask;
+  private readonly report: (refused: Refused) => void;
+
+  constructor(request: Request, candidates: Mask, report: (refused: Refused) => void) {
+    this.request = request;
+    this.candidates = candidates;
+    this.report = report;
+  }
+
+  byNodeRules(): this {
+    const { request, candidates } = this;
+    this.step("wrong-pool", () => intersect(candidates, inTiers(request.inventory, request.tiers)));
+    for (const rule of NODE_RULES) this.step(rule.reason, () => rule.narrow(request, candidates));
+    return this;
+  }
+
+  byCapacity(): this {
+    const { request, candidates } = this;
+    const { engine } = request.evaluation.solver;
+    const { amounts, aligned, cards } = request.part.demand;
+    const keepHaving = (amount: Amount, numa?: "single"): Mask =>
+      engine.filter(engine.query(alignDemand(makeDemand([amount], []), numa), binpack), candidates);
+    for (const amount of amounts) this.step("insufficient-resource", () => keepHaving(amount), amount.resource);
+    if (cards.length > 0 || request.sharesCards)
+      this.step("no-fitting-gpu", () => spanningDomains(request).keepFitting(candidates));
+    if (!aligned) return this;
+    for (const amount of aligned)
+      this.step("no-fitting-numa-domain", () => keepHaving(amount, "single"), amount.resource);
+    this.step("no-fitting-numa-domain", () => request.keepFitting(candidates));
+    return this;
+  }
+
+  byRelations(): void {
+    const { request, candidates } = this;
+    for (const rule of RELATION_RULES) this.step(rule.reason, () => rule.narrow(request, candidates));
+  }
+
+  private step(reason: NodeReason, narrow: () => void, resource?: string): void {
+    const { index } = this.request.inventory;
+    const before = index.borrowCopy(this.candidates);
+    narrow();
+    if (!isSubset(before, this.candidates)) this.report({ reason, resource, nodes: subtract(before, this.candidates) });
+    index.giveBack(before);
+  }
+}
+
 /** Narrows the candidates to those that take the request, and returns the others, each under its first reason. */
 export function filterWithReasons(request: Request, candidates: Mask): Refused[] {
-  const removedBy = (narrow: () => void): Mask => {
-    const before = candidates.slice();
-    narrow();
-    return subtract(before, candidates);
-  };
-  const apply = (rule: Rule): Refused => ({
-    reason: rule.reason,
-    nodes: removedBy(() => rule.narrow(request, candidates)),
-  });
+  const refused: Refused[] = [];
+  const keep = (each: Refused): number => refused.push({ ...each, nodes: each.nodes.slice() });
   const unadmitted = admissionRefusal(request)?.reason as NodeReason | undefined;
-  if (unadmitted) return [{ reason: unadmitted, nodes: removedBy(() => candidates.fill(0)) }];
-  const { engine } = request.evaluation.solver;
-  const lacking = (amount: Amount, numa?: "single"): Refused => ({
-    reason: numa ? "no-fitting-numa-domain" : "insufficient-resource",
-    resource: amount.resource,
-    nodes: removedBy(() =>
-      engine.filter(engine.query(alignDemand(makeDemand([amount], []), numa), binpack), candidates),
-    ),
-  });
-  const { amounts, aligned } = request.part.demand;
-  const withoutDomain = (): Refused[] => [
-    ...(aligned ?? []).map((amount) => lacking(amount, "single")),
-    { reason: "no-fitting-numa-domain", nodes: removedBy(() => request.keepFitting(candidates)) },
-  ];
-  const refused: Refused[] = [
-    { reason: "wrong-pool", nodes: removedBy(() => intersect(candidates, inTiers(request.inventory, request.tiers))) },
-    ...NODE_RULES.map(apply),
-    ...amounts.map((amount) => lacking(amount)),
-    { reason: "no-fitting-gpu", nodes: removedBy(() => spanningDomains(request).keepFitting(candidates)) },
-    ...(aligned ? withoutDomain() : []),
-    ...RELATION_RULES.map(apply),
-  ];
-  return refused.filter(({ nodes }) => !isEmpty(nodes));
+  if (unadmitted) {
+    keep({ reason: unadmitted, nodes: candidates });
+    candidates.fill(0);
+  } else new Filter(request, candidates, keep).byNodeRules().byCapacity().byRelations();
+  return refused;
+}
+
+function countingInto(counts: ReasonCount[]): (refused: Refused) => void {
+  return ({ reason, resource, nodes }) => {
+    const same = counts.find((count) => count.reason === reason && count.resource === resource);
+    if (same) same.nodes += countSlots(nodes);
+    else
+      counts.push(
+        resource === undefined ? { reason, nodes: countSlots(nodes) } : { reason, resource, nodes: countSlots(nodes) },
+      );
+  };
+}
+
+/** This is what the node rules and free capacity say of some nodes, before any relation is asked. */
+interface Screening {
+  readonly counts: readonly ReasonCount[];
+  readonly suitable: Mask;
+  readonly fitting: Mask;
+}
+
+function screen(request: Request, counted: Mask): Screening {
+  const counts: ReasonCount[] = [];
+  const fitting = counted.slice();
+  const filter = new Filter(request, fitting, countingInto(counts)).byNodeRules();
+  const suitable = fitting.slice();
+  filter.byCapacity();
+  return { counts, suitable, fitting };
+}
+
+interface LastScreening {
+  known?: {
+    readonly key: string;
+    readonly screening: Screening;
+    readonly changes: ChangeLog;
+    readonly changeCount: number;
+  };
+}
+
+/** Replicas that fail one after another, as in a drain, share a screening until a suitable node changes. */
+function screenFleet(request: Request): Screening {
+  const { inventory, cache, key } = request;
+  if (request.sharesCards) return screen(request, inventory.index.real);
+  const last = cache.recall<LastScreening>("screening") ?? cache.keep<LastScreening>("screening", {});
+  const { changes } = inventory.columns;
+  const { known } = last;
+  const changed = known?.key === key && known.changes === changes ? changes.slotsSince(known.changeCount) : undefined;
+  const isCurrent = known && changed?.every((slot) => !has(known.screening.suitable, slot));
+  const screening = isCurrent ? known.screening : screen(request, inventory.index.real);
+  last.known = { key, screening, changes, changeCount: changes.count };
+  return screening;
+}
+
+function countFrom(request: Request, counted: Mask, screenNodes: typeof screen): ReasonCount[] {
+  const unadmitted = admissionRefusal(request);
+  if (unadmitted) return [{ ...unadmitted, nodes: countSlots(counted) }];
+  const { index } = request.inventory;
+  const screening = screenNodes(request, counted);
+  const counts = screening.counts.map((count) => ({ ...count }));
+  const candidates = index.borrowCopy(screening.fitting);
+  new Filter(request, candidates, countingInto(counts)).byRelations();
+  index.giveBack(candidates);
+  counts.sort((a, b) => b.nodes - a.nodes);
+  return request.gaveUp ? [{ reason: "search-limit", nodes: 0 }, ...counts] : counts;
 }
 
 /** Counts each existing node before slot `end` under its first reason. The commonest reason comes first. */
 export function countReasons(request: Request, end = request.inventory.nodes.length): ReasonCount[] {
-  const counted = request.inventory.index.real.slice();
-  for (let slot = end; slot < request.inventory.nodes.length; slot++) setBit(counted, slot, false);
+  const { index, nodes } = request.inventory;
+  if (end >= nodes.length) return countFrom(request, index.real, screenFleet);
+  const counted = index.real.slice();
+  for (let slot = end; slot < nodes.length; slot++) setBit(counted, slot, false);
   return countReasonsAmong(request, counted);
 }
 
 /** Does the same for the nodes of a mask, which it leaves as it is. */
 export function countReasonsAmong(request: Request, counted: Mask): ReasonCount[] {
-  const unadmitted = admissionRefusal(request);
-  if (unadmitted) return [{ ...unadmitted, nodes: countSlots(counted) }];
-  const counts: ReasonCount[] = [];
-  for (const { reason, resource, nodes } of filterWithReasons(request, counted.slice())) {
-    const same = counts.find((count) => count.reason === reason && count.resource === resource);
-    if (same) same.nodes += countSlots(nodes);
-    else counts.push({ reason, ...(resource !== undefined && { resource }), nodes: countSlots(nodes) });
-  }
-  counts.sort((a, b) => b.nodes - a.nodes);
-  return request.gaveUp ? [{ reason: "search-limit", nodes: 0 }, ...counts] : counts;
+  return countFrom(request, counted, screen);
 }

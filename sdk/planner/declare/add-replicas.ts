@@ -6,6 +6,7 @@ import { Hierarchy } from "../groups/hierarchy.js";
 import { type GroupFailure, placeGroup, placeGroupGreedily } from "../groups/place-group.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { preempt } from "../preemption/preempt.js";
+import { fillNewNodes } from "./new-nodes.js";
 
 /** Places one replica, whole. Returns nothing on success, else why not. */
 export function placeReplica(
@@ -92,12 +93,17 @@ export function addReplicas(
     addEachReplica(builder, definition, replicas.slice(next), scope);
     return;
   }
-  for (; next < replicas.length; next++) {
+  while (next < replicas.length) {
+    const provisioned = builder.provisions.length;
     const reasons = placeReplica(builder, definition, replicas[next], scope);
-    if (!reasons) continue;
-    // Nothing has changed, so the rest would fail alike.
-    builder.refuse(definition, replicas.slice(next), reasons);
-    return;
+    if (reasons) {
+      // Nothing has changed, so the rest would fail alike.
+      builder.refuse(definition, replicas.slice(next), reasons);
+      return;
+    }
+    next++;
+    if (builder.provisions.length > provisioned && next < replicas.length && !definition.relations)
+      next = fillNewNodes(builder, definition, { replicas, from: next }, scope);
   }
 }
 

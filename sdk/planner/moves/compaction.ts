@@ -175,7 +175,9 @@ export class Compaction {
   private costOfNewlyUsed(targets: readonly number[], source: MoveSource): number {
     const wasEmpty = (slot: number): boolean =>
       slot !== source.slot && this.tasksOn({ slot }).length === targets.filter((each) => each === slot).length;
-    return [...new Set(targets)].filter(wasEmpty).reduce((sum, slot) => sum + this.priceOf(slot), 0);
+    return [...new Set(targets)]
+      .filter((slot) => this.priceOf(slot) > 0 && wasEmpty(slot))
+      .reduce((sum, slot) => sum + this.priceOf(slot), 0);
   }
 
   /** Moves one replica off the source, to a place where neither it nor its move group is worse off. */

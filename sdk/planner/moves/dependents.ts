@@ -50,6 +50,7 @@ export class AffinityDependents {
    * domain only with all the others. If `seenPeers` is given, they are returned too, once for each term and domain.
    */
   strandedBy({ definition, slot }: Binding, seenPeers?: Set<string>): DependentsInDomain[] {
+    if (this.terms.isEmpty) return [];
     const { inventory, cache } = this.solver;
     const stranded: DependentsInDomain[] = [];
     for (const term of this.terms.against(definition).toSorted((a, b) => compareText(a.key, b.key))) {

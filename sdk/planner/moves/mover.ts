@@ -84,18 +84,15 @@ export class Mover {
     const { builder, inventory } = this;
     const [{ definition }] = tasks;
     const { parts, together, gangTopology } = definition;
-    const topologies = [gangTopology ?? [], parts.length > 1 && together !== "none" ? together : []].flat();
+    const topologies = gangTopology === undefined ? [] : [gangTopology];
+    if (parts.length > 1 && together !== "none") topologies.push(together);
     const detached = detach(inventory, tasks);
     const targets: Binding[] = [];
     for (const part of parts.filter((each) => each.tasks.some((task) => mustLeave(tasks[task])))) {
-      const sources = part.tasks.map((task) => tasks[task]);
-      const confinements: Confinement[] = [
-        ...sources.flatMap((source) => this.dependents.strandedBy(source)),
-        ...topologies.map((topology) => ({
-          topology,
-          value: inventory.nodes.label(sources[0].slot, topology) ?? NOWHERE,
-        })),
-      ];
+      const confinements: Confinement[] = [];
+      for (const task of part.tasks) confinements.push(...this.dependents.strandedBy(tasks[task]));
+      for (const topology of topologies)
+        confinements.push({ topology, value: inventory.nodes.label(tasks[part.tasks[0]].slot, topology) ?? NOWHERE });
       const { request, slot } = this.findTarget(tasks[0], part, { confinements, restrict });
       if (slot < 0) return notMoved(countsReasons ? builder.reasonsFor(request) : []);
       targets.push(...bindTentatively(inventory, builder.prepare(request, slot)));

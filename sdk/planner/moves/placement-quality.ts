@@ -2,11 +2,11 @@
 import type { Binding } from "../../inventory/binding.js";
 import { has, type Mask } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
-import { NODE_RULES, RELATION_RULES } from "../../rules/index.js";
+import { NODE_RULES } from "../../rules/index.js";
 import { localityTerms } from "../../rules/locality.js";
 import { resilienceCounts } from "../../rules/resilience.js";
 import type { RankTerm } from "../../rules/rule.js";
-import { preferencesOf } from "../decision/ranking.js";
+import { preferencesOf, relationRanksOf } from "../decision/ranking.js";
 import { Request } from "../decision/request.js";
 import type { EvaluationContext } from "../evaluation-context.js";
 import { domainsInUse } from "../groups/near-gang.js";
@@ -61,22 +61,22 @@ export function qualityOf(evaluation: EvaluationContext, task: Binding): Placeme
   const newRequest = (): Request => new Request(evaluation, definition, replica, definition.parts[0]);
   const request = newRequest();
   const { preferred, local } = nodeBonuses(request);
-  const related = request.isRelated
-    ? whileDetached(inventory, tasks, () => toMasks(request, preferencesOf(newRequest(), RELATION_RULES)))
-    : [];
+  const related =
+    relationRanksOf(request).preference.length > 0
+      ? whileDetached(inventory, tasks, () => toMasks(request, relationRanksOf(newRequest()).preference))
+      : [];
   const tiers = tasks.map(({ slot }) => inventory.nodes.shape(slot).tier);
+  const softCosts: number[] = [];
+  for (const [index, { slot }] of tasks.entries()) {
+    const preference = bonusAt(preferred, slot) + bonusAt(related, slot);
+    softCosts.push(-preference, -bonusAt(local, slot), poolRank(definition, tiers[index].pool));
+  }
   return {
     risks: [
       ...(definition.relations?.resilience ?? []).map((label) => resilienceCounts(request, label).pairs),
       tiers.filter(({ interruptible }) => interruptible).length,
     ],
-    softCosts: tasks
-      .flatMap(({ slot }, index) => [
-        -(bonusAt(preferred, slot) + bonusAt(related, slot)),
-        -bonusAt(local, slot),
-        poolRank(definition, tiers[index].pool),
-      ])
-      .concat(domainsInUse(inventory, definition)),
+    softCosts: softCosts.concat(domainsInUse(inventory, definition)),
   };
 }
 

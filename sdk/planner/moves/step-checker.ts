@@ -136,13 +136,15 @@ export class StepChecker {
 
   /** Returns the reason of the first of these rules that refuses the binding's node. */
   failingRule(binding: Binding, rules: readonly Rule[], request = this.requestOf(binding)): string | undefined {
-    const mask = this.inventory.emptyMask();
+    const { index } = this.inventory;
+    const mask = index.borrowCopy(index.inUse).fill(0);
     setBit(mask, binding.slot);
-    for (const rule of rules) {
+    const failing = rules.find((rule) => {
       rule.narrow(request, mask);
-      if (!has(mask, binding.slot)) return rule.reason;
-    }
-    return undefined;
+      return !has(mask, binding.slot);
+    });
+    index.giveBack(mask);
+    return failing?.reason;
   }
 
   /**

@@ -9,7 +9,7 @@ function withoutStopovers(moves: readonly Move[], maySkip: (move: Move, position
   const result: (Move | undefined)[] = [...moves];
   const latestPositions = new Map<string, number>();
   for (const [position, move] of moves.entries()) {
-    const key = JSON.stringify([move.workload, move.replica, move.task]);
+    const key = `${move.replica} ${move.task.length} ${move.task}${move.workload}`;
     const earlier = latestPositions.get(key) ?? -1;
     const toStopover = result[earlier];
     latestPositions.set(key, position);

@@ -1,6 +1,6 @@
 // The smallest changes that would make a workload fit. One pass over the nodes proposes them, and each is then tried.
 
-import { forEachSlot } from "../../../inventory/mask.js";
+import { forEachSlot, isSubset } from "../../../inventory/mask.js";
 import type { Definition } from "../../../model/definition.js";
 import type { PlanOptions } from "../../../model/options.js";
 import type { Fix } from "../../../model/results.js";
@@ -35,10 +35,12 @@ const PREEMPT: Remedy = {
 /** Asks each node what it would need. Of the nodes that need remedies on the same topics, only the cheapest count. */
 function proposedByNodes(request: Request, obstacles: readonly Obstacle[]): Proposal[] {
   const cheapest = new Map<string, { cost: number; byText: Map<string, Proposal> }>();
-  forEachSlot(request.inventory.index.inUse, (slot) => {
+  const { inUse } = request.inventory.index;
+  const blocking = obstacles.filter(({ passing }) => !passing || !isSubset(inUse, passing));
+  forEachSlot(inUse, (slot) => {
     const remedies: Remedy[] = [];
     let topics = "";
-    for (const obstacle of obstacles) {
+    for (const obstacle of blocking) {
       const needed = obstacle.remediesAt(slot);
       if (!needed) return;
       for (const remedy of needed) {
