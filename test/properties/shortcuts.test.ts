@@ -1,0 +1,105 @@
+// Long runs of alike replicas reuse scans, counts and screenings. A fleet that is loaded afresh has none of those.
+import { expect, test } from "vitest";
+import { createFleet } from "../../sdk/index.js";
+import { seededRandom } from "../../sdk/model/hash.js";
+import { SparseCounts } from "../../sdk/rules/sparse-counts.js";
+import { at, cores, elastic, livePool, machine, nodesOf, planFor, pluck } from "../support/builders.js";
+import { reload } from "../support/trial.js";
+
+const times = (length, make) => Array.from({ length }, (_, index) => make(index));
+
+function racked(count, seed) {
+  const random = seededRandom(seed);
+  return times(count, (index) =>
+    cores(`n${index}`, 4 + Math.floor(40 * random()) / 8, {
+      labels: { zone: `z${Math.floor(3 * random())}`, rack: `r${index >> 2}` },
+    }),
+  );
+}
+
+const own = { app: "web" };
+
+test.each([
+  ["a zone spread and host anti-affinity", { spread: [{ topology: "zone" }], apart: [{ workloads: own }] }],
+  ["a spread over racks", { spread: [{ topology: "rack", workloads: own }] }],
+  [
+    "soft rules",
+    { spread: [{ topology: "node", hard: false }], apart: [{ workloads: own, topology: "zone", hard: false }] },
+  ],
+  ["a preference besides", { apart: [{ workloads: own, topology: "rack" }], prefer: [{ where: { zone: "z1" } }] }],
+])("every replica of a long run goes where a fresh fleet would put it, under %s", (_, rules) => {
+  const fleet = createFleet({ nodes: racked(520, 1) });
+  const web = (replicas) => ({ id: "web", replicas, labels: own, resources: { cpu: 1.5 }, ...rules });
+  const run = nodesOf(fleet.plan(web(120)));
+  for (let replicas = 0; replicas < 120; replicas += 7) {
+    fleet.place(web(replicas));
+    expect(nodesOf(reload(fleet).plan(web(replicas + 1)))).toEqual([run[replicas]]);
+  }
+});
+
+test("a term repels from the workloads that state it, also those that it does not select", () => {
+  const apart = [{ workloads: own }];
+  const running = [{ id: "guard", resources: { cpu: 1 }, apart, ...at("a") }];
+  const web = { id: "web", replicas: 2, labels: own, resources: { cpu: 1 }, apart };
+  expect(nodesOf(planFor({ nodes: [cores("a", 4), cores("b", 8)], running }, web))).toEqual(["b"]);
+});
+
+test("sparse counts agree with a map, below and above the size at which they are indexed", () => {
+  const random = seededRandom(3);
+  const [counts, expected] = [new SparseCounts(), new Map()];
+  for (let step = 0; step < 3000; step++) {
+    const key = Math.floor(random() * (1 + step / 10));
+    const before = expected.get(key) ?? 0;
+    expect(counts.get(key)).toBe(before);
+    const change = before > 0 && random() < 0.6 ? -1 : 1;
+    expected.set(key, counts.add(key, change));
+    expect(expected.get(key)).toBe(before + change);
+  }
+  const listed = new Map(counts.keys.map((key, index) => [key, counts.counts[index]]));
+  expect(listed).toEqual(new Map([...expected].filter(([, count]) => count > 0)));
+  expect(counts.size).toBeGreaterThan(100);
+});
+
+test.each([
+  ["no rule", {}],
+  ["a rule that names a new node", { avoid: { node: "live-cheap-1" } }],
+])("replicas that fill new nodes go where single workloads would, under %s", (_, rules) => {
+  const tiers = [
+    elastic("cheap", [machine("small", 4, 1)], { maxNodes: 3 }),
+    elastic("dear", [machine("large", 8, 5)]),
+  ];
+  const fleet = createFleet({ nodes: [cores("old", 3)], pools: livePool(...tiers) });
+  const workload = { resources: { cpu: 2 }, ...rules };
+  const together = fleet.plan({ id: "web", replicas: 14, ...workload });
+  expect(nodesOf(together)).toEqual(nodesOf(fleet.plan(times(14, (index) => ({ id: `w${index}`, ...workload })))));
+  expect(new Set(pluck(together.provisions, "tier")).size).toBe(2);
+});
+
+test("a gang that no rack could hold even when empty is refused for certain", () => {
+  const nodes = times(4000, (index) => cores(`n${index}`, 2, { labels: { rack: `r${index >> 2}` } }));
+  const fleet = createFleet({ nodes });
+  fleet.place({ id: "low", replicas: 4000, resources: { cpu: 2 } });
+  const gang = (replicas) => ({ id: "gang", replicas, gang: { topology: "rack" }, priority: 1, resources: { cpu: 2 } });
+  expect(fleet.plan(gang(4), { preempt: true }).summary.placed).toBe(4);
+  const [{ reasons }] = fleet.plan(gang(5), { preempt: true }).unplaced;
+  expect(pluck(reasons, "reason")).toEqual(["insufficient-resource", "gang-incomplete"]);
+});
+
+test("in a drain, a replica is not refused because one that counts differently was", () => {
+  const inZone = (id, zone) => cores(id, 8, { labels: { zone, old: id.startsWith("old") } });
+  const nodes = [
+    inZone("old1", "a"),
+    inZone("old2", "a"),
+    inZone("old3", "b"),
+    inZone("new", "b"),
+    inZone("full", "c"),
+  ];
+  const web = { id: "web", resources: { cpu: 1 }, spread: [{ topology: "zone" }] };
+  const running = [
+    { ...web, ...at("old1", "old2", "old3", "new", "full") },
+    { id: "large", resources: { cpu: 7 }, ...at("full") },
+  ];
+  const plan = createFleet({ nodes, running }).drain({ old: true });
+  expect(pluck(plan.moves, "from")).toEqual(["old3"]);
+  expect(pluck(plan.unplaced, "from")).toEqual(["old1", "old2"]);
+});
