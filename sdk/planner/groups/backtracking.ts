@@ -15,6 +15,7 @@ import { findPlace } from "../decision/cascade.js";
 import { countReasons } from "../decision/refusals.js";
 import { Request, type Scope } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
+import { type EvictableLoad, evictableLoad } from "../preemption/evictable.js";
 import { preempt } from "../preemption/preempt.js";
 import { areAlike, largestFirst, viableNodes, viableWithEvictions } from "./bounds.js";
 import { SearchStep } from "./search-step.js";
@@ -114,6 +115,7 @@ export class Backtracking {
     const { builder, strategy } = this;
     const step = this.beginStep(number);
     if (number === 0 && (strategy === "exhaustive" || strategy === "large-nodes")) step.viable = this.viableFor(step);
+    if (number === 0 && strategy === "preempting") this.pruneForEvictions(step);
     for (; step.hasNodesLeft; step.attempts++) {
       const mark = builder.mark();
       const { request, slot } = this.decide(step);
@@ -228,10 +230,14 @@ export class Backtracking {
   private pruneDomain(step: SearchStep, topology: string, failedSlot: number): void {
     step.failedDomains.push(this.domainOf(topology, failedSlot));
     if (this.strategy !== "preempting") step.viable ??= this.viableFor(step);
-    else if (step.partIndex === 0 && step.gangDomain) {
-      const remaining = this.replicas.length - step.replicaIndex;
-      step.viable ??= viableWithEvictions(this.builder, this.requestFor(step), remaining, step.gangDomain.topology);
-    }
+    else if (step.attempts === 0) this.pruneForEvictions(step, evictableLoad(this.builder, this.requestFor(step)));
+  }
+
+  /** Rules out the domains that could not hold the gang whatever is evicted, if the step is to choose its domain. */
+  private pruneForEvictions(step: SearchStep, load?: EvictableLoad): void {
+    const { gangDomain } = step;
+    if (!gangDomain || gangDomain.value !== undefined) return;
+    step.viable = viableWithEvictions(this.requestFor(step), this.replicas.length, gangDomain.topology, load);
   }
 
   /** Returns the nodes whose domains may hold what remains. Only a replica's first step can tell. */

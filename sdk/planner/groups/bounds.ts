@@ -4,12 +4,12 @@ import type { Inventory } from "../../inventory/inventory.js";
 import { forEachSlot, intersect, type Mask, setBit, unite } from "../../inventory/mask.js";
 import type { Part } from "../../model/definition.js";
 import { sumDemands } from "../../model/demand.js";
+import { own } from "../../model/dictionary.js";
 import { exclusiveTopologies, MONOTONE_RULES } from "../../rules/index.js";
 import { inTiers } from "../../rules/traits.js";
 import { copiesAt } from "../decision/copies.js";
 import { Request } from "../decision/request.js";
-import type { PlanBuilder } from "../plan-builder.js";
-import { evictableLoad } from "../preemption/evictable.js";
+import type { EvictableLoad } from "../preemption/evictable.js";
 
 /** Two parts are alike if they need the same of a node, and so can swap places. */
 export function areAlike(a: Part, b: Part): boolean {
@@ -114,17 +114,28 @@ export function viableNodes(first: Request, replicas: number, topology: string |
   return domains.viable;
 }
 
-/** Does the same for a search that may evict. Any relation may then give way, so only node rules and amounts count. */
-export function viableWithEvictions(builder: PlanBuilder, request: Request, replicas: number, topology: string): Mask {
+/** Returns an upper bound on the copies of the request that a node could hold if nothing else ran there. */
+function copiesIfEmpty({ inventory, part }: Request, slot: number): number {
+  const { sizes } = inventory.nodes.shape(slot);
+  let copies = Number.POSITIVE_INFINITY;
+  for (const { resource, units, optional } of part.demand.amounts) {
+    if (units > 0 && !optional) copies = Math.min(copies, Math.floor((own(sizes, resource) ?? 0) / units));
+  }
+  return copies;
+}
+
+/**
+ * Does the same for a search that may evict. Any relation may then give way, so only node rules and amounts count.
+ * With no `load` it takes every node to be empty, which is quicker and rules out fewer.
+ */
+export function viableWithEvictions(request: Request, replicas: number, topology: string, load?: EvictableLoad): Mask {
   const { inventory, definition } = request;
   const domains = new DomainFilter(request, topology);
   if (definition.constraints.variesByReplica) return domains.viable;
-  const load = evictableLoad(builder, request);
   const query = request.query();
-  const mask = intersect(inTiers(inventory, request.tiers), request.suitable);
   // An offering's daemons are only tentative, but on a new node they could be evicted too.
-  const hasDaemons = (slot: number): boolean =>
-    slot < inventory.offerings.length && !!inventory.nodes.firstBinding(slot);
-  domains.require(replicas, mask, (slot) => (hasDaemons(slot) ? replicas : load.copiesBound(request, query, slot)));
+  domains.require(replicas, intersect(inTiers(inventory, request.tiers), request.suitable), (slot) =>
+    load && slot >= inventory.offerings.length ? load.copiesBound(request, query, slot) : copiesIfEmpty(request, slot),
+  );
   return domains.viable;
 }

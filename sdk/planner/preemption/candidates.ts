@@ -4,12 +4,12 @@
 // So the search can stop as soon as the best exact cost is no worse than the front of the queue, and most nodes never
 // get a dry run.
 import TinyQueue from "tinyqueue";
-import { forEachSlot, has, intersect, type Mask } from "../../inventory/mask.js";
+import { countSlots, forEachSlot, has, intersect, type Mask } from "../../inventory/mask.js";
 import { EVICTION_PROOF_RULES } from "../../rules/index.js";
 import { existingInTiers } from "../../rules/traits.js";
 import type { Request } from "../decision/request.js";
 import { compareCosts, type PreemptionCost } from "./cost.js";
-import type { EvictableLoad } from "./evictable.js";
+import { boundBy, type EvictableLoad } from "./evictable.js";
 import { cheapestVictims, type Victims } from "./victims.js";
 
 /** A candidate is a node on which evictions might let the preemptor fit. */
@@ -46,6 +46,13 @@ function eligibleNodes(preemptor: Request): Mask {
   return nodes;
 }
 
+/** Tells whether a look at each running workload is much less work than a look at each task of the eligible nodes. */
+function startsLoose({ inventory: { running, nodes }, evaluation }: Request, eligible: Mask): boolean {
+  return (
+    !evaluation.relocates && 4 * running.workloads.size * nodes.count < running.bindingCount * countSlots(eligible)
+  );
+}
+
 /** One queue serves a run of equivalent preemptors, since it catches up on the nodes that the plan has changed. */
 export class CandidateQueue {
   private readonly queue: TinyQueue<PreemptionCandidate>;
@@ -60,8 +67,9 @@ export class CandidateQueue {
     this.touchedRead = touched.length;
     const candidates: PreemptionCandidate[] = [];
     const query = preemptor.query();
+    const loose = startsLoose(preemptor, this.eligible) ? load.levelsOfAnyNode(preemptor, query) : undefined;
     forEachSlot(this.eligible, (slot) => {
-      const bound = load.costBound(preemptor, query, slot);
+      const bound = loose ? boundBy(loose, query, slot) : load.costBound(preemptor, query, slot);
       if (bound) candidates.push(candidateAt(preemptor, slot, bound));
     });
     this.queue = new TinyQueue(candidates, compareCandidates);
@@ -79,11 +87,19 @@ export class CandidateQueue {
     const tried = new Map<number, PreemptionCost | undefined>();
     let best: Nomination | undefined;
     while (this.mayBeat(best)) {
-      const { slot } = this.queue.pop() as PreemptionCandidate;
+      const front = this.queue.pop() as PreemptionCandidate;
+      const { slot } = front;
       if (tried.has(slot)) continue;
+      // An entry may be only a loose bound, and the node's own tasks give a better one for less than a dry run.
+      const bound = load.costBound(preemptor, query, slot);
+      if (!bound) continue;
+      if (compareCosts(bound, front) > 0) {
+        this.queue.push(candidateAt(preemptor, slot, bound));
+        continue;
+      }
       const victims = cheapestVictims(preemptor, slot);
       // Under a relation, the exact cost changes with what runs on other nodes, so only the bound stays valid.
-      tried.set(slot, preemptor.isRelated ? load.costBound(preemptor, query, slot) : victims);
+      tried.set(slot, preemptor.isRelated ? bound : victims);
       if (!victims) continue;
       const nomination = { ...candidateAt(preemptor, slot, victims), victims };
       if (!best || compareCandidates(nomination, best) < 0) best = nomination;

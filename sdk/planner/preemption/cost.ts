@@ -22,10 +22,15 @@ export function compareCosts(a: PreemptionCost, b: PreemptionCost): number {
 }
 
 /** Tells whether the preemptor may evict this task. A tentative binding only reserves capacity, and is never evicted. */
-export function isEvictable(task: Binding, { definition: { priority }, evaluation }: Request): boolean {
+export function isEvictable(task: Binding, preemptor: Request): boolean {
   if (task.tentative) return false;
-  if (evaluation.relocates) return evaluation.relocates(task);
-  return task.definition.priority < priority && evaluation.mayEvict(task.definition);
+  const { relocates } = preemptor.evaluation;
+  return relocates ? relocates(task) : yieldsTo(task.definition, preemptor);
+}
+
+/** Tells whether the workload's priority and the evaluation let the preemptor evict its replicas. */
+export function yieldsTo(definition: Definition, { definition: { priority }, evaluation }: Request): boolean {
+  return definition.priority < priority && evaluation.mayEvict(definition);
 }
 
 /** A victim that only moves loses nothing, so then only the number of victims counts. */
@@ -34,6 +39,6 @@ export function priorityAsVictim({ priority }: Definition, { evaluation }: Reque
 }
 
 /** Returns how much of the term's resource is freed by evicting the task. A term with no resource is card shares. */
-export function freedBy({ demand }: Binding, { resource }: Term): number {
+export function freedBy({ demand }: Pick<Binding, "demand">, { resource }: Term): number {
   return resource === undefined ? totalShare(demand) : unitsOf(demand, resource);
 }

@@ -2,11 +2,12 @@
 import type { Query } from "../../engine/query.js";
 import type { Binding } from "../../inventory/binding.js";
 import type { Columns } from "../../inventory/columns.js";
-import type { ActiveWorkload } from "../../inventory/running.js";
+import { type ActiveWorkload, RECENT_EVENTS } from "../../inventory/running.js";
 import { BoundedCache } from "../../model/bounded-cache.js";
+import type { Definition } from "../../model/definition.js";
 import type { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
-import { freedBy, isEvictable, type PreemptionCost, priorityAsVictim } from "./cost.js";
+import { freedBy, isEvictable, type PreemptionCost, priorityAsVictim, yieldsTo } from "./cost.js";
 
 /** A level sums up a node's evictable tasks of one priority or lower. Its lists have an entry for each term of a query. */
 interface Level {
@@ -24,6 +25,25 @@ function minReplicasLost({ inventory }: Request, { definition }: Binding): numbe
   if (!definition.spec.gang) return 1;
   const { replicaCount } = inventory.running.get(definition.id) as ActiveWorkload;
   return replicaCount <= definition.gangSize ? replicaCount : 1;
+}
+
+function levelIn(byPriority: Map<number, Level>, priority: number, { terms }: Query): Level {
+  let level = byPriority.get(priority);
+  if (!level) {
+    const zeros = terms.map(() => 0);
+    level = { priority, minReplicasLost: Number.POSITIVE_INFINITY, totalFreed: zeros, mostFreedByOne: [...zeros] };
+    byPriority.set(priority, level);
+  }
+  return level;
+}
+
+/** Adds a task of the workload that frees this much of the query's term at `index`. */
+function addFreed(level: Level, { tasks, spec }: Definition, index: number, freed: number): void {
+  if (freed === 0) return;
+  level.totalFreed[index] += freed;
+  // A task takes the rest of its replica or gang with it, so this victim alone may free all that is missing.
+  const takesOthers = tasks.length > 1 || spec.gang;
+  level.mostFreedByOne[index] = takesOthers ? Number.POSITIVE_INFINITY : Math.max(level.mostFreedByOne[index], freed);
 }
 
 /** Sorts levels that each hold one priority, and makes each include those below it. */
@@ -54,12 +74,23 @@ function minVictims(level: Level, query: Query, slot: number): number {
   return count;
 }
 
+/** Returns a cost that no preemption on the node can beat, or undefined if the levels cannot make room there. */
+export function boundBy(levels: readonly Level[], query: Query, slot: number): PreemptionCost | undefined {
+  for (const level of levels) {
+    const victimCount = minVictims(level, query, slot);
+    if (Number.isFinite(victimCount)) return { budgetViolations: 0, highestPriority: level.priority, victimCount };
+  }
+  return undefined;
+}
+
 /** One of these serves the preemptors of a plan that have the same priority and name the same resources. */
 export class EvictableLoad {
   private readonly bySlot = new Map<number, readonly Level[]>();
   private readonly byPriority = new Map<number, Level>();
   private columns: Columns | undefined;
   private changeCount = 0;
+  private readonly fleetLevels = new Map<number, Level>();
+  private eventCount = Number.NEGATIVE_INFINITY;
 
   /** Forgets the nodes that have changed since the last call. */
   catchUp(columns: Columns): this {
@@ -73,11 +104,32 @@ export class EvictableLoad {
 
   /** Returns a cost that no preemption on the node can beat, or undefined if no eviction there can help. */
   costBound(preemptor: Request, query: Query, slot: number): PreemptionCost | undefined {
-    for (const level of this.levelsAt(preemptor, query, slot)) {
-      const victimCount = minVictims(level, query, slot);
-      if (Number.isFinite(victimCount)) return { budgetViolations: 0, highestPriority: level.priority, victimCount };
-    }
-    return undefined;
+    return boundBy(this.levelsAt(preemptor, query, slot), query, slot);
+  }
+
+  /**
+   * Returns the levels of a node that runs any number of replicas of every evictable workload. They give a looser bound
+   * for each real node, without a look at its tasks.
+   */
+  levelsOfAnyNode(preemptor: Request, query: Query): readonly Level[] {
+    const { running } = preemptor.inventory;
+    const add = ({ definition }: { readonly definition: Definition }): void => {
+      if (!yieldsTo(definition, preemptor)) return;
+      const level = levelIn(this.fleetLevels, definition.priority, query);
+      level.minReplicasLost = 1;
+      for (const { demand } of definition.tasks) {
+        const task = { demand: demand.onCards ?? demand };
+        for (let index = 0; index < query.terms.length; index++) {
+          addFreed(level, definition, index, freedBy(task, query.terms[index]));
+          if (level.totalFreed[index] > 0) level.totalFreed[index] = Number.POSITIVE_INFINITY;
+        }
+      }
+    };
+    // A workload that has stopped stays in the levels, which only loosens them.
+    if (running.eventCount - this.eventCount > RECENT_EVENTS) running.workloads.forEach(add);
+    else running.replay(this.eventCount, add);
+    this.eventCount = running.eventCount;
+    return accumulate([...this.fleetLevels.values()]);
   }
 
   /** Returns an upper bound on the copies of the preemptor that the node holds once all that can be is evicted. */
@@ -91,31 +143,19 @@ export class EvictableLoad {
     return Math.max(0, copies);
   }
 
-  private levelsAt(preemptor: Request, { terms }: Query, slot: number): readonly Level[] {
+  private levelsAt(preemptor: Request, query: Query, slot: number): readonly Level[] {
     const known = this.bySlot.get(slot);
     if (known) return known;
     const { byPriority } = this;
     let hasGang = false;
     for (let task = preemptor.inventory.nodes.firstBinding(slot); task; task = task.next) {
       if (!isEvictable(task, preemptor)) continue;
-      const { tasks, spec } = task.definition;
-      const priority = priorityAsVictim(task.definition, preemptor);
-      let level = byPriority.get(priority);
-      if (!level) {
-        const zeros = terms.map(() => 0);
-        level = { priority, minReplicasLost: Number.POSITIVE_INFINITY, totalFreed: zeros, mostFreedByOne: [...zeros] };
-        byPriority.set(priority, level);
-      }
-      hasGang ||= Boolean(spec.gang);
+      const { definition } = task;
+      const level = levelIn(byPriority, priorityAsVictim(definition, preemptor), query);
+      hasGang ||= Boolean(definition.spec.gang);
       level.minReplicasLost = Math.min(level.minReplicasLost, minReplicasLost(preemptor, task));
-      // A task takes the rest of its replica or gang with it, so this victim alone may free all that is missing.
-      const takesOthers = tasks.length > 1 || spec.gang;
-      for (let index = 0; index < terms.length; index++) {
-        const freed = freedBy(task, terms[index]);
-        level.totalFreed[index] += freed;
-        if (freed > 0)
-          level.mostFreedByOne[index] = takesOthers ? Infinity : Math.max(level.mostFreedByOne[index], freed);
-      }
+      for (let index = 0; index < query.terms.length; index++)
+        addFreed(level, definition, index, freedBy(task, query.terms[index]));
     }
     if (byPriority.size === 0) return NO_LEVELS;
     const levels = accumulate([...byPriority.values()]);
