@@ -32,7 +32,7 @@ function asJson(yaml: string, format: FormatName): string {
 }
 
 export async function convertFile(path: string, flags: Flags): Promise<number> {
-  const { to, as, format, namespace, save } = flags;
+  const { to, as, format, namespace, save, column: columns } = flags;
   const { name, text } = await readText(path);
   const headroom = { cpu: flags.cpuHeadroom, memory: flags.memoryHeadroom };
   const warnings: Warning[] = [];
@@ -42,7 +42,7 @@ export async function convertFile(path: string, flags: Flags): Promise<number> {
   };
   const price = await pricingFor(flags);
   const cel = await celFor(text);
-  const converted = convert(text, { name, format, namespace, cel, to, as, headroom, onWarning, price }).text;
+  const converted = convert(text, { name, format, namespace, columns, cel, to, as, headroom, onWarning, price }).text;
   if (flags.strict && warnings.some(({ unchecked }) => unchecked)) {
     printNote("Wrote nothing: with --strict, all of the input must be checked.");
     return EXIT.unplaced;

@@ -1,4 +1,6 @@
+import { explainAtTurn } from "../../sdk/handle/index.js";
 import { FleetfitError, show } from "../../sdk/model/errors.js";
+import { groupBy } from "../../sdk/model/group-by.js";
 import type { Explanation } from "../../sdk/model/results.js";
 import { suggest } from "../../sdk/model/suggest.js";
 import type { Workload } from "../../sdk/model/types.js";
@@ -10,7 +12,10 @@ import { explainReport } from "../views/explanations.js";
 interface Flags extends FleetFlags, WorkloadFlags, PlanFlags, OutputFlags {
   only?: string[];
   limit?: number;
+  alone?: boolean;
 }
+
+type Explainer = (workloads: readonly Workload[], limit?: number) => Explanation[];
 
 const JSON_LIMIT = 100;
 
@@ -27,19 +32,42 @@ function chosen(workloads: Workload[], ids: readonly string[] | undefined): Work
   });
 }
 
+const adviceOf = ({ decision, fixes }: Explanation): string => JSON.stringify([decision === "failure", fixes]);
+
 export async function explain(flags: Flags): Promise<number> {
   const inputs = new Inputs(flags, { disruptsRunning: flags.preempt === true });
-  const workloads = chosen(await inputs.workloads(flags), flags.only);
+  const batch = await inputs.workloads(flags);
+  const workloads = chosen(batch, flags.only);
   const options = await inputs.planOptions(flags);
   const fleet = await inputs.fleet(flags);
-  const explainOne = (workload: Workload, limit?: number): Explanation =>
-    fleet.explain(workload, { ...options, limit });
+  const unplaced = flags.alone
+    ? []
+    : inputs.locating(() => fleet.plan(batch, { ...options, optimize: false })).unplaced;
+  const explainAll: Explainer = (some, limit) => {
+    if (flags.alone) return some.map((workload) => fleet.explain(workload, { ...options, limit }));
+    const found = explainAtTurn(
+      fleet,
+      batch,
+      some.map(({ id }) => id),
+      { ...options, limit },
+    );
+    return some.map(({ id }) => found.get(id) as Explanation);
+  };
 
   // A person is told how many nodes gave each reason, so the few that are shown in full are explained again, uncut.
   const limit = flags.json ? (flags.limit ?? (flags.all ? undefined : JSON_LIMIT)) : 0;
-  const explanations = workloads.map((workload) => explainOne(workload, limit));
-  const inFull = (index: number): Explanation => explainOne(workloads[index]);
-  const report = (): Iterable<string> => explainReport(explanations, inFull, { ...flags, pools: inputs.pools });
+  const explanations = explainAll(workloads, limit);
+  const inFull = (indexes: readonly number[]): Explanation[] => explainAll(indexes.map((index) => workloads[index]));
+  const view = { ...flags, pools: inputs.pools, unplaced: groupBy(unplaced, ({ workload }) => workload) };
+  const report = (): Iterable<string> => explainReport(explanations, inFull, view);
   const fits = explanations.every(({ decision }) => decision !== "failure");
-  return printAnswer({ result: { explanations }, report, fits }, flags);
+  // Programs get what `fleet.explain` gives, except where its verdict or its fixes would mislead.
+  const forPrograms = (atTurn: Explanation, index: number): Explanation => {
+    const alone = flags.alone ? atTurn : fleet.explain(workloads[index], { ...options, limit });
+    return adviceOf(alone) === adviceOf(atTurn) ? alone : atTurn;
+  };
+  return printAnswer(
+    { result: { explanations: flags.json ? explanations.map(forPrograms) : [] }, report, fits },
+    flags,
+  );
 }

@@ -2,11 +2,13 @@ import type { SimulationKind } from "../../sdk/simulate/options.js";
 import type { Run } from "../../sdk/simulate/results.js";
 import { summarize } from "../../sdk/simulate/summarize.js";
 import { expand } from "../../sdk/simulate/sweep.js";
-import { printAnswer } from "../output/answer.js";
+import { printAnswer, uncheckedSoFar } from "../output/answer.js";
 import { writeAtomically } from "../output/save.js";
 import { printNote } from "../output/streams.js";
 import { runsCsv } from "../simulate/csv.js";
+import { survivesAll } from "../simulate/kinds/failures.js";
 import { checkOutputs, readOptions, type SimulateFlags } from "../simulate/options.js";
+import { settingsOf } from "../simulate/report/settings.js";
 import { runSweep } from "../simulate/run-sweep.js";
 import { simulationReport } from "../simulate/terminal.js";
 
@@ -22,15 +24,19 @@ export async function simulate(kind: SimulationKind, flags: SimulateFlags): Prom
   const runs = await runSweep(options, sweep, flags);
   const result = summarize(runs);
   const report = (): Iterable<string> => simulationReport(sweep.config, result, flags);
-  // A simulation measures, and does not judge.
-  const status = await printAnswer({ result: { ...result, runs: runs.map(withoutDetail) }, report, fits: true }, flags);
+  // A simulation measures, and judges only if it is asked to.
+  const fits = !flags.strict || runs.every(({ summary }) => !("survived" in summary) || survivesAll(summary));
+  const status = await printAnswer({ result: { ...result, runs: runs.map(withoutDetail) }, report, fits }, flags);
   if (flags.csv !== undefined) {
     await writeAtomically(flags.csv, runsCsv(runs));
     printNote(`Saved the runs to ${flags.csv}.`);
   }
   if (flags.report !== undefined) {
     const { reportHtml } = await import("../simulate/report/html.js");
-    await writeAtomically(flags.report, reportHtml(sweep.config, result));
+    await writeAtomically(
+      flags.report,
+      reportHtml(sweep.config, result, { settings: settingsOf(sweep, flags), unchecked: uncheckedSoFar() }),
+    );
     printNote(`Saved the report to ${flags.report}.`);
   }
   return status;

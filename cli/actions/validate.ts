@@ -3,6 +3,7 @@ import { EXIT } from "../exit.js";
 import type { FleetFlags, OutputFlags, WorkloadFlags } from "../flags.js";
 import { type CheckedFile, checkTogether, type NamedFile } from "../input/check.js";
 import { jsonLines } from "../output/json.js";
+import { withoutRepeats } from "../output/repeats.js";
 import { print, printError, printWarning, style } from "../output/streams.js";
 import { safe } from "../output/text.js";
 import { plural } from "../output/words.js";
@@ -35,7 +36,7 @@ export async function validate(
   paths: readonly string[],
   flags: FleetFlags & WorkloadFlags & OutputFlags,
 ): Promise<number> {
-  const { fleet = [], workloads = [], format, namespace, prices, region } = flags;
+  const { fleet = [], workloads = [], format, namespace, column, prices, region } = flags;
   const together: NamedFile[] = [
     ...fleet.map((path): NamedFile => ({ path, as: "fleet" })),
     ...workloads.map((path): NamedFile => ({ path, as: "workloads" })),
@@ -49,6 +50,7 @@ export async function validate(
     for (const file of await checkTogether(group, {
       format,
       namespace,
+      column,
       ...(group === together && { prices, region }),
     })) {
       if (file.errors.length > 0) status = EXIT.badInput;
@@ -57,8 +59,10 @@ export async function validate(
         reports.push(toJson(file));
         continue;
       }
-      for (const { message } of file.errors) printError(message);
+      // A warning about a column often explains the errors in the rows.
       for (const warning of file.warnings) printWarning(warning);
+      const messages = flags.all ? file.errors.map(({ message }) => message) : withoutRepeats(file.errors);
+      for (const message of messages) printError(message);
       await print([verdictOf(file)]);
     }
   }

@@ -1,6 +1,15 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { WRITABLE_FORMATS } from "../../sdk/formats/write.js";
-import { addFlags, examples, formatFlag, namespaceFlag, priceFlags, saveFlag, strictFlag } from "../flags.js";
+import {
+  addFlags,
+  columnFlag,
+  examples,
+  formatFlag,
+  namespaceFlag,
+  priceFlags,
+  saveFlag,
+  strictFlag,
+} from "../flags.js";
 
 function factor(text: string): number {
   if (/^\d+(\.\d+)?$/.test(text) && Number(text) >= 1) return Number(text);
@@ -28,6 +37,7 @@ export function addConvert(program: Command): void {
   addFlags(command, {
     Input: [
       formatFlag(),
+      columnFlag(),
       namespaceFlag(),
       ...priceFlags(),
       new Option("--as <kind>", "what to read the file as").choices(["fleet", "workloads"]),

@@ -16,7 +16,7 @@ export function addExplain(program: Command): void {
     .command("explain")
     .summary("say why a workload fits, or does not")
     .description(
-      "Say where the next replica of each workload would go, and why. Each is tried alone, against the fleet as it is.",
+      "Say where each workload goes at its turn in `place`, and why. If not all its replicas fit, say what would make them.",
     )
     .addHelpText(
       "after",
@@ -34,7 +34,7 @@ export function addExplain(program: Command): void {
   const limit = new Option("--limit <n>", "nodes in each list (default: 3; in JSON, 100)").argParser(wholeNumber(0));
   addFlags(command, {
     Input: [...inputFlags(), only],
-    Solver: planFlags(),
+    Solver: [...planFlags(), new Option("--alone", "try just each one's next replica, on the fleet as it is")],
     Output: [jsonFlag(), strictFlag(), allFlag(), limit],
   });
 }

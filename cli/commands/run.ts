@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import {
   addFlags,
   allFlag,
+  columnFlag,
   durationArgument,
   examples,
   fileToWrite,
@@ -34,7 +35,14 @@ export function addRun(program: Command): void {
       process.exitCode = await run(flags);
     });
   addFlags(command, {
-    Input: [workloadsFlag().makeOptionMandatory(), fleetFlag(), ...priceFlags(), profilesFlag(), formatFlag()],
+    Input: [
+      workloadsFlag().makeOptionMandatory(),
+      fleetFlag(),
+      ...priceFlags(),
+      profilesFlag(),
+      formatFlag(),
+      columnFlag(),
+    ],
     Scheduler: [
       policyFlag(),
       preemptFlag(),

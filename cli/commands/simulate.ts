@@ -128,7 +128,9 @@ function addSubcommand(parent: Command, kind: SimulationKind): void {
     ],
     Output: [
       jsonFlag(),
-      strictFlag(),
+      kind === "failures"
+        ? new Option("--strict", "exit with 1 unless every case is checked and survived")
+        : strictFlag(),
       allFlag(),
       new Option("--csv <file>", "write a row for each run").argParser(fileToWrite),
       new Option("--report <file>", "write charts, as one HTML file").argParser(fileToWrite),

@@ -1,6 +1,8 @@
 import { type Command, Option } from "commander";
 import {
   addFlags,
+  allFlag,
+  columnFlag,
   examples,
   fleetFlag,
   formatFlag,
@@ -30,7 +32,7 @@ export function addValidate(program: Command): void {
       process.exitCode = await validate(paths, flags);
     });
   addFlags(command, {
-    Input: [fleetFlag(), workloadsFlag(), ...priceFlags(), formatFlag(), namespaceFlag()],
-    Output: [strictFlag(), new Option("--json", "print each file's problems, for programs")],
+    Input: [fleetFlag(), workloadsFlag(), ...priceFlags(), formatFlag(), columnFlag(), namespaceFlag()],
+    Output: [strictFlag(), allFlag(), new Option("--json", "print each file's problems, for programs")],
   });
 }

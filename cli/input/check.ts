@@ -24,7 +24,10 @@ export interface NamedFile {
 /** Finding the line of each takes a pass over its file. */
 const MAX_CROSS_ERRORS = 100;
 
-async function inspectFiles(named: readonly NamedFile[], options: FormatFlags): Promise<CheckedFile[]> {
+async function inspectFiles(
+  named: readonly NamedFile[],
+  { column: columns, ...options }: FormatFlags,
+): Promise<CheckedFile[]> {
   const files: CheckedFile[] = [];
   const readable: (TextFile & InspectOptions & { file: CheckedFile })[] = [];
   for (const { path, as } of named) {
@@ -32,7 +35,7 @@ async function inspectFiles(named: readonly NamedFile[], options: FormatFlags): 
     files.push(file);
     try {
       const read = await readText(path);
-      readable.push({ ...read, ...options, cel: await celFor(read.text), as, file });
+      readable.push({ ...read, ...options, columns, cel: await celFor(read.text), as, file });
     } catch (error) {
       if (!(error instanceof FleetfitError)) throw error;
       file.errors.push(error);

@@ -187,10 +187,11 @@ export class Inputs {
     let input = this.#opened.get(path);
     if (!input) {
       const { name, text } = await readText(path);
-      const { format } = this.#flags;
+      const { format, column: columns } = this.#flags;
       input = new Input(text, {
         name,
         format,
+        columns,
         namespace: this.#namespace,
         cel: await celFor(text),
         onWarning: this.#warn,

@@ -1,7 +1,7 @@
 // Why a node or a replica was refused, in words. Nothing here needs Node: the playground says the same.
 import { describeAmount } from "../../sdk/model/quantity.js";
 import type { FilteredNode, Reason, ReasonCount, ReplicaReason } from "../../sdk/model/results.js";
-import { RULES } from "../../sdk/rules/index.js";
+import { NODE_RULES, RULES } from "../../sdk/rules/index.js";
 
 /** The reasons that no rule gives. Each rule words its own. */
 const OTHER_WORDING = {
@@ -30,9 +30,23 @@ const WORDING: Partial<Record<Reason, string>> = {
   ...Object.fromEntries(RULES.map(({ reason, wording }) => [reason, wording])),
 };
 
+/** A cause is a reason that names at most one missing thing. */
+export type Cause = Omit<ReasonCount, "missing"> & Pick<FilteredNode, "missing">;
+
+/** Gives the nodes that lack a named thing an entry of their own. The entries keep their order, but for that. */
+export function causesOf(reasons: readonly ReasonCount[]): Cause[] {
+  return reasons.flatMap(({ missing = [], ...count }) => {
+    const named = missing.map(({ name, nodes }) => ({ ...count, missing: name, nodes }));
+    const rest = named.reduce((left, { nodes }) => left - nodes, count.nodes);
+    const causes = named.length > 0 && rest === 0 ? named : [...named, { ...count, nodes: rest }];
+    return causes.sort((a, b) => b.nodes - a.nodes);
+  });
+}
+
 /** Plain text, which may hold a user's name for a resource. */
-export function describeReason({ reason, resource, budget, quota, message }: Omit<ReasonCount, "nodes">): string {
+export function describeReason({ reason, resource, budget, quota, message, missing }: Omit<Cause, "nodes">): string {
   const wording = WORDING[reason] ?? reason;
+  if (missing !== undefined) return reason === "no-fitting-gpu" ? `no ${missing} GPU` : `no capability ${missing}`;
   if (budget !== undefined) return `${wording} ${budget}`;
   if (quota !== undefined) return `the quota ${quota} has too little ${resource} left`;
   if (message !== undefined) return `${wording}: ${message}`;
@@ -40,22 +54,35 @@ export function describeReason({ reason, resource, budget, quota, message }: Omi
   return reason === "insufficient-resource" ? `${wording} ${resource}` : wording;
 }
 
-/** What stops a replica on the most nodes. Nodes of other pools were never candidates, so they say little. */
-export function mainReason(reasons: readonly ReasonCount[]): string {
-  const main = reasons.find(concernsReplica) ?? reasons.find(({ reason }) => reason !== "wrong-pool");
-  return main ? describeReason(main) : "no node or instance type to use";
+/** Tells whether the nodes would refuse the replica even if nothing ran on them. */
+function rulesOut({ reason, missing }: Cause): boolean {
+  return missing !== undefined || NODE_RULES.some((rule) => rule.reason === reason);
 }
 
-export function concernsAdmission({ reason }: ReasonCount): boolean {
+/**
+ * Says what stops a replica on the most nodes. If those could never take it, it adds what stops it on those that could.
+ * Nodes of other pools were never candidates, so they say little.
+ */
+export function mainReason(reasons: readonly ReasonCount[]): string {
+  const causes = causesOf(reasons).filter(({ reason }) => reason !== "wrong-pool");
+  const own = causes.find(concernsReplica);
+  if (own) return describeReason(own);
+  const [main, ...others] = causes.sort((a, b) => b.nodes - a.nodes);
+  if (!main) return "no node or instance type to use";
+  const elsewhere = rulesOut(main) && others.find((cause) => !rulesOut(cause));
+  return describeReason(main) + (elsewhere ? `; elsewhere ${describeReason(elsewhere)}` : "");
+}
+
+export function concernsAdmission({ reason }: Pick<Cause, "reason">): boolean {
   return reason === "over-quota" || reason === "rejected";
 }
 
-export function concernsReplica(count: ReasonCount): boolean {
+export function concernsReplica(count: Pick<Cause, "reason">): boolean {
   return Object.hasOwn(REPLICA_WORDING, count.reason) || concernsAdmission(count);
 }
 
 /** Says how near each of a gang's levels came, or nothing if the reasons do not concern a gang with a topology. */
-export function describeNearest(reasons: readonly ReasonCount[]): string[] {
+export function describeNearest(reasons: readonly Pick<Cause, "nearest">[]): string[] {
   return reasons
     .flatMap(({ nearest }) => nearest ?? [])
     .map(({ topology, domain, fits, needs }) => `${topology} ${domain} has room for ${fits} of the ${needs} replicas`);

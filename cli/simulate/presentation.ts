@@ -21,13 +21,21 @@ export interface Listing {
   length: number;
 }
 
+export interface Verdict {
+  text: string;
+  /** A verdict with no tone only informs. */
+  tone?: "good" | "bad";
+}
+
 export interface Presentation<Kind extends SimulationKind> {
   /** Says in one sentence what was simulated. */
   describe(config: SimulationConfig): string;
+  /** Gives the answer in words, if the figures amount to one. */
+  verdicts(contenders: readonly Contender<Kind>[]): Verdict[];
   /** Returns the columns of the comparison table that follow the names. */
   columns(config: SimulationConfig, contenders: readonly Contender<Kind>[]): TextColumn<Comparison<Kind>>[];
   /** Returns further tables, each with its most important entries first. */
-  listings?(contender: Contender<Kind>): Listing[];
+  listings?(contenders: readonly Contender<Kind>[]): Listing[];
   figures(contenders: readonly Contender<Kind>[]): Figure[];
 }
 
@@ -41,6 +49,11 @@ export function listing<Row>(title: string, rows: readonly Row[], columns: reado
 
 export function labelOf({ fleet, policy }: Names): string {
   return fleet === undefined ? policy : `${policy} on ${fleet}`;
+}
+
+/** Starts a sentence with the contender's name, unless it is the only one. */
+export function about({ label }: { label: string }, { length }: readonly unknown[]): string {
+  return length > 1 ? `${label}: ` : "";
 }
 
 export function figureColumn<Row>(title: string, cell: (row: Row) => string): TextColumn<Row> {

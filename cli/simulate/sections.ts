@@ -7,13 +7,14 @@ import { groupBy } from "../views/section.js";
 import { failures } from "./kinds/failures.js";
 import { fill } from "./kinds/fill.js";
 import { replay } from "./kinds/replay.js";
-import { type Listing, labelOf, listing, type Presentation } from "./presentation.js";
+import { type Listing, labelOf, listing, type Presentation, type Verdict } from "./presentation.js";
 import type { Figure } from "./report/figures.js";
 
 const PRESENTATIONS: { [Kind in SimulationKind]: Presentation<Kind> } = { fill, replay, failures };
 
 /** A section holds all that is shown of one workload set. */
 export interface ReportSection {
+  verdicts: Verdict[];
   comparison: Listing;
   listings: Listing[];
   figures(): Figure[];
@@ -40,12 +41,13 @@ export function sectionsOf<Kind extends SimulationKind>(
   return groupBy(all, ({ comparison }) => comparison.workloads).map((contenders) => {
     const rows: Comparison<Kind>[] = contenders.map(({ comparison }) => comparison);
     return {
+      verdicts: presentation.verdicts(contenders),
       comparison: listing(rows[0].workloads, rows, [
         { title: "fleet", cell: ({ fleet }) => fleet ?? "" },
         { title: "policy", cell: ({ policy }) => policy },
         ...presentation.columns(config, contenders),
       ]),
-      listings: contenders.flatMap((contender) => presentation.listings?.(contender) ?? []),
+      listings: presentation.listings?.(contenders) ?? [],
       figures: () => presentation.figures(contenders),
     };
   });

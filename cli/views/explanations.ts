@@ -1,36 +1,51 @@
 // Shows explanations to a person: an overview if there are several, then the first few in full, failures first.
-import type { Explanation } from "../../sdk/model/results.js";
+import type { Explanation, Unplaced } from "../../sdk/model/results.js";
 import { mainReason } from "../output/reason-words.js";
 import { style, WIDTH } from "../output/streams.js";
 import { more, shown, table } from "../output/table.js";
 import { safe, wrap } from "../output/text.js";
 import { count, plural } from "../output/words.js";
-import { type AttemptViewOptions, attemptSection, describePlace, type ListLimits } from "./attempt.js";
+import { type AttemptViewOptions, attemptSection, describePlace } from "./attempt.js";
+import { fixLines } from "./workloads.js";
 
 const fails = ({ decision }: Explanation): boolean => decision === "failure";
 
-function verdictOf({ attempts, reasons = [], node }: Explanation): string {
+export interface ExplainView extends AttemptViewOptions {
+  alone?: boolean;
+  /** These are the replicas that a plan leaves out, by workload. */
+  unplaced: ReadonlyMap<string, readonly Unplaced[]>;
+}
+
+function verdictOf({ workload, attempts, reasons = [], node }: Explanation, { unplaced }: ExplainView): string {
   const place = attempts.map(({ outcome }) => describePlace(outcome)).find(Boolean);
   if (place) return `goes to ${place}`;
-  const hasPool = attempts.some(({ outcome }) => outcome.kind !== "missing-pool");
+  const hasPool = attempts.length === 0 || attempts.some(({ outcome }) => outcome.kind !== "missing-pool");
   const cause = reasons[0]?.reason === "rollout-stalled" ? ` (${mainReason(reasons.slice(1))})` : "";
-  return `does not fit${node === undefined ? "" : ` on ${node}`}: ${hasPool ? mainReason(reasons) + cause : "no such pool"}`;
+  const left = unplaced.get(workload) ?? [];
+  const isPartial = left.length > 1 || left.some(({ replica }) => replica > 0);
+  const extent = node !== undefined ? ` on ${node}` : isPartial ? ` (${plural(left.length, "replica")} unplaced)` : "";
+  return `does not fit${extent}: ${hasPool ? mainReason(reasons) + cause : "no such pool"}`;
 }
 
 function paintVerdict(text: string, explanation: Explanation): string {
   return (fails(explanation) ? style.red : style.green)(text);
 }
 
-function* overview(explanations: readonly Explanation[], limits: ListLimits): Generator<string> {
+function* overview(explanations: readonly Explanation[], limits: ExplainView): Generator<string> {
   const fitting = explanations.length - explanations.filter(fails).length;
-  yield style.bold(`Each tried alone, ${count(fitting)} of ${plural(explanations.length, "workload")} would fit.`);
-  const columns = [{ cell: ({ workload }: Explanation) => workload }, { cell: verdictOf, paint: paintVerdict }];
+  yield style.bold(
+    `${limits.alone ? "Each tried alone" : "Each at its turn"}, ${count(fitting)} of ${plural(explanations.length, "workload")} would fit.`,
+  );
+  const columns = [
+    { cell: ({ workload }: Explanation) => workload },
+    { cell: (each: Explanation) => verdictOf(each, limits), paint: paintVerdict },
+  ];
   yield* table(explanations, columns, { most: shown(10, limits) });
 }
 
-function* inDetail(explanation: Explanation, limits: AttemptViewOptions): Generator<string> {
+function* inDetail(explanation: Explanation, limits: ExplainView): Generator<string> {
   const { workload, intent, attempts, fixes } = explanation;
-  for (const line of wrap(safe(`${workload} ${verdictOf(explanation)}`), WIDTH)) {
+  for (const line of wrap(safe(`${workload} ${verdictOf(explanation, limits)}`), WIDTH)) {
     yield style.bold(paintVerdict(line, explanation));
   }
   if (intent) {
@@ -45,14 +60,13 @@ function* inDetail(explanation: Explanation, limits: AttemptViewOptions): Genera
   if (fixes.length === 0) return;
   yield "";
   yield `  ${style.bold("What would fit")}`;
-  for (const { change, nodes } of fixes)
-    yield* wrap(safe(`${change}: ${plural(nodes, "node")}`), WIDTH, "    ", "      ");
+  yield* fixLines(fixes);
 }
 
 export function* explainReport(
   explanations: readonly Explanation[],
-  inFull: (index: number) => Explanation,
-  limits: AttemptViewOptions,
+  inFull: (indexes: readonly number[]) => Explanation[],
+  limits: ExplainView,
 ): Generator<string> {
   const order = [...explanations.keys()].sort(
     (a, b) => Number(fails(explanations[b])) - Number(fails(explanations[a])),
@@ -64,9 +78,9 @@ export function* explainReport(
       limits,
     );
   const most = shown(4, limits);
-  for (const index of order.slice(0, most)) {
+  for (const explanation of inFull(order.slice(0, most))) {
     if (!isOne) yield "";
-    yield* inDetail(inFull(index), limits);
+    yield* inDetail(explanation, limits);
   }
   if (order.length > most) yield "";
   yield* more(order.length - most, "", "--only ID explains one, --all every one");

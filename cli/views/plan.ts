@@ -1,12 +1,13 @@
 // Shows a plan to a person: the verdict, then what needs attention, then the long lists.
-import type { Plan } from "../../sdk/model/results.js";
+import type { EvictionReason, Explanation, Plan } from "../../sdk/model/results.js";
 import type { OutputFlags, PlanFlags, PriceFlags } from "../flags.js";
 import { style, WIDTH } from "../output/streams.js";
 import { shown } from "../output/table.js";
 import { safe, wrap } from "../output/text.js";
 import { count, firstFew, plural } from "../output/words.js";
+import type { WorkloadRow } from "../output/workload-rows.js";
 import { rolloutsOf, rolloutsSection } from "./rollouts.js";
-import { heading } from "./section.js";
+import { groupBy, heading } from "./section.js";
 import {
   degradedSection,
   evictionsSection,
@@ -17,6 +18,7 @@ import {
 } from "./steps.js";
 import { unplacedSection } from "./unplaced.js";
 import { utilizationSection } from "./utilization.js";
+import { fixesSection, workloadsSection } from "./workloads.js";
 
 function verdict(text: string, { unplaced }: Plan): string {
   return style.bold((unplaced.length > 0 ? style.red : style.green)(text));
@@ -25,6 +27,10 @@ function verdict(text: string, { unplaced }: Plan): string {
 function* sections(plan: Plan, flags: OutputFlags, unplacedTitle: string): Generator<string> {
   yield* utilizationSection(plan.summary.utilization, flags);
   yield* unplacedSection(unplacedTitle, plan.unplaced, flags);
+  yield* stepSections(plan, flags);
+}
+
+function* stepSections(plan: Plan, flags: OutputFlags): Generator<string> {
   yield* provisionsSection(plan, flags);
   const rollouts = rolloutsOf(plan);
   yield* rolloutsSection(rollouts, flags);
@@ -34,13 +40,23 @@ function* sections(plan: Plan, flags: OutputFlags, unplacedTitle: string): Gener
   yield* placementsSection(plan.placements, flags);
 }
 
+const STOP_WORDS: Record<EvictionReason, string> = {
+  preempted: "evicted",
+  replaced: "replaced",
+  "scaled-down": "scaled down",
+  "node-lost": "lost",
+};
+
 function placeVerdict(plan: Plan): string {
   const { placed, unplaced } = plan.summary;
   const { placements } = plan;
   const { rows, otherEvictions: evictions } = rolloutsOf(plan);
   const nodes = placed > 0 ? ` on ${plural(new Set(placements.map(({ node }) => node)).size, "node")}` : "";
   const rolled = rows.length > 0 ? `; ${plural(rows.length, "rollout")}` : "";
-  const changes = rolled + (evictions.length > 0 ? `; ${count(replicasOf(evictions).length)} evicted` : "");
+  const stops = groupBy(replicasOf(evictions), ({ reason }) => reason).map(
+    (same) => `; ${count(same.length)} ${STOP_WORDS[same[0].reason]}`,
+  );
+  const changes = rolled + stops.join("");
   if (unplaced > 0) {
     return `Placed ${count(placed)} of ${plural(placed + unplaced, "replica")}${nodes}; ${count(unplaced)} unplaced${changes}.`;
   }
@@ -48,16 +64,32 @@ function placeVerdict(plan: Plan): string {
   return changes ? `Nothing to place${changes}.` : "Nothing to change: the fleet already runs what is asked for.";
 }
 
-export function* placeReport(plan: Plan, flags: OutputFlags & PriceFlags & PlanFlags): Generator<string> {
+/** The report of `place` needs this, besides the plan. */
+export interface PlaceFacts {
+  rows: readonly WorkloadRow[];
+  utilizationBefore: Record<string, number>;
+  /** These are for the first of the incomplete workloads. */
+  explanations: readonly Explanation[];
+}
+
+export function* placeReport(
+  plan: Plan,
+  { rows, utilizationBefore, explanations }: PlaceFacts,
+  flags: OutputFlags & PriceFlags & PlanFlags,
+): Generator<string> {
   yield verdict(placeVerdict(plan), plan);
-  yield* sections(plan, flags, "Unplaced");
+  yield* workloadsSection(rows, flags);
+  yield* utilizationSection(plan.summary.utilization, flags, utilizationBefore);
+  yield* unplacedSection("Unplaced", plan.unplaced, flags);
+  yield* fixesSection(explanations, new Set(plan.unplaced.map(({ workload }) => workload)).size - explanations.length);
+  yield* stepSections(plan, flags);
   if (flags.prices && !flags.optimize && plan.provisions.length > 1) {
     yield "";
     yield style.dim("Each new node is the cheapest for one replica; --optimize packs them together.");
   }
   if (plan.unplaced.length === 0) return;
   yield "";
-  yield style.dim("For shortfalls and fixes, --save the fleet and run `fleetfit explain` on it.");
+  yield style.dim("For what each node lacks, run `fleetfit explain` with the same input.");
 }
 
 export function* drainReport(plan: Plan, nodes: number, flags: OutputFlags): Generator<string> {

@@ -1,6 +1,7 @@
 import type { Unplaced } from "../../sdk/model/results.js";
 import type { OutputFlags } from "../flags.js";
 import {
+  causesOf,
   concernsAdmission,
   concernsReplica,
   describeNearest,
@@ -20,16 +21,17 @@ function causeOf({ code, reasons }: Unplaced): string {
 function describeNodes({ code, reasons, triedPools }: Unplaced): string {
   if (code === "no-such-pool") return `it asks for ${triedPools.join(", ")}`;
   // Behind a stalled rollout, the heading does not say what admission refused.
-  const unadmitted = reasons.find(concernsAdmission);
-  if (unadmitted && unadmitted !== reasons.find(concernsReplica)) return describeReason(unadmitted);
-  const ofNodes = reasons.filter((reason) => !concernsReplica(reason));
+  const causes = causesOf(reasons);
+  const unadmitted = causes.find(concernsAdmission);
+  if (unadmitted && unadmitted !== causes.find(concernsReplica)) return describeReason(unadmitted);
+  const ofNodes = causes.filter((reason) => !concernsReplica(reason));
   const nodes = (value: number, index: number): string => (index === 0 ? plural(value, "node") : count(value));
   const counts = ofNodes.map((reason, index) => `${describeReason(reason)} (${nodes(reason.nodes, index)})`).join(", ");
   return [...describeNearest(reasons), counts].filter(Boolean).join("; ");
 }
 
 function describeMisses({ reasons }: Unplaced, nodes: readonly string[]): string {
-  const cause = reasons.find((reason) => !concernsReplica(reason));
+  const cause = causesOf(reasons).find((reason) => !concernsReplica(reason));
   return `${cause ? `${describeReason(cause)} ` : ""}on ${firstFew(nodes, 3)}`;
 }
 

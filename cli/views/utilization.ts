@@ -1,3 +1,4 @@
+import { own } from "../../sdk/model/dictionary.js";
 import type { OutputFlags } from "../flags.js";
 import { style } from "../output/streams.js";
 import { shown, table } from "../output/table.js";
@@ -20,16 +21,23 @@ function paintBar(text: string, [, fraction]: Use): string {
 }
 
 /** Shows a bar for each resource: cpu, memory and gpu first, then the fullest of the others. */
-export function* utilizationSection(utilization: Record<string, number>, flags: OutputFlags): Generator<string> {
+export function* utilizationSection(
+  utilization: Record<string, number>,
+  flags: OutputFlags,
+  before = utilization,
+): Generator<string> {
   const rank = ([resource]: Use): number => (FIRST.includes(resource) ? FIRST.indexOf(resource) : FIRST.length);
   const uses = Object.entries(utilization).sort((a, b) => rank(a) - rank(b) || b[1] - a[1]);
   if (uses.length === 0) return;
-  yield* heading("Utilization");
+  const earlier = ([resource]: Use): number => own(before, resource) ?? 0;
+  const changes = uses.some((use) => earlier(use) !== use[1]);
+  yield* heading("Utilization", changes ? "before → after" : undefined);
   yield* table(
     uses,
     [
       { cell: ([resource]) => resource },
       { cell: ([, fraction]) => bar(fraction), paint: paintBar },
+      { cell: (use) => (changes ? `${percent(earlier(use))} →` : ""), align: "right" },
       { cell: ([, fraction]) => percent(fraction), align: "right" },
     ],
     { most: shown(8, flags) },

@@ -1,13 +1,14 @@
 import * as v from "valibot";
 import { FleetfitError, show, type WarningHandler } from "../model/errors.js";
 import { warningHandlerSchema } from "../model/options.js";
-import { choice, decimal, fields, name as nameSchema, text as textSchema } from "../model/schema-parts.js";
+import { choice, decimal, dictionary, fields, name as nameSchema, text as textSchema } from "../model/schema-parts.js";
 import type { FleetDocument, Workload } from "../model/types.js";
 import { parse } from "../model/validate.js";
 import type { DeviceSelectors } from "./device-selectors.js";
 import type { Contents, Format, Kind, Question, ReadEntry, ReadSettings } from "./format.js";
 import { FORMAT_NAMES, FORMATS, type FormatName, formatNamed } from "./list.js";
 import { type Listeners, Source } from "./source.js";
+import { isKnownTitle } from "./table/titles.js";
 
 export interface ReadOptions extends ReadSettings {
   /** The file's name, for messages. It is also the id of a needs token's workload. */
@@ -18,6 +19,8 @@ export interface ReadOptions extends ReadSettings {
   namespace?: string;
   /** The `cel` of `fleetfit/formats/cel`. Without it, the selectors of Kubernetes' resource claims are unchecked. */
   cel?: DeviceSelectors;
+  /** This maps a table's own titles to ours, as in `{ cpu_num: "cpu", mem_size: "memory_gib" }`. */
+  columns?: Record<string, string>;
   onWarning?: WarningHandler;
 }
 
@@ -29,6 +32,7 @@ const readOptionsSchema = fields({
   cel: v.optional(
     v.custom<DeviceSelectors>((value) => typeof value === "function", 'the cel of "fleetfit/formats/cel"'),
   ),
+  columns: v.optional(dictionary(v.pipe(textSchema, v.check(isKnownTitle, "a title that a table may have")))),
   onWarning: v.optional(warningHandlerSchema),
   headroom: v.optional(fields({ cpu: factor, memory: factor })),
 });
@@ -40,13 +44,16 @@ export class Input {
   readonly #settings: ReadSettings;
 
   constructor(text: string, options: ReadOptions = {}, listeners?: Listeners) {
-    const { name, format, namespace, cel, onWarning, ...settings } = parse(readOptionsSchema, options, ["options"]);
+    const { name, format, namespace, cel, columns, onWarning, ...settings } = parse(readOptionsSchema, options, [
+      "options",
+    ]);
     if (typeof text !== "string") {
       throw new FleetfitError("invalid-value", `${show(text)} is not text; decode the file first`, { file: name });
     }
     const source = new Source(text, name, listeners ?? { onWarning });
     source.namespace = namespace;
     source.cel = cel;
+    source.columns = columns;
     this.#source = source;
     this.#settings = settings;
     this.#format = this.#named(() => {

@@ -36,6 +36,8 @@ export class Source {
   namespace: string | undefined;
   /** This evaluates the device selectors of this file and of its companions. */
   cel: DeviceSelectors | undefined;
+  /** In a table, a column with one of these titles is read as if it had the title that it maps to. */
+  columns: Readonly<Record<string, string>> | undefined;
   readonly uncheckedMessages = new Set<string>();
   readonly #listeners: Listeners;
   #lineAt: (offset: number) => number;

@@ -27,6 +27,7 @@ export interface WeightedPart {
 export interface StrandedAmount {
   readonly reason: NodeReason;
   readonly resource?: string;
+  readonly missing?: string;
   /** This is a fraction of the capacity that the caller gave. */
   share: number;
 }
@@ -77,12 +78,17 @@ export class Filler {
     const causes = new Map<string, StrandedAmount>();
     for (const { definition, part, weight } of parts) {
       const attribute = (
-        { reason, resource }: Omit<StrandedAmount, "share">,
+        { reason, resource, missing }: Omit<StrandedAmount, "share">,
         nodes: Mask,
         amountAt: (slot: number) => number,
       ): void => {
-        const key = `${reason} ${resource}`;
-        const cause = causes.get(key) ?? { reason, ...(resource !== undefined && { resource }), share: 0 };
+        const key = `${reason} ${resource} ${missing}`;
+        const cause = causes.get(key) ?? {
+          reason,
+          ...(resource !== undefined && { resource }),
+          ...(missing !== undefined && { missing }),
+          share: 0,
+        };
         causes.set(key, cause);
         forEachSlot(nodes, (slot) => {
           cause.share += (weight * amountAt(slot)) / capacity;

@@ -29,3 +29,4 @@ export type { OutageTester } from "./outage.js";
 export type { Blockers, LocalityScope, Placed, PlaceOptions, Placer, PlacerOptions } from "./placer.js";
 export type { ReservedCapacity } from "./reservation.js";
 export { type Shard, ShardedPlanner } from "./sharded-planner.js";
+export { explainAtTurn } from "./turns.js";

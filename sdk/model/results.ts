@@ -2,7 +2,7 @@
 import type { AppliedRule } from "./intent/profile.js";
 import type { LaunchMode, NodeState, Protection } from "./types.js";
 
-/** Why a node was refused; a node is counted under the first of these that applies. */
+/** Why a node was refused. A node is counted under the first of these that applies, or that would if it were empty. */
 export type NodeReason =
   | "rejected"
   | "over-quota"
@@ -54,6 +54,8 @@ export interface ReasonCount {
   /** With `gang-incomplete`, this has an entry for each of the gang's levels, narrowest first. */
   nearest?: NearestDomain[];
   resource?: string;
+  /** This many of the nodes lack that capability, or have no card of those models (`A100 or H100`). */
+  missing?: { name: string; nodes: number }[];
   /** The name of the budget that holds the replica. */
   budget?: string;
   nodes: number;
@@ -218,6 +220,8 @@ export interface FilteredNode {
   node: string;
   reason: NodeReason;
   resource?: string;
+  /** The capability that it lacks, or the models of which it has no card. */
+  missing?: string;
   /** The missing amount. */
   short?: number;
 }

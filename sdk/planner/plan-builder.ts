@@ -54,6 +54,8 @@ export class PlanBuilder {
   refusedGroups = new Map<string, readonly Unplaced[]>();
   private readonly recorded: RecordedStep[] = [];
   readonly quiet: boolean;
+  /** This is called just before a workload is declared. It must leave the inventory as it finds it. */
+  onTurn: ((definition: Definition) => void) | undefined;
 
   /** A `quiet` builder gives no reasons. Counting them visits every node, which costs far more than the refusal did. */
   constructor(evaluation: EvaluationContext, quiet = false) {

@@ -31,6 +31,9 @@ export const capabilities: NodeRule = {
     for (const name of part.capabilities) intersect(candidates, nodesProviding(inventory, name));
   },
 
+  requirements: ({ inventory, part }) =>
+    part.capabilities.map((name) => ({ name, metBy: nodesProviding(inventory, name) })),
+
   obstacles: ({ inventory, part }) =>
     part.capabilities.map((name) => blockedOutside(nodesProviding(inventory, name), "node-property", doWithout(name))),
 };

@@ -56,6 +56,8 @@ export interface Rule<Context = RuleContext, Field extends keyof Workload = keyo
   readonly softFields?: readonly Field[];
   /** Clears the nodes that break the rule. */
   readonly narrow: (context: Context, candidates: Mask) => void;
+  /** Splits what `narrow` asks for into things that have names, so that a reason can say which is missing. */
+  readonly requirements?: (context: Context) => { name: string; metBy: Mask }[];
   /** Returns what the rule's soft form adds to the `preference` rank. */
   readonly preferences?: (context: Context) => RankTerm[];
   /** Returns the ways in which the rule blocks nodes, with the changes that would get past it. */

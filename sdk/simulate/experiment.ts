@@ -1,5 +1,6 @@
 import type { FleetTemplate, FleetView, Settings } from "../handle/index.js";
 import { Definition } from "../model/definition.js";
+import type { WarningHandler } from "../model/errors.js";
 import type { SimulationKind } from "./options.js";
 import type { RunResults } from "./results.js";
 import type { Scenario, SimulationConfig } from "./sweep.js";
@@ -10,6 +11,7 @@ export interface RunInputs {
   readonly config: SimulationConfig;
   readonly fleet: FleetTemplate;
   readonly workloads: WorkloadSet;
+  readonly onWarning?: WarningHandler;
 }
 
 /** Work that pauses now and then. At each pause it yields the fraction that is done. */

@@ -16,11 +16,18 @@ export interface FillSummary {
   utilization: Record<string, number>;
   /** This is the curve's value at a load of 100%, if the run gets that far. */
   atFullLoad?: number;
+  /** These two give the fleet's size. `capacity` is in cards or in cores, as `measure` says. */
+  nodes: number;
+  capacity: number;
+  /** This is the cost of the whole fleet. It is absent unless every node has a price. */
+  costPerHour?: number;
 }
 
 export interface Stranded {
   reason: NodeReason;
   resource?: string;
+  /** This names the capability or the GPU models that the nodes lack. */
+  missing?: string;
   /** This is a fraction of the fleet's capacity. */
   share: number;
 }
@@ -50,11 +57,13 @@ export interface ReplaySummary {
   scaledIn: number;
   /** This is the total cost of all nodes, from their `costPerHour`. */
   cost: number;
+  /** This is the most replicas that waited at one time. */
+  peakWaiting: number;
+  /** Where any `start` is a date, this is the earliest, which is time 0. */
+  beginsAt?: string;
 }
 
-/** Each figure is a mean over the interval that begins at `timeMs`. */
-export interface ReplayPoint {
-  timeMs: number;
+export interface ReplayGauges {
   utilization: Record<string, number>;
   /** This counts replicas. */
   waiting: number;
@@ -62,16 +71,24 @@ export interface ReplayPoint {
   costPerHour: number;
 }
 
+/** Each figure is a mean over the interval that begins at `timeMs`, and `peak` has its highest value there. */
+export interface ReplayPoint extends ReplayGauges {
+  timeMs: number;
+  peak: ReplayGauges;
+}
+
 export interface FailuresSummary {
   /** These two describe the fleet with its workloads placed, before anything fails. */
   utilization: Record<string, number>;
   unplacedBefore: number;
   cases: number;
-  /** This counts the cases in which every displaced replica was placed again. */
+  /** This counts the cases in which every replica that was displaced or preempted was placed again. */
   survived: number;
   /** These two are the most and the mean of the cases' `unplaced`. */
   worstUnplaced: number;
   meanUnplaced: number;
+  /** This counts the nodes, listed or provisioned, that lack the label. No case loses them. */
+  unlabelled: number;
 }
 
 export interface FailureCase {
@@ -79,17 +96,17 @@ export interface FailureCase {
   lost: string[];
   nodes: number;
   /**
-   * These three count replicas: those that stopped, those of them that found no other node, and others that were
-   * evicted to make room.
+   * These three count replicas: those that stopped, others that were evicted to make room for them, and those of
+   * either kind that found no other node.
    */
   displaced: number;
-  unplaced: number;
   preempted: number;
+  unplaced: number;
   /** These three describe the new nodes: their number, their cost, and the longest lead time. */
   provisioned: number;
   costPerHour: number;
   leadMs: number;
-  /** These workloads have unplaced replicas. Only the ten worst cases give `reasons`. */
+  /** These workloads have unplaced replicas. Only the 100 worst cases give `reasons`. */
   workloads: { workload: string; unplaced: number; reasons?: ReasonCount[] }[];
 }
 

@@ -77,7 +77,7 @@ export class Runner<Kind extends SimulationKind = SimulationKind> {
     );
     const [fleet, workloads] = [this.fleets[fleetIndex], this.sets[setIndex]];
     if (onWarning) for (const warning of fleet.warningsFor(workloads.mix)) onWarning(warning);
-    const inputs = { config, fleet, workloads };
+    const inputs = { config, fleet, workloads, onWarning };
     const pairName = [setName, variant.name].filter((name) => name !== undefined).join(" on ") || undefined;
     const start = within(pairName, () => EXPERIMENTS[config.kind](inputs));
     this.starts.set(key, start);

@@ -19,8 +19,18 @@ describe("explain", () => {
     expect([status, json()]).toEqual([1, { explanations, warnings: [] }]);
   });
 
+  test("meets each workload whole, at its turn, in JSON too", () => {
+    const state = { nodes: [cores("n", 10)], workloads: [cores("first", 4), cores("many", 2, { replicas: 6 })] };
+    const ask = (flags) =>
+      fleetfit(`explain -f s.json -w s.json --only many ${flags}`.trim(), { files: { "s.json": state } });
+    expect(ask("").stdout).toContain("many does not fit (3 replicas unplaced): not enough cpu");
+    const { status, json } = ask("--json");
+    const changes = json().explanations[0].fixes.map(({ change }) => change);
+    expect([status, changes]).toEqual([1, ["ask for 1 fewer core", "lower replicas to 3"]]);
+  });
+
   test("counts every node, puts failures first, and the nearest miss first", () => {
-    const { stdout } = run("explain");
+    const { stdout } = run("explain --alone");
     expect(stdout).toContain(`four does not fit: not enough cpu
   default: 152 nodes, none fits
     not enough cpu (151 nodes)

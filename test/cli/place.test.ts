@@ -50,8 +50,15 @@ describe("the report", () => {
     ];
     expect(place(workloads).stdout).toBe(`Placed 1 of 5 replicas on 1 node; 4 unplaced.
 
-Utilization
-  cpu  ████████░░░░░░░░░░░░░░░░░░░░░░  25.0%
+Workloads
+  WORKLOAD  REPLICAS  CHANGE  ON
+  huge        0 of 2  none
+  vast        0 of 1  none
+  lost        0 of 1  none
+  fits        1 of 1  new     a
+
+Utilization: before → after
+  cpu  ████████░░░░░░░░░░░░░░░░░░░░░░  0.0% →  25.0%
 
 Unplaced
   3 replicas: not enough cpu
@@ -61,17 +68,37 @@ Unplaced
     lost
       it asks for moon
 
+What would fit: each change was tried on the whole workload
+  huge
+    ask for 5 fewer cores: 2 nodes
+  vast
+    ask for 4 fewer cores: 1 node
+  lost
+    add the pool default: 3 nodes
+
 Placements
   WORKLOAD  REPLICA  NODE
   fits            0  a
 
-For shortfalls and fixes, --save the fleet and run \`fleetfit explain\` on it.
+For what each node lacks, run \`fleetfit explain\` with the same input.
 `);
+  });
+
+  test.each([
+    [{ rollout: { maxSurge: 1 } }, "; 1 rollout.", "rollout of 2"],
+    [{}, "; 2 replaced.", "2 replaced"],
+  ])("does not call an update %o an eviction", (strategy, verdict, change) => {
+    const running = [cores("web", 1, { ...strategy, at: [{ node: "n" }, { node: "n" }] })];
+    const state = { nodes: [cores("n", 8)], running, workloads: [cores("web", 2, { ...strategy, replicas: 2 })] };
+    const { stdout } = fleetfit("place -f s.json -w s.json", { files: { "s.json": state } });
+    expect(stdout).toContain(`none unplaced${verdict}`);
+    expect(stdout).toMatch(new RegExp(`web +2 of 2 +${change} +n\n`));
+    expect(stdout).toContain("25.0% →  50.0%");
   });
 
   test("cuts long lists, unless --all is given", () => {
     const workloads = [cores("w", 0.01, { replicas: 1200 })];
-    const rows = (text) => text.match(/^ {2}w /gm).length;
+    const rows = (text) => text.match(/^ {2}w +\d+ {2}/gm).length;
     const cut = place(workloads).stdout;
     expect(rows(cut)).toBe(10);
     expect(cut).toContain("… and 1,190 more (--all lists them)");

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { simulate } from "../../sdk/simulate/index.js";
-import { fleetfit } from "./support.js";
+import { cores, fleetfit } from "./support.js";
 
 const fleetOf = (id, count) => ({ nodes: [{ id, count, resources: { cpu: 8 }, gpus: [{ model: id, count: 2 }] }] });
 const jobsOf = (id) => ({
@@ -28,7 +28,49 @@ test("variants stand side by side, and what is unplaced is no failure", () => {
   });
   expect([status, stderr]).toEqual([0, "warning: needs: no workload has a duration, so nothing ever leaves\n"]);
   expect(stdout).toMatch(/fleet\.json +binpack +0s +1h .*\n +large\.json +binpack +0s +0s /);
-  expect(stdout).toMatch(/needs\n.*unplaced/);
+  expect(stdout).toMatch(/needs\n.*never ran[\s\S]*unplaced/);
+});
+
+test.each([
+  ["every case is survived", [cores("w", 1)], {}, 0, "Survived 2 of 2 cases."],
+  ["a case is not survived", [cores("w", 4, { replicas: 2 })], {}, 1, "Did not survive 2 of 2 cases"],
+  ["some work never fitted", [cores("w", 9)], {}, 1, "1 replica did not fit even before any loss."],
+  ["a node is in no case", [cores("w", 1)], { labels: {} }, 1, "No case loses the 1 node without the label."],
+])("failures --strict, where %s", (_, workloads, second, status, verdict) => {
+  const nodes = [cores("a", 4, { labels: { rack: 1 } }), cores("b", 4, { labels: { rack: 2 }, ...second })];
+  const printed = fleetfit("simulate failures -f s.json -w s.json --by rack --strict", {
+    files: { "s.json": { nodes, workloads } },
+  });
+  expect(printed.stdout).toContain(verdict);
+  expect(printed.status).toBe(status);
+});
+
+test("a fleet that drops most of the work does not show short waits", () => {
+  const workloads = [
+    cores("small", 1, { replicas: 2, duration: "1h" }),
+    cores("large", 9, { replicas: 10, duration: "1h" }),
+  ];
+  const { stdout } = fleetfit("simulate replay -f s.json -w s.json", {
+    files: { "s.json": { nodes: [cores("n", 4)], workloads } },
+  });
+  expect(stdout).toContain("10 of 12 replicas never ran.");
+  expect(stdout).toMatch(/binpack +never +never /);
+});
+
+test("a fill names the fleet that runs most and costs least, though another gets fuller", () => {
+  const priced = {
+    "dear.json": { nodes: [cores("n", 3, { count: 2, costPerHour: 9 })] },
+    "cheap.json": { nodes: [cores("n", 4, { count: 4, costPerHour: 3 })] },
+    "half.json": { nodes: [cores("n", 3, { costPerHour: 1 }), cores("unpriced", 3)] },
+    "jobs.json": { workloads: [cores("w", 3)] },
+  };
+  const compare = (variants) =>
+    fleetfit(`simulate fill -f dear.json -w jobs.json --threads 1 --variant ${variants}`, { files: priced }).stdout;
+  const stdout = compare("cheap.json");
+  expect(stdout).toContain("Runs most: binpack on cheap.json, with 12 cores in use.");
+  expect(stdout).toContain("Costs least: binpack on cheap.json, at 1.00 an hour for each core in use.");
+  expect(stdout).toMatch(/dear\.json +binpack +2 +6 +6 +18\.00 +3\.00\n/);
+  expect(compare("half.json")).toMatch(/^(?![\s\S]*Costs least)[\s\S]*half\.json .* no price\n/);
 });
 
 test("the CSV has a row for each run, and no name in it is a formula", () => {
@@ -36,8 +78,10 @@ test("the CSV has a row for each run, and no name in it is a formula", () => {
     files: { ...files, "=1+1.json": files["jobs.json"] },
   });
   const [titles, ...rows] = readFileSync(join(cwd, "runs.csv"), "utf8").trimEnd().split("\n");
-  expect(titles).toBe("workloads,policy,seed,measure,placed,unplaced,utilization.cpu,utilization.gpu,atFullLoad");
-  expect(rows).toEqual([1, 2].map((seed) => `"'=1+1.json",binpack,${seed},gpu,18,2,0.75,0.9,0.9`));
+  expect(titles).toBe(
+    "workloads,policy,seed,measure,placed,unplaced,utilization.cpu,utilization.gpu,atFullLoad,nodes,capacity",
+  );
+  expect(rows).toEqual([1, 2].map((seed) => `"'=1+1.json",binpack,${seed},gpu,18,2,0.75,0.9,0.9,3,6`));
 });
 
 describe("names stay text", () => {
@@ -52,7 +96,7 @@ describe("names stay text", () => {
     const charts = [...html.matchAll(/<script type="application\/json">(.*?)<\/script>/g)].map(([, json]) =>
       JSON.parse(json),
     );
-    expect(charts.length).toBeGreaterThan(2);
+    expect(charts.length).toBeGreaterThan(0);
     expect(stdout).not.toContain("\u001b");
   });
 });

@@ -13,7 +13,7 @@ describe("a node is refused for the first reason that applies", () => {
     "selector-mismatch": { labels: { ok: false } },
     "missing-capability": { capabilities: [] },
     "insufficient-resource": { resources: { cpu: 2.5 } },
-    "no-fitting-gpu": { gpus: [] },
+    "no-fitting-gpu": { gpus: [{ state: "cordoned" }] },
     "port-in-use": {},
     "fails-together": { labels: { rack: undefined } },
     "fails-affinity": { labels: { hall: "far" } },
@@ -64,6 +64,56 @@ test("reasons come by resource, most nodes first", () => {
   const nodes = [cores("slow", 1), { id: "tight", count: 2, resources: { cpu: 8, memory: 1 } }];
   const plan = planFor({ nodes }, { id: "w", resources: { memory: 2, cpu: 2 } });
   expect(reasonsOf(plan)).toEqual(["insufficient-resource memory: 2", "insufficient-resource cpu: 1"]);
+});
+
+describe("what free capacity cannot cure comes first", () => {
+  const reasonsFor = (nodes, workload, running = []) => planFor({ nodes, running }, workload).unplaced[0].reasons;
+
+  test("a node with the wrong cards is not said to lack cores", () => {
+    const nodes = [
+      cores("t4", 8, { count: 3, gpus: [{ model: "T4" }] }),
+      cores("a100", 8, { gpus: [{ model: "A100" }] }),
+    ];
+    expect(reasonsFor(nodes, cores("w", 12, { gpu: { models: ["A100"] } }))).toEqual([
+      { reason: "no-fitting-gpu", nodes: 3, missing: [{ name: "A100", nodes: 3 }] },
+      { reason: "insufficient-resource", resource: "cpu", nodes: 1 },
+    ]);
+  });
+
+  test("a node that is too small is not said to be busy", () => {
+    const nodes = [{ id: "n", resources: { cpu: 4, memory: "8Gi" } }];
+    const reasons = reasonsFor(nodes, { id: "w", resources: { cpu: 1, memory: "9Gi" } }, [cores("full", 4, at("n"))]);
+    expect(reasons).toEqual([{ reason: "insufficient-resource", resource: "memory", nodes: 1 }]);
+  });
+
+  test("a missing capability is named", () => {
+    const nodes = [
+      { id: "plain", count: 2 },
+      { id: "half", capabilities: ["av1"] },
+    ];
+    const missing = [
+      { name: "av1", nodes: 2 },
+      { name: "sdi", nodes: 1 },
+    ];
+    expect(reasonsFor(nodes, { id: "w", capabilities: ["av1", "sdi"] })).toEqual([
+      { reason: "missing-capability", nodes: 3, missing },
+    ]);
+  });
+});
+
+test("a resource that no node has gets a suggestion, if it is near to one that some node has", () => {
+  const heard = [];
+  const fleet = createFleet(
+    { nodes: [{ id: "n", resources: { memory: 8 } }] },
+    { onWarning: (each) => heard.push(each) },
+  );
+  fleet.plan([
+    { id: "slip", resources: { memroy: 1 } },
+    { id: "absent", resources: { fpga: 1 } },
+  ]);
+  expect(heard).toEqual([
+    { code: "unknown-resource", message: 'no node has the resource "memroy"; did you mean "memory"?' },
+  ]);
 });
 
 test("an optional resource binds only on nodes that list it", () => {

@@ -58,7 +58,29 @@ test("with preempt, what is lost takes the room of lower priorities", async () =
   const lossOfA1 = async (preempt) =>
     (await failures({ fleet: { nodes, running }, preempt })).cases.find(({ lost }) => lost[0] === "a1");
   expect(await lossOfA1(false)).toMatchObject({ unplaced: 1, preempted: 0 });
-  expect(await lossOfA1(true)).toMatchObject({ unplaced: 0, preempted: 1 });
+  expect(await lossOfA1(true)).toMatchObject({ unplaced: 1, preempted: 1, workloads: [{ workload: "batch" }] });
+});
+
+test("a case is survived only if the victims find nodes too, even by preempting in their turn", async () => {
+  const running = [
+    cores("top", 4, { ...at("a"), priority: 2 }),
+    cores("middle", 2, { ...at("b"), priority: 1 }),
+    cores("low", 1, at("c")),
+  ];
+  const lossOfA = async (...spare) => {
+    const fleet = { nodes: [node("a", 4), node("b", 4), node("c", 2), ...spare], running };
+    return (await failures({ fleet, preempt: true })).cases.find(({ lost }) => lost[0] === "a");
+  };
+  expect(await lossOfA()).toMatchObject({ displaced: 1, preempted: 2, unplaced: 1, workloads: [{ workload: "low" }] });
+  expect(await lossOfA(node("d", 1))).toMatchObject({ displaced: 1, preempted: 2, unplaced: 0 });
+});
+
+test("nodes that no case loses are named as unchecked", async () => {
+  const heard = [];
+  const fleet = { nodes: [...nodes, node("bare", 1)] };
+  const { summary } = await failures({ fleet, by: "zone", onWarning: (warning) => heard.push(warning) });
+  expect(summary.unlabelled).toBe(1);
+  expect(heard).toMatchObject([{ code: "unlabelled-nodes", unchecked: true, objects: ["bare"] }]);
 });
 
 describe("elastic tiers", () => {

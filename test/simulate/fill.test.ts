@@ -20,13 +20,15 @@ describe("what arrives", () => {
       unplaced: 125,
       utilization: { cpu: 0.25, gpu: 0.8 },
       atFullLoad: 0.8,
+      nodes: 50,
+      capacity: 100,
     });
     expect([curve.length, curve[50], curve[130]]).toEqual([131, 0.5, 0.8]);
   });
 
   test("a set that is too large is thinned", async () => {
     const { summary } = await fill({ workloads: [{ id: "a", replicas: 500, gpu: {} }], load: 0.6 });
-    expect(summary).toEqual({ measure: "gpu", placed: 60, unplaced: 0, utilization: { cpu: 0, gpu: 0.6 } });
+    expect(summary).toMatchObject({ measure: "gpu", placed: 60, unplaced: 0, utilization: { cpu: 0, gpu: 0.6 } });
   });
 
   test("the last pod of several cards may overshoot", async () => {

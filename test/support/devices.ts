@@ -4,7 +4,7 @@ import { sum, WHOLE } from "./units.js";
 
 const words = (text) => text.toUpperCase().split(/[^A-Z0-9]+/);
 
-function hasModel({ model }, names) {
+export function hasModel({ model }, names) {
   if (!names?.length) return true;
   const has = words(model ?? "");
   const isRun = (run) => has.some((_, start) => run.every((word, index) => has[start + index] === word));

@@ -1,5 +1,6 @@
 // The oracle's hard rules, which judge one node at a time. A request is `{ workload, replica, task, exclude? }`.
-import { deviceChoices, shortfalls, tasksOf } from "./fit.js";
+import { hasModel } from "./devices.js";
+import { amountsOn, deviceChoices, shortfalls, tasksOf } from "./fit.js";
 import { lacksDomain } from "./numa.js";
 import { matchesNode, matchesWorkload } from "./selectors.js";
 import { sum, unitsByName } from "./units.js";
@@ -186,9 +187,20 @@ const HARD_RULES = {
     !isSelected(node, workload) ||
     !isSelected(node, workload.tasks?.find(({ name }) => name === task.name) ?? {}) ||
     workload.locality?.some(({ hard, places }) => hard && !places.some((place) => isAt(node, place))),
-  "missing-capability": ({ node, task }) => !task.capabilities.every((name) => node.capabilities.includes(name)),
+  "missing-capability": ({ node, task }) =>
+    task.capabilities.filter((name) => !node.capabilities.includes(name)).map((missing) => ({ missing }))[0],
   "volume-unreachable": ({ node, request }) =>
     mountsOf(request).some(({ require = {} }) => !matchesNode(require, node)),
+  "too-few-cards": ({ node, task: { gpu } }) => {
+    const owned = gpu && node.cards.filter((card) => hasModel(card, gpu.models)).length;
+    const named = owned === 0 && gpu.models?.length > 0 && { missing: gpu.models.toSorted().join(" or ") };
+    return owned < gpu?.count && { reason: "no-fitting-gpu", ...named };
+  },
+  "too-small": ({ world, node, task }) => {
+    const [name] = amountsOn(node, task).find(([each, units]) => units > (node.sizes.get(each) ?? 0n)) ?? [];
+    const shortfall = shortfalls(world, node, task).find(({ resource }) => resource === name);
+    return shortfall && { reason: "insufficient-resource", ...shortfall };
+  },
   "insufficient-resource": ({ world, node, task }) => shortfalls(world, node, task)[0],
   "no-fitting-gpu": ({ world, node, task }) => deviceChoices(world, node, task.gpu).length === 0,
   "no-fitting-numa-domain": ({ world, node, request }) => lacksDomain(world, node, request),

@@ -17,12 +17,21 @@ function numbers<const Keys extends [string, ...string[]]>(
 }
 
 const utilization = dictionary(v.number());
-const resource = v.optional(v.string());
+const optionalText = v.optional(v.string());
+const gauges = { ...numbers("waiting", "nodes", "costPerHour"), utilization };
+const reasonCount = v.object({
+  reason: word<Reason>(),
+  nodes: v.number(),
+  ...v.entriesFromList(["resource", "quota", "message", "budget"], optionalText),
+  missing: v.optional(v.array(v.object({ name: v.string(), nodes: v.number() }))),
+  nearest: v.optional(v.array(v.object({ topology: v.string(), domain: v.string(), ...numbers("fits", "needs") }))),
+});
 
 export const RESULT_SCHEMAS: { [Kind in SimulationKind]: v.GenericSchema<RunResults[Kind]> } = {
   fill: v.object({
     summary: v.object({
-      ...numbers("placed", "unplaced"),
+      ...numbers("placed", "unplaced", "nodes", "capacity"),
+      costPerHour: v.optional(v.number()),
       measure: v.picklist(["gpu", "cpu"]),
       utilization,
       atFullLoad: v.optional(v.number()),
@@ -30,7 +39,9 @@ export const RESULT_SCHEMAS: { [Kind in SimulationKind]: v.GenericSchema<RunResu
     curve: v.array(v.number()),
     detail: v.optional(
       v.object({
-        stranded: v.array(v.object({ reason: word<NodeReason>(), resource, share: v.number() })),
+        stranded: v.array(
+          v.object({ reason: word<NodeReason>(), resource: optionalText, missing: optionalText, share: v.number() }),
+        ),
         nodes: v.array(v.object({ id: v.string(), utilization: v.number() })),
       }),
     ),
@@ -38,14 +49,16 @@ export const RESULT_SCHEMAS: { [Kind in SimulationKind]: v.GenericSchema<RunResu
   replay: v.object({
     summary: v.object({
       ...numbers("durationMs", "placed", "unplaced", "preempted", "provisioned", "leadMs", "scaledIn", "cost"),
+      peakWaiting: v.number(),
+      beginsAt: optionalText,
       waitMs: v.object(numbers("median", "p99", "max")),
       utilization,
     }),
-    curve: v.array(v.object({ ...numbers("timeMs", "waiting", "nodes", "costPerHour"), utilization })),
+    curve: v.array(v.object({ timeMs: v.number(), ...gauges, peak: v.object(gauges) })),
   }),
   failures: v.object({
     summary: v.object({
-      ...numbers("unplacedBefore", "cases", "survived", "worstUnplaced", "meanUnplaced"),
+      ...numbers("unplacedBefore", "cases", "survived", "worstUnplaced", "meanUnplaced", "unlabelled"),
       utilization,
     }),
     curve: v.array(v.number()),
@@ -57,7 +70,7 @@ export const RESULT_SCHEMAS: { [Kind in SimulationKind]: v.GenericSchema<RunResu
           v.object({
             workload: v.string(),
             unplaced: v.number(),
-            reasons: v.optional(v.array(v.object({ reason: word<Reason>(), resource, nodes: v.number() }))),
+            reasons: v.optional(v.array(reasonCount)),
           }),
         ),
       }),

@@ -1,3 +1,4 @@
+import { roundShare } from "../../../sdk/simulate/experiment.js";
 import type { FillDetail, Range } from "../../../sdk/simulate/results.js";
 import { rangeOf } from "../../../sdk/simulate/summarize.js";
 import { describeReason } from "../../output/reason-words.js";
@@ -11,6 +12,7 @@ import {
   utilizationColumns,
 } from "../presentation.js";
 import { type Figure, heatMap, seriesOver } from "../report/figures.js";
+import { compareFleets, valueFigures, valueListing } from "./fill-value.js";
 
 type Contenders = readonly Contender<"fill">[];
 
@@ -73,7 +75,7 @@ function stranding(contenders: Contenders, details: readonly FillDetail[]): Figu
         stacked: true,
         series: [
           ...causes.map((label) => ({ label, values: byCause.map((shares) => shares.get(label) ?? 0) })),
-          { label: "still usable", values: usable, muted: true },
+          { label: "still usable", values: usable.map(roundShare), muted: true },
         ],
       },
     ],
@@ -83,10 +85,12 @@ function stranding(contenders: Contenders, details: readonly FillDetail[]): Figu
 function fleetMaps(contenders: Contenders, details: readonly FillDetail[]): Figure {
   return {
     title: "The fleet at the end",
-    caption: `A square for each node, in listed order, after the first seed's run. The darker it is, the more of its ${measureOf(contenders)} is left unused.`,
+    caption: `A square for each node, in listed order, after the first seed's run. Its colour shows how much of its ${measureOf(contenders)} is left unused.`,
     charts: details.map(({ nodes }, index) =>
       heatMap(
         contenders[index].label,
+        { title: "left unused", unit: "percent" },
+        1,
         nodes.map(({ id, utilization }) => [id, 1 - utilization]),
       ),
     ),
@@ -95,6 +99,8 @@ function fleetMaps(contenders: Contenders, details: readonly FillDetail[]): Figu
 
 export const fill: Presentation<"fill"> = {
   describe: ({ load }) => `How much is allocated once ${asPercent(load)} of the fleet has been asked for.`,
+
+  verdicts: compareFleets,
 
   columns({ load }, contenders) {
     const measure = measureOf(contenders);
@@ -107,12 +113,20 @@ export const fill: Presentation<"fill"> = {
       figureColumn(`${measure} at ${asPercent(load)}`, (row) => `${points(row.utilization[row.measure].mean)}%`),
       figureColumn("range", (row) => spread(row.utilization[row.measure])),
       ...utilizationColumns(USUAL_RESOURCES.filter((resource) => resource !== measure)),
+      figureColumn("placed", ({ placed }) => meanCount(placed)),
       figureColumn("unplaced", ({ unplaced }) => meanCount(unplaced)),
     ];
   },
 
+  listings: (contenders) => [valueListing(contenders)],
+
   figures(contenders) {
     const details = contenders.flatMap(({ runs }) => runs[0].detail ?? []);
-    return [allocation(contenders), stranding(contenders, details), fleetMaps(contenders, details)];
+    return [
+      ...valueFigures(contenders),
+      allocation(contenders),
+      stranding(contenders, details),
+      fleetMaps(contenders, details),
+    ];
   },
 };

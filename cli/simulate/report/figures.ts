@@ -1,10 +1,12 @@
-// Charts as plain data. The command works them out, and the script in `page/` draws them.
+// Charts as plain data. The command works them out, and writes bars as tables. The script in `page/` draws the others.
 import { rangeOf } from "../../../sdk/simulate/summarize.js";
 
 export interface ChartAxis {
   title: string;
   /** A `percent` is given as a share of 1, and a `time` in milliseconds. */
   unit: "percent" | "count" | "time" | "money";
+  /** If time 0 is a date, this is that date in milliseconds since 1970. */
+  origin?: number;
 }
 
 export interface Series {
@@ -26,13 +28,16 @@ export interface Bars {
   axis: ChartAxis;
   categories: string[];
   stacked: boolean;
-  series: { label: string; values: (number | null)[]; muted?: boolean }[];
+  /** `texts` stand in place of the values' usual wording. */
+  series: { label: string; values: (number | null)[]; texts?: string[]; muted?: boolean }[];
 }
 
 export interface HeatMap {
   type: "heat";
   title: string;
-  /** Values are from 0 to 1. */
+  axis: ChartAxis;
+  /** This value gets the strongest colour. */
+  most: number;
   cells: [name: string, value: number][];
 }
 
@@ -59,7 +64,7 @@ export function seriesOver(label: string, curves: readonly number[][], xAt: (ind
 }
 
 /** Where there are too many cells to tell apart, neighbours share one, which has their mean. */
-export function heatMap(title: string, entries: HeatMap["cells"]): HeatMap {
+export function heatMap(title: string, axis: ChartAxis, most: number, entries: HeatMap["cells"]): HeatMap {
   const size = Math.ceil(entries.length / MAX_CELLS);
   const cells: HeatMap["cells"] = [];
   for (let first = 0; first < entries.length; first += size) {
@@ -67,5 +72,5 @@ export function heatMap(title: string, entries: HeatMap["cells"]): HeatMap {
     const name = group.length > 1 ? `${group[0][0]} and the next ${group.length - 1}` : group[0][0];
     cells.push([name, short(rangeOf(group.map(([, value]) => value)).mean)]);
   }
-  return { type: "heat", title, cells };
+  return { type: "heat", title, axis, most, cells };
 }

@@ -1,58 +1,66 @@
-// The report: one file that needs no network. Users' names reach it only through `text` and `data`.
+// The report: one file that needs no network.
 import script from "../../../build/report.js";
+import type { Warning } from "../../../sdk/model/errors.js";
 import type { Simulation } from "../../../sdk/simulate/results.js";
 import type { SimulationConfig } from "../../../sdk/simulate/sweep.js";
-import { count } from "../../output/words.js";
+import { plural } from "../../output/words.js";
 import type { Listing } from "../presentation.js";
 import { introduction, type ReportSection, sectionsOf } from "../sections.js";
-import type { ChartData, Figure } from "./figures.js";
+import { figureHtml } from "./chart-html.js";
+import { text } from "./markup.js";
+import type { Setting } from "./settings.js";
 import { STYLE } from "./style.js";
 
 const MAX_ROWS = 20;
 const POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'";
 
-function text(value: string): string {
-  return value.replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
-}
-
-/** Writes JSON that cannot close the script element that holds it. */
-function data(value: unknown): string {
-  return JSON.stringify(value).replaceAll("<", "\\u003c");
-}
-
-function tableHtml({ columns, length }: Listing, most = length): string {
-  const rows = [...Array(Math.min(length, most)).keys()];
+/** Each cell carries its column's title, since a narrow screen shows a row as a card. */
+function tableHtml(columns: Listing["columns"], rows: readonly number[]): string {
   const used = columns.filter(({ cell }) => rows.some((row) => cell(row) !== ""));
-  const line = (tag: string, cellOf: (column: Listing["columns"][number]) => string): string =>
-    `<tr>${used.map((column) => `<${tag} class="${column.align ?? "left"}">${text(cellOf(column))}</${tag}>`).join("")}</tr>`;
-  const body = rows.map((row) => line("td", ({ cell }) => cell(row))).join("\n");
-  const rest = length > most ? `<p>… and ${count(length - most)} more</p>` : "";
-  return `<div class="table"><table><thead>${line("th", ({ title = "" }) => title)}</thead><tbody>${body}</tbody></table></div>${rest}`;
+  const titles = used.map(({ align = "left", title = "" }) => `<th class="${align}">${text(title)}</th>`);
+  const cells = (row: number): string[] =>
+    used.map(
+      ({ align = "left", title = "", cell }) =>
+        `<td class="${align}" data-title="${text(title)}">${text(cell(row))}</td>`,
+    );
+  const body = rows.map((row) => `<tr>${cells(row).join("")}</tr>`).join("\n");
+  return `<table class="listing"><thead><tr>${titles.join("")}</tr></thead><tbody>${body}</tbody></table>`;
 }
 
-function chartHtml(chart: ChartData, about: string): string {
-  const title = chart.type === "heat" ? `<h4>${text(chart.title)}</h4>` : "";
-  const canvas = `<canvas role="img" aria-label="${text(about)}"></canvas>`;
-  return `<div class="${chart.type}">${title}<div class="chart">${canvas}<script type="application/json">${data(chart)}</script></div></div>`;
+function listingHtml({ title, columns, length }: Listing): string {
+  const rows = [...Array(length).keys()];
+  const rest = rows.splice(MAX_ROWS);
+  const more = `<details class="rest"><summary>${plural(rest.length, "more row")}</summary>${tableHtml(columns, rest)}</details>`;
+  return `<h3>${text(title)}</h3>${tableHtml(columns, rows)}${rest.length > 0 ? more : ""}`;
 }
 
-function figureHtml({ title, caption, charts }: Figure): string {
-  const scale = charts.some(({ type }) => type === "heat") ? '<p class="scale">0% <span></span> 100%</p>' : "";
-  const drawn = charts.map((chart) => chartHtml(chart, title)).join("\n");
-  return `<figure><h3>${text(title)}</h3><figcaption>${text(caption)}</figcaption>${scale}<div class="charts">${drawn}</div></figure>`;
-}
-
-function sectionHtml({ comparison, listings, figures }: ReportSection, index: number): string {
+function sectionHtml({ verdicts, comparison, listings, figures }: ReportSection, index: number): string {
   return [
     `<section id="set-${index}"><h2>${text(comparison.title)}</h2>`,
-    tableHtml(comparison),
+    ...verdicts.map(({ text: sentence, tone = "" }) => `<p class="verdict ${tone}">${text(sentence)}</p>`),
+    tableHtml(comparison.columns, [...Array(comparison.length).keys()]),
+    ...listings.map(listingHtml),
     ...figures().map(figureHtml),
-    ...listings.map((each) => `<h3>${text(each.title)}</h3>${tableHtml(each, MAX_ROWS)}`),
     "</section>",
   ].join("\n");
 }
 
-export function reportHtml(config: SimulationConfig, result: Simulation): string {
+function uncheckedHtml(warnings: readonly Warning[]): string {
+  if (warnings.length === 0) return "";
+  const items = warnings.map(({ message }) => `<li>${text(message)}</li>`);
+  return `<div class="unchecked">Not checked, though it could change this answer:<ul>${items.join("")}</ul></div>`;
+}
+
+export interface ReportContext {
+  settings: readonly Setting[];
+  unchecked: readonly Warning[];
+}
+
+export function reportHtml(
+  config: SimulationConfig,
+  result: Simulation,
+  { settings, unchecked }: ReportContext,
+): string {
   const title = `fleetfit simulate ${config.kind}`;
   const sections = sectionsOf(config, result);
   const links = sections.map(({ comparison }, index) => `<a href="#set-${index}">${text(comparison.title)}</a>`);
@@ -66,10 +74,15 @@ export function reportHtml(config: SimulationConfig, result: Simulation): string
 <style>${STYLE}</style>
 </head>
 <body>
+<main>
 <h1>${title}</h1>
 <p>${text(introduction(config, result))}</p>
+${uncheckedHtml(unchecked)}
 ${links.length > 1 ? `<nav>${links.join("\n")}</nav>` : ""}
 ${sections.map(sectionHtml).join("\n")}
+<h2>Inputs and settings</h2>
+<dl>${settings.map(([name, value]) => `<dt>${name}</dt><dd>${text(value)}</dd>`).join("")}</dl>
+</main>
 <script>${script}</script>
 </body>
 </html>

@@ -1,6 +1,6 @@
 // Applies outages, one after another, to a fork of the planned fleet.
 
-import { concernsReplica, describeReason, mainReason } from "../../../cli/output/reason-words.js";
+import { causesOf, concernsReplica, describeReason, mainReason } from "../../../cli/output/reason-words.js";
 import { count } from "../../../cli/output/words.js";
 import { FleetHandle } from "../../../sdk/handle/index.js";
 import type { Fleet, Move, Plan, ReasonCount } from "../../../sdk/index.js";
@@ -84,7 +84,7 @@ function nodesByReplica(fleet: Fleet, id: string): Map<number, Map<string | unde
 /** Lists several reasons, since the commonest is often just that of the nodes that were never candidates. */
 function describeReasons(reasons: readonly ReasonCount[]): string {
   if (reasons.length === 0 || reasons.some(concernsReplica)) return mainReason(reasons);
-  return reasons
+  return causesOf(reasons)
     .slice(0, MAX_REASONS)
     .map((reason) => `${describeReason(reason)} (${count(reason.nodes)})`)
     .join(", ");

@@ -1,5 +1,5 @@
 // Explains why one replica is where it is, or why it was not placed.
-import { concernsReplica, describeReason, describeShort } from "../../../cli/output/reason-words.js";
+import { causesOf, concernsReplica, describeReason, describeShort } from "../../../cli/output/reason-words.js";
 import type { Attempt, Degraded, FilteredNode, Fix, Fleet, Location, ScoredNode } from "../../../sdk/index.js";
 import type { Solved } from "./load.js";
 
@@ -87,7 +87,7 @@ export function explainReplica(solved: Solved, positions: Map<string, number>, i
     fitting: scored.length,
     best: deciding?.scored.slice(0, MAX_SCORES) ?? [],
     refusals: refusals.map(refusalOf),
-    obstacles: reasons.filter(concernsReplica).map(describeReason),
+    obstacles: causesOf(reasons).filter(concernsReplica).map(describeReason),
     tiers: attempts.map(({ pool, tier, outcome }) => ({ pool, tier, outcome })),
     fixes,
   };

@@ -3,7 +3,7 @@ import type { Contents, Format, Kind, Warn } from "../format.js";
 import { Losses } from "../losses.js";
 import { Source } from "../source.js";
 import { draftOfJob, draftOfNode, finishJob, finishNode } from "./drafts.js";
-import { headerOf, readTable, spotOf } from "./read.js";
+import { headerOf, meaningsOf, readTable, spotOf } from "./read.js";
 import { countKnown, identifyingTitle } from "./titles.js";
 import { writeTable } from "./write.js";
 
@@ -32,7 +32,7 @@ function readWorkloads(source: Source): Workload[] {
 }
 
 function kindOf(source: Source): Kind {
-  const titles = headerOf(source)?.titles ?? [];
+  const titles = meaningsOf(source);
   if (identifyingTitle(titles, "workloads")) return "workloads";
   if (identifyingTitle(titles, "fleet")) return "fleet";
   const lead = countKnown(titles, "workloads") - countKnown(titles, "fleet");

@@ -5,13 +5,30 @@ import type { Source, Spot } from "../source.js";
 import { findHeader, type Header, type Row, readRows } from "./grid.js";
 import { NumberReader } from "./numbers.js";
 import { type Finish, rowReader } from "./row.js";
-import { type HeaderField, identifyingTitle, isKnownTitle, resolveTitles } from "./titles.js";
+import { type HeaderField, identifyingTitle, isKnownTitle, normalize, resolveTitles } from "./titles.js";
 
 const headers = new WeakMap<Source, Header | undefined>();
 
 export function headerOf(source: Source): Header | undefined {
-  if (!headers.has(source)) headers.set(source, findHeader(source.text, isKnownTitle));
+  if (!headers.has(source))
+    headers.set(
+      source,
+      findHeader(source.text, (title) => isKnownTitle(meaningOf(source, title))),
+    );
   return headers.get(source);
+}
+
+function meaningOf({ columns = {} }: Source, title: string): string {
+  return Object.entries(columns).find(([given]) => normalize(given) === normalize(title))?.[1] ?? title;
+}
+
+/** Returns the header's titles as they are to be read, which is as they stand unless the user has mapped them. */
+export function meaningsOf(source: Source): string[] {
+  return headerOf(source)?.titles.map((title) => meaningOf(source, title)) ?? [];
+}
+
+function fieldsOf(source: Source, { titles }: Header, kind: Kind, warn: Warn): HeaderField[] {
+  return resolveTitles(meaningsOf(source), kind, warn).map((field) => ({ ...field, title: titles[field.index] }));
 }
 
 const OTHER_KIND = {
@@ -23,8 +40,8 @@ function checkedHeader(source: Source, kind: Kind): Header {
   const header = headerOf(source);
   if (!header)
     throw new FleetfitError("missing-key", "the table has no header; start it with a row such as id,cpu,memory");
-  const foreign = identifyingTitle(header.titles, OTHER_KIND[kind].kind);
-  if (foreign === undefined || identifyingTitle(header.titles, kind) !== undefined) return header;
+  const foreign = identifyingTitle(meaningsOf(source), OTHER_KIND[kind].kind);
+  if (foreign === undefined || identifyingTitle(meaningsOf(source), kind) !== undefined) return header;
   const problem = `the column ${show(foreign)} ${OTHER_KIND[kind].problem}; pass the other file, or rename the column`;
   throw new FleetfitError("unknown-key", problem, { line: header.row + 1 });
 }
@@ -38,7 +55,7 @@ export function readTable<T extends { id: string }, U>(source: Source, kind: Kin
     if (!warned.has(message)) source.report({ code, message, ...mark }, top);
     warned.add(message);
   };
-  const fields = source.attempt(top, () => resolveTitles(header.titles, kind, warn));
+  const fields = source.attempt(top, () => fieldsOf(source, header, kind, warn));
   if (!fields) return [];
   const rows = readRows(source.text, header);
   warnOfGaps(header, rows, warn);
@@ -76,7 +93,7 @@ export function readTable<T extends { id: string }, U>(source: Source, kind: Kin
 export function spotOf(source: Source, [section, , ...path]: Segments, entry?: ReadEntry): Spot | undefined {
   const header = headerOf(source);
   if (!header || !entry) return undefined;
-  const fields = resolveTitles(header.titles, section === "nodes" ? "fleet" : "workloads", () => {});
+  const fields = fieldsOf(source, header, section === "nodes" ? "fleet" : "workloads", () => {});
   const { index } = fieldAt(fields, ["id"]) as HeaderField;
   const row = readRows(source.text, header).find(({ cells }) => cells[index] === entry.id);
   const field = fieldAt(fields, path);

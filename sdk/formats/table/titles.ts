@@ -67,7 +67,10 @@ export function resolveTitles(titles: readonly string[], kind: Kind, warn: Warn)
   const idIndex = idColumn.titles.map((title) => names.indexOf(title)).find((index) => index >= 0);
   if (idIndex === undefined) {
     const listed = titles.slice(0, 20).map(show).join(", ");
-    throw new FleetfitError("missing-key", `no column names the rows; add one titled "id" beside ${listed}`);
+    throw new FleetfitError(
+      "missing-key",
+      `no column names the rows; add one titled "id" beside ${listed}, or choose one with --column TITLE=id`,
+    );
   }
   const hasCards = found.some((match) => match?.column.path[0] === "gpu" && !match.column.titles.includes("model"));
   const taken = new Map<string, string>();
@@ -93,6 +96,14 @@ const OFTEN_MISSPELT = ["memory", "replicas", "priority", "duration", "capabilit
 const RULES = ["tolerations", "require", "avoid", "prefer", "ports", "with", "apart", "spread", "resilience"];
 const AMOUNTS = ["capacity", "bandwidth"];
 
+/** A size needs a unit, and GiB is the usual one. */
+const LIKELY_MEANINGS: [RegExp, string][] = [
+  [/gpu.*mem/, "gpu_memory_gib"],
+  [/gpu/, "gpus"],
+  [/cpu|(?<![a-z])cores?(?![a-z])/, "cpu"],
+  [/(?<![a-z])(?:mem|memory|ram)(?![a-z])/, "memory_gib"],
+];
+
 function labelColumn(title: string, kind: Kind, warn: Warn): ColumnSpec {
   const key = title.toLowerCase();
   const doubt = doubtAbout(key, kind);
@@ -107,6 +118,8 @@ function doubtAbout(key: string, kind: Kind): string | undefined {
   if (kind === "workloads" && RULES.includes(key))
     return "a table cannot hold such a rule, so write this workload in YAML";
   if (isSize(key) || AMOUNTS.includes(key)) return `if it is an amount, title it "resources.${key}"`;
-  if (!/cpu|gpu|(?<![a-z])(?:cores?|mem|memory|ram)(?![a-z])/.test(key)) return undefined;
-  return 'if it is an amount, title it "cpu", "memory", "gpus" or "resources.NAME"';
+  const [, likely] = LIKELY_MEANINGS.find(([pattern]) => pattern.test(key)) ?? [];
+  if (likely === undefined) return undefined;
+  const mapping = `${key}=${likely}`;
+  return `if it is an amount, title it ${show(likely)}, or give --column ${/^[\w.=-]+$/.test(mapping) ? mapping : show(mapping)}`;
 }

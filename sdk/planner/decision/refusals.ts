@@ -6,6 +6,7 @@ import { type Amount, alignDemand, makeDemand } from "../../model/demand.js";
 import type { NodeReason, ReasonCount } from "../../model/results.js";
 import { binpack } from "../../policies/packing.js";
 import { admissionRefusal } from "../../rules/admission.js";
+import { tooSmallFor, withCards } from "../../rules/equipment.js";
 import { NODE_RULES, RELATION_RULES } from "../../rules/index.js";
 import { inTiers } from "../../rules/traits.js";
 import { Request } from "./request.js";
@@ -13,6 +14,8 @@ import { Request } from "./request.js";
 export interface Refused {
   readonly reason: NodeReason;
   readonly resource?: string;
+  /** This names the capability or the GPU models that the nodes lack. */
+  readonly missing?: string;
   readonly nodes: Mask;
 }
 
@@ -45,7 +48,27 @@ class Filter {
   byNodeRules(): this {
     const { request, candidates } = this;
     this.step("wrong-pool", () => intersect(candidates, inTiers(request.inventory, request.tiers)));
-    for (const rule of NODE_RULES) this.step(rule.reason, () => rule.narrow(request, candidates));
+    for (const rule of NODE_RULES) {
+      if (!rule.requirements) this.step(rule.reason, () => rule.narrow(request, candidates));
+      for (const { name, metBy } of rule.requirements?.(request) ?? [])
+        this.step(rule.reason, () => intersect(candidates, metBy), { missing: name });
+    }
+    return this;
+  }
+
+  /** What no free capacity could cure comes first, so that a node without the right cards is not said to lack cores. */
+  byEquipment(): this {
+    const { candidates } = this;
+    const { inventory, part } = this.request;
+    const { amounts, cards } = part.demand;
+    for (const { count, models } of cards) {
+      const keepWith = (least: number): Mask => intersect(candidates, withCards(inventory, least, models));
+      if (models) this.step("no-fitting-gpu", () => keepWith(1), { missing: models.join(" or ") });
+      this.step("no-fitting-gpu", () => keepWith(count));
+    }
+    // With one amount, a node that is too small has the same reason as one that is too full.
+    for (const amount of amounts.length > 1 ? amounts : [])
+      this.step("insufficient-resource", () => subtract(candidates, tooSmallFor(inventory, amount)), amount);
     return this;
   }
 
@@ -55,12 +78,11 @@ class Filter {
     const { amounts, aligned, cards } = request.part.demand;
     const keepHaving = (amount: Amount, numa?: "single"): Mask =>
       engine.filter(engine.query(alignDemand(makeDemand([amount], []), numa), binpack), candidates);
-    for (const amount of amounts) this.step("insufficient-resource", () => keepHaving(amount), amount.resource);
+    for (const amount of amounts) this.step("insufficient-resource", () => keepHaving(amount), amount);
     if (cards.length > 0 || request.sharesCards)
       this.step("no-fitting-gpu", () => spanningDomains(request).keepFitting(candidates));
     if (!aligned) return this;
-    for (const amount of aligned)
-      this.step("no-fitting-numa-domain", () => keepHaving(amount, "single"), amount.resource);
+    for (const amount of aligned) this.step("no-fitting-numa-domain", () => keepHaving(amount, "single"), amount);
     this.step("no-fitting-numa-domain", () => request.keepFitting(candidates));
     return this;
   }
@@ -70,11 +92,16 @@ class Filter {
     for (const rule of RELATION_RULES) this.step(rule.reason, () => rule.narrow(request, candidates));
   }
 
-  private step(reason: NodeReason, narrow: () => void, resource?: string): void {
+  private step(
+    reason: NodeReason,
+    narrow: () => void,
+    { resource, missing }: Pick<Refused, "resource" | "missing"> = {},
+  ): void {
     const { index } = this.request.inventory;
     const before = index.borrowCopy(this.candidates);
     narrow();
-    if (!isSubset(before, this.candidates)) this.report({ reason, resource, nodes: subtract(before, this.candidates) });
+    if (!isSubset(before, this.candidates))
+      this.report({ reason, resource, missing, nodes: subtract(before, this.candidates) });
     index.giveBack(before);
   }
 }
@@ -87,18 +114,20 @@ export function filterWithReasons(request: Request, candidates: Mask): Refused[]
   if (unadmitted) {
     keep({ reason: unadmitted, nodes: candidates });
     candidates.fill(0);
-  } else new Filter(request, candidates, keep).byNodeRules().byCapacity().byRelations();
+  } else new Filter(request, candidates, keep).byNodeRules().byEquipment().byCapacity().byRelations();
   return refused;
 }
 
 function countingInto(counts: ReasonCount[]): (refused: Refused) => void {
-  return ({ reason, resource, nodes }) => {
-    const same = counts.find((count) => count.reason === reason && count.resource === resource);
-    if (same) same.nodes += countSlots(nodes);
-    else
-      counts.push(
-        resource === undefined ? { reason, nodes: countSlots(nodes) } : { reason, resource, nodes: countSlots(nodes) },
-      );
+  return ({ reason, resource, missing, nodes }) => {
+    let same = counts.find((count) => count.reason === reason && count.resource === resource);
+    if (!same) {
+      same = resource === undefined ? { reason, nodes: 0 } : { reason, resource, nodes: 0 };
+      counts.push(same);
+    }
+    const refused = countSlots(nodes);
+    same.nodes += refused;
+    if (missing !== undefined) same.missing = [...(same.missing ?? []), { name: missing, nodes: refused }];
   };
 }
 
@@ -114,7 +143,7 @@ function screen(request: Request, counted: Mask): Screening {
   const fitting = counted.slice();
   const filter = new Filter(request, fitting, countingInto(counts)).byNodeRules();
   const suitable = fitting.slice();
-  filter.byCapacity();
+  filter.byEquipment().byCapacity();
   return { counts, suitable, fitting };
 }
 

@@ -26,6 +26,7 @@ export function flagInterruptiblePrimary({ inventory, placements }: PlanBuilder,
 
 /** Brings one workload to what it declares, whether or not it is running. */
 export function declare(builder: PlanBuilder, definition: Definition): void {
+  builder.onTurn?.(definition);
   const since = builder.placements.length;
   const rollsOut = needsRollout(builder.evaluation, definition);
   const active = builder.inventory.running.get(definition.id);

@@ -12,7 +12,8 @@ import { EvaluationContext } from "../evaluation-context.js";
 import type { SolverState } from "../solver-state.js";
 import { attemptIn } from "./attempt.js";
 import { fixesFor } from "./fixes/fixes.js";
-import { adopt, type NextReplica, requestToShow, tryNextReplica } from "./next-replica.js";
+import { type Goal, NEXT_REPLICA } from "./fixes/goals.js";
+import { type NextReplica, requestToShow, tryNextReplica } from "./next-replica.js";
 import { strategyFixes } from "./stalls.js";
 
 function outcomeOf({ placement, provision }: NextReplica, request: Request, tier: TierEntry): Outcome {
@@ -28,11 +29,22 @@ function outcomeOf({ placement, provision }: NextReplica, request: Request, tier
 
 /** It may change the inventory; the caller's transaction undoes that. */
 export function explain(solver: SolverState, workload: Definition, { limit, ...options }: ExplainOptions): Explanation {
-  const { inventory } = solver;
-  const [definition] = withRunningCounts(inventory, [workload]);
+  const [definition] = withRunningCounts(solver.inventory, [workload]);
   const evaluation = new EvaluationContext(solver, { options, batch: [definition], provisions: !definition.perNode });
+  return explainFor(NEXT_REPLICA, evaluation, definition, limit);
+}
+
+/** Explains the first replica that stands between the workload and the goal. It too may change the inventory. */
+export function explainFor(
+  goal: Goal,
+  evaluation: EvaluationContext,
+  definition: Definition,
+  limit: number | undefined,
+): Explanation {
+  const { solver, options } = evaluation;
+  const { inventory } = solver;
   const mark = inventory.mark();
-  const stall = adopt(evaluation, definition);
+  const stall = goal.advance(evaluation, definition);
   const next: NextReplica = stall
     ? { replica: stall.replicas[0], reasons: [...stall.reasons], provisions: 0, evicts: false }
     : tryNextReplica(evaluation, definition);
@@ -61,8 +73,8 @@ export function explain(solver: SolverState, workload: Definition, { limit, ...o
   }
   const applied = resolutionOf(definition.spec)?.applied;
   const heading = { workload: definition.id, ...(applied && { intent: { ...applied } }) };
-  // Each fix is tried on the whole rollout, from its start.
-  if (stall) inventory.rollback(mark);
+  // Each fix is tried on the whole rollout or workload, from its start.
+  if (stall || goal.isWhole) inventory.rollback(mark);
   if (next.reasons)
     return {
       ...heading,
@@ -72,7 +84,7 @@ export function explain(solver: SolverState, workload: Definition, { limit, ...o
       ...(stall?.node !== undefined && { node: stall.node }),
       fixes: [
         ...(stall ? strategyFixes(evaluation, definition) : []),
-        ...fixesFor(solver, definition, next.replica, options),
+        ...fixesFor(solver, definition, next.replica, options, goal),
       ],
     };
   return { ...heading, decision: next.provision ? "provision" : "place", attempts, fixes: [] };

@@ -59,7 +59,8 @@ function whyUnbought(request: Request): string | undefined {
     const limit = describeAmount(fromUnits(passed.limit, passed.name), passed.name);
     return `each that fits would pass a limit, as that of the pool ${show(shapes[0].tier.pool)} on ${passed.name} (${limit})`;
   }
-  if (isEmpty(suitable)) return `its rules admit none (${refusals.map(({ reason }) => reason).join(", ")})`;
+  if (isEmpty(suitable))
+    return `its rules admit none (${[...new Set(refusals.map(({ reason }) => reason))].join(", ")})`;
   return isEmpty(request.keepFitting(suitable.slice())) ? describeNearest(request, slotsOf(suitable)) : undefined;
 }
 

@@ -3,6 +3,7 @@ import type { Definition, Part } from "../../model/definition.js";
 import { show, type Warning } from "../../model/errors.js";
 import { hasUnlistedDomains } from "../../model/numa.js";
 import { isUnknownRevision } from "../../model/rollout.js";
+import { nearest } from "../../model/suggest.js";
 import { freeUnits, numaViews } from "./views.js";
 
 /** Names the first resource of which the node has less than is allocated, if there is one. */
@@ -72,16 +73,23 @@ export function uncheckedWarnings(inventory: Inventory, definitions: readonly De
 }
 
 function unlistedResourceWarnings({ totals, offerings }: Inventory, definitions: readonly Definition[]): Warning[] {
-  const named = new Set<string>();
+  const [required, optional] = [new Set<string>(), new Set<string>()];
   for (const { tasks } of definitions) {
     for (const { demand } of tasks)
-      for (const { resource, optional } of demand.amounts) if (optional) named.add(resource);
+      for (const amount of demand.amounts) (amount.optional ? optional : required).add(amount.resource);
   }
-  const unchecked = [...named].filter(
-    (name) => !totals.isListed(name) && !offerings.some(({ shape }) => Object.hasOwn(shape.sizes, name)),
-  );
-  if (unchecked.length === 0) return [];
-  const names = unchecked.map(show).join(", ");
-  const message = `no node lists the optional resources ${names}, so they were not checked`;
-  return [{ code: "unchecked-resource", message, unchecked: true }];
+  const isUnlisted = (name: string): boolean =>
+    !totals.isListed(name) && !offerings.some(({ shape }) => Object.hasOwn(shape.sizes, name));
+  const listed = (): string[] => [...totals.names(), ...offerings.flatMap(({ shape }) => Object.keys(shape.sizes))];
+  const warnings = [...required].filter(isUnlisted).flatMap((name): Warning[] => {
+    const meant = nearest(name, new Set(listed()));
+    if (meant === undefined) return [];
+    return [
+      { code: "unknown-resource", message: `no node has the resource ${show(name)}; did you mean ${show(meant)}?` },
+    ];
+  });
+  const unchecked = [...optional].filter(isUnlisted);
+  if (unchecked.length === 0) return warnings;
+  const message = `no node lists the optional resources ${unchecked.map(show).join(", ")}, so they were not checked`;
+  return [...warnings, { code: "unchecked-resource", message, unchecked: true }];
 }

@@ -3,7 +3,6 @@ import type { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import type { Definition } from "../../model/definition.js";
 import { compareText } from "../../model/dictionary.js";
-import { groupBy } from "../../model/group-by.js";
 import type { Plan, ReasonCount } from "../../model/results.js";
 import { addReplicas } from "../declare/add-replicas.js";
 import { placingOrder } from "../declare/order.js";
@@ -11,14 +10,20 @@ import type { FailureDomain } from "../failure-domains.js";
 import { release } from "../node-changes.js";
 import type { PlanBuilder } from "../plan-builder.js";
 
+interface Stranded {
+  workload: string;
+  unplaced: number;
+  reasons?: ReasonCount[];
+}
+
 /** Says how the fleet recovered from an outage. */
 export interface Recovery {
   /** This counts the replicas that stopped and needed another node. */
   readonly displaced: number;
   /** The plan says where they went. It has been carried out, and has no `basis`. */
   readonly plan: Plan;
-  /** These workloads have replicas that found no other node. */
-  readonly stranded: { workload: string; unplaced: number; reasons?: ReasonCount[] }[];
+  /** These workloads have replicas that were displaced or preempted, and found no other node. */
+  readonly stranded: Stranded[];
 }
 
 /** An offering cannot give up its slot, so it is replaced by one that is unreachable and in no zone. */
@@ -28,15 +33,18 @@ function withdrawOffering(inventory: Inventory, slot: number): void {
   inventory.addNode({ id, shape: { ...shape, state: "unreachable" }, labels: {} }, slot);
 }
 
+function addTo(waiting: Map<Definition, number[]>, definition: Definition, replica: number): void {
+  const replicas = waiting.get(definition) ?? [];
+  waiting.set(definition, replicas);
+  replicas.push(replica);
+}
+
 /** Removes the domains' nodes. Returns the replicas that stopped, except those of per-node workloads. */
 function takeDown(inventory: Inventory, domains: readonly FailureDomain[]): Map<Definition, number[]> {
   const displaced = new Map<Definition, number[]>();
   const stop = (definition: Definition, replica: number): void => {
     const wasRunning = release(inventory, definition.id, replica);
-    if (!wasRunning || definition.perNode) return;
-    const replicas = displaced.get(definition) ?? [];
-    displaced.set(definition, replicas);
-    replicas.push(replica);
+    if (wasRunning && !definition.perNode) addTo(displaced, definition, replica);
   };
   const slotOf = (id: string): number => inventory.nodes.anySlotOf(id) as number;
   for (const { nodes, offerings } of domains) {
@@ -55,36 +63,58 @@ function takeDown(inventory: Inventory, domains: readonly FailureDomain[]): Map<
   return displaced;
 }
 
-/** Returns the replicas in the domains that nothing would start again, by workload. */
-function findOrphans({ nodes }: Inventory, domains: readonly FailureDomain[]): Map<Definition, Binding[]> {
-  const tasks = domains
-    .flatMap((domain) => domain.nodes)
-    .flatMap((id) => nodes.bindings(nodes.anySlotOf(id) as number));
-  const isOrphan = ({ status, definition }: Binding): boolean =>
-    status?.protection === "no-controller" || definition.spec.protection === "no-controller";
-  return groupBy(tasks.filter(isOrphan), ({ definition }) => definition);
+/** Tells whether nothing would start the task again. */
+function isOrphan({ status, definition }: Binding): boolean {
+  return status?.protection === "no-controller" || definition.spec.protection === "no-controller";
 }
 
-/** Removes the domains, and places again the displaced replicas that would be started again. The builder must be new. */
-export function loseDomains(builder: PlanBuilder, domains: readonly FailureDomain[]): Recovery {
-  const orphans = findOrphans(builder.inventory, domains);
-  const displaced = takeDown(builder.inventory, domains);
-  const stranded: Recovery["stranded"] = [];
-  let stopped = 0;
-  for (const definition of placingOrder([...displaced.keys()].sort((a, b) => compareText(a.id, b.id)))) {
-    const replicas = (displaced.get(definition) ?? []).sort((a, b) => a - b);
-    const before = builder.unplaced.length;
-    if (definition.pinned) builder.refuse(definition, replicas, [{ reason: "pinned", nodes: 0 }]);
-    else if (orphans.has(definition)) {
-      const gone = new Set(orphans.get(definition)?.map(({ replica }) => replica));
-      const others = replicas.filter((replica) => !gone.has(replica));
-      builder.refuse(definition, gone, [{ reason: "no-controller", nodes: 0 }]);
-      if (others.length > 0) addReplicas(builder, definition, others);
-    } else addReplicas(builder, definition, replicas);
-    stopped += replicas.length;
-    const unplaced = builder.unplaced.length - before;
-    const reasons = builder.unplaced.at(-1)?.reasons ?? [];
-    if (unplaced > 0) stranded.push({ workload: definition.id, unplaced, ...(reasons.length > 0 && { reasons }) });
+/** Places again those of a workload's replicas that would be started again. Returns an entry if any is left out. */
+function placeAgain(
+  builder: PlanBuilder,
+  definition: Definition,
+  replicas: number[],
+  orphans: ReadonlySet<number>,
+): Stranded[] {
+  const before = builder.unplaced.length;
+  const wanted = replicas.filter((replica) => !orphans.has(replica));
+  // A per-node replica is here only as a victim, and no other node can stand in for its own.
+  if (definition.pinned || definition.perNode) builder.refuse(definition, replicas, [{ reason: "pinned", nodes: 0 }]);
+  else {
+    if (orphans.size > 0) builder.refuse(definition, orphans, [{ reason: "no-controller", nodes: 0 }]);
+    if (wanted.length > 0) addReplicas(builder, definition, wanted);
   }
-  return { displaced: stopped, plan: builder.toPlan(""), stranded };
+  const unplaced = builder.unplaced.length - before;
+  const reasons = builder.unplaced.at(-1)?.reasons ?? [];
+  return unplaced > 0 ? [{ workload: definition.id, unplaced, ...(reasons.length > 0 && { reasons }) }] : [];
+}
+
+/**
+ * Removes the domains, and places the displaced replicas again. The victims of their preemptions need nodes too, and
+ * get their turn with the displaced replicas of their own priority. The builder must be new.
+ */
+export function loseDomains(builder: PlanBuilder, domains: readonly FailureDomain[]): Recovery {
+  const { inventory, evicted } = builder;
+  const orphans = new Map<Definition, number[]>();
+  const noteOrphans = (tasks: readonly Binding[]): void => {
+    for (const { definition, replica } of tasks.filter(isOrphan)) addTo(orphans, definition, replica);
+  };
+  for (const id of domains.flatMap(({ nodes }) => nodes))
+    noteOrphans(inventory.nodes.bindings(inventory.nodes.anySlotOf(id) as number));
+  const waiting = takeDown(inventory, domains);
+  const displaced = [...waiting.values()].reduce((sum, { length }) => sum + length, 0);
+  const stranded: Stranded[] = [];
+  while (waiting.size > 0) {
+    const order = placingOrder([...waiting.keys()].sort((a, b) => compareText(a.id, b.id)));
+    const known = evicted.length;
+    for (const definition of order) {
+      if (evicted.length > known && definition.priority < order[0].priority) break;
+      const replicas = [...new Set(waiting.get(definition))].sort((a, b) => a - b);
+      waiting.delete(definition);
+      stranded.push(...placeAgain(builder, definition, replicas, new Set(orphans.get(definition))));
+    }
+    const victims = evicted.slice(known);
+    noteOrphans(victims);
+    for (const { definition, replica } of victims) addTo(waiting, definition, replica);
+  }
+  return { displaced, plan: builder.toPlan(""), stranded };
 }

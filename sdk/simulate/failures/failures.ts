@@ -5,10 +5,10 @@ import { checkLimit, LIMITS } from "../../model/limits.js";
 import { type Experiment, type RunInputs, roundShare, type Stepwise, settingsFor } from "../experiment.js";
 import type { FailureCase, RunResults } from "../results.js";
 import type { Scenario } from "../sweep.js";
-import { casesOf, checkDomains } from "./cases.js";
+import { casesOf, checkDomains, unlabelledNodes, unlabelledWarning } from "./cases.js";
 
 /** The worst cases are run again to give their reasons. */
-const EXPLAINED_CASES = 10;
+const EXPLAINED_CASES = 100;
 
 function worstFirst(a: FailureCase, b: FailureCase): number {
   return b.unplaced - a.unplaced || b.preempted - a.preempted || b.displaced - a.displaced;
@@ -62,6 +62,7 @@ function* run(inputs: RunInputs, scenario: Scenario): Stepwise<RunResults["failu
     survived: curve.filter((unplaced) => unplaced === 0).length,
     worstUnplaced: curve[0],
     meanUnplaced: curve.reduce((sum, unplaced) => sum + unplaced) / curve.length,
+    unlabelled: unlabelledNodes(view, config.by).length,
   };
   return { summary, curve, cases };
 }
@@ -71,5 +72,7 @@ export const failures: Experiment<"failures"> = (inputs) => {
   checkLimit(config.lose * (config.samples ?? 1), LIMITS.nodes, "domains lost in one run", ["samples"]);
   // Where the workloads may add nodes, only a run can tell what there is to lose.
   if (fleet.offerings.length === 0) checkDomains(fleet.failureDomains(config.by).length, config);
+  const warning = unlabelledWarning(fleet, config.by);
+  if (warning) inputs.onWarning?.(warning);
   return (scenario) => run(inputs, scenario);
 };

@@ -1,8 +1,9 @@
 // The fill experiment of Weng et al., "Beware of Fragmentation" (USENIX ATC 2023), for any fleet and workloads.
+import type { FleetView } from "../../handle/index.js";
 import { mapValues } from "../../model/dictionary.js";
 import { seededRandom } from "../../model/hash.js";
 import { type Experiment, type RunInputs, roundShare, type Stepwise, settingsFor } from "../experiment.js";
-import type { RunResults } from "../results.js";
+import type { FillSummary, RunResults } from "../results.js";
 import type { Scenario } from "../sweep.js";
 import { Arrivals } from "./arrivals.js";
 import { Curve } from "./curve.js";
@@ -10,6 +11,15 @@ import { detailOf } from "./detail.js";
 import { Trace } from "./trace.js";
 
 const ARRIVALS_PER_STEP = 256;
+
+/** A sum that left out the nodes with no price would make their fleet look cheap. */
+function priceOf(fleet: FleetView): Pick<FillSummary, "costPerHour"> {
+  let sum = 0;
+  fleet.forEachNode((_, { costPerHour, isPriced }) => {
+    sum += isPriced ? costPerHour : Number.NaN;
+  });
+  return Number.isNaN(sum) ? {} : { costPerHour: Number(sum.toPrecision(12)) };
+}
 
 function* run(inputs: RunInputs, trace: Trace, scenario: Scenario): Stepwise<RunResults["fill"]> {
   const { measure, classes } = trace;
@@ -43,7 +53,16 @@ function* run(inputs: RunInputs, trace: Trace, scenario: Scenario): Stepwise<Run
   utilization[measure.name] = values[values.length - 1];
   const atFullLoad = values.at(100);
   return {
-    summary: { measure: measure.name, placed, unplaced, utilization, ...(atFullLoad !== undefined && { atFullLoad }) },
+    summary: {
+      measure: measure.name,
+      placed,
+      unplaced,
+      utilization,
+      ...(atFullLoad !== undefined && { atFullLoad }),
+      nodes: view.nodeCount,
+      capacity: capacity / measure.unitsPerWhole,
+      ...priceOf(inputs.fleet),
+    },
     curve: values,
     ...(scenario.detail && { detail: detailOf(filler, trace, inputs.fleet) }),
   };

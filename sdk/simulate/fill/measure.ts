@@ -8,6 +8,8 @@ import type { Shape } from "../../model/shape.js";
 /** Counts load and allocation in one resource, in exact units. */
 export interface Measure {
   readonly name: MeasuredResource;
+  /** One card, or one core, is this many units. */
+  readonly unitsPerWhole: number;
   of(demand: Demand): number;
   capacity(fleet: FleetView): number;
   allocated(fleet: FleetView): number;
@@ -16,6 +18,7 @@ export interface Measure {
 
 const GPU: Measure = {
   name: "gpu",
+  unitsPerWhole: WHOLE_CARD,
   of: totalShare,
   capacity: (fleet) => fleet.totalGpuShares,
   allocated: (fleet) => fleet.allocatedGpuShares,
@@ -24,6 +27,7 @@ const GPU: Measure = {
 
 const CPU: Measure = {
   name: "cpu",
+  unitsPerWhole: 1000,
   of: ({ amounts }) => amounts.find(({ resource }) => resource === "cpu")?.units ?? 0,
   capacity: (fleet) => fleet.total("cpu"),
   allocated: (fleet) => fleet.allocated("cpu"),

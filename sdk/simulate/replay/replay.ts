@@ -10,7 +10,11 @@ import { TimeSeries } from "./time-series.js";
 
 const MOMENTS_PER_STEP = 64;
 
-function* run(inputs: RunInputs, { times, order }: Schedule, scenario: Scenario): Stepwise<RunResults["replay"]> {
+function* run(
+  inputs: RunInputs,
+  { times, order, beginsAt }: Schedule,
+  scenario: Scenario,
+): Stepwise<RunResults["replay"]> {
   const { config, fleet: template, workloads } = inputs;
   const { policy, seed } = scenario;
   const fleet = template.copy(settingsFor(inputs, scenario));
@@ -39,7 +43,7 @@ function* run(inputs: RunInputs, { times, order }: Schedule, scenario: Scenario)
   }
   driver.close();
 
-  const { utilization, cost } = series.totals();
+  const { utilization, cost, peakWaiting } = series.totals();
   const summary = {
     durationMs: series.now,
     placed: waits.count,
@@ -51,6 +55,8 @@ function* run(inputs: RunInputs, { times, order }: Schedule, scenario: Scenario)
     leadMs: elasticNodes.meanLeadMs,
     scaledIn: elasticNodes.scaledIn,
     cost,
+    peakWaiting,
+    ...(beginsAt !== undefined && { beginsAt }),
   };
   return { summary, curve: series.curve() };
 }

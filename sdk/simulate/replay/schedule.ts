@@ -7,6 +7,8 @@ export interface Schedule {
   readonly times: Float64Array;
   /** These are the positions in order of arrival. Ties keep their listed order. */
   readonly order: Int32Array;
+  /** This is the date of the beginning, if any start is a date. */
+  readonly beginsAt: string | undefined;
 }
 
 /** Among starts that are dates, the earliest counts as the beginning. The workloads must have been validated. */
@@ -19,5 +21,6 @@ export function scheduleOf(workloads: readonly Workload[]): Schedule {
     beginning = Math.min(beginning, times[index]);
   }
   for (const index of dated) times[index] -= beginning;
-  return { times, order: Int32Array.from(times.keys()).sort((a, b) => times[a] - times[b] || a - b) };
+  const order = Int32Array.from(times.keys()).sort((a, b) => times[a] - times[b] || a - b);
+  return { times, order, beginsAt: dated.length > 0 ? new Date(beginning).toISOString() : undefined };
 }

@@ -1,5 +1,5 @@
 import type { ScaleOptions } from "chart.js";
-import { DAY_MS, longDuration } from "../../../output/words.js";
+import { cost, DAY_MS, longDuration } from "../../../output/words.js";
 import type { ChartAxis } from "../figures.js";
 
 const TIME_STEPS_MS = [1, 5, 15, 30, 60, 300, 900, 1800, 3600, 7200, 21_600, 43_200, 86_400].map(
@@ -7,10 +7,13 @@ const TIME_STEPS_MS = [1, 5, 15, 30, 60, 300, 900, 1800, 3600, 7200, 21_600, 43_
 );
 const MAX_TICKS = 6;
 
-export function format({ unit }: ChartAxis, value: number): string {
+/** Writes `2030-01-31 18:00`. */
+const dateOf = (instant: number): string => new Date(instant).toISOString().slice(0, 16).replace("T", " ");
+
+export function format({ unit, origin }: ChartAxis, value: number): string {
   if (unit === "percent") return `${Number((100 * value).toFixed(2))}%`;
-  if (unit === "time") return longDuration(value);
-  return value.toLocaleString("en", { maximumFractionDigits: 2 });
+  if (unit === "time") return origin === undefined ? longDuration(value) : dateOf(origin + value);
+  return unit === "money" ? cost(value) : value.toLocaleString("en", { maximumFractionDigits: 2 });
 }
 
 /** Picks the step between the ticks of a time axis. Round times are not round numbers of milliseconds. */
@@ -22,10 +25,11 @@ function timeStep(span: number): number {
 export function scaleOf(axis: ChartAxis, largest: number): ScaleOptions<"linear"> {
   return {
     title: { display: true, text: axis.title },
-    grid: { color: "#eceff2" },
+    grid: { color: "#8884" },
     ticks: {
       maxRotation: 0,
-      callback: (value) => format(axis, Number(value)),
+      // A date takes two lines, so that more of them fit.
+      callback: (value) => format(axis, Number(value)).split(" "),
       ...(axis.unit === "count" && { precision: 0 }),
       ...(axis.unit === "time" && { stepSize: timeStep(largest) }),
     },

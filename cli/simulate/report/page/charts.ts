@@ -1,32 +1,34 @@
 // Each kind of chart, as a height and a configuration for Chart.js.
 import type { ChartConfiguration, ChartDataset, Point } from "chart.js";
 import type { MatrixDataPoint } from "chartjs-chart-matrix";
-import type { Bars, HeatMap, Lines } from "../figures.js";
+import type { HeatMap, Lines } from "../figures.js";
 import { format, scaleOf } from "./axes.js";
-import { heatColour, MUTED, seriesColour, seriesDash } from "./colours.js";
+import { heatColour, seriesColour, seriesDash } from "./colours.js";
 
 export interface Drawing {
   height: number;
-  configuration: ChartConfiguration<"line" | "bar" | "matrix">;
+  configuration: ChartConfiguration<"line" | "matrix">;
 }
 
-const LEGEND = { position: "bottom", labels: { boxWidth: 12, boxHeight: 12 } } as const;
-const largestOf = (values: readonly (number | null)[]): number =>
-  values.reduce((a: number, b) => Math.max(a, b ?? 0), 0);
+/** Each series has three datasets: its mean, and the two edges of its band, which have no label. */
+export const DATASETS_PER_SERIES = 3;
+
+const largestOf = (values: readonly number[]): number => values.reduce((a, b) => Math.max(a, b), 0);
 
 export function lines({ x, y, series }: Lines): Drawing {
-  // Each series has three datasets: its mean, and the two edges of its band, which have no label.
-  const datasets = series.flatMap(({ label, note, points }, index): ChartDataset<"line", Point[]>[] => {
+  const datasets = series.flatMap(({ label, points }, index): ChartDataset<"line", Point[]>[] => {
     const colour = seriesColour(index);
     const column = (position: number): Point[] => points.map((point) => ({ x: point[0], y: point[position] }));
     const edge = { borderWidth: 0, pointHoverRadius: 0, order: 1 };
     return [
       {
-        label: note === undefined ? label : `${label} (${note})`,
+        label,
         data: column(1),
         borderColor: colour,
         backgroundColor: colour,
         borderWidth: 2,
+        // Over time, a value holds for the interval that begins at its point.
+        stepped: x.unit === "time" && "before",
         borderDash: seriesDash(index),
       },
       { ...edge, data: column(2) },
@@ -49,58 +51,22 @@ export function lines({ x, y, series }: Lines): Drawing {
         y: { ...scaleOf(y, largestOf(all.map(([, , , max]) => max))), type: "linear", beginAtZero: x.unit === "time" },
       },
       plugins: {
-        legend: {
-          ...LEGEND,
-          labels: { ...LEGEND.labels, filter: ({ text }) => text !== undefined },
-          onClick(_, { datasetIndex = 0, hidden = false }, { chart }): void {
-            for (const offset of [0, 1, 2]) chart.setDatasetVisibility(datasetIndex + offset, hidden);
-            chart.update();
-          },
-        },
         tooltip: {
           filter: ({ dataset }) => dataset.label !== undefined,
           itemSort: (a, b) => Number(b.parsed.y) - Number(a.parsed.y),
           callbacks: {
             title: (items) => items.slice(0, 1).map(({ parsed }) => format(x, Number(parsed.x))),
-            label: ({ datasetIndex, parsed }) => `${series[datasetIndex / 3].label}: ${format(y, Number(parsed.y))}`,
+            label: ({ datasetIndex, parsed }) =>
+              `${series[datasetIndex / DATASETS_PER_SERIES].label}: ${format(y, Number(parsed.y))}`,
           },
         },
       },
     },
   };
-  return { height: x.unit === "time" ? 300 : 440, configuration } as Drawing;
+  return { height: x.unit === "time" ? 260 : 380, configuration } as Drawing;
 }
 
-export function bars({ axis, categories, stacked, series }: Bars): Drawing {
-  const configuration: ChartConfiguration<"bar"> = {
-    type: "bar",
-    data: {
-      labels: categories,
-      datasets: series.map(({ label, values, muted }, index) => ({
-        label,
-        data: values,
-        backgroundColor: muted ? MUTED : seriesColour(index),
-      })),
-    },
-    options: {
-      indexAxis: "y",
-      scales: {
-        x: { ...scaleOf(axis, largestOf(series.flatMap(({ values }) => values))), type: "linear", stacked },
-        y: { stacked, grid: { display: false }, ticks: { autoSkip: false } },
-      },
-      plugins: {
-        legend: LEGEND,
-        tooltip: {
-          callbacks: { label: ({ dataset, parsed }) => `${dataset.label}: ${format(axis, Number(parsed.x))}` },
-        },
-      },
-    },
-  };
-  const rowHeight = stacked ? 30 : 12 + 12 * series.length;
-  return { height: 100 + 4 * series.length + rowHeight * categories.length, configuration } as Drawing;
-}
-
-export function heat({ cells }: HeatMap, width: number): Drawing {
+export function heat({ axis, most, cells }: HeatMap, width: number): Drawing {
   const across = Math.max(10, Math.ceil(Math.sqrt(1.6 * cells.length)));
   const down = Math.ceil(cells.length / across);
   const data = cells.map((_, index) => ({ x: index % across, y: Math.floor(index / across) }));
@@ -111,7 +77,7 @@ export function heat({ cells }: HeatMap, width: number): Drawing {
       datasets: [
         {
           data,
-          backgroundColor: cells.map(([, value]) => heatColour(value)),
+          backgroundColor: cells.map(([, value]) => heatColour(value / most)),
           width: ({ chart }) => chart.width / across - 1,
           height: ({ chart }) => chart.height / down - 1,
         },
@@ -121,12 +87,11 @@ export function heat({ cells }: HeatMap, width: number): Drawing {
       layout: { autoPadding: false },
       scales: { x: { ...hidden, max: across - 0.5 }, y: { ...hidden, max: down - 0.5, reverse: true } },
       plugins: {
-        legend: { display: false },
         tooltip: {
           displayColors: false,
           callbacks: {
             title: () => "",
-            label: ({ dataIndex }) => `${cells[dataIndex][0]}: ${Math.round(100 * cells[dataIndex][1])}%`,
+            label: ({ dataIndex }) => `${cells[dataIndex][0]}: ${format(axis, cells[dataIndex][1])}`,
           },
         },
       },

@@ -9,10 +9,11 @@ import type { Request } from "../../decision/request.js";
 import type { SolverState } from "../../solver-state.js";
 import { requestToShow } from "../next-replica.js";
 import { deviceRemedies } from "./devices.js";
+import type { Goal } from "./goals.js";
 import { groupRemedies } from "./groups.js";
 import { obstaclesOf } from "./obstacles.js";
 import { costOf } from "./shortages.js";
-import { tryWhatIf, underWhatIf } from "./what-if.js";
+import { underWhatIf } from "./what-if.js";
 
 const MAX_FIXES = 5;
 const MAX_TRIES = 24;
@@ -68,32 +69,43 @@ function applied(whatIf: WhatIf, { remedies, slots }: Proposal): WhatIf {
 }
 
 /** Returns the proposals with the fewest remedies first, then the cheapest, then those that open most nodes. */
-function proposalsFor(solver: SolverState, whatIf: WhatIf, replica: number): Proposal[] {
+function proposalsFor(solver: SolverState, whatIf: WhatIf, replica: number, goal: Goal): Proposal[] {
   const alone = (remedy: Remedy): Proposal => ({ remedies: [remedy], slots: [] });
-  const works = (remedy: Remedy): boolean => tryWhatIf(solver, remedy.apply(whatIf, [])) !== undefined;
-  const proposals = underWhatIf(solver, whatIf, (evaluation, definition) => {
+  const works = (remedy: Remedy): boolean => goal.attempt(solver, remedy.apply(whatIf, [])) !== undefined;
+  const { ofNodes, ofGroups } = underWhatIf(solver, whatIf, (evaluation, definition) => {
+    goal.advance(evaluation, definition);
     const request = requestToShow(evaluation, definition, { replica, reasons: [] });
     const obstacles = obstaclesOf(request);
-    return [
+    const ofNodes = [
       ...proposedByNodes(request, obstacles),
       ...obstacles.flatMap(({ waiver }) => waiver ?? []).map(alone),
       ...deviceRemedies(request).map(alone),
-      ...groupRemedies(evaluation, definition, works).map(alone),
-      ...(whatIf.options.preempt || (definition.perNode && !definition.spec.daemon) ? [] : [alone(PREEMPT)]),
     ];
+    // Each try starts from the fleet as it was, so the search for these must wait until that is restored.
+    const ofGroups = (): Remedy[] => [
+      ...groupRemedies(evaluation, definition, works, goal),
+      ...(whatIf.options.preempt || (definition.perNode && !definition.spec.daemon) ? [] : [PREEMPT]),
+    ];
+    return { ofNodes, ofGroups };
   });
-  return proposals
+  return [...ofNodes, ...ofGroups().map(alone)]
     .map((proposal) => ({ ...proposal, cost: costOf(proposal.remedies) }))
     .sort((a, b) => a.remedies.length - b.remedies.length || a.cost - b.cost || b.slots.length - a.slots.length);
 }
 
-/** Returns fixes for the replica that did not fit. Each was tried, and all have the fewest remedies that work. */
-export function fixesFor(solver: SolverState, { spec }: Definition, replica: number, options: PlanOptions): Fix[] {
+/** Returns fixes that reach the goal, which this replica stops. Each was tried, and all have the fewest remedies that work. */
+export function fixesFor(
+  solver: SolverState,
+  { spec }: Definition,
+  replica: number,
+  options: PlanOptions,
+  goal: Goal,
+): Fix[] {
   let whatIf: WhatIf = { spec, options };
   const given: string[] = [];
   const textsOf = ({ remedies, slots }: Proposal): string[] => remedies.map((remedy) => remedy.text(slots));
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    const proposals = proposalsFor(solver, whatIf, replica);
+    const proposals = proposalsFor(solver, whatIf, replica, goal);
     const found: { fix: Fix; remedies: readonly Remedy[] }[] = [];
     let tries = 0;
     for (const proposal of proposals) {
@@ -106,7 +118,7 @@ export function fixesFor(solver: SolverState, { spec }: Definition, replica: num
         if (tries === MAX_TRIES) continue;
         tries++;
       }
-      const success = tryWhatIf(solver, applied(whatIf, proposal));
+      const success = goal.attempt(solver, applied(whatIf, proposal));
       if (!success) continue;
       const note = success.added === 0 ? "" : success.added === 1 ? " (on a new node)" : " (on new nodes)";
       found.push({

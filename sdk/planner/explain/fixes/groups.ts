@@ -1,10 +1,11 @@
-// Remedies for a gang, or for a replica on several nodes, where no single node shows what is missing.
+// Remedies for several replicas, or for a replica on several nodes, where no single node shows what is missing.
 import { ANY_DOMAIN } from "../../../model/consistency.js";
 import type { Definition } from "../../../model/definition.js";
 import { isSize } from "../../../model/quantity.js";
 import type { Gang } from "../../../model/types.js";
 import { editWorkload, type Remedy } from "../../../rules/remedy.js";
 import type { EvaluationContext } from "../../evaluation-context.js";
+import type { Goal } from "./goals.js";
 import { raiseMaxNodes } from "./obstacles.js";
 import { askLess, fewerCards } from "./shortages.js";
 
@@ -28,9 +29,11 @@ export function groupRemedies(
   evaluation: EvaluationContext,
   definition: Definition,
   works: (remedy: Remedy) => boolean,
+  goal: Goal,
 ): Remedy[] {
   const { inventory } = evaluation.solver;
   const { gangSize, gangTopology, parts, tasks, together } = definition;
+  const replicas = goal.replicasOf(definition);
   const remedies: Remedy[] = [];
   const { gangLevels } = definition;
   const gang = (min: number, topology: Gang["topology"]) => () => ({
@@ -50,13 +53,16 @@ export function groupRemedies(
         gang(gangSize, gangLevels.length > 0 ? [...gangLevels, ANY_DOMAIN] : undefined),
       ),
     );
-  if (gangSize < 2 && parts.length === 1) return remedies;
+  if (replicas < 2 && parts.length === 1) return remedies;
 
-  const smallerGang = (by: number): Remedy =>
-    editWorkload(
-      { topic: "gang.min", cost: by / gangSize, text: `lower gang.min to ${gangSize - by}` },
-      gang(gangSize - by, stated),
-    );
+  const smallerGang = (by: number): Remedy => {
+    const size = gangSize - by;
+    const text = `lower ${goal.isWhole ? "replicas" : "gang.min"} to ${size}`;
+    return editWorkload({ topic: "gang.min", cost: by / gangSize, text }, () => ({
+      ...gang(size, stated)(),
+      ...(goal.isWhole && { replicas: size }),
+    }));
+  };
   const capped = evaluation.tiersOf(definition).filter(({ elastic, maxNodes }) => elastic && Number.isFinite(maxNodes));
   const largest = [...tasks.keys()].sort(
     (a, b) => inventory.totals.bulkOf(tasks[b].demand) - inventory.totals.bulkOf(tasks[a].demand),
@@ -65,7 +71,7 @@ export function groupRemedies(
     ...remedies,
     ...smallest(gangSize - 1, smallerGang, works),
     ...capped.flatMap((tier) =>
-      smallest(Math.max(1, gangSize) * parts.length, (more) => raiseMaxNodes(inventory, tier, more), works),
+      smallest(replicas * parts.length, (more) => raiseMaxNodes(inventory, tier, more), works),
     ),
     ...largest.slice(0, MAX_TASKS).flatMap((task) => [
       ...tasks[task].demand.cards.flatMap(({ count }) =>

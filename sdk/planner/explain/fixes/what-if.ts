@@ -6,8 +6,10 @@ import { needsPartner } from "../../../rules/index.js";
 import type { WhatIf } from "../../../rules/remedy.js";
 import { existingInTiers } from "../../../rules/traits.js";
 import type { Request } from "../../decision/request.js";
+import { declare } from "../../declare/declare.js";
 import { EvaluationContext } from "../../evaluation-context.js";
 import { updateNode } from "../../node-changes.js";
+import { PlanBuilder } from "../../plan-builder.js";
 import { isEvictable } from "../../preemption/cost.js";
 import { cheapestVictims } from "../../preemption/victims.js";
 import type { SolverState } from "../../solver-state.js";
@@ -17,7 +19,7 @@ import { adopt, requestToShow, tryNextReplica } from "../next-replica.js";
 export function underWhatIf<T>(
   solver: SolverState,
   whatIf: WhatIf,
-  ask: (evaluation: EvaluationContext, definition: Definition, isStalled: boolean) => T,
+  ask: (evaluation: EvaluationContext, definition: Definition) => T,
 ): T {
   const { inventory } = solver;
   const { spec, options, uncordoned = [], edits = [], raised, raisedQuotas = [] } = whatIf;
@@ -27,8 +29,8 @@ export function underWhatIf<T>(
   for (const slot of uncordoned) updateNode(inventory, slot, { state: "ready" });
   for (const edit of edits) edit(inventory);
   for (const { allowance, by } of raisedQuotas) allowance.max += by;
-  const adoptAndAsk = (): T => ask(evaluation, definition, adopt(evaluation, definition) !== undefined);
-  const answer = raised ? inventory.withRaisedMaxNodes(raised.tier, raised.by, adoptAndAsk) : adoptAndAsk();
+  const run = (): T => ask(evaluation, definition);
+  const answer = raised ? inventory.withRaisedMaxNodes(raised.tier, raised.by, run) : run();
   for (const { allowance, by } of raisedQuotas) allowance.max -= by;
   inventory.rollback(mark);
   return answer;
@@ -64,16 +66,30 @@ function countByPreempting(request: Request): number {
 }
 
 export interface Success {
-  /** The number of nodes that take the next replica, or if it needs new nodes, the number of those. */
+  /** This counts the nodes that take the next replica, or the new ones that it needs, or those of a whole workload. */
   readonly nodes: number;
   /** The number of nodes that are provisioned because no existing one would do. */
   readonly added: number;
 }
 
-/** Returns undefined if the workload still does not fit. */
+/** Returns undefined if any replica of the workload still does not fit. */
+export function tryWhole(solver: SolverState, whatIf: WhatIf): Success | undefined {
+  return underWhatIf(solver, whatIf, (evaluation, definition) => {
+    const builder = new PlanBuilder(evaluation, true);
+    declare(builder, definition);
+    if (builder.unplaced.length > 0) return undefined;
+    const slots = solver.inventory.running
+      .get(definition.id)
+      ?.bindings()
+      .map(({ slot }) => slot);
+    return { nodes: new Set(slots).size, added: builder.provisions.length };
+  });
+}
+
+/** Returns undefined if the workload's next replica still does not fit. */
 export function tryWhatIf(solver: SolverState, whatIf: WhatIf): Success | undefined {
-  return underWhatIf(solver, whatIf, (evaluation, definition, isStalled) => {
-    if (isStalled) return undefined;
+  return underWhatIf(solver, whatIf, (evaluation, definition) => {
+    if (adopt(evaluation, definition)) return undefined;
     const next = tryNextReplica(evaluation, definition, { quick: !whatIf.options.preempt });
     if (!next.placement) return undefined;
     const request = requestToShow(evaluation, definition, next);
