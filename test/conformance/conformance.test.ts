@@ -4,6 +4,8 @@ import { findProgram } from "../support/programs.js";
 import { ControlPlane } from "./control-plane/control-plane.js";
 import { PROGRAMS } from "./control-plane/programs.js";
 import { HOSTNAME, object, workload } from "./generators/objects.js";
+import { nodePool, rentedNode } from "./generators/rented.js";
+import { consolidate } from "./questions/consolidate.js";
 import { drain } from "./questions/drain.js";
 import { release } from "./questions/release.js";
 import { askSeed, refutation, runSeed } from "./run-seed.js";
@@ -33,6 +35,15 @@ describe.skipIf(!PROGRAMS.every((program) => findProgram(program)))("against a r
     }
     // Only a green answer can be refuted.
     expect(green.length).toBeGreaterThanOrEqual(SCENARIOS.length / 3);
+  });
+
+  test("a consolidation is carried out unsteered", { timeout: 300_000 }, async () => {
+    // The pods are alike and have no rules, so they fit however the scheduler breaks ties.
+    const old = rentedNode({ node: "old", instanceType: "m5.2xlarge", zone: "a" });
+    const cluster = { base: [old], running: [web(2)], later: [] };
+    const { verdict } = await runSeed(plane, () => ({ cluster, question: consolidate(nodePool(["a"])) }), 0);
+    expect(verdict).toBe("confirmed");
+    expect(plane.mirror.find("Node", "old")).toBeUndefined();
   });
 
   test.each([

@@ -8,7 +8,7 @@ import { KINDS } from "./control-plane/api.js";
 import { ControlPlane } from "./control-plane/control-plane.js";
 import { PROGRAMS } from "./control-plane/programs.js";
 import { runSeed, VERDICTS } from "./run-seed.js";
-import { SCENARIOS, scenarioOf } from "./scenarios/index.js";
+import { NAMED_SCENARIOS, SCENARIOS, scenarioOf } from "./scenarios/index.js";
 
 const SEED_TIMEOUT_MS = 300_000;
 
@@ -17,7 +17,8 @@ const atLeast = (least) => (text) => {
   throw new InvalidArgumentError(`Give a whole number of ${least} or more.`);
 };
 
-const names = SCENARIOS.map(({ name }) => name);
+const scenarios = [...SCENARIOS, ...NAMED_SCENARIOS];
+const names = scenarios.map(({ name }) => name);
 const options = new Command("npm run conformance --")
   .option("--seeds <n>", "how many seeds to run", atLeast(1), 50)
   .option("--from <n>", "the first seed", atLeast(0), 0)
@@ -49,7 +50,7 @@ async function timeOut() {
 async function work(seeds, results) {
   let plane = await new ControlPlane().start();
   for (const seed of seeds) {
-    const scenario = SCENARIOS.find(({ name }) => name === options.scenario) ?? scenarioOf(seed);
+    const scenario = scenarios.find(({ name }) => name === options.scenario) ?? scenarioOf(seed);
     const onAnswer = options.keep && ((answer) => keep(plane, seed, answer));
     const running = runSeed(plane, scenario, seed, { command: options.command, onAnswer });
     const result = await Promise.race([running, timeOut()]).catch(async (error) => {
@@ -59,7 +60,7 @@ async function work(seeds, results) {
       return { scenario: scenario.name, verdict: "error", detail: error.stack, unchecked: [] };
     });
     results.push(result);
-    const isAgreed = result.verdict === "confirmed" || result.verdict === "rightly-red";
+    const isAgreed = ["confirmed", "rightly-red", "no-change"].includes(result.verdict);
     console.log(`seed ${seed} (${scenario.name}): ${result.verdict}`, ...result.unchecked);
     if (!isAgreed) console.log(result.detail.replace(/^/gm, "    "));
   }

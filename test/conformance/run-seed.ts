@@ -14,10 +14,11 @@ export const VERDICTS = {
   unchecked: "green with an unchecked warning, and the plan does not replay",
   "rightly-red": "red, and the cluster does not manage",
   cautious: "red, but the cluster manages",
+  "no-change": "green, with nothing to carry out",
 };
 
 /** Runs the command as a user does. Its kubectl sees only this control plane. */
-async function ask(plane, { args, manifests }, command) {
+async function ask(plane, { args, manifests, files = {} }, command) {
   const { programs, kubeconfig, namespace } = plane;
   const workloads = manifests && programs.write("release.json", { apiVersion: "v1", kind: "List", items: manifests });
   const words = [
@@ -27,6 +28,7 @@ async function ask(plane, { args, manifests }, command) {
     namespace,
     "--json",
     ...(workloads ? ["--workloads", workloads] : []),
+    ...Object.entries(files).flatMap(([flag, content]) => [`--${flag}`, programs.write(flag, content)]),
   ];
   const env = { ...process.env, KUBECONFIG: kubeconfig, KUBECACHEDIR: join(programs.folder, "cache"), ...THRIFTY_GO };
   const {
@@ -63,7 +65,8 @@ export async function askSeed(plane, scenario, seed, command = "dist/cli.js") {
 /** Returns why the plan of a green answer does not hold, if it does not. */
 export async function refutation(plane, question, plan) {
   plane.isPatient = true;
-  const failure = await question.replay(plane, plan);
+  plane.steer(UNSTEERED);
+  const failure = await (question.replay ?? question.carryOut)(plane, plan);
   plane.isPatient = false;
   return failure;
 }
@@ -74,13 +77,18 @@ export async function runSeed(plane, scenario, seed, { command, onAnswer } = {})
   await onAnswer?.({ question, plan });
   const result = (verdict, detail) => ({ scenario: scenario.name, verdict, detail, unchecked });
 
+  if (!question.replay) {
+    if (plan.removals.length === 0) return result("no-change");
+    const failure = await refutation(plane, question, plan);
+    return result(failure ? "refuted" : "confirmed", failure);
+  }
   if (isGreen) {
     const failure = await refutation(plane, question, plan);
     if (failure) return result(unchecked.length > 0 ? "unchecked" : "refuted", failure);
     await rebuild();
   }
   plane.steer(UNSTEERED);
-  const stall = await question.carryOut(plane);
+  const stall = await question.carryOut(plane, plan);
   if (isGreen) return result(stall ? "needs-plan" : "confirmed", stall);
   return stall ? result("rightly-red", stall) : result("cautious", JSON.stringify((plan.unplaced ?? plan.blocked)[0]));
 }

@@ -13,7 +13,7 @@ export const cordon = (plane, nodes) => setUnschedulable(plane, nodes, true);
 export const uncordon = (plane, nodes) => setUnschedulable(plane, nodes, false);
 
 /** Returns the eviction API's refusal, if there is one: 429 from a spent budget, 500 for a pod under two. */
-async function evict(plane, { metadata: { name, uid } }) {
+export async function evict(plane, { metadata: { name, uid } }) {
   const eviction = {
     apiVersion: "policy/v1",
     kind: "Eviction",
@@ -34,11 +34,14 @@ async function evict(plane, { metadata: { name, uid } }) {
   return undefined;
 }
 
-/** Returns a function that waits until every workload runs as many pods as it does now. */
-function recoveryOf(plane) {
+const isDaemon = ({ metadata }) => metadata.ownerReferences?.[0].kind === "DaemonSet";
+
+/** Returns a function that waits until every workload but a DaemonSet runs as many pods as it does now. */
+export function recoveryOf(plane) {
   const { mirror } = plane;
   const count = (app) => mirror.podsOf(app).filter(isRunning).length;
-  const before = new Map(mirror.all("Pod").map(({ metadata: { labels } }) => [labels.app, count(labels.app)]));
+  const apps = mirror.all("Pod").flatMap((pod) => (isDaemon(pod) ? [] : pod.metadata.labels.app));
+  const before = new Map(apps.map((app) => [app, count(app)]));
   const lacking = () => [...before.keys()].filter((app) => count(app) < before.get(app));
   const bare = mirror.all("Pod").filter(({ metadata }) => !metadata.ownerReferences);
   return async () => {
@@ -51,9 +54,8 @@ function recoveryOf(plane) {
 }
 
 /** As with `kubectl drain --ignore-daemonsets`, the pods of DaemonSets stay. */
-function podsToEvict(plane, nodes) {
-  const stays = ({ metadata }) => metadata.ownerReferences?.[0].kind === "DaemonSet";
-  return plane.mirror.all("Pod").filter((pod) => nodes.includes(pod.spec.nodeName) && !stays(pod));
+export function podsToEvict(plane, nodes) {
+  return plane.mirror.all("Pod").filter((pod) => nodes.includes(pod.spec.nodeName) && !isDaemon(pod));
 }
 
 /** Evicts as `kubectl drain` does: all that the budgets allow, and again once those run elsewhere. */

@@ -6,12 +6,14 @@ export interface Question {
   args: string[];
   /** These are given as `--workloads`. */
   manifests?: object[];
+  /** Each of these is written to a file, which is given as the flag of that name. */
+  files?: Record<string, object | string>;
   /** Returns another question to ask instead, in view of the answer to this one. */
   followUp?(plan): Question | undefined;
   /** Does what a user would do, and leaves every choice to the control plane. */
-  carryOut(plane): Promise<string | undefined>;
-  /** Does what the plan says, in its order and on its nodes. */
-  replay(plane, plan): Promise<string | undefined>;
+  carryOut(plane, plan): Promise<string | undefined>;
+  /** Does what the plan says, in its order and on its nodes. An answer that must hold unsteered has no replay. */
+  replay?(plane, plan): Promise<string | undefined>;
 }
 
 /** Returns the name in a workload's id, which is the label `app` of its pods. */

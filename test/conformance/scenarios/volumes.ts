@@ -29,7 +29,7 @@ function clusterWithStorage(random) {
 }
 
 /** Adds a claim that is bound to a volume in the zone of some node, or on that node alone. */
-function addBoundClaim(random, cluster, name, accessMode) {
+export function addBoundClaim(random, cluster, name, accessMode) {
   const bound = claim(name, "disk", accessMode);
   const key = random.pick([ZONE, ZONE, ZONE, HOSTNAME]);
   const volume = volumeFor(bound, key, random.pick(cluster.nodes).metadata.labels[key]);
@@ -37,8 +37,8 @@ function addBoundClaim(random, cluster, name, accessMode) {
   cluster.base.push(volume, bound);
 }
 
-function statefulSetWithClaims(random, app, names) {
-  const set = randomWorkload(random, app, { kinds: ["StatefulSet"] });
+export function statefulSetWithClaims(random, app, names, odds?) {
+  const set = randomWorkload(random, app, { kinds: ["StatefulSet"], odds });
   set.spec.volumeClaimTemplates = names.map((name) => claim(name, "disk"));
   return set;
 }
