@@ -1,15 +1,16 @@
 // Judges a packing by carrying it out in a trial. Only what passes here can become the plan.
 import { groupBy } from "../../model/group-by.js";
+import { seededRandom, shuffle } from "../../model/hash.js";
 import type { ConsolidateOptions } from "../../model/options.js";
 import type { Plan } from "../../model/results.js";
 import { isPerMachine } from "../../model/well-known-labels.js";
-import { EvaluationContext } from "../evaluation-context.js";
+import { EvaluationContext, type Guide } from "../evaluation-context.js";
 import { AffinityDependents } from "../moves/dependents.js";
 import { removeEmptied } from "../moves/node-steps.js";
 import type { SolverState } from "../solver-state.js";
 import { Execution } from "./execution.js";
 import type { Bin, Item, NodeType, Packing } from "./packing.js";
-import { drainInTurn, type EvictionOrder, followPacking, leastAllocated } from "./placed-by.js";
+import { drainInTurn, type EvictionOrder, followPacking, leastAllocated, straying } from "./placed-by.js";
 import { findFailedOutage } from "./survival.js";
 
 /** These items found no node. More room might help, on nodes of the types that `helps` accepts. */
@@ -19,6 +20,11 @@ export interface Shortage {
 }
 
 export type Verdict = { readonly plan: Plan; readonly shortage?: undefined } | { readonly shortage: Shortage };
+
+/** A cluster's drains are also rehearsed with random orders and choices: at most so often, and on so many items in all. */
+const RANDOM_RUNS = { most: 40, items: 2000 };
+/** In turn, the random runs take another node than the least allocated for these shares of the items. */
+const STRAY_SHARES = [1, 0.3];
 
 const anyType = (): boolean => true;
 
@@ -35,10 +41,8 @@ export class Judge {
     this.solver = solver;
     this.packing = packing;
     this.options = options;
-    const isCluster = options.placedBy === "cluster";
-    const policy = isCluster ? "spread" : "binpack";
+    const policy = options.placedBy === "cluster" ? "spread" : "binpack";
     this.evaluation = new EvaluationContext(solver, { options: { policy }, provisions: false });
-    this.evaluation.guide = isCluster ? leastAllocated : undefined;
     this.dependents = new AffinityDependents(solver);
     const tasks =
       options.survive === undefined
@@ -50,24 +54,31 @@ export class Judge {
   /** If the packing passes, its items are put in the bins that they really went to. The plan has no `basis` yet. */
   judge(): Verdict {
     if (this.options.placedBy !== "cluster") return this.trial((execution) => followPacking(execution, this.packing));
-    // The order that hurts most comes first, so that a packing fails early. The plan is made in the last.
     const { totals } = this.solver.inventory;
     const sizes = new Map(this.packing.problem.items.map((item) => [item, totals.bulkOf(item.tasks[0].demand)]));
     const sizeOf = (item: Item): number => sizes.get(item) as number;
     const largestOn = ({ residents }: Bin): number => residents.reduce((most, item) => Math.max(most, sizeOf(item)), 0);
-    const drain = (order: EvictionOrder) => (execution: Execution) => {
+    const drain = (order: EvictionOrder, guide: Guide) => (execution: Execution) => {
+      this.evaluation.guide = guide;
       execution.leaving.sort((a, b) => largestOn(b) - largestOn(a));
       return drainInTurn(execution, order);
     };
+    // The order that hurts most comes first, so that a packing fails early. The plan is made in the last.
     const bySize =
       (sign: number): EvictionOrder =>
       (items) =>
         items.toSorted((a, b) => sign * (sizeOf(a) - sizeOf(b)));
-    for (const order of [bySize(1), bySize(-1)]) {
-      const items = this.undoing(drain(order));
+    const rehearsals = [drain(bySize(1), leastAllocated), drain(bySize(-1), leastAllocated)];
+    const random = seededRandom(this.options.seed ?? 0);
+    const shuffled: EvictionOrder = (items) => shuffle([...items], random);
+    const randomRuns = Math.min(RANDOM_RUNS.most, Math.floor(RANDOM_RUNS.items / sizes.size));
+    for (let run = 0; run < randomRuns; run++)
+      rehearsals.push(drain(shuffled, straying(STRAY_SHARES[run % STRAY_SHARES.length], random)));
+    for (const rehearsal of rehearsals) {
+      const items = this.undoing(rehearsal);
       if (items.length > 0) return { shortage: { items, helps: anyType } };
     }
-    return this.trial(drain((items) => items));
+    return this.trial(drain((items) => items, leastAllocated));
   }
 
   private undoing<T>(act: (execution: Execution) => T): T {

@@ -1,8 +1,9 @@
 // The two ways in which the replicas of removed nodes find their new ones. Each returns the items that find none.
-import { intersect } from "../../inventory/mask.js";
+import { intersect, slotsOf } from "../../inventory/mask.js";
 import { groupBy } from "../../model/group-by.js";
 import { existingInTiers } from "../../rules/traits.js";
 import { bestOf } from "../decision/cascade.js";
+import { keepBestRanked, ranksOf } from "../decision/ranking.js";
 import { exceededBudgets } from "../disruption.js";
 import type { Guide } from "../evaluation-context.js";
 import { cordon, markLeaving } from "../moves/node-steps.js";
@@ -62,6 +63,21 @@ export const leastAllocated: Guide = (request) => {
   const candidates = intersect(existingInTiers(request.inventory, request.tiers), request.allowed);
   return request.tiers.length > 0 ? bestOf(request, request.tiers[0], candidates) : -1;
 };
+
+/**
+ * kube-scheduler has other scores too, and breaks ties at random. So this share of the time, the guide takes any node
+ * that fits and that the replica's own preferences rank best.
+ */
+export function straying(share: number, random: () => number): Guide {
+  return (request) => {
+    const { inventory, tiers } = request;
+    if (tiers.length === 0 || random() >= share) return leastAllocated(request);
+    const candidates = request.keepFitting(intersect(existingInTiers(inventory, tiers), request.allowed));
+    keepBestRanked(inventory, ranksOf(request, request.rankOptions(request.query(tiers[0]))), candidates);
+    const slots = slotsOf(candidates);
+    return slots[Math.floor(random() * slots.length)] ?? -1;
+  };
+}
 
 /** A drain evicts a node's pods at once, so they reach the scheduler in no particular order. */
 export type EvictionOrder = (items: readonly Item[]) => readonly Item[];
