@@ -78,10 +78,14 @@ class Script {
     yield* this.steps(finish);
   }
 
-  #addNode({ node, instanceType, zone }: Provision): string {
+  #addNode({ node, instanceType, launchMode, zone }: Provision): string {
+    const kind = launchMode === "spot" ? "spot node" : "node";
     const where = zone === undefined ? "" : ` in ${zone}`;
     const label = this.#temporary.has(node) ? ` with the label ${this.#selectorOf(node)}` : "";
-    return shellCommand(["pause", `Add a node of the type ${instanceType}${where}${label}, and see that it is Ready.`]);
+    return shellCommand([
+      "pause",
+      `Add a ${kind} of the type ${instanceType}${where}${label}, and see that it is Ready.`,
+    ]);
   }
 
   #selectorOf(node: string): string {

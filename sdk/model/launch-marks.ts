@@ -15,3 +15,6 @@ const PROVIDER_MARKS: readonly (readonly [key: string, value: string, mode: Laun
 export function markedLaunchMode(labels: Readonly<Record<string, string>>): LaunchMode | undefined {
   return PROVIDER_MARKS.find(([key, value]) => own(labels, key) === value)?.[2];
 }
+
+/** A fleet with no pool is given one of this name, which buys more of the kinds of node that it has. */
+export const OWN_KINDS_POOL = "like-existing";

@@ -1,12 +1,11 @@
 // A fleet with no pool is taken to grow as node groups do: by more nodes of the kinds that it has.
 import { own } from "../../model/dictionary.js";
 import { groupBy } from "../../model/group-by.js";
+import { OWN_KINDS_POOL } from "../../model/launch-marks.js";
 import { sizesOf } from "../../model/sizes.js";
 import type { FleetDocument, InstanceType, LaunchMode, Taint, Tier } from "../../model/types.js";
 import { compact } from "../compact.js";
 import { cardsLike, type RentedNode, rentedNodes } from "./rented.js";
-
-const OWN_KINDS_POOL = "like-existing";
 
 const GROUP_LABELS = [
   "eks.amazonaws.com/nodegroup",

@@ -15,6 +15,7 @@ import { type MoveRequest, Mover } from "../moves/mover.js";
 import { PlanBuilder } from "../plan-builder.js";
 import { partOf } from "./items.js";
 import type { Bin, Item, Packing } from "./packing.js";
+import { isSpot, isUnapprovedSpot } from "./spot.js";
 
 /** Counts the soft spreads, soft anti-affinities and `resilience` labels that a running replica breaks. */
 function softBreaches(evaluation: EvaluationContext, task: Binding): number {
@@ -118,9 +119,17 @@ export class Execution {
       this.mover.move(this.present(task), { ...request, mustLeave });
       // A gang or a partner takes others along, and those may be on a node that must be left alone.
       const isFixed = ({ workload, replica, task: name }: Move): boolean => fixed.has(`${replica} ${name} ${workload}`);
-      if (fixed.size > 0 && builder.moves.slice(mark.moves).some(isFixed)) builder.rollback(mark);
+      const isRefused = (move: Move): boolean => (fixed.size > 0 && isFixed(move)) || this.entersUnapprovedSpot(move);
+      if (builder.moves.slice(mark.moves).some(isRefused)) builder.rollback(mark);
     }
     return !tasks.some(isMisplaced);
+  }
+
+  /** This is checked after the move, since a cluster's scheduler would not avoid such a node. */
+  private entersUnapprovedSpot({ from, to }: Move): boolean {
+    const { inventory } = this;
+    const slotOf = (id: string): number => inventory.nodes.slotOf(id) as number;
+    return isUnapprovedSpot(inventory, slotOf(to)) && !isSpot(inventory, slotOf(from));
   }
 }
 

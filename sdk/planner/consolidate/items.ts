@@ -1,7 +1,7 @@
 // Turns the tasks on a node into the items of a packing.
 import { type Binding, compareBindings } from "../../inventory/binding.js";
 import { selects } from "../../inventory/label-index.js";
-import { countSlots, has, intersect, type Mask, subtract, unite } from "../../inventory/mask.js";
+import { countSlots, has, intersect, type Mask, setBit, slotsOf, subtract, unite } from "../../inventory/mask.js";
 import type { Part } from "../../model/definition.js";
 import { groupBy } from "../../model/group-by.js";
 import { together } from "../../rules/together.js";
@@ -12,6 +12,7 @@ import type { EvaluationContext } from "../evaluation-context.js";
 import type { Dimension } from "../optimize/dimensions.js";
 import type { Bin, Item } from "./packing.js";
 import type { RelationReader } from "./relations.js";
+import { isSpot, isUnapprovedSpot } from "./spot.js";
 
 export function partOf({ definition: { parts }, task }: Binding): Part {
   return parts.length === 1 ? parts[0] : parts[task];
@@ -49,6 +50,7 @@ export class ItemReader {
   private readonly evaluation: EvaluationContext;
   private readonly relations: RelationReader;
   private readonly dimensions: readonly Dimension[];
+  private readonly unapprovedSpot: Mask;
   /** Equal masks are one object, by which items are sorted into classes. */
   private readonly masksByRequest = new Map<string, Mask>();
   private readonly masksByContent = new Map<string, Mask>();
@@ -58,17 +60,21 @@ export class ItemReader {
     this.evaluation = evaluation;
     this.relations = relations;
     this.dimensions = dimensions;
+    const { inventory } = evaluation.solver;
+    this.unapprovedSpot = inventory.emptyMask();
+    for (const slot of slotsOf(inventory.index.inUse))
+      setBit(this.unapprovedSpot, slot, isUnapprovedSpot(inventory, slot));
   }
 
   /** Says whether any other node or offering suits the task, as none does one with a local volume. */
   hasAlternative(task: Binding): boolean {
-    const suitable = this.suitableFor(this.requestFor(task));
+    const suitable = this.suitableFor(this.requestFor(task), task);
     return (this.counts.get(suitable) as number) > Number(has(suitable, task.slot));
   }
 
   /** Returns the nodes and offerings that suit any of the tasks. */
   suitableForAny(tasks: readonly Binding[]): Mask {
-    const masks = new Set(tasks.map((task) => this.suitableFor(this.requestFor(task))));
+    const masks = new Set(tasks.map((task) => this.suitableFor(this.requestFor(task), task)));
     return [...masks].reduce(unite, this.evaluation.solver.inventory.emptyMask());
   }
 
@@ -100,8 +106,8 @@ export class ItemReader {
     const { statedTerms, selectingTerms, fixedTopologies } = this.relations.of(tasks[0].definition);
     const request = this.requestFor(tasks[0], fixedTopologies);
     const domainKey = JSON.stringify(request.confinements);
-    const suitable = this.suitableFor(request);
-    const allowed = this.maskFor(`${domainKey}${this.keyOf(request)}`, () => {
+    const suitable = this.suitableFor(request, tasks[0]);
+    const allowed = this.maskFor(`${domainKey}${this.keyOf(request, tasks[0])}`, () => {
       const mask = subtract(suitable.slice(), request.inventory.index.byTrait(HOT_SPARE).covered);
       together.narrow(request, mask);
       return mask;
@@ -124,16 +130,17 @@ export class ItemReader {
   }
 
   /** Requests with the same key suit the same nodes. */
-  private keyOf(request: Request): string {
+  private keyOf(request: Request, { slot }: Binding): string {
     const { definition, part, tiers, suitabilityKey } = request;
     const meetsDaemons = request.isRelated && request.inventory.nodes.offeringLoad.daemons.length > 0;
-    return `${needsDevices(request) ? part.demand.key : ""}\0${meetsDaemons ? definition.id : ""}\0${tiers.map(({ index }) => index)}\0${suitabilityKey}`;
+    return `${isSpot(request.inventory, slot)}${needsDevices(request) ? part.demand.key : ""}\0${meetsDaemons ? definition.id : ""}\0${tiers.map(({ index }) => index)}\0${suitabilityKey}`;
   }
 
-  private suitableFor(request: Request): Mask {
-    return this.maskFor(this.keyOf(request), () => {
+  private suitableFor(request: Request, task: Binding): Mask {
+    return this.maskFor(this.keyOf(request, task), () => {
       const mask = intersect(inTiers(request.inventory, request.tiers), request.suitable);
       keepBesideDaemons(request, mask);
+      if (!isSpot(request.inventory, task.slot)) subtract(mask, this.unapprovedSpot);
       return needsDevices(request) ? request.keepFitting(mask) : mask;
     });
   }

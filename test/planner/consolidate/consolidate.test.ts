@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { withOwnKinds } from "../../../sdk/formats/prices/own-kinds.js";
 import { createFleet } from "../../../sdk/index.js";
 import { errorOf, machine, pluck } from "../../support/builders.js";
 import { at, carryOut, cores, follows, zone } from "../moves/support.js";
@@ -186,6 +187,28 @@ test("a workload goes to spot only if it allows that", () => {
     createFleet({ pools: [{ name: "default", tiers }], nodes: [node("p", 8), node("q", 8)], running }),
   );
   expect(pluck(plan.moves, "workload")).toEqual(["web"]);
+});
+
+test.each(["plan", "cluster"])(
+  "with placedBy %s, only a pool with a spot tier lets a replica onto spot",
+  (placedBy) => {
+    const spot = { labels: { "eks.amazonaws.com/capacityType": "SPOT" } };
+    const nodes = [owned("p", 8, 1), owned("s", 8, 0.3, spot), owned("t", 8, 0.2, spot)];
+    const fleet = { nodes, running: [cores("db", 2, at("p")), cores("web", 4, at("s", "t"))] };
+    const movedIn = (document) => pluck(consolidated(createFleet(document), { placedBy }).moves, "workload");
+    const tiers = [{ name: "own" }, { name: "spot", launchMode: "spot", candidateInstanceTypes: [type(8, 0.3)] }];
+    expect(movedIn(fleet)).toEqual(["web"]);
+    expect(movedIn(withOwnKinds(fleet))).toEqual(["web"]);
+    expect(movedIn({ ...fleet, pools: [{ name: "default", tiers }] })).toEqual(["db"]);
+  },
+);
+
+test("with placedBy cluster, a plan does not rest on how the scheduler breaks a tie", () => {
+  // If `web` goes to the node in zone b, which is as empty as the one in zone a, `db` has no place.
+  const nodes = [owned("a", 4, 1, zone("a")), owned("b", 4, 1, zone("b")), owned("old", 8, 9, zone("b"))];
+  const running = [cores("web", 3, at("old")), cores("db", 3, { require: { zone: "b" }, ...at("old") })];
+  const fleet = createFleet({ nodes, running });
+  expect([costAfter(fleet), costAfter(fleet, { placedBy: "cluster" })]).toEqual([2, 9]);
 });
 
 test("a move to another architecture is named as unchecked", () => {
