@@ -49,6 +49,7 @@ export class Engine {
   private columns: Columns | undefined;
   /** Queries are found by the scorer's key and then by the demand's, which saves joining the two for each lookup. */
   private queries: BoundedCache<string, Map<string, CachedQuery>>;
+  private lastQuery: CachedQuery | undefined;
   private parameters: ParameterStore;
   private maskBuffers: MaskBuffer[] = [];
   private nextMaskBuffer = 0;
@@ -66,6 +67,8 @@ export class Engine {
   query(demand: Demand, scorer: Scorer): Query {
     const { columns } = this.inventory;
     if (columns !== this.columns) this.startOver(columns);
+    const { lastQuery } = this;
+    if (lastQuery?.demand === demand && lastQuery.scorer === scorer && !this.queries.isFull) return lastQuery;
     this.queries.dropIfFull();
     const byDemand = this.queries.get(scorer.key) ?? this.queries.set(scorer.key, new Map());
     let query = byDemand.get(demand.key);
@@ -79,6 +82,7 @@ export class Engine {
       this.queries.addWeight(query.bytes + objectBytes + this.parameters.bytes - parameterBytesBefore);
     }
     if (scorer.salt !== undefined) query.resalt(scorer, scorer.salt);
+    this.lastQuery = query;
     return query;
   }
 
@@ -161,6 +165,7 @@ export class Engine {
   /** New columns have reset the arena, so all that was cached is forgotten without being released. */
   private startOver(columns: Columns): void {
     this.columns = columns;
+    this.lastQuery = undefined;
     this.queries = this.newQueryCache();
     this.maskBuffers = [];
     this.recentScans = new RecentScans(columns.arena);

@@ -36,6 +36,9 @@ export class Columns {
   private builtIdleShapes: IdleShapes | undefined;
   private builtIdHashes = 0;
   private zeros: Column | undefined;
+  /** Replicas come in runs, so the columns of the amounts that were last charged are kept. */
+  private lastAmounts: readonly Amount[] | undefined;
+  private lastColumns: (ResourceColumn[] | undefined)[] = [];
 
   constructor(arena: Arena, nodes: NodeTable, knownNames: KnownNames, capacity: number) {
     arena.reset();
@@ -99,6 +102,7 @@ export class Columns {
     if (known) return known.column;
     const built = { resource, optional, column: new Column(this.arena, this.capacity) };
     this.resources.set(resource, [...variants, built]);
+    this.lastAmounts = undefined;
     for (let slot = 0; slot < this.nodes.length; slot++) if (this.nodes.shapes[slot]) this.derive(built, slot);
     return built.column;
   }
@@ -116,8 +120,14 @@ export class Columns {
   /** Takes what the binding uses of its node (`sign` is 1), or gives it back (-1). */
   charge(binding: Binding, sign: number): void {
     const { slot } = binding;
-    for (const { resource, units, optional } of binding.demand.amounts) {
-      const variants = this.resources.get(resource);
+    const { amounts } = binding.demand;
+    if (amounts !== this.lastAmounts) {
+      this.lastAmounts = amounts;
+      this.lastColumns = amounts.map(({ resource }) => this.resources.get(resource));
+    }
+    for (let index = 0; index < amounts.length; index++) {
+      const { resource, units, optional } = amounts[index];
+      const variants = this.lastColumns[index];
       if (!variants || (optional && !Object.hasOwn(this.nodes.shape(slot).sizes, resource))) continue;
       for (const { column } of variants) column.setFree(slot, column.freeAt(slot) - sign * units);
     }

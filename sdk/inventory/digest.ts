@@ -6,6 +6,7 @@ import type { Binding } from "./binding.js";
 export class Digest {
   private low: number;
   private high = 0;
+  private text: string | undefined;
 
   constructor(seed: number) {
     this.low = seed;
@@ -26,10 +27,12 @@ export class Digest {
   }
 
   toString(): string {
-    return [this.high, this.low].map((half) => (half >>> 0).toString(16).padStart(8, "0")).join("");
+    this.text ??= [this.high, this.low].map((half) => (half >>> 0).toString(16).padStart(8, "0")).join("");
+    return this.text;
   }
 
   private count(what: number, where: number, sign: number): void {
+    this.text = undefined;
     this.low = (this.low + sign * combine(what, where)) | 0;
     this.high = (this.high + sign * combine(where, ~what)) | 0;
   }

@@ -36,6 +36,7 @@ export class Totals {
   sharesTaken = 0;
   readonly nodesByTier: number[] = [];
   private readonly resources = new Map<string, Total>();
+  private sortedNames: string[] = [];
   /** Replicas come in runs, so the totals of the last demand's amounts are kept. */
   private lastDemand: Demand | undefined;
   private lastTotals: (Total | undefined)[] = [];
@@ -88,7 +89,9 @@ export class Totals {
 
   /** Returns the resources of which the fleet has any. */
   names(): string[] {
-    return [...this.resources.keys()].filter((resource) => this.size(resource) > 0).sort(compareResources);
+    if (this.sortedNames.length < this.resources.size)
+      this.sortedNames = [...this.resources.keys()].sort(compareResources);
+    return this.sortedNames.filter((resource) => this.size(resource) > 0);
   }
 
   utilization(): Record<string, number> {

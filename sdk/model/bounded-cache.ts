@@ -46,9 +46,13 @@ export class BoundedCache<Key, Value> {
     this.weight += weight;
   }
 
-  dropIfFull(): void {
+  get isFull(): boolean {
     const { limit } = this.options;
-    if (this.weight >= (typeof limit === "number" ? limit : limit())) this.clear();
+    return this.weight >= (typeof limit === "number" ? limit : limit());
+  }
+
+  dropIfFull(): void {
+    if (this.isFull) this.clear();
   }
 
   clear(): void {

@@ -138,15 +138,12 @@ export class PlanBuilder {
       const { definition, replica, taskName: task, slot, devices } = binding;
       const { pool, name: tier } = inventory.nodes.shape(slot).tier;
       const node = inventory.nodes.ids[slot];
-      const placement: Placement = {
-        workload: definition.id,
-        replica,
-        task,
-        node,
-        ...assignmentFields(devices),
-        pool,
-        tier,
-      };
+      const workload = definition.id;
+      // A spread in the middle of an object costs several times as much as a plain literal, which most tasks can have.
+      const placement: Placement =
+        devices.mig || devices.numa !== undefined
+          ? { workload, replica, task, node, ...assignmentFields(devices), pool, tier }
+          : { workload, replica, task, node, gpus: devices.cards.slice(), pool, tier };
       if (violated?.length) placement.degraded = { violated: [...violated] };
       inventory.bind(binding);
       this.placements.push(placement);
