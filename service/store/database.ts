@@ -8,7 +8,10 @@ import {
   PostgresDriver,
   SqliteDialect,
   SqliteDriver,
+  type SqliteStatement,
 } from "kysely";
+import type Sqlite from "libsql";
+import { BoundedCache } from "../../sdk/model/bounded-cache.js";
 import type { Tables } from "./tables.js";
 
 export type DatabaseAddress = { file: string } | { url: string };
@@ -21,6 +24,7 @@ export interface Database {
 
 /** SQLite blocks the whole process while it waits for a lock. */
 const SQLITE_LOCK_TIMEOUT = 1000;
+const MAX_CACHED_SQL_LENGTH = 2 ** 17;
 /** A controller that is paused inside a transaction holds the lease's row, so PostgreSQL must cut it off. */
 const IDLE_TRANSACTION_TIMEOUT = 3000;
 const CONNECT_TIMEOUT = 3000;
@@ -29,8 +33,29 @@ const QUERY_TIMEOUT = 10_000;
 const MIGRATION_LOCK = 70_707_070;
 
 class ImmediateSqliteDriver extends SqliteDriver {
-  override async beginTransaction(connection: DatabaseConnection): Promise<void> {
-    await connection.executeQuery(CompiledQuery.raw("begin immediate"));
+  private readonly database: Sqlite.Database;
+
+  constructor(database: Sqlite.Database) {
+    // A statement's text depends only on how many rows it has, so few are in common use.
+    const statements = new BoundedCache<string, SqliteStatement>({ limit: MAX_CACHED_SQL_LENGTH });
+    super({
+      database: {
+        prepare: (text) => statements.get(text) ?? statements.set(text, database.prepare(text), text.length),
+        close: () => database.close(),
+        get inTransaction() {
+          return database.inTransaction;
+        },
+      },
+    });
+    this.database = database;
+  }
+
+  /**
+   * libsql leaves a prepared statement running if it finds the database locked, and every later commit then fails. So
+   * the lock is taken by `exec`, and every write must be in a transaction.
+   */
+  override async beginTransaction(): Promise<void> {
+    this.database.exec("begin immediate");
   }
 }
 
@@ -47,10 +72,10 @@ function connect(dialect: Dialect, createDriver: Dialect["createDriver"]): Kysel
 }
 
 async function openSqlite(file: string): Promise<Database> {
-  const { default: Sqlite } = await import("libsql");
-  const database = new Sqlite(file, { timeout: SQLITE_LOCK_TIMEOUT });
+  const { default: SqliteDatabase } = await import("libsql");
+  const database = new SqliteDatabase(file, { timeout: SQLITE_LOCK_TIMEOUT });
   database.exec("pragma journal_mode = wal; pragma synchronous = full");
-  return { sql: connect(new SqliteDialect({ database }), () => new ImmediateSqliteDriver({ database })) };
+  return { sql: connect(new SqliteDialect({ database }), () => new ImmediateSqliteDriver(database)) };
 }
 
 async function openPostgres(url: string): Promise<Database> {

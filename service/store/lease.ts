@@ -28,11 +28,15 @@ export class Lease {
     // A database that is restored from a backup has forgotten epochs that agents remember. The date is past those.
     const epoch = Math.max(seen.epoch + 1, Math.floor(Date.now() / 1000));
     const { numUpdatedRows } = await sql
-      .updateTable("lease")
-      .set({ epoch, holder, address, duration: LEASE_DURATION })
-      .where("epoch", "=", seen.epoch)
-      .where("renewals", "=", seen.renewals)
-      .executeTakeFirstOrThrow();
+      .transaction()
+      .execute((transaction) =>
+        transaction
+          .updateTable("lease")
+          .set({ epoch, holder, address, duration: LEASE_DURATION })
+          .where("epoch", "=", seen.epoch)
+          .where("renewals", "=", seen.renewals)
+          .executeTakeFirstOrThrow(),
+      );
     return numUpdatedRows > 0 ? new Lease(sql, epoch) : undefined;
   }
 
@@ -60,6 +64,10 @@ export class Lease {
 
   /** Lets a standby take over at once. */
   async release(): Promise<void> {
-    await this.sql.updateTable("lease").set({ holder: "" }).where("epoch", "=", this.epoch).execute();
+    await this.sql
+      .transaction()
+      .execute((transaction) =>
+        transaction.updateTable("lease").set({ holder: "" }).where("epoch", "=", this.epoch).execute(),
+      );
   }
 }

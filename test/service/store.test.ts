@@ -1,12 +1,11 @@
 import { readFileSync } from "node:fs";
-import { sql } from "kysely";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Batch } from "../../service/store/batch.js";
 import { openDatabase } from "../../service/store/database.js";
 import { Deposed, Lease, readLease } from "../../service/store/lease.js";
 import { checkVersion, MIGRATIONS, migrate, statements } from "../../service/store/migrations.js";
 import { StoreReader } from "../../service/store/reader.js";
-import { DATABASES, newDatabase, startController } from "./support/cluster.js";
+import { DATABASES, eventually, job, newDatabase, startAgent, startController } from "./support/cluster.js";
 
 async function open(address) {
   const database = await openDatabase(address);
@@ -67,4 +66,40 @@ describe.each(DATABASES)("on %s", (kind) => {
     await expect(older.stopped).rejects.toMatchObject(refusal);
     await expect(startController(address)).rejects.toMatchObject(refusal);
   });
+
+  test("a database of version 1 opens whole", async () => {
+    const address = await newDatabase(kind);
+    const dump = readFileSync(new URL("../fixtures/service/version-1.sql", import.meta.url), "utf8");
+    await statements(...dump.trim().split(/;\n/))((await open(address)).sql);
+    const { url, admin, clientOf } = await startController(address, { history: Number.MAX_SAFE_INTEGER });
+    const ann = clientOf("the-token-of-ann-in-version-1");
+    expect((await ann.listJobs()).map(({ id, state }) => `${id} ${state}`)).toEqual([
+      "waits queued",
+      "serves running",
+      "runs running",
+      "failed exited",
+    ]);
+    expect(await ann.getJob("failed")).toMatchObject({ exitCode: 3, tasks: [{ node: "box", gpus: [0] }] });
+    expect(await ann.submitJob(job("runs"), { idempotencyKey: "key" })).toMatchObject({ number: 1 });
+    expect(await ann.watchKey("runs", "step")).toEqual({ version: 1, value: 7 });
+    expect((await ann.followEvents().next()).value).toMatchObject({ sequence: 1, job: "failed" });
+    expect(await ann.getStatus()).toMatchObject({
+      accounts: [{ name: "lab", used: { cpu: 2 } }],
+      services: [{ running: 1 }],
+    });
+    expect(await ann.getNode("box")).toMatchObject({ pool: "lab", labels: { rack: "r" }, free: { cpu: 2 } });
+    expect(await ann.listProfiles()).toMatchObject([{ type: "probe" }]);
+    await admin.removeNode("box");
+    const agent = startAgent("next", url, { node: { pool: "lab", resources: { cpu: 8 } } });
+    await eventually(() => expect(agent.runs.map(({ task }) => task.workload).sort()).toEqual(["serves", "waits"]));
+  });
+});
+
+test("SQLite can be written again after it was found locked", async () => {
+  const address = await newDatabase();
+  const [holder, other] = [await open(address), await open(address)];
+  await migrate(holder);
+  await holder.sql.transaction().execute(() => expect(take(other)).rejects.toThrow("locked"));
+  await (await take(other)).commit(batchOf(["written"], {}));
+  expect(await keysIn(holder)).toEqual(["written"]);
 });
