@@ -35,13 +35,13 @@ export function jobTable(jobs: readonly JobSummary[]): Iterable<string> {
   return table(
     jobs,
     [
-      { title: "job", cell: ({ id }) => id },
-      { title: "state", cell: ({ state }) => state },
-      { title: "exit", cell: ({ exitCode }) => String(exitCode ?? ""), align: "right" },
-      { title: "user", cell: ({ user }) => user },
-      { title: "account", cell: ({ account }) => account },
-      { title: "submitted", cell: ({ submittedAt }) => timeOf(submittedAt) },
-      { title: "ran for", cell: runTimeOf, align: "right" },
+      { title: "JOB", cell: ({ id }) => id },
+      { title: "STATE", cell: ({ state }) => state },
+      { title: "EXIT", cell: ({ exitCode }) => String(exitCode ?? ""), align: "right" },
+      { title: "USER", cell: ({ user }) => user },
+      { title: "ACCOUNT", cell: ({ account }) => account },
+      { title: "SUBMITTED", cell: ({ submittedAt }) => timeOf(submittedAt) },
+      { title: "RAN FOR", cell: runTimeOf, align: "right" },
     ],
     { indent: "" },
   );
@@ -62,9 +62,9 @@ export function* jobDetails(job: Job): Generator<string> {
   });
   if (job.tasks.length > 0) yield "";
   yield* table(job.tasks, [
-    { title: "task", cell: (task) => nameTask(job.id, task) },
-    { title: "node", cell: describePlace },
-    { title: "state", cell: describeState },
+    { title: "TASK", cell: (task) => nameTask(job.id, task) },
+    { title: "NODE", cell: describePlace },
+    { title: "STATE", cell: describeState },
   ]);
 }
 
@@ -82,14 +82,14 @@ export function nodeTable(nodes: readonly NodeStatus[]): Iterable<string> {
   return table(
     nodes,
     [
-      { title: "node", cell: ({ id }) => id },
-      { title: "state", cell: stateOf },
-      { title: "pool", cell: ({ pool }) => pool },
-      { title: "cpu", cell: (node) => heldOf(node, "cpu"), align: "right" },
-      { title: "memory", cell: (node) => heldOf(node, "memory"), align: "right" },
-      { title: "cards", cell: ({ gpus }) => String(gpus.length || ""), align: "right" },
-      { title: "tasks", cell: ({ replicas }) => String(replicas.length), align: "right" },
-      { title: "version", cell: ({ version }) => version },
+      { title: "NODE", cell: ({ id }) => id },
+      { title: "STATE", cell: stateOf },
+      { title: "POOL", cell: ({ pool }) => pool },
+      { title: "CPU", cell: (node) => heldOf(node, "cpu"), align: "right" },
+      { title: "MEMORY", cell: (node) => heldOf(node, "memory"), align: "right" },
+      { title: "CARDS", cell: ({ gpus }) => String(gpus.length || ""), align: "right" },
+      { title: "TASKS", cell: ({ replicas }) => String(replicas.length), align: "right" },
+      { title: "VERSION", cell: ({ version }) => version },
     ],
     { indent: "" },
   );
@@ -116,11 +116,11 @@ export function tokenTable(tokens: readonly Token[]): Iterable<string> {
   return table(
     tokens,
     [
-      { title: "id", cell: ({ id }) => id },
-      { title: "kind", cell: ({ kind }) => kind },
-      { title: "holder", cell: ({ user, node }) => user ?? node ?? "" },
-      { title: "made", cell: ({ createdAt }) => timeOf(createdAt) },
-      { title: "description", cell: ({ description = "" }) => description },
+      { title: "ID", cell: ({ id }) => id },
+      { title: "KIND", cell: ({ kind }) => kind },
+      { title: "HOLDER", cell: ({ user, node }) => user ?? node ?? "" },
+      { title: "MADE", cell: ({ createdAt }) => timeOf(createdAt) },
+      { title: "DESCRIPTION", cell: ({ description = "" }) => description },
     ],
     { indent: "" },
   );
