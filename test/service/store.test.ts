@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { appendFileSync, copyFileSync, readFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Batch } from "../../service/store/batch.js";
 import { openDatabase } from "../../service/store/database.js";
@@ -102,4 +102,41 @@ test("SQLite can be written again after it was found locked", async () => {
   await holder.sql.transaction().execute(() => expect(take(other)).rejects.toThrow("locked"));
   await (await take(other)).commit(batchOf(["written"], {}));
   expect(await keysIn(holder)).toEqual(["written"]);
+});
+
+test("a controller starts from what a power cut leaves, with zeros at the end of the log", async () => {
+  const [live, image] = [await newDatabase(), await newDatabase()];
+  const { admin } = await startController(live);
+  await admin.submitJob(job("acknowledged"));
+  for (const suffix of ["", "-wal"]) copyFileSync(live.file + suffix, image.file + suffix);
+  appendFileSync(`${image.file}-wal`, Buffer.alloc(100_000));
+  const restarted = await startController(image);
+  await eventually(async () => expect(await restarted.admin.listJobs()).toMatchObject([{ id: "acknowledged" }]));
+});
+
+test("after a backup is restored, an agent stops the tasks that it does not know, and takes new ones", async () => {
+  const [live, backup] = [await newDatabase(), await newDatabase()];
+  const { url, port, admin, stop } = await startController(live);
+  const agent = startAgent("a", url);
+  await admin.submitJob(job("known"));
+  await agent.runOf("known");
+  await statements(`vacuum into '${backup.file}'`)((await open(live)).sql);
+  await admin.submitJob(job("unknown"));
+  await agent.runOf("unknown");
+  await stop();
+  await startController(backup, { port });
+  await eventually(() => expect(agent.forgotten).toEqual([agent.runs[1].id]));
+  await admin.submitJob(job("new"));
+  await agent.runOf("new");
+  expect([agent.stops, new Set(agent.runs.map(({ jobKey }) => jobKey)).size]).toEqual([["lost"], 3]);
+});
+
+test("the manual's way back in, after the last administrator's token is lost, works", async () => {
+  const address = await newDatabase();
+  await (await startController(address)).stop();
+  const [, statement] = /`(delete from settings.*?)`/.exec(readFileSync("docs/service.md", "utf8"));
+  await statements(statement)((await open(address)).sql);
+  const { admin, clientOf } = await startController(address, { firstSecret: () => "a-token-for-a-new-start" });
+  await expect(admin.getStatus()).rejects.toMatchObject({ status: 401 });
+  expect(await clientOf("a-token-for-a-new-start").submitJob(job("a"))).toMatchObject({ account: "default" });
 });
