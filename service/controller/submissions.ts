@@ -8,11 +8,11 @@ import { isRunnable } from "../../sdk/model/process-fields.js";
 import type { Explanation } from "../../sdk/model/results.js";
 import type { Workload } from "../../sdk/model/types.js";
 import { parse } from "../../sdk/model/validate.js";
-import type { JobFacts } from "../../sdk/scheduler/core/reader.js";
 import type { JobSummary } from "../protocol/api.js";
 import { ServiceError } from "../protocol/errors.js";
 import { nameSchema } from "../protocol/names.js";
 import type { Scope, StoreReader } from "../store/reader.js";
+import type { HistoryRow } from "../store/tables.js";
 import { hashOf, isInScope } from "./access.js";
 import type { DurableScheduler } from "./durable-scheduler.js";
 import { summaryOf } from "./job-views.js";
@@ -97,11 +97,13 @@ export class Submissions {
   }
 
   private enqueue(user: string, workload: Workload): JobSummary {
-    const { scheduler } = this.parts;
+    const { scheduler, journal } = this.parts;
     const definition = runnable(this.define(workload));
     this.checkRoom();
     scheduler.send({ type: "submit", definition, user });
-    return summaryOf(scheduler.core.read.liveJob(definition.id) as JobFacts);
+    const live = scheduler.core.read.liveJob(definition.id);
+    // A job of no replicas has ended already.
+    return live ? summaryOf(live) : JSON.parse((journal.batch.history.at(-1) as HistoryRow).summary);
   }
 
   private checkRoom(): void {

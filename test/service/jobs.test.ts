@@ -110,6 +110,15 @@ describe.each(DATABASES)("on %s", (kind) => {
   });
 });
 
+test("a job of no replicas has succeeded when it is acknowledged", async () => {
+  const { admin } = await startController();
+  expect(await admin.submitJob(job("none", { replicas: 0 }))).toMatchObject({
+    id: "none",
+    state: "exited",
+    exitCode: 0,
+  });
+});
+
 test("a cancel, a time limit, commands and keys reach the task", async () => {
   const { url, admin } = await startController();
   const agent = startAgent("a", url);
