@@ -170,12 +170,17 @@ function screenFleet(request: Request): Screening {
   return screening;
 }
 
+/** A screening is cached, so no result may share an object with it. */
+function copyOf(count: ReasonCount): ReasonCount {
+  return count.missing ? { ...count, missing: count.missing.map((each) => ({ ...each })) } : { ...count };
+}
+
 function countFrom(request: Request, counted: Mask, screenNodes: typeof screen): ReasonCount[] {
   const unadmitted = admissionRefusal(request);
   if (unadmitted) return [{ ...unadmitted, nodes: countSlots(counted) }];
   const { index } = request.inventory;
   const screening = screenNodes(request, counted);
-  const counts = screening.counts.map((count) => ({ ...count }));
+  const counts = screening.counts.map(copyOf);
   const candidates = index.borrowCopy(screening.fitting);
   new Filter(request, candidates, countingInto(counts)).byRelations();
   index.giveBack(candidates);
