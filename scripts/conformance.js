@@ -4,5 +4,7 @@ import { build } from "esbuild";
 
 const outfile = "build/conformance.js";
 const entryPoints = ["test/conformance/main.ts"];
-await build({ entryPoints, outfile, bundle: true, format: "esm", platform: "node", packages: "external" });
+// A scenario goes by its function's name, which bundling must not change.
+const options = { bundle: true, keepNames: true, format: "esm", platform: "node", packages: "external" };
+await build({ entryPoints, outfile, ...options });
 await import(pathToFileURL(outfile).href);

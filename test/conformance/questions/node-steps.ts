@@ -34,6 +34,7 @@ async function drainNode(plane, node, recover) {
 /** The pods of DaemonSets go too, as the pod garbage collector would see to. */
 async function deleteNode(plane, node) {
   await plane.api.send("DELETE", plane.pathOf("Node", node));
+  await plane.mirror.until(`${node} to go`, () => !plane.mirror.find("Node", node));
   await plane.remove(({ spec }) => spec?.nodeName === node);
 }
 
