@@ -23,7 +23,10 @@ function running(options?: PlanOptions): Fleet {
   return fleet;
 }
 
-const unit = timePlacing(deployments(PODS, RULES.none));
+const plain = deployments(PODS, RULES.none);
+// The first runs only warm the code up. A cold unit would flatter every row.
+timePlacing(plain);
+const unit = timePlacing(plain);
 console.log(`\nThe unit, ${PODS} plain pods on ${SIZE} nodes: ${round(unit)} ms`);
 
 function report(name: string, ms: number, target: number): void {
@@ -74,6 +77,7 @@ report("100 pods that preempt", preempting(urgent, 100), 0.2);
 report("a gang that cannot fit, with preempt", preempting([gang], 0), 0.2);
 
 console.log("\nGrowth");
+/** The large case runs first, so that the small one does not pay for warming the code up. */
 const growth = (time: (size: number) => number, from: number, to: number): number => time(to) / time(from);
 
 function oneDeployment(size: number): number {
