@@ -1,5 +1,4 @@
 // The list of hard rules, and the questions that the planner asks of it.
-import type { Mask } from "../inventory/mask.js";
 import type { Definition } from "../model/definition.js";
 import type { Workload } from "../model/types.js";
 import type { FieldWith } from "../model/workload-fields.js";
@@ -100,28 +99,6 @@ export function exclusiveTopologies(definition: Definition): string[] {
 /** Returns the node labels that the request's relations read, each once. */
 export function topologiesOf(context: RuleContext): string[] {
   return [...new Set(RELATION_RULES.flatMap((rule) => rule.topologies(context)))];
-}
-
-/**
- * Returns the same text for two nodes if it makes no difference to the `open` nodes which of the two a replica of the
- * workload leaves. Neither may be open itself.
- */
-export function departureKey(context: RuleContext, slot: number, open: Mask): string {
-  let key = "";
-  for (const rule of RELATION_RULES) {
-    if (rule.departureKey) {
-      key += rule.departureKey(context, slot);
-      continue;
-    }
-    for (const topology of rule.topologies(context)) {
-      const domains = context.inventory.index.byLabel(topology);
-      const value = domains.valueAt(slot);
-      // Under a rule that placing never relaxes, a replica bears only on its own domain.
-      const matters = value !== undefined && (rule.curedByPlacing !== "none" || domains.overlaps(value, open));
-      key += matters ? `${domains.domainAt(slot)},` : ",";
-    }
-  }
-  return key;
 }
 
 /** Whether the workload asks for particular nodes, and so has fewer places to go than most. */

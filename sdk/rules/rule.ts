@@ -109,11 +109,6 @@ export interface RelationRule<Field extends RelationField = RelationField> exten
   readonly affectsOwnReplicas: (definition: Definition) => boolean;
   /** Returns the topologies in which each domain can hold only one of the workload's replicas. */
   readonly exclusiveTopologies?: (definition: Definition) => string[];
-  /**
-   * Says what the rule would notice if the workload's replica left this node. If two nodes get the same text, either
-   * replica's leaving has the same effect. Without this, a rule notices the domains that the replica leaves.
-   */
-  readonly departureKey?: (context: RuleContext, slot: number) => string;
   /** Returns the node labels that the rule reads. It cannot tell apart two idle nodes that agree in them. */
   readonly topologies: (context: RuleContext) => string[];
 }

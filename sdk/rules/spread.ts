@@ -1,5 +1,5 @@
 import { selects } from "../inventory/label-index.js";
-import { has, setBit, subtract } from "../inventory/mask.js";
+import { setBit, subtract } from "../inventory/mask.js";
 import type { SpreadTerm } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
 import { isPerMachine } from "../model/well-known-labels.js";
@@ -99,14 +99,6 @@ export const spread: RelationRule<"spread"> = {
   curedByEvicting: ({ definition }, other) =>
     termsOf(definition).some(({ workloads }) => workloads !== undefined && selects(workloads, other)),
   affectsOwnReplicas: (definition) => termsOf(definition).some(({ hard }) => hard),
-  departureKey(context, slot) {
-    let key = "";
-    for (const term of termsOf(context.definition)) {
-      const isCounted = term.hard && has(eligibleNodes(context, term).mask, slot);
-      key += isCounted ? `${context.inventory.index.byLabel(term.topology).domainAt(slot)},` : ",";
-    }
-    return key;
-  },
   topologies: ({ definition }) => termsOf(definition).map(({ topology }) => topology),
   obstacles: (context) => softenEntries(spread, context, { field: "spread", hardByDefault: true }),
 };

@@ -2,7 +2,6 @@ import type { Binding } from "../../inventory/binding.js";
 import type { ReasonCount, Unplaced } from "../../model/results.js";
 import type { Scope } from "../decision/request.js";
 import type { Mark, PlanBuilder } from "../plan-builder.js";
-import { AlikeFailures } from "./alike-failures.js";
 import { AffinityDependents } from "./dependents.js";
 import { tasksOf } from "./detach.js";
 import { hardestFirst } from "./move-order.js";
@@ -38,7 +37,7 @@ export class Evacuation {
 
   /** Tries each remaining replica that `isChosen` accepts once, among the nodes that `restrict` leaves. */
   moveSome(isChosen: (task: Binding) => boolean, restrict?: Scope["restrict"]): void {
-    const request = { ...this.request, restrict, failedAlike: new AlikeFailures(this.builder.evaluation) };
+    const request = { ...this.request, restrict };
     this.failedGroups.clear();
     for (const task of this.remaining) if (isChosen(task) && this.stayingTask(task)) this.mover.move(task, request);
     this.remaining = this.remaining.filter((task) => this.stayingTask(task));
@@ -57,11 +56,10 @@ export class Evacuation {
   finish(): void {
     const { builder } = this;
     skipStopovers(builder, this.start);
-    const request = { ...this.request, countsReasons: true, failedAlike: new AlikeFailures(builder.evaluation) };
     for (const task of this.remaining) {
       const staying = this.stayingTask(task);
       if (!staying) continue;
-      const { moved, reasons } = this.mover.move(task, request);
+      const { moved, reasons } = this.mover.move(task, { ...this.request, countsReasons: true });
       if (moved) continue;
       builder.refuse(task.definition, [task.replica], reasons);
       (builder.unplaced.at(-1) as Unplaced).from = builder.inventory.nodes.ids[staying.slot];

@@ -12,7 +12,6 @@ import { exceededBudgets, moveBlockers } from "../disruption.js";
 import { scopesNearGang } from "../groups/near-gang.js";
 import { SEARCH_LIMIT } from "../groups/place-group.js";
 import type { PlanBuilder } from "../plan-builder.js";
-import type { AlikeFailures } from "./alike-failures.js";
 import type { AffinityDependents } from "./dependents.js";
 import { bindTentatively, detach, rebind, tasksOf } from "./detach.js";
 import { findMoveGroup, planGroupMove } from "./move-group.js";
@@ -28,8 +27,6 @@ export interface MoveRequest {
   readonly restrict?: Scope["restrict"];
   /** This remembers the groups that found no place, and why, so that each is tried once and not for every member. */
   readonly failedGroups?: Map<string, ReasonCount[]>;
-  /** This does the same for alike replicas. It serves one pass, of requests that have no `guard`. */
-  readonly failedAlike?: AlikeFailures;
   /** Asks for the reasons of a failure. Counting them visits every node. */
   readonly countsReasons?: boolean;
 }
@@ -62,13 +59,8 @@ export class Mover {
     const tasks = tasksOf(this.inventory, task);
     const blockers = moveBlockers(this.inventory, tasks[0], this.builder.evaluation.movePurpose);
     if (blockers.length > 0) return notMoved(blockers);
-    // Where a partner may go depends on the dependents that it would leave behind.
-    const alike = this.dependents.isPartner(task.definition) ? undefined : request.failedAlike;
-    const known = alike?.reasonsFor(tasks[0]);
-    if (known) return notMoved([...known]);
     const alone = this.guarded([task], request, () => this.moveAlone(tasks, request));
     if (alone.moved) return alone;
-    alike?.note(tasks[0], alone.reasons);
     const inGroup = this.moveInGroup(tasks[0], request);
     if (inGroup.moved) return inGroup;
     // The group's reasons are the better ones, if they say more than that the search gave up.
