@@ -3,13 +3,13 @@
 //   SERVICE_PARTS    some of speed, slurm, nomad, takeover, scale, memory and faults, with commas (default: all)
 //   SERVICE_FAULTS   how many seeded faults (200); SERVICE_SEED is the first seed (0)
 //   SERVICE_LANES    how many clusters share those faults (4)
-//   SERVICE_JOBS     how many jobs the memory is watched over (100,000)
+//   SERVICE_JOBS     how many jobs are timed (500), wait (100,000), or pass while the memory is watched (100,000)
 import { round, verdict } from "./support/measure.js";
 import { Cluster } from "./support/service/cluster.js";
 import { isIsolated, rerunIsolated } from "./support/service/network.js";
 import { startNomad, startSlurm } from "./support/service/peers.js";
 import { NOBODY, onPath, type Postgres, startPostgres } from "./support/service/postgres.js";
-import { AGENTS, measureChurn, measureRestart, WAITING } from "./support/service/scale.js";
+import { AGENTS, measureChurn, measureRestart } from "./support/service/scale.js";
 import { type Outcome, runFault } from "./support/service/seeded-faults.js";
 import { CLIENTS, type Contender, measureSpeed, SLOTS, type Speed, startFleetfit } from "./support/service/speed.js";
 import { inLanes, sleep, until } from "./support/service/wait.js";
@@ -36,19 +36,20 @@ async function speedOf(name: string, starting: Promise<Contender>, jobs: number)
 
 async function speed(postgres: Postgres | undefined): Promise<void> {
   console.log(`One worker of ${SLOTS} slots, and jobs of /bin/true that ${CLIENTS} clients submit one by one`);
+  const jobs = setting("SERVICE_JOBS", 500);
   const peers: Speed[] = [];
   for (const [part, program, start] of [
     ["slurm", "slurmctld", startSlurm],
     ["nomad", "nomad", startNomad],
   ] as const) {
     if (!parts.includes(part)) continue;
-    if (onPath(program) && isIsolated && NOBODY) peers.push(await speedOf(`${part}, tuned`, start(), 500));
+    if (onPath(program) && isIsolated && NOBODY) peers.push(await speedOf(`${part}, tuned`, start(), jobs));
     else console.log(`${part} is left out: it needs ${program} on PATH, root, and a network namespace`);
   }
   if (!parts.includes("speed")) return;
-  const own = await speedOf("fleetfit on SQLite", startFleetfit(), 500);
-  await speedOf("fleetfit on SQLite", startFleetfit(), 3000);
-  if (postgres) await speedOf("fleetfit on PostgreSQL", startFleetfit(await postgres.newDatabase()), 500);
+  const own = await speedOf("fleetfit on SQLite", startFleetfit(), jobs);
+  await speedOf("fleetfit on SQLite", startFleetfit(), 6 * jobs);
+  if (postgres) await speedOf("fleetfit on PostgreSQL", startFleetfit(await postgres.newDatabase()), jobs);
   if (peers.length === 0) return;
   const bestRate = Math.max(...peers.map(({ jobsPerSecond }) => jobsPerSecond));
   const bestLatency = Math.min(...peers.map(({ submitToStart }) => submitToStart));
@@ -92,9 +93,10 @@ async function takeover(cluster: Cluster): Promise<void> {
 }
 
 async function scale(): Promise<void> {
-  const restart = await measureRestart();
+  const waiting = setting("SERVICE_JOBS", 100_000);
+  const restart = await measureRestart(waiting);
   const [rate, resident] = [round(restart.submissionsPerSecond), megabytes(restart.residentBytes)];
-  console.log(`${AGENTS} simulated agents and ${WAITING} waiting jobs: ${rate} submissions a second, ${resident} MB`);
+  console.log(`${AGENTS} simulated agents and ${waiting} waiting jobs: ${rate} submissions a second, ${resident} MB`);
   verdict("from a kill until a new job is acknowledged", restart.secondsToAcknowledge, "at most", 10, " s");
   verdict("from a kill until every agent is back", restart.secondsToReconnect, "at most", 10, " s");
   verdict("nodes falsely lost", restart.lostNodes, "at most", 0, "");

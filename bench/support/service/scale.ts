@@ -10,7 +10,6 @@ import { Solo } from "./solo.js";
 import { inLanes, sleep, until } from "./wait.js";
 
 export const AGENTS = 1000;
-export const WAITING = 100_000;
 const SLOTS = 4;
 const SUBMITTERS = 128;
 /** This is longer than the default node timeout, so a node that the restart has dropped is seen to be lost. */
@@ -73,10 +72,10 @@ export interface Restart {
 }
 
 /** Fills every node and the queue, and then kills the controller and starts it again. */
-export function measureRestart(): Promise<Restart> {
+export function measureRestart(waiting: number): Promise<Restart> {
   return simulate(false, async ({ solo, counts, connected }) => {
     const running = AGENTS * SLOTS;
-    const jobs = running + WAITING;
+    const jobs = running + waiting;
     let since = performance.now();
     const seconds = (): number => (performance.now() - since) / 1000;
     await inLanes(jobs, SUBMITTERS, (index) => solo.submit(jobOf(index)));
@@ -92,7 +91,7 @@ export function measureRestart(): Promise<Restart> {
     const secondsToReconnect = seconds();
     await watched;
 
-    const missing = WAITING + 1 - (await solo.client.getStatus()).jobs.waiting;
+    const missing = waiting + 1 - (await solo.client.getStatus()).jobs.waiting;
     return {
       submissionsPerSecond,
       secondsToAcknowledge,
