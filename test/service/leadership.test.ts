@@ -114,3 +114,16 @@ test("an agent refuses an epoch below one that it has seen", async () => {
   await eventually(() => expect(second.problems).toEqual([expect.stringMatching(/but epoch \d+ has begun/)]));
   expect(second.runs).toEqual([]);
 });
+
+test("an agent that has lost its primary does not wait out its heartbeats on a controller that never answers", async () => {
+  const { url, admin } = await startController();
+  const [live, paused] = [await startCable(url), await startCable(url)];
+  paused.freeze();
+  const agent = startAgent("n1", [live.url, paused.url]);
+  await eventually(async () => expect((await admin.getNode("n1")).connected).toBe(true));
+  live.cut();
+  await eventually(() => expect(agent.problems).toContain("Opening handshake has timed out"));
+  live.mend();
+  await admin.submitJob(job("after"));
+  await agent.runOf("after");
+});

@@ -20,6 +20,8 @@ export interface ConnectionParts {
   readonly host: Host;
   readonly identity: Identity;
   readonly tasks: HeldTasks;
+  /** The controller must answer the dial within this many milliseconds. */
+  readonly dialTimeout: number;
   onWelcome(): void;
 }
 
@@ -35,7 +37,8 @@ export class Connection {
 
   constructor(server: string, parts: ConnectionParts) {
     const headers = { authorization: `Bearer ${parts.identity.token}` };
-    const socket = new WebSocket(server + CONNECT_PATH, { headers, perMessageDeflate: false });
+    const options = { headers, perMessageDeflate: false, handshakeTimeout: parts.dialTimeout };
+    const socket = new WebSocket(server + CONNECT_PATH, options);
     const timer = setInterval(() => this.beat(), HEARTBEAT_INTERVAL);
     this.parts = parts;
     this.socket = socket;

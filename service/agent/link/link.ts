@@ -10,6 +10,12 @@ import { Identity } from "./identity.js";
 /** The wait between two tries is random up to this, so that a fleet's agents do not all dial at once. */
 const MAX_RETRY_DELAY = 400;
 const JOIN_TIMEOUT = 5000;
+/**
+ * A paused controller accepts a connection and never answers. So an agent that has lost its primary gives each controller
+ * this long at first, and twice as long in each later round, in case all are merely slow.
+ */
+const FIRST_DIAL_TIMEOUT = 500;
+const MAX_DIAL_TIMEOUT = 5000;
 
 export interface LinkOptions {
   /** These are the controllers' URLs, with no slash at the end. */
@@ -30,6 +36,7 @@ export class Link {
   private readonly problems = new Map<string, string>();
   private connection: Connection | undefined;
   private wasWelcome = false;
+  private dialsSinceWelcome = 0;
 
   constructor(host: Host, options: LinkOptions) {
     this.host = host;
@@ -78,11 +85,19 @@ export class Link {
     const { host, identity, tasks } = this;
     const onWelcome = (): void => {
       this.wasWelcome = true;
+      this.dialsSinceWelcome = 0;
       this.problems.clear();
       this.options.onChange?.(server, undefined);
     };
-    this.connection = new Connection(server, { host, identity, tasks, onWelcome });
+    this.connection = new Connection(server, { host, identity, tasks, onWelcome, dialTimeout: this.dialTimeout() });
+    this.dialsSinceWelcome++;
     return this.connection.ended;
+  }
+
+  private dialTimeout(): number {
+    const { length } = this.options.servers;
+    if (!this.wasWelcome || length === 1) return MAX_DIAL_TIMEOUT;
+    return Math.min(FIRST_DIAL_TIMEOUT * 2 ** Math.floor(this.dialsSinceWelcome / length), MAX_DIAL_TIMEOUT);
   }
 
   private async join(server: string): Promise<ServiceError | undefined> {
