@@ -4,6 +4,7 @@
 //   SERVICE_FAULTS   how many seeded faults (200); SERVICE_SEED is the first seed (0)
 //   SERVICE_LANES    how many clusters share those faults (4)
 //   SERVICE_JOBS     how many jobs are timed (500), wait (100,000), or pass while the memory is watched (100,000)
+import type { Workload } from "../sdk/index.js";
 import { round, verdict } from "./support/measure.js";
 import { Cluster } from "./support/service/cluster.js";
 import { isIsolated, rerunIsolated } from "./support/service/network.js";
@@ -77,18 +78,23 @@ async function takeover(cluster: Cluster): Promise<void> {
       // The turns meet the primary at different points between two renewals.
       await sleep(170 * turn);
       const { primary, standby } = await cluster.roles();
-      const job = cluster.ledger.job(`${fault}-${turn}`);
+      const [job, ...others] = cluster.agents.map(({ daemon: { name } }) =>
+        cluster.ledger.job(`${fault}-${turn}-${name}`, "true", { require: { name } }),
+      );
+      const submit = (workload: Workload): Promise<unknown> =>
+        until("an acknowledgement", () => standby.client.submitJob(workload, { idempotencyKey: workload.id }));
       const since = performance.now();
       await primary.daemon[fault]();
-      await until("an acknowledgement", () => standby.client.submitJob(job, { idempotencyKey: job.id }));
+      await submit(job);
       acknowledged.push((performance.now() - since) / 1000);
-      await cluster.ledger.started(job.id);
+      await Promise.all(others.map(submit));
+      for (const { id } of [job, ...others]) await cluster.ledger.started(id);
       started.push((performance.now() - since) / 1000);
       await cluster.heal();
     }
-    const measure = `from a ${fault} of the primary, worst of ${TAKEOVERS}, until a new job`;
-    verdict(`${measure} is acknowledged`, Math.max(...acknowledged), "at most", 5, " s");
-    verdict(`${measure} runs`, Math.max(...started), "at most", 5, " s");
+    const measure = `from a ${fault} of the primary, worst of ${TAKEOVERS}, until`;
+    verdict(`${measure} a new job is acknowledged`, Math.max(...acknowledged), "at most", 5, " s");
+    verdict(`${measure} every node runs a new job`, Math.max(...started), "at most", 5, " s");
   }
 }
 

@@ -1,6 +1,7 @@
 // One real controller under a thousand agents that speak the real protocol, and only pretend to run their tasks.
 import { setMaxListeners } from "node:events";
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Workload } from "../../../sdk/index.js";
 import type { Host } from "../../../service/agent/link/host.js";
@@ -15,6 +16,8 @@ const SUBMITTERS = 128;
 /** This is longer than the default node timeout, so a node that the restart has dropped is seen to be lost. */
 const WATCH_TIME = 17_000;
 const MEMORY_SAMPLES = 100;
+/** Each agent syncs a file in each term. Real ones have a disk each, so these must not queue for one. */
+const MEMORY_DISK = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
 
 const jobOf = (index: number): Workload => ({ id: `job-${index}`, resources: { cpu: 1 }, command: ["true"] });
 
@@ -26,6 +29,7 @@ interface Simulation {
 
 async function simulate<T>(tasksEnd: boolean, measure: (simulation: Simulation) => Promise<T>): Promise<T> {
   const solo = await Solo.start();
+  const homes = mkdtempSync(join(MEMORY_DISK, "fleetfit-agents-"));
   const ending = new AbortController();
   setMaxListeners(0, ending.signal);
   const counts = { started: 0, stopped: 0, forgotten: 0 };
@@ -42,7 +46,7 @@ async function simulate<T>(tasksEnd: boolean, measure: (simulation: Simulation) 
       forget: () => counts.forgotten++,
       read: () => Promise.reject(new Error("a simulated task has no files")),
     };
-    const folder = join(solo.folder, host.node.id);
+    const folder = join(homes, host.node.id);
     mkdirSync(folder);
     const link = new Link(host, { servers: [solo.url], folder, joinToken: TOKEN });
     return link;
@@ -57,6 +61,7 @@ async function simulate<T>(tasksEnd: boolean, measure: (simulation: Simulation) 
     ending.abort();
     await Promise.all(running);
     await solo.stop();
+    rmSync(homes, { recursive: true });
   }
 }
 
