@@ -47,6 +47,7 @@ const SAMPLES = {
   rollout: [{ maxSurge: 1 }, { maxSurge: 2 }, { gang: false }],
   policy: ["binpack", "spread"],
   migrate: ["allowed", "never"],
+  protection: ["do-not-disrupt", "local-storage"],
   start: ["1m", "2m"],
   duration: ["1m", "2m"],
   account: ["ann", "bob"],

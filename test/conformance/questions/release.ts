@@ -54,6 +54,12 @@ export function release(manifests, ...flags): Question {
       const turns = [...new Set(manifests.map(({ metadata }) => metadata.name))].sort((a, b) => turnOf(a) - turnOf(b));
       for (const name of turns) {
         const objects = manifests.filter(({ metadata }) => metadata.name === name);
+        // An autoscaler that lowers the count races the rollout, and the plan has it act first.
+        if (evictions.some(({ workload, reason }) => reason === "scaled-down" && appOf(workload) === name)) {
+          const autoscalers = objects.filter(({ kind }) => kind === "HorizontalPodAutoscaler");
+          await applyAll(plane, autoscalers);
+          if (autoscalers.length > 0) await plane.rollOut(objects.filter(isWorkload));
+        }
         const refusal = await applyAll(plane, objects);
         if (refusal) return refusal;
         await plane.rollOut(objects.filter(isWorkload));
