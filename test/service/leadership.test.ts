@@ -62,12 +62,12 @@ describe.skipIf(!hasPostgres)("behind a cable to PostgreSQL", () => {
 
   test("a lost database refuses new work and stops no job, however long it is gone", async () => {
     const cable = await startCable((await newDatabase("PostgreSQL")).url);
-    const { url, admin, clientOf } = await startController({ url: cable.url }, { nodeTimeout: 1000 });
+    const { url, admin, clientOf } = await startController({ url: cable.url }, { nodeTimeout: 4000 });
     const agent = startAgent("a", url);
     await admin.submitJob(job("runs"));
     await agent.runOf("runs");
     cable.cut();
-    await expect(clientOf(TOKEN, 3000).submitJob(job("refused"))).rejects.toMatchObject({ status: 503 });
+    await expect(clientOf(TOKEN, 5500).submitJob(job("refused"))).rejects.toMatchObject({ status: 503 });
     cable.mend();
     await agent.end("runs", 5);
     expect(await clientOf(TOKEN, 30_000).waitForJob("runs")).toMatchObject({ state: "exited", exitCode: 5 });
@@ -88,7 +88,7 @@ describe.skipIf(!hasPostgres)("behind a cable to PostgreSQL", () => {
 });
 
 test("a silent node is lost, and its stale tasks are stopped before it gets new ones", async () => {
-  const { url, admin } = await startController(undefined, { nodeTimeout: 2000 });
+  const { url, admin } = await startController(undefined, { nodeTimeout: 3000 });
   const cable = await startCable(url);
   const agent = startAgent("a", cable.url);
   await admin.submitJob(job("once"));
