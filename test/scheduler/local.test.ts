@@ -138,7 +138,10 @@ test("keys, reports and commands cross the channel, and a bad line is only noted
 const ESCAPES = [
   ["a group of its own", "set -m; sleep 60 &"],
   ["a group of its own and no environment", "set -m; env -i sleep 60 &"],
-  ["a session of its own", "setsid sleep 60 &"],
+  [
+    "a session of its own",
+    "setsid sleep 60 & until grep -q sleep /proc/$!/comm && grep -q MARK /proc/$!/environ; do :; done;",
+  ],
 ];
 
 test.runIf(process.platform === "linux").each(

@@ -1,4 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, readFileSync, realpathSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -46,9 +47,15 @@ test("a folder that keeps turning into a link gives nothing away", async () => {
   const swap = `for (const end = Date.now() + 60000; Date.now() < end; )
     for (const name of ["real", "link"]) { fs.renameSync(name, "a"); fs.renameSync("a", name); }`;
   const swapper = spawn(process.execPath, ["-e", swap], { cwd: root });
-  onTestFinished(() => void swapper.kill());
+  onTestFinished(async () => void (swapper.kill() && (await once(swapper, "exit"))));
   const served = [];
-  while (served.length < 10) served.push(...(await read("a/secret").then(Array.of.bind(Array), () => [])));
+  while (served.length < 10)
+    served.push(
+      ...(await read("a/secret").then(
+        (content) => [content],
+        () => [],
+      )),
+    );
   expect(new Set(served)).toEqual(new Set(["mine"]));
 });
 

@@ -16,7 +16,16 @@ export const untilExists = (file) => `for i in $(seq 3000); do [ -e ${file} ] &&
 export const fetchLine = (request) =>
   `echo '${JSON.stringify({ fetch: request })}' >&3; read -r answer <&3; path=\${answer#*path\\":\\"}; path=\${path%%\\"*}`;
 
-export function realAgent(name, url, { folder = newFolder(), flags = [], env } = {}) {
+const keeperLeaves = (folder) => eventually(() => expect(existsSync(join(folder, "data/keeper.sock"))).toBe(false));
+
+/** The keeper writes to the folder until it has left, which it does once the test's agents are killed. */
+function agentFolder() {
+  const folder = newFolder();
+  onTestFinished(() => keeperLeaves(folder));
+  return folder;
+}
+
+export function realAgent(name, url, { folder = agentFolder(), flags = [], env } = {}) {
   const [data, file] = [join(folder, "data"), join(folder, "node.json")];
   writeFileSync(file, JSON.stringify({ nodes: [{ id: name, resources: { cpu: 64, memory: "8Gi" } }] }));
   const args = [CLI, "agent", "--server", url, "--data", data, "--fleet", file, "--grace", "200ms", ...flags];
@@ -28,7 +37,7 @@ export function realAgent(name, url, { folder = newFolder(), flags = [], env } =
     stderr: "",
     exit,
     kill: () => child.kill("SIGKILL") && exit,
-    keeperHasLeft: () => eventually(() => expect(existsSync(join(data, "keeper.sock"))).toBe(false)),
+    keeperHasLeft: () => keeperLeaves(folder),
   };
   child.stderr.on("data", (text) => (agent.stderr += text));
   onTestFinished(agent.kill);

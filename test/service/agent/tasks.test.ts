@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isAlive } from "../../scheduler/children.js";
-import { eventually, newFolder, startController } from "../support/cluster.js";
+import { eventually, startController } from "../support/cluster.js";
 import { fetchLine, helpersFor, realAgent, shell, untilExists } from "./support.js";
 
 async function cluster(options) {
@@ -85,7 +85,7 @@ test("a second agent cannot share a data folder", async () => {
 });
 
 test("a log is followed across its rotations, and goes when its history ends", async () => {
-  const { admin, logOf, run } = await cluster({ flags: ["--max-log", "64Ki", "--history", "3s"] });
+  const { admin, logOf, url, agent } = await cluster({ flags: ["--max-log", "64Ki"] });
   await admin.submitJob(shell("a", "for i in 1 2 3 4 5; do seq 5000; read -r line <&3; done"));
   const batch = Array.from({ length: 5000 }, (_, index) => `${index + 1}\n`).join("");
   let followed = "";
@@ -98,7 +98,8 @@ test("a log is followed across its rotations, and goes when its history ends", a
   expect(kept).toBe(followed.slice(dropped));
   expect(Math.ceil(kept.length / 2 ** 14)).toBe(4);
 
-  await run(shell("b", "true"));
+  await agent.kill();
+  realAgent("box", url, { folder: agent.folder, flags: ["--history", "0"] });
   await eventually(() =>
     expect(logOf("a")).rejects.toMatchObject({ status: 404, message: expect.stringMatching(/no longer has/) }),
   );
@@ -106,7 +107,7 @@ test("a log is followed across its rotations, and goes when its history ends", a
 
 test("a task fetches the output of its own account's jobs, by a local path where it can", async () => {
   const { url, agent, run, logOf, addUser } = await cluster();
-  realAgent("other", url, { folder: newFolder() });
+  realAgent("other", url);
   const on = (node) => ({ require: { node } });
   await run(shell("first", "mkdir -p 'a b/c'; echo 42 >'a b/c/answer'; ln -s /etc/passwd 'a b/out'", on("box")));
   const folder = `${fetchLine({ job: "first", path: "a b" })}; cat "$path/c/answer"; echo "$path"; ls "$path"`;
