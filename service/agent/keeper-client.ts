@@ -1,5 +1,5 @@
 // The agent's line to its keeper, which it starts if none runs.
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { resolve } from "node:path";
@@ -25,7 +25,8 @@ export interface KeeperClientOptions {
 export class KeeperClient {
   private readonly options: KeeperClientOptions;
   private socket: Socket | undefined;
-  private isStarting = false;
+  /** This keeper has been started, and has neither answered nor exited. */
+  private starting: ChildProcess | undefined;
 
   constructor(options: KeeperClientOptions) {
     this.options = options;
@@ -46,7 +47,7 @@ export class KeeperClient {
       if (outcome === "busy" && ++busyTries > MAX_BUSY_TRIES) {
         throw new ServiceError("not-allowed", `another agent uses ${resolve()}; give each a --data folder of its own`);
       }
-      if (outcome === "busy" || this.isStarting) continue;
+      if (outcome === "busy" || this.starting) continue;
       if (++starts > MAX_STARTS)
         throw new ServiceError("internal", `the keeper cannot start; see ${resolve(KEEPER_LOG)}`);
       this.start();
@@ -67,7 +68,7 @@ export class KeeperClient {
         if (message.type === "busy") return settle("busy");
         if (message.type === "hello") {
           this.socket = socket;
-          this.isStarting = false;
+          this.starting = undefined;
           settle("attached");
         }
         receive(message);
@@ -88,8 +89,11 @@ export class KeeperClient {
     // In a session of its own, it gets none of the signals that are meant for the agent.
     const child = spawn(command[0], command.slice(1), { env, detached: true, stdio: ["ignore", log, log] });
     closeSync(log);
-    this.isStarting = true;
-    for (const event of ["exit", "error"]) child.on(event, () => (this.isStarting = false));
+    this.starting = child;
+    const onGone = (): void => {
+      if (this.starting === child) this.starting = undefined;
+    };
+    child.on("exit", onGone).on("error", onGone);
     child.unref();
   }
 }

@@ -31,6 +31,8 @@ export interface HostParts {
 
 interface RunningTask {
   task: KeptTask;
+  /** This is kept until the task has started. */
+  order?: ToKeeper | undefined;
   isStopping?: boolean;
   fetching?: AbortController;
 }
@@ -60,8 +62,9 @@ export class LocalHost implements Host {
       mkdirSync(folders.output, { recursive: true });
       if (kept.isInContainer) mkdirSync(folders.input, { recursive: true });
       const launch = { ...launchOf(task, folders, this.settings), cwd: folders.output };
-      this.running.set(taskKey(id), { task: kept });
-      this.send({ type: "run", task: kept, launch, maxLogBytes });
+      const order = { type: "run", task: kept, launch, maxLogBytes } as const;
+      this.running.set(taskKey(id), { task: kept, order });
+      this.parts.toKeeper(order);
     } catch (error) {
       this.parts.tell({ type: "ended", id, result: { error: (error as Error).message } });
     }
@@ -118,12 +121,12 @@ export class LocalHost implements Host {
   /** Squares what the agent believes with what the keeper holds, after a restart of either. */
   private reconcile(kept: readonly KeptTask[], news: readonly TaskNews[]): void {
     const unsent = this.unsent.splice(0);
-    const unsentRuns = unsent.flatMap((message) => (message.type === "run" ? message.task : []));
-    const known = new Set([...kept, ...unsentRuns].map(({ id }) => taskKey(id)));
-    for (const [key, { task, isStopping }] of this.running) {
-      const error = "the agent's keeper was killed before it started";
-      if (!known.has(key)) this.pass({ type: "ended", id: task.id, result: { error } });
-      else if (isStopping) unsent.push({ type: "stop", id: task.id });
+    const known = new Set(kept.map(({ id }) => taskKey(id)));
+    for (const [key, { task, order, isStopping }] of this.running) {
+      // A keeper notes a task before it starts it, so one without a note has not run.
+      if (!known.has(key) && order) this.parts.toKeeper(order);
+      else if (!known.has(key)) this.pass({ type: "ended", id: task.id, result: { error: "its note has gone" } });
+      if (isStopping) unsent.push({ type: "stop", id: task.id });
     }
     for (const task of kept) {
       this.parts.adopt(task.id);
@@ -135,11 +138,12 @@ export class LocalHost implements Host {
 
   private pass(news: TaskNews): void {
     this.parts.tell(news);
-    const ended = news.type === "ended" && this.running.get(taskKey(news.id));
-    if (!ended) return;
+    const running = this.running.get(taskKey(news.id));
+    if (running) running.order = undefined;
+    if (!running || news.type !== "ended") return;
     this.running.delete(taskKey(news.id));
-    ended.fetching?.abort();
-    this.tidy(ended.task.home).catch(() => {
+    running.fetching?.abort();
+    this.tidy(running.task.home).catch(() => {
       // The task may have removed its own folder. What is left over goes with the job's.
     });
   }
