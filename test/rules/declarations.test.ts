@@ -53,7 +53,6 @@ const SAMPLES = {
   account: ["ann", "bob"],
   command: [["true"], ["false"]],
   image: ["a", "b"],
-  protection: ["do-not-disrupt", "no-controller"],
   env: [{ A: "1" }, { A: "2" }],
   retries: [1, 2],
   annotations: [{ note: "a" }, { note: "b" }],
