@@ -10,7 +10,7 @@ async function applyAll(plane, objects) {
     for (const object of objects) await plane.apply(object);
     return undefined;
   } catch (error) {
-    if (error.status === 403) return error.message;
+    if (error.status === 403 || error.status === 422) return error.message;
     throw error;
   }
 }
