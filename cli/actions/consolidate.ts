@@ -1,7 +1,7 @@
-import { NAMESPACE } from "../../sdk/formats/kubernetes/labels.js";
 import type { ConsolidateOptions } from "../../sdk/model/options.js";
 import type { FleetFlags, KubectlFlags, OutputFlags, SaveFlags } from "../flags.js";
 import { Inputs } from "../input/inputs.js";
+import { isFromKubernetes } from "../input/kubernetes.js";
 import { checkWhere, selectorOf } from "../input/where.js";
 import { withSearchProgress } from "../output/progress.js";
 import { consolidationReport } from "../views/consolidation.js";
@@ -18,9 +18,8 @@ export async function consolidate(flags: Flags): Promise<number> {
   const where = flags.where && selectorOf(flags.where);
   if (flags.where) checkWhere(fleet, flags.where);
   const before = fleet.fork();
-  // The label shows that a workload came from Kubernetes, also in a fleet that was saved since.
   const { nodes, running } = fleet.toJSON();
-  const placedBy = flags.placedBy ?? (running.some(({ labels }) => labels?.[NAMESPACE]) ? "cluster" : "plan");
+  const placedBy = flags.placedBy ?? (isFromKubernetes({ running }) ? "cluster" : "plan");
   const options = { where, maxMoves, headroom, survive, placedBy, seed, searchBudget };
   const plan = await withSearchProgress((onProgress) => fleet.consolidate({ ...options, onProgress }));
   if (flags.save !== undefined) fleet.apply(plan);

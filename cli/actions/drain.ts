@@ -1,7 +1,9 @@
 import { FleetfitError, show } from "../../sdk/model/errors.js";
 import type { RollingDrainOptions } from "../../sdk/model/rolling-drain.js";
+import type { FleetDocument, PolicyName } from "../../sdk/model/types.js";
 import type { FleetFlags, KubectlFlags, OutputFlags, PolicyFlags, SaveFlags } from "../flags.js";
 import { Inputs } from "../input/inputs.js";
+import { isFromKubernetes } from "../input/kubernetes.js";
 import { unknownNodes } from "../input/node-names.js";
 import { checkWhere, mayMatch, selectorOf } from "../input/where.js";
 import { drainReport } from "../views/plan.js";
@@ -25,7 +27,10 @@ export async function drain(flags: Flags): Promise<number> {
   const conditions = [...where, ...nodes.map((id) => `node=${id}`)];
   const selector = selectorOf(conditions);
   const inputs = new Inputs(flags, { buysMore: Boolean(surge), mayEmpty: mayMatch(conditions) });
-  const fleet = await inputs.fleet(flags, { policy: flags.policy });
+  // Each wave starts from where the last left its pods, and kube-scheduler takes the least allocated node.
+  const policyFor = (document: FleetDocument): PolicyName | undefined =>
+    flags.policy ?? (rolling && isFromKubernetes(document) ? "spread" : undefined);
+  const fleet = await inputs.fleet(flags, (document) => ({ policy: policyFor(document) }));
   const [unknown] = unknownNodes(fleet, nodes);
   if (unknown) throw new FleetfitError("unknown-node", `--nodes: ${unknown}`);
   const drained = fleet.nodes(selector).length;

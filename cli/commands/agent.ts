@@ -19,7 +19,7 @@ export function addAgent(program: Command): void {
       "Make this machine a node of a cluster, and run the tasks that its controllers send. The first time, " +
         "$FLEETFIT_TOKEN must be a join token or an administrator's. Tasks go on running when the agent stops.",
     )
-    .addHelpText("after", examples("fleetfit agent --server https://one.example.com:7070,https://two.example.com:7070"))
+    .addHelpText("after", examples("fleetfit agent --server https://a.example.com:7070,https://b.example.com:7070"))
     .action(async (flags) => {
       const { agent } = await import("../actions/agent.js");
       await agent(flags);

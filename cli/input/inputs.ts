@@ -86,10 +86,13 @@ export class Inputs {
     return document;
   }
 
-  async fleet(flags: FleetFlags & Pick<PlanFlags, "exclude">, options?: FleetOptions): Promise<Fleet> {
+  async fleet(
+    flags: FleetFlags & Pick<PlanFlags, "exclude">,
+    optionsFor?: (document: FleetDocument) => FleetOptions,
+  ): Promise<Fleet> {
     const document = await this.document(flags);
     const profiles = await readProfiles(flags.profiles);
-    const settings = { engine: flags.engine, profiles, onWarning: this.#warn, ...options };
+    const settings = { engine: flags.engine, profiles, onWarning: this.#warn, ...optionsFor?.(document) };
     const fleet = this.locating(() => createFleet(document, settings));
     const message = hostnameProblem(document, this.#joined.workloads);
     if (message) this.#warn({ code: "no-hostname-label", message, unchecked: true });

@@ -54,7 +54,7 @@ export class CardColumns {
   private readonly sharesTaken: Int32Array;
   private readonly taskCounts: Int32Array;
   /** Only the cards that are not plain have an entry. */
-  private readonly uses = new Map<number, CardUse>();
+  private readonly uses: (CardUse | undefined)[] = [];
   private length = 0;
 
   constructor(arena: Arena, nodes: NodeTable, knownNames: KnownNames, slots: number) {
@@ -141,7 +141,7 @@ export class CardColumns {
 
   /** Returns nothing for a plain card. */
   useOf(card: number): CardUse | undefined {
-    return this.uses.size > 0 ? this.uses.get(card) : undefined;
+    return card < this.uses.length ? this.uses[card] : undefined;
   }
 
   isOvercommitted(card: number): boolean {
@@ -197,8 +197,8 @@ export class CardColumns {
       i32[(cardNuma >>> 2) + first + number] = numa + 1;
       i32[(cardAvailability >>> 2) + first + number] = IDLE_CARD;
       i32[(cardModel >>> 2) + first + number] = model === undefined ? 0 : (this.knownNames.models.get(model) ?? 0);
-      if (record.isPlain) this.uses.delete(first + number);
-      else this.setUse(first + number, useOf(record, []));
+      if (!record.isPlain) this.setUse(first + number, useOf(record, []));
+      else if (this.useOf(first + number)) this.uses[first + number] = undefined;
     }
     for (const [name, column] of this.resources) this.resetResource(slot, name, column);
     this.shares.setSize(slot, nominalSharesOf(cards));
@@ -238,7 +238,9 @@ export class CardColumns {
   }
 
   private setUse(card: number, use: CardUse): void {
-    this.uses.set(card, use);
+    // An array with gaps would turn into a slow dictionary.
+    while (this.uses.length < card) this.uses.push(undefined);
+    this.uses[card] = use;
     this.arena.i32[(this.addresses.cardAvailability >>> 2) + card] = use.availability;
   }
 
@@ -262,7 +264,7 @@ export class CardColumns {
     let bestAvailability = CLOSED_CARD;
     let idleCount = 0;
     const first = this.firstOf(slot);
-    const isPlain = this.uses.size === 0;
+    const isPlain = this.uses.length === 0;
     for (let card = first, end = first + this.countOf(slot); card < end; card++) {
       const availability = this.availabilityOf(card);
       freeShares += isPlain ? shareOfAvailability(availability) : this.nominalFreeOf(card);
