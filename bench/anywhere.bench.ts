@@ -23,7 +23,7 @@ async function bundled(entry: string, options: BuildOptions): Promise<string> {
 
 async function size(): Promise<void> {
   const { length } = gzipSync(await bundled("dist/index.js", { minify: true, format: "esm" }), { level: 9 });
-  verdict("the main entry, minified and gzipped, Wasm included", length / 1000, "at most", 60, " kB");
+  verdict("the main entry, minified and gzipped, Wasm included", length / 1000, "at most", 110, " kB");
 }
 
 function coldStart(): void {

@@ -47,6 +47,8 @@ export class Filler {
   /** This is the fast path, for a replica that has one part and is in no gang. It needs no transaction. */
   bind(definition: Definition, replica: number): BindResult {
     const request = new Request(this.#evaluation, definition, replica, definition.parts[0]);
+    // The search for several tasks' cards undoes its trials, and so does need one.
+    if (request.sharesCards) return this.placeReplica(definition, replica) > 0 ? "bound" : "refused";
     const slot = findPlace(request);
     if (slot < 0) return request.isPlain ? "refused-for-good" : "refused";
     for (const binding of this.#builder.prepare(request, slot)) this.#inventory.bind(binding);

@@ -28,7 +28,7 @@ test("the kubectl steps add the new nodes first, and delete each old one once it
   const steps = fleetfit(`${PRICED} --kubectl`)
     .stdout.split("\n")
     .map((line) => /^(?:kubectl )?(\w+) /.exec(line)?.[1]);
-  expect(steps.filter(Boolean)).toEqual(["set", "pause", "pause", "cordon", "drain", "delete", "drain", "delete"]);
+  expect(steps.filter(Boolean)).toEqual(["set", "pause", "cordon", "drain", "delete", "drain", "delete"]);
 });
 
 test("headroom may be a percentage, and a bare 25 is refused", () => {

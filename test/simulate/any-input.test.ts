@@ -33,3 +33,10 @@ test.each([
     }
   });
 });
+
+test("a fill takes only the cards that a replica of several tasks needs", () => {
+  const tasks = ["a", "b"].map((name) => ({ name, gpu: { share: 0.25 } }));
+  const fleet = { nodes: [{ id: "n", gpus: [{ count: 2 }] }] };
+  const { config, scenarios } = expand({ kind: "fill", fleet, workloads: [{ id: "job", tasks }] });
+  expect(new Runner(config).run(scenarios[0]).summary).toMatchObject({ placed: 4, utilization: { gpu: 1 } });
+});
