@@ -40,7 +40,7 @@ export async function convertFile(path: string, flags: Flags): Promise<number> {
     warnings.push(warning);
     printWarning(warning);
   };
-  const price = await pricingFor(flags);
+  const price = await pricingFor(flags, readText);
   const cel = await celFor(text);
   const converted = convert(text, { name, format, namespace, columns, cel, to, as, headroom, onWarning, price }).text;
   if (flags.strict && warnings.some(({ unchecked }) => unchecked)) {

@@ -3,7 +3,7 @@ import type { RollingDrainOptions } from "../../sdk/model/rolling-drain.js";
 import type { FleetDocument, PolicyName } from "../../sdk/model/types.js";
 import type { FleetFlags, KubectlFlags, OutputFlags, PolicyFlags, SaveFlags } from "../flags.js";
 import { Inputs } from "../input/inputs.js";
-import { isFromKubernetes } from "../input/kubernetes.js";
+import { policyForWaves } from "../input/kubernetes.js";
 import { unknownNodes } from "../input/node-names.js";
 import { checkWhere, mayMatch, selectorOf } from "../input/where.js";
 import { drainReport } from "../views/plan.js";
@@ -27,9 +27,8 @@ export async function drain(flags: Flags): Promise<number> {
   const conditions = [...where, ...nodes.map((id) => `node=${id}`)];
   const selector = selectorOf(conditions);
   const inputs = new Inputs(flags, { buysMore: Boolean(surge), mayEmpty: mayMatch(conditions) });
-  // Each wave starts from where the last left its pods, and kube-scheduler takes the least allocated node.
   const policyFor = (document: FleetDocument): PolicyName | undefined =>
-    flags.policy ?? (rolling && isFromKubernetes(document) ? "spread" : undefined);
+    flags.policy ?? (rolling ? policyForWaves(document) : undefined);
   const fleet = await inputs.fleet(flags, (document) => ({ policy: policyFor(document) }));
   const [unknown] = unknownNodes(fleet, nodes);
   if (unknown) throw new FleetfitError("unknown-node", `--nodes: ${unknown}`);

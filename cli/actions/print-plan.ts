@@ -4,10 +4,10 @@ import type { RollingDrain } from "../../sdk/model/rolling-drain.js";
 import type { FleetFlags, KubectlFlags, OutputFlags, SaveFlags } from "../flags.js";
 import type { Inputs } from "../input/inputs.js";
 import { failsStrict, printAnswer } from "../output/answer.js";
+import { isComplete } from "../output/plan-words.js";
 import { saveContents } from "../output/save.js";
 import { printNote } from "../output/streams.js";
 import { kubectlSteps } from "../views/kubectl.js";
-import { isComplete } from "../views/rolling-drain.js";
 
 /**
  * Prints a plan for a program or for a person, and returns the exit status that it stands for. It saves first, so

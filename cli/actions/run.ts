@@ -14,6 +14,7 @@ import type { Scheduler } from "../../sdk/scheduler/scheduler.js";
 import { EXIT } from "../exit.js";
 import { fileError } from "../file-error.js";
 import type { FleetFlags, OutputFlags, WorkloadFlags } from "../flags.js";
+import { readText } from "../input/files.js";
 import { Inputs } from "../input/inputs.js";
 import { readProfiles } from "../input/profiles.js";
 import { interruptibly } from "../interrupt.js";
@@ -101,7 +102,7 @@ export async function run(flags: Flags): Promise<number> {
   const { output, grace, preempt, policy, json = false } = flags;
   const inputs = new Inputs(flags, { onWarning: printWarning });
   const workloads = await inputs.workloads(flags);
-  const profiles = await readProfiles(flags.profiles);
+  const profiles = await readProfiles(flags.profiles, readText);
   // With a file, the machine only says which cards may be handed out.
   const { hardware, devices } = await thisMachine((message) => flags.fleet || printWarning({ message }));
   const document = flags.fleet ? withinLimits(await inputs.document(flags), devices) : localFleet(hardware);

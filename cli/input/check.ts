@@ -83,7 +83,7 @@ async function checkPrices(document: FleetDocument, flags: PriceFlags): Promise<
   const name = flags.prices?.map(nameOf).join(", ") ?? "--region";
   const file: CheckedFile = { name, errors: [], warnings: [], locate: (found) => found };
   try {
-    const price = await pricingFor(flags);
+    const price = await pricingFor(flags, readText);
     price(document, (warning) => file.warnings.push(warning));
   } catch (error) {
     if (!(error instanceof FleetfitError)) throw error;

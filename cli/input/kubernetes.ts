@@ -1,7 +1,18 @@
 import { NAMESPACE } from "../../sdk/formats/kubernetes/labels.js";
-import type { FleetDocument } from "../../sdk/model/types.js";
+import type { ConsolidateOptions } from "../../sdk/model/options.js";
+import type { FleetDocument, PolicyName } from "../../sdk/model/types.js";
 
 /** The label shows that a workload came from Kubernetes, also in a fleet that was saved since. */
-export function isFromKubernetes({ running = [] }: FleetDocument): boolean {
+function isFromKubernetes({ running = [] }: FleetDocument): boolean {
   return running.some(({ labels }) => labels?.[NAMESPACE] !== undefined);
+}
+
+/** Each wave starts from where the last left its pods, and kube-scheduler takes the least allocated node. */
+export function policyForWaves(document: FleetDocument): PolicyName | undefined {
+  return isFromKubernetes(document) ? "spread" : undefined;
+}
+
+/** On Kubernetes, it is the cluster's scheduler that picks the node of an evicted pod. */
+export function usualPlacer(document: FleetDocument): ConsolidateOptions["placedBy"] {
+  return isFromKubernetes(document) ? "cluster" : "plan";
 }

@@ -1,10 +1,10 @@
 import type { Pricing } from "../../sdk/formats/format.js";
 import { FleetfitError } from "../../sdk/model/errors.js";
 import type { PriceFlags } from "../flags.js";
-import { readText } from "./files.js";
+import type { InputHost } from "./host.js";
 
 /** Reads the `--prices` files, and returns the function that prices a fleet by them. */
-export async function pricingFor({ prices, region }: PriceFlags): Promise<Pricing> {
+export async function pricingFor({ prices, region }: PriceFlags, readText: InputHost["readText"]): Promise<Pricing> {
   if (prices === undefined) {
     if (region === undefined) return (fleet) => fleet;
     throw new FleetfitError(

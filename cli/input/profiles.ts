@@ -5,12 +5,15 @@ import { SHIPPED } from "../../sdk/model/intent/profiles.js";
 import { fields } from "../../sdk/model/schema-parts.js";
 import { versionSchema } from "../../sdk/model/schemas.js";
 import { parse } from "../../sdk/model/validate.js";
-import { readText } from "./files.js";
+import type { InputHost } from "./host.js";
 
 const fileSchema = fields({ version: versionSchema, profiles: profilesSchema });
 
 /** The `--profiles` file: JSON or YAML that holds `profiles: [...]`. */
-export async function readProfiles(path: string | undefined): Promise<Profile[] | undefined> {
+export async function readProfiles(
+  path: string | undefined,
+  readText: InputHost["readText"],
+): Promise<Profile[] | undefined> {
   if (path === undefined) return undefined;
   const { name, text } = await readText(path);
   const source = new Source(text, name);

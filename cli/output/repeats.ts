@@ -12,12 +12,16 @@ function kindOf({ code, segments, problem }: FleetfitError): string {
   return JSON.stringify([code, field, problem.replace(/"(?:[^"\\]|\\.)*"|\d+/g, "")]);
 }
 
-/** Returns the errors' messages in order. Of many errors of one kind it keeps the first, with the number of the rest. */
-export function withoutRepeats(errors: readonly FleetfitError[]): string[] {
+/** Returns the errors in order. Of many errors of one kind it keeps the first, with a remark that counts the rest. */
+export function distinctErrors(errors: readonly FleetfitError[]): { error: FleetfitError; remark: string }[] {
   const kinds = groupBy(errors, kindOf);
   return errors.flatMap((error) => {
     const alike = kinds.get(kindOf(error)) as FleetfitError[];
-    if (alike.length <= MAX_ALIKE) return error.message;
-    return error === alike[0] ? `${error.message} (and ${count(alike.length - 1)} more like it)` : [];
+    if (alike.length <= MAX_ALIKE) return { error, remark: "" };
+    return error === alike[0] ? { error, remark: ` (and ${count(alike.length - 1)} more like it)` } : [];
   });
+}
+
+export function withoutRepeats(errors: readonly FleetfitError[]): string[] {
+  return distinctErrors(errors).map(({ error, remark }) => error.message + remark);
 }

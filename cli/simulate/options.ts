@@ -7,7 +7,7 @@ import type { FleetDocument, PolicyName } from "../../sdk/model/types.js";
 import type { NamedFleet, NamedWorkloads, SimulateOptions, SimulationKind } from "../../sdk/simulate/options.js";
 import { fileError } from "../file-error.js";
 import type { FleetFlags, OutputFlags, QueueFlags, ThreadFlags, WorkloadFlags } from "../flags.js";
-import { nameOf } from "../input/files.js";
+import { nameOf, readText } from "../input/files.js";
 import { Inputs } from "../input/inputs.js";
 import { readProfiles } from "../input/profiles.js";
 import { noteWarning } from "../output/answer.js";
@@ -92,7 +92,7 @@ export async function readOptions(kind: SimulationKind, flags: SimulateFlags): P
     scaleInAfter,
     preempt,
     engine,
-    profiles: await readProfiles(flags.profiles),
+    profiles: await readProfiles(flags.profiles, readText),
     detail,
   };
 }

@@ -1,9 +1,9 @@
+import { groupBy } from "../../sdk/model/group-by.js";
 import type { SimulationKind } from "../../sdk/simulate/options.js";
 import type { Comparison, Simulation } from "../../sdk/simulate/results.js";
 import { groupRuns } from "../../sdk/simulate/summarize.js";
 import type { SimulationConfig } from "../../sdk/simulate/sweep.js";
 import { plural } from "../output/words.js";
-import { groupBy } from "../views/section.js";
 import { failures } from "./kinds/failures.js";
 import { fill } from "./kinds/fill.js";
 import { replay } from "./kinds/replay.js";
@@ -38,7 +38,7 @@ export function sectionsOf<Kind extends SimulationKind>(
     const comparison = result.policies[index];
     return { label: labelOf(comparison), comparison, runs };
   });
-  return groupBy(all, ({ comparison }) => comparison.workloads).map((contenders) => {
+  return [...groupBy(all, ({ comparison }) => comparison.workloads).values()].map((contenders) => {
     const rows: Comparison<Kind>[] = contenders.map(({ comparison }) => comparison);
     return {
       verdicts: presentation.verdicts(contenders),

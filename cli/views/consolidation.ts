@@ -2,48 +2,15 @@
 import type { Consolidation, Obstacle } from "../../sdk/model/results.js";
 import type { NodeSpec } from "../../sdk/model/types.js";
 import type { OutputFlags } from "../flags.js";
+import { describeObstacle, monthly, savingVerdict } from "../output/saving-words.js";
 import { style, WIDTH } from "../output/streams.js";
 import { more, shown, table } from "../output/table.js";
 import { safe, wrap } from "../output/text.js";
-import { cost, count, firstFew, percent, plural } from "../output/words.js";
+import { cost, count, firstFew, plural } from "../output/words.js";
 import { groupBy, heading } from "./section.js";
 import { list, movesSection, provisionsSection } from "./steps.js";
 import { unplacedSection } from "./unplaced.js";
 import { utilizationSection } from "./utilization.js";
-
-/** Clouds bill a twelfth of a year as a month. */
-const HOURS_A_MONTH = 730;
-
-const monthly = (perHour: number): string => cost(Math.round(perHour * HOURS_A_MONTH * 100) / 100);
-
-/** Each of these is the subject of "keeps 2 nodes" or, for an option, of "costs". */
-const SUBJECTS: Record<Obstacle["reason"], (name: string) => string> = {
-  "disruption-budget": (name) => `budget ${name}`,
-  "overlapping-budgets": (name) => `a pod under several budgets, such as ${name},`,
-  pinned: (name) => `${name}, which is pinned,`,
-  "do-not-disrupt": (name) => (name ? `${name}, which is marked do-not-disrupt,` : "the do-not-disrupt mark"),
-  "no-controller": (name) => `${name}, which nothing would start again,`,
-  "unknown-controller": (name) => `${name}, whose controller is of an unknown kind,`,
-  "local-storage": (name) => `${name}, which has data on its node,`,
-  "no-other-node": (name) => `${name}, which no other node suits,`,
-  "no-price": () => "the lack of a price",
-  unreachable: () => "being unreachable",
-  reserved: () => "being reserved, and so paid for anyway,",
-  "hot-spare": () => "being a hot spare",
-  "pool-policy": (name) => `the disruption policy of the pool ${name}`,
-  where: () => "--where",
-  "max-moves": () => "--max-moves",
-  headroom: () => "--headroom",
-  survive: () => "--survive",
-  "placed-by": () => "letting the cluster's scheduler pick the nodes, instead of --placed-by plan,",
-};
-
-function describeObstacle({ reason, name = "", nodes, costPerHour }: Obstacle): string {
-  const subject = SUBJECTS[reason](name);
-  if (nodes.length === 0) return `${subject} costs ${cost(costPerHour)} an hour`;
-  const price = reason === "no-price" ? firstFew(nodes, 3) : `${cost(costPerHour)} an hour`;
-  return `${subject} keeps ${plural(nodes.length, "node")}: ${price}`;
-}
 
 function* obstaclesSection(obstacles: readonly Obstacle[], flags: OutputFlags): Generator<string> {
   if (obstacles.length === 0) return;
@@ -53,18 +20,10 @@ function* obstaclesSection(obstacles: readonly Obstacle[], flags: OutputFlags): 
   yield* more(obstacles.slice(most).length, "  ");
 }
 
-function verdictOf({ summary, removals, provisions, moves, unplaced }: Consolidation): string {
-  const { before, after } = summary.fleetCostPerHour;
-  if (unplaced.length > 0)
-    return style.red("The fleet does not survive every loss today, and no cheaper one was found that does.");
-  if (before === 0)
-    return "No node has a price, so no saving can be told. Give --prices FILE, or a costPerHour to each node.";
-  if (after === before) return style.green("No saving was found.");
-  const saving = before - after;
-  const steps = `remove ${plural(removals.length, "node")}, buy ${count(provisions.length)}, make ${plural(moves.length, "move")}`;
-  return style.green(
-    `Save ${cost(saving)} an hour, ${monthly(saving)} a month (${percent(saving / before)}): ${steps}.`,
-  );
+function verdictOf(plan: Consolidation): string {
+  const text = savingVerdict(plan);
+  if (plan.unplaced.length > 0) return style.red(text);
+  return plan.summary.fleetCostPerHour.before === 0 ? text : style.green(text);
 }
 
 function moneyTable({ summary: { fleetCostPerHour } }: Consolidation): Iterable<string> {

@@ -1,21 +1,16 @@
 // Shows a plan to a person: the verdict, then what needs attention, then the long lists.
-import type { EvictionReason, Explanation, Plan } from "../../sdk/model/results.js";
+import type { Explanation, Plan } from "../../sdk/model/results.js";
 import type { OutputFlags, PlanFlags, PriceFlags } from "../flags.js";
+import { placeVerdict } from "../output/plan-words.js";
+import { rolloutsOf } from "../output/rollouts.js";
 import { style, WIDTH } from "../output/streams.js";
 import { shown } from "../output/table.js";
 import { safe, wrap } from "../output/text.js";
-import { count, firstFew, plural } from "../output/words.js";
+import { firstFew, plural } from "../output/words.js";
 import type { WorkloadRow } from "../output/workload-rows.js";
-import { rolloutsOf, rolloutsSection } from "./rollouts.js";
-import { groupBy, heading } from "./section.js";
-import {
-  degradedSection,
-  evictionsSection,
-  movesSection,
-  placementsSection,
-  provisionsSection,
-  replicasOf,
-} from "./steps.js";
+import { rolloutsSection } from "./rollouts.js";
+import { heading } from "./section.js";
+import { degradedSection, evictionsSection, movesSection, placementsSection, provisionsSection } from "./steps.js";
 import { unplacedSection } from "./unplaced.js";
 import { utilizationSection } from "./utilization.js";
 import { fixesSection, workloadsSection } from "./workloads.js";
@@ -38,30 +33,6 @@ function* stepSections(plan: Plan, flags: OutputFlags): Generator<string> {
   yield* degradedSection(plan.placements, flags);
   yield* movesSection(plan.moves, flags);
   yield* placementsSection(plan.placements, flags);
-}
-
-const STOP_WORDS: Record<EvictionReason, string> = {
-  preempted: "evicted",
-  replaced: "replaced",
-  "scaled-down": "scaled down",
-  "node-lost": "lost",
-};
-
-function placeVerdict(plan: Plan): string {
-  const { placed, unplaced } = plan.summary;
-  const { placements } = plan;
-  const { rows, otherEvictions: evictions } = rolloutsOf(plan);
-  const nodes = placed > 0 ? ` on ${plural(new Set(placements.map(({ node }) => node)).size, "node")}` : "";
-  const rolled = rows.length > 0 ? `; ${plural(rows.length, "rollout")}` : "";
-  const stops = groupBy(replicasOf(evictions), ({ reason }) => reason).map(
-    (same) => `; ${count(same.length)} ${STOP_WORDS[same[0].reason]}`,
-  );
-  const changes = rolled + stops.join("");
-  if (unplaced > 0) {
-    return `Placed ${count(placed)} of ${plural(placed + unplaced, "replica")}${nodes}; ${count(unplaced)} unplaced${changes}.`;
-  }
-  if (placed > 0) return `Placed ${plural(placed, "replica")}${nodes}; none unplaced${changes}.`;
-  return changes ? `Nothing to place${changes}.` : "Nothing to change: the fleet already runs what is asked for.";
 }
 
 /** The report of `place` needs this, besides the plan. */

@@ -1,5 +1,6 @@
 import type { RollingDrain } from "../../sdk/model/rolling-drain.js";
 import type { OutputFlags } from "../flags.js";
+import { isComplete, wavesVerdict } from "../output/plan-words.js";
 import { concernsReplica, mainReason } from "../output/reason-words.js";
 import { style } from "../output/streams.js";
 import { shown, table } from "../output/table.js";
@@ -10,20 +11,8 @@ import { unplacedSection } from "./unplaced.js";
 
 const ROWS = 20;
 
-export function isComplete({ blocked, finish }: RollingDrain): boolean {
-  return blocked.length === 0 && finish.unplaced.length === 0;
-}
-
 function verdict(result: RollingDrain): string {
-  const { waves, blocked, finish } = result;
-  const drained = waves.reduce((sum, { nodes }) => sum + nodes.length, 0);
-  const moves = waves.reduce((sum, { plan }) => sum + plan.moves.length, finish.moves.length);
-  const nodes =
-    blocked.length > 0 ? `${count(drained)} of ${plural(drained + blocked.length, "node")}` : plural(drained, "node");
-  const stay = blocked.length > 0 ? `; ${count(blocked.length)} blocked` : "";
-  const kept = finish.unplaced.length > 0 ? "; not every surge node can be given back" : "";
-  const text = `Draining ${nodes} takes ${plural(waves.length, "wave")} and ${plural(moves, "move")}${stay}${kept}.`;
-  return style.bold((isComplete(result) ? style.green : style.red)(text));
+  return style.bold((isComplete(result) ? style.green : style.red)(wavesVerdict(result)));
 }
 
 function* blockedSection({ blocked }: RollingDrain, flags: OutputFlags): Generator<string> {

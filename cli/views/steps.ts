@@ -3,6 +3,8 @@
 import type { Degraded, Eviction, MigInstance, Move, Placement, Plan, TaskRef } from "../../sdk/model/results.js";
 import type { OutputFlags } from "../flags.js";
 import { describeCards, describeInstance } from "../output/devices.js";
+import { describeEviction } from "../output/plan-words.js";
+import { replicasOf } from "../output/rollouts.js";
 import { style } from "../output/streams.js";
 import { shown, type TextColumn, table } from "../output/table.js";
 import { cost, count, duration, plural } from "../output/words.js";
@@ -30,11 +32,6 @@ const NUMA: TextColumn<{ numa?: number }> = { title: "NUMA", cell: ({ numa }) =>
 
 export function describeTier({ pool, tier }: { pool: string; tier: string }): string {
   return pool === tier || tier === "" ? pool : `${pool}/${tier}`;
-}
-
-/** Keeps one task of each replica. */
-export function replicasOf<T extends TaskRef>(tasks: readonly T[]): T[] {
-  return groupBy(tasks, ({ workload, replica }) => `${replica} ${workload}`).map(([first]) => first);
 }
 
 export function* list<Row>(
@@ -72,14 +69,10 @@ export function provisionsSection({ provisions, summary }: Plan, flags: OutputFl
 }
 
 export function evictionsSection(evictions: readonly Eviction[], flags: OutputFlags): Iterable<string> {
-  const why = (eviction: Eviction): string =>
-    eviction.reason.replace("-", " ") +
-    (eviction.for === undefined ? "" : ` for ${eviction.for}`) +
-    (eviction.budget === undefined ? "" : `, breaking the budget ${eviction.budget}`);
   return list(
     "Evictions",
     evictions,
-    [...identityOf(evictions), NODE, { title: "WHY", cell: why, paint: style.yellow }],
+    [...identityOf(evictions), NODE, { title: "WHY", cell: describeEviction, paint: style.yellow }],
     flags,
   );
 }

@@ -4,6 +4,7 @@ import type { Inventory } from "../inventory/inventory.js";
 import { has } from "../inventory/mask.js";
 import type { Definition } from "../model/definition.js";
 import { own } from "../model/dictionary.js";
+import type { PlanOptions } from "../model/options.js";
 import type { Placement, ReasonCount, ReplicaReason, ReplicaRef } from "../model/results.js";
 import { findMisplaced, newlyUnsuitable, redefine } from "../planner/declare/change-in-place.js";
 import { placeOnEveryNode } from "../planner/declare/every-node.js";
@@ -144,8 +145,8 @@ export class FleetState extends FleetView {
   }
 
   /** Removes the domains' nodes, and places what ran there again. */
-  loseDomains(domains: readonly FailureDomain[]): Recovery {
-    return loseDomains(new PlanBuilder(new EvaluationContext(this.#solver)), domains);
+  loseDomains(domains: readonly FailureDomain[], options: Pick<PlanOptions, "preempt"> = {}): Recovery {
+    return loseDomains(new PlanBuilder(new EvaluationContext(this.#solver, { options })), domains);
   }
 
   /** Finds where replicas would go once some running work has ended; the list is empty if nowhere. Changes nothing. */

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { readText } from "../../cli/input/files.js";
 import { readProfiles } from "../../cli/input/profiles.js";
 import { createFleet } from "../../sdk/index.js";
 import { profilesSchema } from "../../sdk/model/intent/profile.js";
@@ -107,5 +108,5 @@ test.each([
   ["profiles:\n  - { type: Signal, rules: [] }\n", /line 2.*would not replace the profile "signal"/],
   ["profiles:\n  - { type: a, rules: [] }\n  - { type: a, rules: [] }\n", /line 3.*duplicate profile type/],
 ])("the profiles file %j is refused", async (text, message) => {
-  await expect(readProfiles(join(scratchFolder({ "p.yaml": text }), "p.yaml"))).rejects.toThrow(message);
+  await expect(readProfiles(join(scratchFolder({ "p.yaml": text }), "p.yaml"), readText)).rejects.toThrow(message);
 });

@@ -36,7 +36,7 @@ function kindOf(source: Source): Kind {
   if (identifyingTitle(titles, "workloads")) return "workloads";
   if (identifyingTitle(titles, "fleet")) return "fleet";
   const lead = countKnown(titles, "workloads") - countKnown(titles, "fleet");
-  const isNamedAsJobs = /(?:job|pod|workload|task)[^/\\]*$/i.test(source.name ?? "");
+  const isNamedAsJobs = /(?:job|pod|workload|task|service|(?<![a-z])apps?(?![a-z]))[^/\\]*$/i.test(source.name ?? "");
   return lead > 0 || (lead === 0 && isNamedAsJobs) ? "workloads" : "fleet";
 }
 
