@@ -157,6 +157,9 @@ export const queueFlag = (help: string): Option => new Option("--queue <url>", `
 export const policyFlag = (): Option =>
   new Option("--policy <name>", "how to choose among nodes that fit").choices(POLICY_NAMES);
 
+export const placedByFlag = (): Option =>
+  new Option("--placed-by <who>", "who picks the nodes (default: cluster for Kubernetes)").choices(["plan", "cluster"]);
+
 export const jsonFlag = (): Option => new Option("--json", "print the SDK's object, for programs");
 
 export const kubectlFlag = (): Option =>

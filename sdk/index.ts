@@ -4,6 +4,7 @@ export { type ErrorCode, FleetfitError, type Warning } from "./model/errors.js";
 export type { AppliedRule, Profile, ProfileRule } from "./model/intent/profile.js";
 export type {
   ConsolidateOptions,
+  DrainOptions,
   EngineName,
   ExplainOptions,
   FleetOptions,

@@ -1,9 +1,8 @@
 import { FleetfitError, show } from "../../sdk/model/errors.js";
 import type { RollingDrainOptions } from "../../sdk/model/rolling-drain.js";
-import type { FleetDocument, PolicyName } from "../../sdk/model/types.js";
 import type { FleetFlags, KubectlFlags, OutputFlags, PolicyFlags, SaveFlags } from "../flags.js";
 import { Inputs } from "../input/inputs.js";
-import { policyForWaves } from "../input/kubernetes.js";
+import { policyForWaves, usualPlacer } from "../input/kubernetes.js";
 import { unknownNodes } from "../input/node-names.js";
 import { checkWhere, mayMatch, selectorOf } from "../input/where.js";
 import { drainReport } from "../views/plan.js";
@@ -27,9 +26,11 @@ export async function drain(flags: Flags): Promise<number> {
   const conditions = [...where, ...nodes.map((id) => `node=${id}`)];
   const selector = selectorOf(conditions);
   const inputs = new Inputs(flags, { buysMore: Boolean(surge), mayEmpty: mayMatch(conditions) });
-  const policyFor = (document: FleetDocument): PolicyName | undefined =>
-    flags.policy ?? (rolling ? policyForWaves(document) : undefined);
-  const fleet = await inputs.fleet(flags, (document) => ({ policy: policyFor(document) }));
+  let { placedBy } = flags;
+  const fleet = await inputs.fleet(flags, (document) => {
+    placedBy ??= usualPlacer(document);
+    return { policy: flags.policy ?? (rolling ? policyForWaves(document) : undefined) };
+  });
   const [unknown] = unknownNodes(fleet, nodes);
   if (unknown) throw new FleetfitError("unknown-node", `--nodes: ${unknown}`);
   const drained = fleet.nodes(selector).length;
@@ -41,12 +42,12 @@ export async function drain(flags: Flags): Promise<number> {
     );
   }
   if (rolling) {
-    const result = fleet.rollingDrain(selector, { maxUnavailable, surge });
+    const result = fleet.rollingDrain(selector, { maxUnavailable, surge, placedBy });
     if (flags.save !== undefined)
       for (const plan of [...result.waves.map((wave) => wave.plan), result.finish]) fleet.apply(plan);
     return printPlan(result, rollingDrainReport(result, flags), { fleet, inputs }, flags);
   }
-  const plan = fleet.drain(selector);
+  const plan = fleet.drain(selector, { placedBy });
   if (flags.save !== undefined) fleet.apply(plan);
   return printPlan(plan, drainReport(plan, drained, flags), { fleet, inputs }, flags);
 }

@@ -8,6 +8,7 @@ import {
   fleetFlags,
   jsonFlag,
   kubectlFlag,
+  placedByFlag,
   policyFlag,
   saveFlag,
   strictFlag,
@@ -44,7 +45,7 @@ export function addDrain(program: Command): void {
       new Option("--max-unavailable <n>", "the most nodes in a wave (default: 1)").argParser(wholeNumber(1)),
       new Option("--surge <n>", "the most nodes to buy for the duration (default: 0)").argParser(wholeNumber(0)),
     ],
-    Solver: [policyFlag(), engineFlag()],
+    Solver: [placedByFlag(), policyFlag(), engineFlag()],
     Output: [jsonFlag(), kubectlFlag(), strictFlag(), allFlag(), saveFlag()],
   });
 }

@@ -27,6 +27,11 @@ function* blockedSection({ blocked }: RollingDrain, flags: OutputFlags): Generat
     ],
     { most: shown(ROWS, flags) },
   );
+  const atRisk = blocked.filter(({ dependsOnScheduler }) => dependsOnScheduler).map(({ node }) => node);
+  if (atRisk.length > 0) {
+    yield `  Whether ${firstFew(atRisk, shown(4, flags))} can be emptied depends on the nodes that the cluster's scheduler picks.`;
+    yield style.dim("  --placed-by plan gives the waves that hold if each pod goes where the plan says.");
+  }
   const lacksRoom = blocked.some(({ unplaced }) => unplaced.every(({ reasons }) => !reasons.some(concernsReplica)));
   if (lacksRoom) yield style.dim("  Where room is short, a larger --surge may help, if the fleet can buy nodes.");
 }

@@ -53,7 +53,12 @@ export interface RebalanceOptions {
   workloads?: Workload | readonly Workload[];
 }
 
-export interface ConsolidateOptions extends SearchOptions {
+export interface DrainOptions {
+  /** With `cluster`, the moves must also hold when a cluster's own scheduler picks the nodes. Default: `plan`. */
+  placedBy?: "plan" | "cluster";
+}
+
+export interface ConsolidateOptions extends SearchOptions, DrainOptions {
   /** Only these nodes may be removed. Default: all. */
   where?: Selector;
   maxMoves?: number;
@@ -61,9 +66,13 @@ export interface ConsolidateOptions extends SearchOptions {
   headroom?: number;
   /** After the loss of any one domain of this label, everything fits on the nodes that are left. */
   survive?: string;
-  /** With `cluster`, the plan must hold when each evicted replica goes to the least allocated node. Default: `plan`. */
-  placedBy?: "plan" | "cluster";
 }
+
+/** @internal */
+export const drainOptionEntries = { placedBy: v.optional(choice(["plan", "cluster"])) };
+
+/** @internal */
+export const drainOptionsSchema = fields(drainOptionEntries);
 
 /** @internal */
 export const warningHandlerSchema = v.custom<WarningHandler>((value) => typeof value === "function", "a function");
@@ -117,5 +126,5 @@ export const consolidateOptionsSchema = fields({
     ),
   ),
   survive: v.optional(name),
-  placedBy: v.optional(choice(["plan", "cluster"])),
+  ...drainOptionEntries,
 });

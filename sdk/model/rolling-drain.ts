@@ -1,8 +1,9 @@
 import * as v from "valibot";
+import { type DrainOptions, drainOptionEntries } from "./options.js";
 import type { Plan, Unplaced } from "./results.js";
 import { fields, integer } from "./schema-parts.js";
 
-export interface RollingDrainOptions {
+export interface RollingDrainOptions extends DrainOptions {
   /** A wave has at most this many nodes. Default: 1. */
   maxUnavailable?: number;
   /** This many nodes may be provisioned for the duration. Default: 0. */
@@ -20,6 +21,8 @@ export interface BlockedNode {
   node: string;
   /** These replicas keep the node from being emptied, even in a wave of its own. */
   unplaced: Unplaced[];
+  /** The node could be emptied by a plan, but the cluster's scheduler may choose so that these replicas find no room. */
+  dependsOnScheduler?: true;
 }
 
 export interface RollingDrain {
@@ -33,4 +36,5 @@ export interface RollingDrain {
 export const rollingDrainOptionsSchema = fields({
   maxUnavailable: v.optional(integer(1)),
   surge: v.optional(integer(0)),
+  ...drainOptionEntries,
 });

@@ -78,7 +78,7 @@ export async function runSeed(plane, scenario, seed, { command, onAnswer } = {})
   const result = (verdict, detail) => ({ scenario: scenario.name, verdict, detail, unchecked });
 
   if (!question.replay) {
-    if (plan.removals.length === 0) return result("no-change");
+    if (!question.hasSteps(plan)) return result("no-change");
     const failure = await refutation(plane, question, plan);
     return result(failure ? "refuted" : "confirmed", failure);
   }

@@ -1,16 +1,16 @@
 // Judges a packing by carrying it out in a trial. Only what passes here can become the plan.
 import { groupBy } from "../../model/group-by.js";
-import { seededRandom, shuffle } from "../../model/hash.js";
 import type { ConsolidateOptions } from "../../model/options.js";
 import type { Plan } from "../../model/results.js";
 import { isPerMachine } from "../../model/well-known-labels.js";
-import { EvaluationContext, type Guide } from "../evaluation-context.js";
+import { EvaluationContext } from "../evaluation-context.js";
+import { leastAllocated, type Rehearsal, rehearsalsFor } from "../moves/cluster-scheduler.js";
 import { AffinityDependents } from "../moves/dependents.js";
 import { removeEmptied } from "../moves/node-steps.js";
 import type { SolverState } from "../solver-state.js";
 import { Execution } from "./execution.js";
 import type { Bin, Item, NodeType, Packing } from "./packing.js";
-import { drainInTurn, type EvictionOrder, followPacking, leastAllocated, straying } from "./placed-by.js";
+import { drainInTurn, followPacking } from "./placed-by.js";
 import { findFailedOutage } from "./survival.js";
 
 /** These items found no node. More room might help, on nodes of the types that `helps` accepts. */
@@ -20,11 +20,6 @@ export interface Shortage {
 }
 
 export type Verdict = { readonly plan: Plan; readonly shortage?: undefined } | { readonly shortage: Shortage };
-
-/** A cluster's drains are also rehearsed with random orders and choices: at most so often, and on so many items in all. */
-const RANDOM_RUNS = { most: 40, items: 2000 };
-/** In turn, the random runs take another node than the least allocated for these shares of the items. */
-const STRAY_SHARES = [1, 0.3];
 
 const anyType = (): boolean => true;
 
@@ -58,27 +53,18 @@ export class Judge {
     const sizes = new Map(this.packing.problem.items.map((item) => [item, totals.bulkOf(item.tasks[0].demand)]));
     const sizeOf = (item: Item): number => sizes.get(item) as number;
     const largestOn = ({ residents }: Bin): number => residents.reduce((most, item) => Math.max(most, sizeOf(item)), 0);
-    const drain = (order: EvictionOrder, guide: Guide) => (execution: Execution) => {
-      this.evaluation.guide = guide;
-      execution.leaving.sort((a, b) => largestOn(b) - largestOn(a));
-      return drainInTurn(execution, order);
-    };
-    // The order that hurts most comes first, so that a packing fails early. The plan is made in the last.
-    const bySize =
-      (sign: number): EvictionOrder =>
-      (items) =>
-        items.toSorted((a, b) => sign * (sizeOf(a) - sizeOf(b)));
-    const rehearsals = [drain(bySize(1), leastAllocated), drain(bySize(-1), leastAllocated)];
-    const random = seededRandom(this.options.seed ?? 0);
-    const shuffled: EvictionOrder = (items) => shuffle([...items], random);
-    const randomRuns = Math.min(RANDOM_RUNS.most, Math.floor(RANDOM_RUNS.items / sizes.size));
-    for (let run = 0; run < randomRuns; run++)
-      rehearsals.push(drain(shuffled, straying(STRAY_SHARES[run % STRAY_SHARES.length], random)));
-    for (const rehearsal of rehearsals) {
-      const items = this.undoing(rehearsal);
+    const drain =
+      ({ order, guide }: Rehearsal<Item>) =>
+      (execution: Execution) => {
+        this.evaluation.guide = guide;
+        execution.leaving.sort((a, b) => largestOn(b) - largestOn(a));
+        return drainInTurn(execution, order);
+      };
+    for (const rehearsal of rehearsalsFor(sizes.size, sizeOf, this.options.seed ?? 0)) {
+      const items = this.undoing(drain(rehearsal));
       if (items.length > 0) return { shortage: { items, helps: anyType } };
     }
-    return this.trial(drain((items) => items, leastAllocated));
+    return this.trial(drain({ order: (items) => items, guide: leastAllocated }));
   }
 
   private undoing<T>(act: (execution: Execution) => T): T {

@@ -1,11 +1,7 @@
 // The two ways in which the replicas of removed nodes find their new ones. Each returns the items that find none.
-import { intersect, slotsOf } from "../../inventory/mask.js";
 import { groupBy } from "../../model/group-by.js";
-import { existingInTiers } from "../../rules/traits.js";
-import { bestOf } from "../decision/cascade.js";
-import { keepBestRanked, ranksOf } from "../decision/ranking.js";
 import { exceededBudgets } from "../disruption.js";
-import type { Guide } from "../evaluation-context.js";
+import type { EvictionOrder } from "../moves/cluster-scheduler.js";
 import { cordon, markLeaving } from "../moves/node-steps.js";
 import { type Execution, inPasses } from "./execution.js";
 import type { Bin, Item, Packing } from "./packing.js";
@@ -58,35 +54,11 @@ export function followPacking(execution: Execution, { problem }: Packing): reado
   return inPasses(waiting.filter(mustMove), (item) => !mustMove(item) || execution.moveAway(item));
 }
 
-/** A cluster's scheduler knows no tiers. Under the policy `spread`, this takes the least allocated node of them all. */
-export const leastAllocated: Guide = (request) => {
-  const candidates = intersect(existingInTiers(request.inventory, request.tiers), request.allowed);
-  return request.tiers.length > 0 ? bestOf(request, request.tiers[0], candidates) : -1;
-};
-
-/**
- * kube-scheduler has other scores too, and breaks ties at random. So this share of the time, the guide takes any node
- * that fits and that the replica's own preferences rank best.
- */
-export function straying(share: number, random: () => number): Guide {
-  return (request) => {
-    const { inventory, tiers } = request;
-    if (tiers.length === 0 || random() >= share) return leastAllocated(request);
-    const candidates = request.keepFitting(intersect(existingInTiers(inventory, tiers), request.allowed));
-    keepBestRanked(inventory, ranksOf(request, request.rankOptions(request.query(tiers[0]))), candidates);
-    const slots = slotsOf(candidates);
-    return slots[Math.floor(random() * slots.length)] ?? -1;
-  };
-}
-
-/** A drain evicts a node's pods at once, so they reach the scheduler in no particular order. */
-export type EvictionOrder = (items: readonly Item[]) => readonly Item[];
-
 /**
  * Under `placedBy: cluster`, the nodes are drained and deleted one after another. Until it is deleted, a node is still a
  * domain of a spread, so a replica may have to wait. That is a deadlock if its budget then holds back the next eviction.
  */
-export function drainInTurn(execution: Execution, order: EvictionOrder): readonly Item[] {
+export function drainInTurn(execution: Execution, order: EvictionOrder<Item>): readonly Item[] {
   const { inventory, leaving } = execution;
   cordon(inventory, leaving.map(slotOf));
   const move = (item: Item): boolean => execution.binOf(item).isOpen || execution.moveAway(item);

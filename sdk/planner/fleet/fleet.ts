@@ -1,5 +1,6 @@
 import type {
   ConsolidateOptions,
+  DrainOptions,
   EngineName,
   ExplainOptions,
   PlanOptions,
@@ -24,7 +25,7 @@ export interface Fleet {
   /** How many more copies of this set of workloads fit on the nodes that exist. Changes nothing. */
   capacity<const C extends string>(workloads: OneOrMany<Workload<C>>): Capacity;
   /** The moves that empty the matching nodes, provisioning if need be. Changes nothing; applying it cordons them. */
-  drain(selector: Selector): Plan;
+  drain(selector: Selector, options?: DrainOptions): Plan;
   /** The waves that take each matching node out of service once. Changes nothing; apply their plans in turn. */
   rollingDrain(selector: Selector, options?: RollingDrainOptions): RollingDrain;
   /** The moves that repair degraded replicas, and free whole nodes and cards. Changes nothing. */

@@ -8,6 +8,8 @@ import { FleetfitError, show, type Warning } from "../../model/errors.js";
 import {
   type ConsolidateOptions,
   consolidateOptionsSchema,
+  type DrainOptions,
+  drainOptionsSchema,
   type EngineName,
   type ExplainOptions,
   explainOptionsSchema,
@@ -30,7 +32,7 @@ import { measureCapacity } from "../capacity.js";
 import { consolidate } from "../consolidate/consolidate.js";
 import { warningsAbout } from "../consolidate/warnings.js";
 import { explain } from "../explain/explain.js";
-import { drain } from "../moves/drain.js";
+import { drain, schedulerWarnings } from "../moves/drain.js";
 import { makeRoom } from "../moves/make-room.js";
 import { rebalance } from "../moves/rebalance.js";
 import { rollingDrain } from "../moves/rolling/rolling-drain.js";
@@ -91,9 +93,13 @@ export class LiveFleet implements Fleet {
     return this.#state.peek((solver) => measureCapacity(solver, definitions));
   }
 
-  drain(selector: Selector): Plan {
+  drain(selector: Selector, options: DrainOptions = NO_OPTIONS): Plan {
     const matcher = compileSelector(parse(selectorSchema, selector, ["selector"]));
-    return this.#planned("peek", [], (solver) => drain(solver, matcher));
+    const { placedBy } = parse(drainOptionsSchema, options, ["options"]);
+    const plan = this.#planned("peek", [], (solver) => drain(solver, matcher));
+    if (placedBy === "cluster" && this.#settings.onWarning)
+      this.#warn(this.#state.peek((solver) => schedulerWarnings(solver, matcher, plan)));
+    return plan;
   }
 
   rollingDrain(selector: Selector, options: RollingDrainOptions = NO_OPTIONS): RollingDrain {

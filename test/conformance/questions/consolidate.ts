@@ -7,6 +7,7 @@ export function consolidate(nodePool?): Question {
   return {
     args: ["consolidate"],
     files: { prices: PRICE_LIST, ...(nodePool && { fleet: nodePool }) },
+    hasSteps: ({ removals }) => removals.length > 0,
 
     async carryOut(plane, plan) {
       await addNodes(plane, plan.provisions);

@@ -10,6 +10,8 @@ export interface Question {
   files?: Record<string, object | string>;
   /** Returns another question to ask instead, in view of the answer to this one. */
   followUp?(plan): Question | undefined;
+  /** A question with no replay says by this whether its answer has anything to carry out. */
+  hasSteps?(plan): boolean;
   /** Does what a user would do, and leaves every choice to the control plane. */
   carryOut(plane, plan): Promise<string | undefined>;
   /** Does what the plan says, in its order and on its nodes. An answer that must hold unsteered has no replay. */

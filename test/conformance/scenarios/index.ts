@@ -6,7 +6,7 @@ import { budgets, drains, rollingDrains } from "./drains.js";
 import { relations, scaling, selectors } from "./placing.js";
 import { preemption } from "./preemption.js";
 import { autoscalers, daemons, rollouts } from "./rollouts.js";
-import { consolidations } from "./savings.js";
+import { consolidations, surges } from "./savings.js";
 import { boundVolumes, unboundVolumes } from "./volumes.js";
 
 /** A scenario draws a cluster, and a question about it. */
@@ -31,7 +31,7 @@ export const SCENARIOS: Scenario[] = [
 ];
 
 /** These run only when they are named. Their outcome can depend on how kube-scheduler breaks ties. */
-export const NAMED_SCENARIOS: Scenario[] = [consolidations];
+export const NAMED_SCENARIOS: Scenario[] = [consolidations, surges];
 
 /** Seeds take the scenarios in turn. */
 export const scenarioOf = (seed: number): Scenario => SCENARIOS[seed % SCENARIOS.length];

@@ -3,6 +3,7 @@ import { nameOf, object, selecting, ZONE } from "../generators/objects.js";
 import { nodePool, randomRentedNodes } from "../generators/rented.js";
 import { randomWorkload, randomWorkloads } from "../generators/workloads.js";
 import { consolidate } from "../questions/consolidate.js";
+import { rollingDrainWithSurge } from "../questions/rolling-drain.js";
 import { addBoundClaim, statefulSetWithClaims } from "./volumes.js";
 
 const ODDS = { selector: 0, gpu: 0, beside: 0.05, apart: 0.2, spread: 0.35 };
@@ -34,4 +35,11 @@ export function consolidations(random) {
   const cluster = rentedCluster(random);
   const zones = [...new Set(cluster.nodes.map(({ metadata }) => metadata.labels[ZONE]))];
   return { cluster, question: consolidate(random.chance(0.5) ? nodePool(zones) : undefined) };
+}
+
+export function surges(random) {
+  return {
+    cluster: rentedCluster(random),
+    question: rollingDrainWithSurge(random.between(3, 8), random.between(1, 3)),
+  };
 }

@@ -10,7 +10,8 @@ import { mayMove } from "../../disruption.js";
 import { PlanBuilder } from "../../plan-builder.js";
 import { createSolverState, type SolverState } from "../../solver-state.js";
 import { evacuate } from "../evacuation.js";
-import { cordon, isEmptied, markLeaving, removeEmptied, uncordon } from "../node-steps.js";
+import { cordon, markLeaving, removeEmptied, uncordon } from "../node-steps.js";
+import { RehearsedFleets } from "../rehearsed-fleets.js";
 import { heaviestFirst } from "./node-order.js";
 import { chooseWave, NodeBudgets } from "./wave-search.js";
 import { type WaveOptions, WaveTrials } from "./wave-trial.js";
@@ -20,16 +21,20 @@ class RollingDrainPlanner {
   private readonly options: Required<RollingDrainOptions>;
   private readonly trials: WaveTrials;
   private readonly budgets: NodeBudgets;
+  /** These exist only under `placedBy: cluster`. */
+  private readonly rehearsed: RehearsedFleets | undefined;
   private readonly pending: Mask;
   private readonly waves: Wave[] = [];
   private readonly surgeNodes: number[] = [];
   /** The last wave cordoned these nodes. One that was cordoned before is not among them, and so is never reopened. */
   private closed: number[] = [];
 
-  constructor({ inventory, settings }: SolverState, selector: Matcher, options: Required<RollingDrainOptions>) {
+  constructor(solver: SolverState, selector: Matcher, options: Required<RollingDrainOptions>) {
+    const { inventory, settings } = solver;
+    this.rehearsed = options.placedBy === "cluster" ? new RehearsedFleets(solver) : undefined;
     this.inventory = inventory.clone();
     this.options = options;
-    this.trials = new WaveTrials(createSolverState(this.inventory, settings));
+    this.trials = new WaveTrials(createSolverState(this.inventory, settings), this.rehearsed);
     this.budgets = new NodeBudgets(this.inventory);
     this.pending = intersect(selectNodes(this.inventory, selector).slice(), this.inventory.index.real);
   }
@@ -95,7 +100,8 @@ class RollingDrainPlanner {
     const slots = chosen.toSorted((a, b) => a - b);
     const uncordons = this.idsOf(this.closed);
     this.closed = slots.filter((slot) => nodes.shape(slot).state === "ready");
-    const builder = this.trials.carryOut(slots, this.waveOptions);
+    const { builder } = this.trials.carryOut(slots, this.waveOptions);
+    this.rehearsed?.drain(this.idsOf(slots), builder.provisions, this.idsOf(this.closed));
     for (const slot of slots) setBit(this.pending, slot, false);
     for (const { node } of builder.provisions) this.surgeNodes.push(nodes.slotOf(node) as number);
     for (const id of builder.moves.flatMap(({ from, to }) => [from, to]))
@@ -106,9 +112,12 @@ class RollingDrainPlanner {
 
   private explainBlocked(slot: number): BlockedNode {
     const mark = this.inventory.mark();
-    const { unplaced } = this.trials.carryOut([slot], this.waveOptions);
+    const { builder, atRisk } = this.trials.carryOut([slot], this.waveOptions);
     this.inventory.rollback(mark);
-    return { node: this.inventory.nodes.ids[slot], unplaced };
+    const node = this.inventory.nodes.ids[slot];
+    return atRisk.length > 0
+      ? { node, unplaced: atRisk, dependsOnScheduler: true }
+      : { node, unplaced: builder.unplaced };
   }
 
   /** A surge node that cannot be emptied stays in service as it is, and the replicas that keep it are unplaced. */
@@ -122,9 +131,12 @@ class RollingDrainPlanner {
       cordon(inventory, leaving);
       markLeaving(inventory, leaving);
       evacuate(builder, leaving);
-      if (builder.unplaced.length === 0) break;
-      unplaced = unplaced.concat(builder.unplaced);
-      leaving = leaving.filter((slot) => isEmptied(inventory, slot));
+      const staying =
+        builder.unplaced.length > 0 ? builder.unplaced : (this.rehearsed?.strandedBy(this.idsOf(leaving)) ?? []);
+      if (staying.length === 0) break;
+      unplaced = unplaced.concat(staying);
+      const kept = new Set(staying.map(({ from }) => from));
+      leaving = leaving.filter((slot) => !kept.has(inventory.nodes.ids[slot]));
       builder.rollback(start);
     }
     const removals = this.idsOf(leaving);
@@ -142,10 +154,10 @@ class RollingDrainPlanner {
 export function rollingDrain(
   solver: SolverState,
   selector: Matcher,
-  { maxUnavailable = 1, surge = 0 }: RollingDrainOptions,
+  { maxUnavailable = 1, surge = 0, placedBy = "plan" }: RollingDrainOptions,
 ): RollingDrain {
   const plan = (nodes: number): RollingDrain =>
-    new RollingDrainPlanner(solver, selector, { maxUnavailable, surge: nodes }).run();
+    new RollingDrainPlanner(solver, selector, { maxUnavailable, surge: nodes, placedBy }).run();
   const without = plan(0);
   const needsNoSurge =
     without.blocked.length === 0 && without.waves.slice(0, -1).every(({ nodes }) => nodes.length === maxUnavailable);

@@ -18,11 +18,11 @@ function canStandIn(offering: Shape, node: Shape): boolean {
 
 /**
  * Returns the slot of the offering to provision for a task that found no place, or undefined if none would take it. In
- * the first tier that has any, it is the cheapest that can stand in for the task's node, or else the roomiest.
+ * the first tier that has any, it is the cheapest that can stand in for the node in `source`, or else the roomiest.
  */
-export function surgeOffering(evaluation: EvaluationContext, stranded: Binding): number | undefined {
+export function surgeOffering(evaluation: EvaluationContext, stranded: Binding, source: number): number | undefined {
   const { inventory } = evaluation.solver;
-  const { definition, replica, task, slot: source } = stranded;
+  const { definition, replica, task } = stranded;
   const { nodes } = inventory;
   const part = definition.parts[definition.parts.length > 1 ? task : 0];
   return whileDetached(inventory, tasksOf(inventory, stranded), () => {

@@ -1,6 +1,7 @@
 // Answers one question: can these nodes be emptied at the same time?
 import type { Binding } from "../../../inventory/binding.js";
 import { type Mask, subtract } from "../../../inventory/mask.js";
+import type { Unplaced } from "../../../model/results.js";
 import { statesPreference } from "../../../rules/index.js";
 import { mayMove } from "../../disruption.js";
 import { EvaluationContext } from "../../evaluation-context.js";
@@ -9,6 +10,7 @@ import type { SolverState } from "../../solver-state.js";
 import { AffinityDependents } from "../dependents.js";
 import { Evacuation } from "../evacuation.js";
 import { cordon } from "../node-steps.js";
+import type { RehearsedFleets } from "../rehearsed-fleets.js";
 import { surgeOffering } from "./surge.js";
 
 export interface WaveOptions {
@@ -27,29 +29,55 @@ function maySteer({ definition }: Binding): boolean {
   return relations.resilience.length === 0 && terms.every(({ hard }) => hard);
 }
 
+export interface WaveOutcome {
+  /** This holds the steps. */
+  readonly builder: PlanBuilder;
+  /** The steps move these replicas, but a rehearsal finds them no room. */
+  readonly atRisk: Unplaced[];
+}
+
 export class WaveTrials {
   readonly evaluation: EvaluationContext;
   private readonly dependents: AffinityDependents;
+  private readonly rehearsed: RehearsedFleets | undefined;
 
-  constructor(solver: SolverState) {
+  /** With `rehearsed`, a wave must succeed in each of those fleets too. */
+  constructor(solver: SolverState, rehearsed?: RehearsedFleets) {
     this.evaluation = new EvaluationContext(solver, { provisions: false, movePurpose: "requested" });
     this.dependents = new AffinityDependents(solver);
+    this.rehearsed = rehearsed;
   }
 
   /** Says whether the nodes can be emptied, and changes nothing. */
   canEmpty(slots: readonly number[], options: WaveOptions): boolean {
     const { inventory } = this.evaluation.solver;
     const mark = inventory.mark();
-    const { evacuation } = this.evacuate(slots, options);
+    const { builder, evacuation } = this.evacuate(slots, options);
+    const isEmptied = evacuation.remaining.length === 0 && this.rehearse(builder, slots, options).length === 0;
     inventory.rollback(mark);
-    return evacuation.remaining.length === 0;
+    return isEmptied;
   }
 
-  /** Cordons the nodes and empties them as far as it can. Returns the builder that holds the steps. */
-  carryOut(slots: readonly number[], options: WaveOptions): PlanBuilder {
+  /** Cordons the nodes and empties them as far as it can. */
+  carryOut(slots: readonly number[], options: WaveOptions): WaveOutcome {
     const { builder, evacuation } = this.evacuate(slots, options);
     evacuation.finish();
-    return builder;
+    return { builder, atRisk: builder.unplaced.length === 0 ? this.rehearse(builder, slots, options) : [] };
+  }
+
+  /** Provisions surge nodes until every rehearsal finds room. Returns the replicas for which one still does not. */
+  private rehearse(builder: PlanBuilder, slots: readonly number[], { surge }: WaveOptions): Unplaced[] {
+    const { nodes, running } = builder.inventory;
+    const ids = slots.map((slot) => nodes.ids[slot]);
+    for (;;) {
+      const atRisk = this.rehearsed?.strandedBy(ids, builder.provisions) ?? [];
+      if (atRisk.length === 0 || builder.provisions.length >= surge) return atRisk;
+      const [{ workload, replica, from }] = atRisk;
+      const task = running.get(workload)?.bindingOf(replica, 0) as Binding;
+      const offering = surgeOffering(this.evaluation, task, nodes.slotOf(from as string) as number);
+      if (offering === undefined) return atRisk;
+      builder.materialize(offering);
+    }
   }
 
   private evacuate(
@@ -85,7 +113,7 @@ export class WaveTrials {
     const stranded = evacuation.remaining.find(
       (task) => slots.includes(task.slot) && mayMove(inventory, task, "requested"),
     );
-    const offering = stranded && surgeOffering(this.evaluation, stranded);
+    const offering = stranded && surgeOffering(this.evaluation, stranded, stranded.slot);
     if (offering === undefined) return false;
     const mark = builder.mark();
     builder.materialize(offering);

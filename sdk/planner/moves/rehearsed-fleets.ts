@@ -1,0 +1,84 @@
+// Plays drains through as a cluster might carry them out. Each rehearsal has its own copy of the fleet, since a drain
+// starts from where the one before it left the replicas.
+import type { Binding } from "../../inventory/binding.js";
+import type { Inventory } from "../../inventory/inventory.js";
+import type { Provision, Unplaced } from "../../model/results.js";
+import { EvaluationContext } from "../evaluation-context.js";
+import { PlanBuilder } from "../plan-builder.js";
+import { createSolverState, type SolverState } from "../solver-state.js";
+import { rehearsalsFor } from "./cluster-scheduler.js";
+import { AffinityDependents } from "./dependents.js";
+import { Evacuation } from "./evacuation.js";
+import { cordon, uncordon } from "./node-steps.js";
+import { StepChecker } from "./step-checker.js";
+
+interface Copy {
+  readonly evaluation: EvaluationContext;
+  readonly dependents: AffinityDependents;
+}
+
+const slotsOfIds = ({ nodes }: Inventory, ids: readonly string[]): number[] =>
+  ids.map((id) => nodes.slotOf(id) as number);
+
+export class RehearsedFleets {
+  private readonly copies: Copy[];
+  private readonly replicas: number;
+  /** This seeds the rehearsals, so that `drain` repeats the choices with which `strandedBy` found room. */
+  private drainsDone = 0;
+
+  constructor({ inventory, settings }: SolverState) {
+    let replicas = 0;
+    inventory.forEachNode((slot) => {
+      replicas += inventory.nodes.bindings(slot).filter(({ definition }) => !definition.perNode).length;
+    });
+    this.replicas = replicas;
+    this.copies = rehearsalsFor(replicas, () => 0, 0).map(() => {
+      const solver = createSolverState(inventory.clone(), settings);
+      const options = { options: { policy: "spread" }, provisions: false, movePurpose: "requested" } as const;
+      solver.inventory.begin();
+      return { evaluation: new EvaluationContext(solver, options), dependents: new AffinityDependents(solver) };
+    });
+  }
+
+  /** Returns the replicas that cannot leave the nodes in the first rehearsal that has any. It changes nothing. */
+  strandedBy(nodes: readonly string[], provisions: readonly Provision[] = []): Unplaced[] {
+    for (const [run, { evaluation }] of this.copies.entries()) {
+      const { inventory } = evaluation.solver;
+      const mark = inventory.mark();
+      const unplaced = this.evacuate(run, nodes, provisions);
+      inventory.rollback(mark);
+      if (unplaced.length > 0) return unplaced;
+    }
+    return [];
+  }
+
+  /** In every copy, this adds the provisions, drains the nodes, and then reopens those in `reopened`. */
+  drain(nodes: readonly string[], provisions: readonly Provision[], reopened: readonly string[]): void {
+    for (const [run, { evaluation }] of this.copies.entries()) {
+      const { inventory } = evaluation.solver;
+      this.evacuate(run, nodes, provisions);
+      uncordon(inventory, slotsOfIds(inventory, reopened));
+      inventory.commit();
+      inventory.begin();
+    }
+    this.drainsDone++;
+  }
+
+  private evacuate(run: number, nodes: readonly string[], provisions: readonly Provision[]): Unplaced[] {
+    const { evaluation, dependents } = this.copies[run];
+    const builder = new PlanBuilder(evaluation);
+    const { inventory } = builder;
+    const sizeOf = ({ demand }: Binding): number => inventory.totals.bulkOf(demand);
+    const { order, guide } = rehearsalsFor(this.replicas, sizeOf, this.drainsDone * this.copies.length + run)[run];
+    evaluation.guide = guide;
+    const checker = new StepChecker(builder, provisions);
+    while (checker.hasProvisionsLeft) checker.provisionNext();
+    const slots = slotsOfIds(inventory, nodes);
+    cordon(inventory, slots);
+    const evacuation = new Evacuation(builder, slots, dependents);
+    evacuation.remaining = [...order(evacuation.remaining)];
+    evacuation.moveAll();
+    if (evacuation.remaining.length > 0) evacuation.finish();
+    return builder.unplaced;
+  }
+}
