@@ -51,7 +51,7 @@ function againstOptimum(): void {
       continue;
     }
     const start = performance.now();
-    const { summary, moves } = fleet.consolidate();
+    const { summary, moves, obstacles } = fleet.consolidate();
     const { before, after, lowerBound } = summary.fleetCostPerHour;
     rows.push({
       nodes: seed % 2 === 1 ? "rented" : "owned",
@@ -59,6 +59,7 @@ function againstOptimum(): void {
       "before %": percentOver(before, optimum),
       "after %": percentOver(after, optimum),
       "bound %": percentOver(lowerBound, optimum),
+      "too full to move": obstacles.some(({ reason }) => reason === "no-room"),
       moves: moves.length,
       ms: round(performance.now() - start),
     });

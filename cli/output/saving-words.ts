@@ -27,6 +27,7 @@ const SUBJECTS: Record<Obstacle["reason"], (name: string) => string> = {
   headroom: () => "--headroom",
   survive: () => "--survive",
   "placed-by": () => "letting the cluster's scheduler pick the nodes, instead of --placed-by plan,",
+  "no-room": () => "having no spare node to move replicas through",
 };
 
 export function describeObstacle({ reason, name = "", nodes, costPerHour }: Obstacle): string {

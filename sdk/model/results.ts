@@ -198,10 +198,10 @@ export interface Obstacle {
   reason:
     | Exclude<ReplicaReason, "gang-incomplete" | "rollout-stalled" | "search-limit">
     | ("no-other-node" | "no-price" | "unreachable" | "reserved" | "hot-spare" | "pool-policy")
-    | ("where" | "max-moves" | "headroom" | "survive" | "placed-by");
+    | ("where" | "max-moves" | "headroom" | "survive" | "placed-by" | "no-room");
   /** This names the budget, the workload or the pool. */
   name?: string;
-  /** It keeps these nodes. An option other than `where` lists none, and its price is what a plan without it would save. */
+  /** It keeps these nodes. `no-room` and the options but `where` list none, and cost what they keep from being saved. */
   nodes: string[];
   costPerHour: number;
 }

@@ -3,7 +3,7 @@ import { has, intersect, type Mask, setBit, unite } from "../../inventory/mask.j
 import { groupBy } from "../../model/group-by.js";
 import { type BinType, type SizedClass, undominated } from "../optimize/packing.js";
 import { coarsen, sumOf } from "./coarsen.js";
-import type { Item, NodeTerm, NodeType } from "./packing.js";
+import { fitsIn, type Item, type NodeTerm, type NodeType } from "./packing.js";
 
 /** A pivot of the relaxation takes time in the square of this. */
 export const MAX_CLASSES = 80;
@@ -23,7 +23,7 @@ export function maxPerNode(items: readonly Item[], counts: (term: NodeTerm) => b
   return sumOf([...byTerm], ([term, { length }]) => Math.min(length, term ? term.maxOthers + 1 : length));
 }
 
-function extremeSize(members: readonly Item[], pick: (a: number, b: number) => number): number[] {
+export function extremeSize(members: readonly Item[], pick: (a: number, b: number) => number): number[] {
   return members[0].size.map((first, dimension) =>
     members.reduce((best, { size }) => pick(best, size[dimension]), first),
   );
@@ -45,16 +45,20 @@ function clustersOf(
   maskOf: (item: Item) => Mask,
   { maxClasses, yardsticks }: Granularity,
 ): Item[][] {
-  const maskNumbers = new Map([...new Set(items.map(maskOf))].map((mask, number) => [mask, number]));
-  const measured = items.map((item) => {
-    const { size } = item;
-    const position = yardsticks.findIndex((capacity) => size.every((amount, at) => amount <= capacity[at]));
-    const yardstick = yardsticks.at(position);
-    const key = `${maskNumbers.get(maskOf(item))} ${position}`;
-    return { item, key, size: yardstick ? size.map((amount, at) => amount / (yardstick[at] || 1)) : size };
+  const kinds = [...groupBy(items, maskOf).values()].flatMap((ofMask, maskNumber) =>
+    [...groupBy(ofMask, ({ size }) => size)].map(([size, alike]) => {
+      const position = yardsticks.findIndex((capacity) => fitsIn(size, capacity));
+      const yardstick = yardsticks.at(position);
+      const key = `${maskNumber} ${position}`;
+      return { alike, key, size: yardstick ? size.map((amount, at) => amount / (yardstick[at] || 1)) : size };
+    }),
+  );
+  const clusters = coarsen(kinds, maxClasses, {
+    sizeOf: ({ size }) => size,
+    keyOf: ({ key }) => key,
+    countOf: ({ alike }) => alike.length,
   });
-  const clusters = coarsen(measured, maxClasses, { sizeOf: ({ size }) => size, keyOf: ({ key }) => key });
-  return clusters.map((members) => members.map(({ item }) => item));
+  return clusters.map((members) => members.flatMap(({ alike }) => alike));
 }
 
 /** Each class is as small and as undemanding as any of its members, so no real plan costs less than one for these. */

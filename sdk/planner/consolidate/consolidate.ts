@@ -27,13 +27,14 @@ const PRICED_OPTIONS = {
 function solve(solver: SolverState, options: ConsolidateOptions, report: (share: number) => void) {
   const { problem, blockers } = readProblem(new EvaluationContext(solver), options);
   const valuation = valuate(problem, options.searchBudget ?? 1);
-  const { cost, plan } = new ConsolidationSearch(solver, problem, valuation, options).run(report);
+  const { cost, plan, lostToGridlock } = new ConsolidationSearch(solver, problem, valuation, options).run(report);
   return {
     before: sumOf(problem.existing, ({ type }) => type.cost),
     after: cost,
-    bound: valuation.lowerBound,
+    findBound: valuation.lowerBound,
     plan,
     blockers,
+    lostToGridlock,
   };
 }
 
@@ -59,9 +60,10 @@ export function consolidate(solver: SolverState, options: ConsolidateOptions): C
     (option) => options[option] !== undefined && options[option] !== "plan",
   );
   const reporter = (position: number) => (share: number) => onProgress?.((position + share) / (1 + given.length));
-  const { before, after, bound, plan, blockers } = solve(solver, options, reporter(0));
+  const { before, after, findBound, plan, blockers, lostToGridlock } = solve(solver, options, reporter(0));
 
   const obstacles = obstaclesOf(solver, blockers);
+  if (lostToGridlock > 0) obstacles.push({ reason: "no-room", nodes: [], costPerHour: lostToGridlock / COST_SCALE });
   for (const [position, option] of given.entries()) {
     const saving = after - solve(solver, { ...options, [option]: undefined }, reporter(1 + position)).after;
     if (saving > 0) obstacles.push({ reason: PRICED_OPTIONS[option], nodes: [], costPerHour: saving / COST_SCALE });
@@ -71,7 +73,7 @@ export function consolidate(solver: SolverState, options: ConsolidateOptions): C
   // A fleet that is left as it is may not survive either, and the plan must not seem to promise that it does.
   const unplaced = !plan && survive !== undefined ? (findFailedOutage(solver, survive)?.unplaced ?? []) : [];
   const steps = plan ?? new PlanBuilder(new EvaluationContext(solver)).toPlan(basis);
-  const lowerBound = roundBound(bound / COST_SCALE, after / COST_SCALE);
+  const lowerBound = roundBound(findBound() / COST_SCALE, after / COST_SCALE);
   const fleetCostPerHour = { before: before / COST_SCALE, after: after / COST_SCALE, lowerBound };
   return {
     ...steps,

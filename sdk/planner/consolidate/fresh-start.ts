@@ -39,7 +39,8 @@ export function replaceNodes(repacker: Repacker, valuation: Valuation, { fill, s
   repacker.fillOpenBins(loose);
   const granularity = { maxClasses: MAX_CLASSES, yardsticks: yardsticksOf(valuation.worthBuying) };
   const groups = subproblems(loose.filter(isLoose), granularity);
-  for (const cohorts of groups) packByRounding(packing, cohorts, { fill, scale: scale / groups.length });
+  for (const cohorts of groups)
+    packByRounding(packing, cohorts, { fill, scale: scale / groups.length, shortlist: valuation.shortlist });
   for (const bin of packing.bins) repacker.downsize(bin, fill);
   for (const item of loose) if (placeLeftovers(repacker, [item], fill)) packing.restore(item.home);
   packing.commit();

@@ -2,17 +2,19 @@
 import { type Binding, compareBindings } from "../../inventory/binding.js";
 import { selects } from "../../inventory/label-index.js";
 import { countSlots, has, intersect, type Mask, setBit, slotsOf, subtract, unite } from "../../inventory/mask.js";
-import type { Part } from "../../model/definition.js";
+import type { Definition, Part } from "../../model/definition.js";
 import { groupBy } from "../../model/group-by.js";
 import { together } from "../../rules/together.js";
 import { HOT_SPARE, inTiers } from "../../rules/traits.js";
-import { keepBesideDaemons } from "../decision/daemon-overhead.js";
+import { conflictingTopologies, keepBesideDaemons } from "../decision/daemon-overhead.js";
 import { Request } from "../decision/request.js";
 import type { EvaluationContext } from "../evaluation-context.js";
 import type { Dimension } from "../optimize/dimensions.js";
 import type { Bin, Item } from "./packing.js";
 import type { RelationReader } from "./relations.js";
 import { isSpot, isUnapprovedSpot } from "./spot.js";
+
+type Needs = Pick<Item, "size" | "suitable" | "allowed" | "domainKey">;
 
 export function partOf({ definition: { parts }, task }: Binding): Part {
   return parts.length === 1 ? parts[0] : parts[task];
@@ -54,6 +56,8 @@ export class ItemReader {
   /** Equal masks are one object, by which items are sorted into classes. */
   private readonly masksByRequest = new Map<string, Mask>();
   private readonly masksByContent = new Map<string, Mask>();
+  private readonly needs = new Map<Definition, Map<string, Needs>>();
+  private readonly sizes = new Map<string, readonly number[]>();
   private readonly counts = new Map<Mask, number>();
 
   constructor(evaluation: EvaluationContext, relations: RelationReader, dimensions: readonly Dimension[]) {
@@ -68,13 +72,13 @@ export class ItemReader {
 
   /** Says whether any other node or offering suits the task, as none does one with a local volume. */
   hasAlternative(task: Binding): boolean {
-    const suitable = this.suitableFor(this.requestFor(task), task);
+    const { suitable } = this.needsOf(task);
     return (this.counts.get(suitable) as number) > Number(has(suitable, task.slot));
   }
 
   /** Returns the nodes and offerings that suit any of the tasks. */
   suitableForAny(tasks: readonly Binding[]): Mask {
-    const masks = new Set(tasks.map((task) => this.suitableFor(this.requestFor(task), task)));
+    const masks = new Set(tasks.map((task) => this.needsOf(task).suitable));
     return [...masks].reduce(unite, this.evaluation.solver.inventory.emptyMask());
   }
 
@@ -93,7 +97,7 @@ export class ItemReader {
     return [...new Set(bundles.values())].map((members) => (members.length > 1 ? bundle(members) : members[0]));
   }
 
-  private requestFor(task: Binding, topologies: Iterable<string> = []): Request {
+  private requestFor(task: Binding, topologies: Iterable<string>): Request {
     const { nodes } = this.evaluation.solver.inventory;
     const confinements = [...topologies]
       .sort()
@@ -103,16 +107,8 @@ export class ItemReader {
   }
 
   private itemOf(home: Bin, tasks: readonly Binding[], isMovable: boolean): Item {
-    const { statedTerms, selectingTerms, fixedTopologies } = this.relations.of(tasks[0].definition);
-    const request = this.requestFor(tasks[0], fixedTopologies);
-    const domainKey = JSON.stringify(request.confinements);
-    const suitable = this.suitableFor(request, tasks[0]);
-    const allowed = this.maskFor(`${domainKey}${this.keyOf(request, tasks[0])}`, () => {
-      const mask = subtract(suitable.slice(), request.inventory.index.byTrait(HOT_SPARE).covered);
-      together.narrow(request, mask);
-      return mask;
-    });
-    const size = this.dimensions.map((dimension) => dimension.size(request.part.demand));
+    const { statedTerms, selectingTerms } = this.relations.of(tasks[0].definition);
+    const { size, suitable, allowed, domainKey } = this.needsOf(tasks[0]);
     return {
       tasks,
       size,
@@ -129,11 +125,39 @@ export class ItemReader {
     };
   }
 
+  /** Most replicas of a workload have the same needs, so each is worked out once. */
+  private needsOf(task: Binding): Needs {
+    const { inventory } = this.evaluation.solver;
+    const { definition, replica, slot } = task;
+    const { fixedTopologies } = this.relations.of(definition);
+    let key = `${definition.constraints.variesByReplica ? replica : ""} ${task.task} ${isSpot(inventory, slot)}`;
+    for (const topology of fixedTopologies) key += `\0${inventory.nodes.label(slot, topology) ?? "\0"}`;
+    const known = this.needs.get(definition) ?? new Map<string, Needs>();
+    const needs = known.get(key) ?? this.readNeeds(this.requestFor(task, fixedTopologies), task);
+    this.needs.set(definition, known.set(key, needs));
+    return needs;
+  }
+
+  private readNeeds(request: Request, task: Binding): Needs {
+    const domainKey = JSON.stringify(request.confinements);
+    const suitable = this.suitableFor(request, task);
+    const allowed = this.maskFor(`${domainKey}${this.keyOf(request, task)}`, () => {
+      const mask = subtract(suitable.slice(), request.inventory.index.byTrait(HOT_SPARE).covered);
+      together.narrow(request, mask);
+      return mask;
+    });
+    const { demand } = request.part;
+    const size = this.sizes.get(demand.key) ?? this.dimensions.map((dimension) => dimension.size(demand));
+    this.sizes.set(demand.key, size);
+    return { size, suitable, allowed, domainKey };
+  }
+
   /** Requests with the same key suit the same nodes. */
   private keyOf(request: Request, { slot }: Binding): string {
     const { definition, part, tiers, suitabilityKey } = request;
-    const meetsDaemons = request.isRelated && request.inventory.nodes.offeringLoad.daemons.length > 0;
-    return `${isSpot(request.inventory, slot)}${needsDevices(request) ? part.demand.key : ""}\0${meetsDaemons ? definition.id : ""}\0${tiers.map(({ index }) => index)}\0${suitabilityKey}`;
+    const { daemons } = request.inventory.nodes.offeringLoad;
+    const conflicts = JSON.stringify(daemons.map((daemon) => conflictingTopologies(daemon, definition)));
+    return `${isSpot(request.inventory, slot)}${needsDevices(request) ? part.demand.key : ""}\0${conflicts}\0${tiers.map(({ index }) => index)}\0${suitabilityKey}`;
   }
 
   private suitableFor(request: Request, task: Binding): Mask {

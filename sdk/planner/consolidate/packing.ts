@@ -19,6 +19,7 @@ export interface NodeTerm {
 /** An item is the tasks on one node that can only move together. */
 export interface Item {
   readonly tasks: readonly Binding[];
+  /** Items with the same demand share this array. */
   readonly size: readonly number[];
   /** The item could run on these nodes and offerings, for all that their own properties say. */
   readonly suitable: Mask;
@@ -52,6 +53,11 @@ export interface NodeType {
   readonly domain: number;
 }
 
+export function fitsIn(size: readonly number[], room: readonly number[]): boolean {
+  for (let dimension = 0; dimension < size.length; dimension++) if (size[dimension] > room[dimension]) return false;
+  return true;
+}
+
 export class Bin {
   type: NodeType;
   readonly items: Item[] = [];
@@ -83,12 +89,20 @@ export class Bin {
   }
 
   accepts(item: Item): boolean {
-    const { capacity, slot } = this.type;
-    const { size } = item;
+    return this.hasRoomFor(item) && this.admits(item);
+  }
+
+  hasRoomFor({ size }: Item): boolean {
+    const { capacity } = this.type;
     for (let dimension = 0; dimension < size.length; dimension++) {
       if (size[dimension] > 0 && this.load[dimension] + size[dimension] > capacity[dimension]) return false;
     }
-    return (item.home === this || has(item.allowed, slot)) && this.respectsTerms(item);
+    return true;
+  }
+
+  /** Says whether the rules allow the item here. That takes far longer than to measure the room. */
+  admits(item: Item): boolean {
+    return (item.home === this || has(item.allowed, this.type.slot)) && this.respectsTerms(item);
   }
 
   private respectsTerms({ statedTerms, selectingTerms }: Item): boolean {

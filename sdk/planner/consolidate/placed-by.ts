@@ -46,7 +46,12 @@ export function followPacking(execution: Execution, { problem }: Packing): reado
   // Items that trade places among the nodes that stay go first, while there is room to step aside.
   const staying = problem.items.filter(({ home, isMovable }) => home.isOpen && isMovable);
   const blocked = tradePlaces(execution, staying, toTarget);
-  const waiting = inPasses([...blocked, ...problem.items.filter(({ home }) => !home.isOpen)], toTarget);
+  // The replicas of a workload go one after another, while the rules still have its counts at hand.
+  const evicted = groupBy(
+    problem.items.filter(({ home }) => !home.isOpen),
+    ({ tasks }) => tasks[0].definition,
+  );
+  const waiting = inPasses([...blocked, ...[...evicted.values()].flat()], toTarget);
   const mustMove = (item: Item): boolean => !execution.binOf(item).isOpen;
   if (!waiting.some(mustMove)) return [];
   cordon(inventory, leaving);

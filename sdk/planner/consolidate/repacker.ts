@@ -1,6 +1,6 @@
 // Ruin and recreate: a local search that empties a few nodes, and packs their items into others and into new ones.
 // Invariant: a step is kept only if it leaves the packing no worse.
-import { has } from "../../inventory/mask.js";
+import { has, type Mask } from "../../inventory/mask.js";
 import { sumOf } from "./coarsen.js";
 import { Bin, type Item, type NodeType, type Packing } from "./packing.js";
 
@@ -12,10 +12,14 @@ const MAX_TOURNAMENT = 6;
 /** A step costs this much of the budget, and more for each item that it packs. */
 const STEP_COST = 8;
 const CHANCE_TO_RESTORE = 0.15;
+/** A search that lowers neither its cost nor its moves by this share has stalled. */
+const MIN_PROGRESS = 0.002;
 
 export interface SearchPhase {
   /** The budget is roughly a number of items to repack. */
   readonly budget: number;
+  /** The phase ends early if it spends this much of its budget on next to no progress. */
+  readonly patience?: number;
   /** Items may also leave the nodes that stay. Those moves may need an order that does not exist. */
   readonly shuffles?: boolean;
   /** Among packings of equal cost, fewer moves win. Otherwise fuller nodes do, which lets the search roam. */
@@ -32,6 +36,7 @@ export class Repacker {
   private readonly minFill: number;
   /** These are the bins that the present step has changed, each with its squared utilization from before. */
   private readonly touched = new Map<Bin, number>();
+  private readonly offeringsByMask = new Map<Mask, readonly NodeType[]>();
 
   constructor(packing: Packing, worthBuying: readonly NodeType[], minFill: number, random: () => number) {
     this.packing = packing;
@@ -41,7 +46,15 @@ export class Repacker {
   }
 
   search(phase: SearchPhase): void {
-    for (let spent = 0; spent < phase.budget && this.packing.bins.length > 0; ) spent += this.step(phase);
+    const { packing } = this;
+    const { budget, patience = budget } = phase;
+    for (let spent = 0; spent < budget && packing.bins.length > 0; ) {
+      const { cost, moves } = packing;
+      for (const end = Math.min(budget, spent + patience); spent < end && packing.bins.length > 0; )
+        spent += this.step(phase);
+      const hasStalled = packing.cost >= (1 - MIN_PROGRESS) * cost && packing.moves >= (1 - MIN_PROGRESS) * moves;
+      if (hasStalled && packing.violation === 0) return;
+    }
   }
 
   /** Puts each item in the fullest bin that takes it, if there is one. */
@@ -186,12 +199,20 @@ export class Repacker {
     const costBeside = ({ domain }: NodeType): number =>
       (packing.domainCosts[domain] ?? 0) - (domain === present?.domain ? present.cost : 0);
     let best: NodeType | undefined;
-    for (const type of packing.problem.offerings) {
+    for (const type of this.offeringsFor(items.at(0))) {
       if (best && type.cost > best.cost) break;
       if (best && costBeside(type) >= costBeside(best)) continue;
       if (fitsOn(type, items, load, fill) && packing.mayBuy(type, present)) best = type;
     }
     return best;
+  }
+
+  private offeringsFor(item: Item | undefined): readonly NodeType[] {
+    const { offerings } = this.packing.problem;
+    if (!item) return offerings;
+    const allowed = this.offeringsByMask.get(item.allowed) ?? offerings.filter(({ slot }) => has(item.allowed, slot));
+    this.offeringsByMask.set(item.allowed, allowed);
+    return allowed;
   }
 
   private inNoisyOrder(items: readonly Item[]): Item[] {
@@ -244,9 +265,9 @@ function fitsOn({ capacity, slot }: NodeType, items: readonly Item[], load: read
 function bestFit(bins: Iterable<Bin>, item: Item): Bin | undefined {
   let [best, highest]: [Bin | undefined, number] = [undefined, -1];
   for (const bin of bins) {
-    if (!bin.accepts(item)) continue;
+    if (!bin.hasRoomFor(item)) continue;
     const after = bin.utilization(item);
-    if (after > highest) [best, highest] = [bin, after];
+    if (after > highest && bin.admits(item)) [best, highest] = [bin, after];
   }
   return best;
 }

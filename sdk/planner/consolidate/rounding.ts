@@ -3,19 +3,25 @@
 import { groupBy } from "../../model/group-by.js";
 import { type Pattern, solveRelaxation } from "../optimize/column-generation.js";
 import type { BinType } from "../optimize/packing.js";
-import { binTypeOf, type Cohort, maxPerNode, offeringsFor } from "./classes.js";
+import { binTypeOf, type Cohort, extremeSize, maxPerNode, offeringsFor } from "./classes.js";
 import { sumOf } from "./coarsen.js";
-import { Bin, type Item, type NodeType, type Packing } from "./packing.js";
+import { Bin, fitsIn, type Item, type NodeType, type Packing } from "./packing.js";
 
 const STEPS = { inAll: 2_000_000, forEachRound: 60_000 };
 /** An amount that is this close below a whole number counts as that number. */
 const ROUNDING_ERROR = 1e-6;
+/** With this few items left, a node that is poor value for many may be just the right size. */
+const FEW_ITEMS = 60;
+/** A trade looks at this many of the loose items of each class. */
+const TRADE_CANDIDATES = 12;
 
 export interface RoundingOptions {
   /** No new node is filled further than this. */
   readonly fill: number;
   /** This multiplies the budget. */
   readonly scale: number;
+  /** While many items are loose, only these offerings are bought. A price list has hundreds that could never pay. */
+  readonly shortlist?: readonly NodeType[];
   /** These existing nodes may be filled too. They hold nothing that can move, and each list has equal nodes. */
   readonly stock?: Bin[][];
 }
@@ -26,8 +32,12 @@ export function stockTypeOf(bin: Bin, cohorts: readonly Cohort[], tier = 0): Bin
   return { ...binTypeOf(bin.type, cohorts, tier, room), cost: bin.isOpen ? 0 : bin.type.cost };
 }
 
-/** Puts the replicas of each workload far apart in the list, so that neighbours seldom repel each other. */
+/**
+ * Puts the replicas of each workload far apart in the list, so that neighbours seldom repel each other. Otherwise the
+ * least valuable items go last, and so are taken first, which leaves the most room for trades.
+ */
 function interleave(members: Item[]): void {
+  members.sort((a, b) => b.value - a.value);
   const groups = [...groupBy(members, ({ statedTerms }) => statedTerms.at(0)).values()];
   const positions = new Map(
     groups.flatMap((group) => group.map((item, index) => [item, (index + 0.5) / group.length])),
@@ -35,9 +45,15 @@ function interleave(members: Item[]): void {
   members.sort((a, b) => (positions.get(a) as number) - (positions.get(b) as number));
 }
 
+/** A class, with the extremes of its members, by which a search can pass over all of them. */
+interface BoundedCohort extends Cohort {
+  readonly leastSize: readonly number[];
+  readonly mostValue: number;
+}
+
 class Rounding {
   private readonly packing: Packing;
-  private readonly cohorts: readonly Cohort[];
+  private readonly cohorts: readonly BoundedCohort[];
   private readonly options: RoundingOptions;
   private readonly stock: Bin[][];
   private readonly offeringsBySlot: Map<number, NodeType>;
@@ -45,7 +61,11 @@ class Rounding {
 
   constructor(packing: Packing, cohorts: readonly Cohort[], options: RoundingOptions) {
     this.packing = packing;
-    this.cohorts = cohorts;
+    this.cohorts = cohorts.map((cohort) => ({
+      ...cohort,
+      leastSize: extremeSize(cohort.members, Math.min),
+      mostValue: cohort.members.reduce((most, { value }) => Math.max(most, value), 0),
+    }));
     this.options = options;
     this.stock = options.stock ?? [];
     this.offeringsBySlot = new Map(packing.problem.offerings.map((type) => [type.slot, type]));
@@ -54,27 +74,41 @@ class Rounding {
   }
 
   run(): void {
-    const { cohorts, options } = this;
+    const { packing, cohorts, options } = this;
     let known: readonly Pattern[] = [];
     let stepsLeft = options.scale * STEPS.inAll;
-    let hasFilled = true;
-    while (hasFilled && cohorts.some(({ members }) => members.length > 0)) {
-      const { patterns, steps } = this.relax(Math.max(stepsLeft / 2, options.scale * STEPS.forEachRound), known);
+    const { offerings } = packing.problem;
+    let forSale = options.shortlist ?? offerings;
+    while (cohorts.some(({ members }) => members.length > 0)) {
+      const isNearlyDone = sumOf(cohorts, ({ members }) => members.length) <= FEW_ITEMS;
+      if (isNearlyDone || !forSale.every((type) => packing.mayBuy(type))) forSale = offerings;
+      const { patterns, steps } = this.relax(
+        forSale,
+        Math.max(stepsLeft / 2, options.scale * STEPS.forEachRound),
+        known,
+      );
       known = [...patterns, ...known].slice(0, 3 * cohorts.length);
       stepsLeft -= steps;
-      hasFilled = false;
+      let hasFilled = false;
       for (const [position, pattern] of patterns.toSorted((a, b) => b.amount - a.amount).entries()) {
         // Once the budget is spent, amounts are rounded to the nearest. Before that, one is rounded up if none is whole.
         const copies = Math.floor(pattern.amount + (stepsLeft <= 0 ? 0.5 : ROUNDING_ERROR)) || Number(position === 0);
         for (let copy = 0; copy < copies && this.fillNode(pattern); copy++) hasFilled = true;
       }
+      if (hasFilled) continue;
+      if (forSale === offerings) return;
+      forSale = offerings;
     }
   }
 
-  private relax(budget: number, known: readonly Pattern[]): ReturnType<typeof solveRelaxation> {
+  private relax(
+    offerings: readonly NodeType[],
+    budget: number,
+    known: readonly Pattern[],
+  ): ReturnType<typeof solveRelaxation> {
     const { packing, cohorts, stock } = this;
     for (const cohort of cohorts) cohort.maxPerNode = maxPerNode(cohort.members, () => true);
-    const forSale = packing.problem.offerings.filter((type) => packing.mayBuy(type));
+    const forSale = offerings.filter((type) => packing.mayBuy(type));
     const inStock = stock.flatMap((bins, index) => (bins.length > 0 ? stockTypeOf(bins[0], cohorts, 1 + index) : []));
     const problem = {
       classes: cohorts,
@@ -104,8 +138,11 @@ class Rounding {
       }
     }
     const hasTakenAny = bin.items.length > itemsBefore;
-    if (hasTakenAny) this.topUp(bin);
-    else if (bin.isRemovable) packing.close(bin);
+    if (hasTakenAny) {
+      this.topUp(bin);
+      // On an existing node, a trade would send away an item that need not move.
+      if (bin.type.isOffering) for (const item of [...bin.items]) this.tradeUp(item, bin);
+    } else if (bin.isRemovable) packing.close(bin);
     return hasTakenAny;
   }
 
@@ -127,19 +164,41 @@ class Rounding {
 
   /** A class is as large as its largest member, so a pattern leaves room. This fills it with the most valuable items. */
   private topUp(bin: Bin): void {
-    const hasRoomFor = ({ size }: Item): boolean =>
-      size.every(
-        (amount, dimension) => bin.load[dimension] + amount <= this.options.fill * bin.type.capacity[dimension],
-      );
     for (;;) {
+      const room = this.roomIn(bin);
       let best: Item[] | undefined;
       for (const { members } of this.cohorts) {
         const next = members.at(-1);
-        if (next && next.value > (best?.at(-1)?.value ?? -1) && hasRoomFor(next) && bin.accepts(next)) best = members;
+        if (next && next.value > (best?.at(-1)?.value ?? -1) && fitsIn(next.size, room) && bin.accepts(next))
+          best = members;
       }
       if (!best) return;
       this.packing.put(best.pop() as Item, bin);
     }
+  }
+
+  /** Uses room that is too little for another item: it swaps this one for the most valuable loose item that fits. */
+  private tradeUp(item: Item, bin: Bin): void {
+    const { packing } = this;
+    const room = this.roomIn(bin).map((amount, dimension) => amount + item.size[dimension]);
+    let best = item;
+    packing.put(item, undefined);
+    for (const { members, leastSize, mostValue } of this.cohorts) {
+      if (mostValue <= best.value || !fitsIn(leastSize, room)) continue;
+      for (let position = Math.max(0, members.length - TRADE_CANDIDATES); position < members.length; position++) {
+        const other = members[position];
+        if (other.value > best.value && fitsIn(other.size, room) && bin.accepts(other)) best = other;
+      }
+    }
+    packing.put(best, bin);
+    if (best === item) return;
+    const { members } = this.cohortOf.get(best) as Cohort;
+    members.splice(members.lastIndexOf(best), 1);
+    this.cohortOf.get(item)?.members.push(item);
+  }
+
+  private roomIn({ type, load }: Bin): number[] {
+    return type.capacity.map((amount, dimension) => this.options.fill * amount - load[dimension]);
   }
 }
 

@@ -6,6 +6,7 @@ import type { SolverState } from "../solver-state.js";
 import { addRoom } from "./add-room.js";
 import { sumOf } from "./coarsen.js";
 import { repackNodes, replaceNodes } from "./fresh-start.js";
+import { gridlockedItems } from "./gridlock.js";
 import { Judge } from "./judge.js";
 import { matchHomes } from "./match-homes.js";
 import { Bin, Packing, type Problem } from "./packing.js";
@@ -16,6 +17,8 @@ import type { Valuation } from "./valuation.js";
 const REPACKING_BUDGET = { perItemOfSmall: 1200, perItem: 25 };
 /** A problem with up to this many items is searched much harder for its size. */
 const SMALL_PROBLEM = 200;
+/** Rounding leaves little to gain in a large problem, so the search that follows it may give up after this much. */
+const PATIENCE_AFTER_ROUNDING = 50_000;
 const HOPELESS_RATIO = 1.5;
 /** Polishing may move this many items in all its trials. */
 const POLISHING_BUDGET = { plan: 12_000, cluster: 60_000 };
@@ -30,13 +33,18 @@ interface Candidate {
   restore(): void;
 }
 
-export interface Solution extends Candidate {
+interface Solution extends Candidate {
   /** There is no plan if the fleet is best left as it is. */
   readonly plan?: Plan;
 }
 
 function compareCandidates(a: Omit<Candidate, "restore">, b: Omit<Candidate, "restore">): number {
   return a.cost - b.cost || a.moves - b.moves;
+}
+
+export interface Outcome extends Solution {
+  /** The cheapest packing would save this much more, but it moves an item for which there will never be room. */
+  readonly lostToGridlock: number;
 }
 
 export class ConsolidationSearch {
@@ -60,7 +68,7 @@ export class ConsolidationSearch {
   }
 
   /** `report` hears how much of the search is done, from 0 to 1. */
-  run(report: (share: number) => void): Solution {
+  run(report: (share: number) => void): Outcome {
     const { packing, repacker, options } = this;
     const present = this.best;
 
@@ -68,14 +76,14 @@ export class ConsolidationSearch {
     const rounding = { fill: 1 - (options.headroom ?? 0), scale: this.scale };
     replaceNodes(repacker, this.valuation, rounding);
     report(0.2);
+    const isLarge = packing.problem.items.length > SMALL_PROBLEM;
+    const patience = isLarge ? this.scale * PATIENCE_AFTER_ROUNDING : undefined;
     const candidates =
-      packing.moves <= packing.problem.maxMoves ? [this.repack([{ budget: 1, sparesMoves: true }])] : [];
+      packing.moves <= packing.problem.maxMoves ? [this.repack([{ budget: 1, patience, sparesMoves: true }])] : [];
     report(0.45);
 
     // 2. Improve the fleet as it is, which tends to need the fewest moves. A large one that is far from the best cannot win.
-    const isHopeless =
-      packing.problem.items.length > SMALL_PROBLEM &&
-      present.cost > HOPELESS_RATIO * (candidates.at(0)?.cost ?? Infinity);
+    const isHopeless = isLarge && present.cost > HOPELESS_RATIO * (candidates.at(0)?.cost ?? Infinity);
     present.restore();
     if (!isHopeless || options.placedBy === "cluster") candidates.push(this.repack(this.phasesFromPresent()));
     report(0.6);
@@ -85,7 +93,7 @@ export class ConsolidationSearch {
     cheapest.restore();
     const keptShare = sumOf(packing.bins, ({ residents }) => residents.length) / (packing.problem.items.length || 1);
     if (options.placedBy !== "cluster" && keptShare > 0) {
-      const budget = packing.problem.items.length > SMALL_PROBLEM ? keptShare : 1;
+      const budget = isLarge ? keptShare : 1;
       const phases = [
         { budget, shuffles: true },
         { budget: budget / 2, shuffles: true, sparesMoves: true },
@@ -105,7 +113,14 @@ export class ConsolidationSearch {
     }
     report(0.9);
     this.polish();
-    return this.best;
+    return { ...this.best, lostToGridlock: this.lostToGridlock(candidates[0]) };
+  }
+
+  private lostToGridlock({ cost, restore }: Candidate): number {
+    if (cost >= this.best.cost) return 0;
+    restore();
+    const isOutOfReach = [...gridlockedItems(this.packing.problem)].some(({ bin, home }) => bin !== home);
+    return isOutOfReach ? this.best.cost - cost : 0;
   }
 
   private candidate(): Candidate {

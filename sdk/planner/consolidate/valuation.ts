@@ -1,6 +1,7 @@
 // Solves the linear relaxation of the whole fleet. Its dual prices give the lower bound, and guide the search.
 import { groupBy } from "../../model/group-by.js";
 import { type Relaxation, solveRelaxation } from "../optimize/column-generation.js";
+import { solveKnapsack } from "../optimize/knapsack.js";
 import { costOfHolding } from "../optimize/lower-bound.js";
 import type { BinType } from "../optimize/packing.js";
 import { dot } from "../optimize/simplex.js";
@@ -12,16 +13,21 @@ import type { Bin, NodeType, Problem } from "./packing.js";
 const MAX_NODE_GROUPS = 32;
 const STEPS = 1_500_000;
 const ROUGH_CLASSES = 20;
+/** An offering is on the shortlist if it might hold this share of its price in value. */
+const NEARLY_PAYS = 0.95;
+const PRICE_CUTS = { most: 200, stepsEach: 2000, tolerance: 1.001 };
 /** This makes the relaxation use an existing node only where it is really better than buying one. */
 const PREMIUM_ON_EXISTING = 1.001;
 
 export interface Valuation {
   /** No plan that keeps the nodes which cannot be removed costs less than this. */
-  readonly lowerBound: number;
+  lowerBound(): number;
   /** The relaxation would keep these removable nodes. */
   readonly worthKeeping: ReadonlySet<Bin>;
   /** The relaxation buys these offerings. */
   readonly worthBuying: readonly NodeType[];
+  /** These offerings are nearly as good value as those. */
+  readonly shortlist: readonly NodeType[];
 }
 
 /** Measures an existing node without what cannot move. A node that must stay is paid for already, and so is free. */
@@ -34,14 +40,47 @@ function existingType(bin: Bin, cohorts: readonly Cohort[], tier: number): BinTy
   return { ...binTypeOf(bin.type, cohorts, tier, capacity), cost: bin.isRemovable ? bin.type.cost : 0 };
 }
 
+/**
+ * The relaxation's quick search can miss a filling that is worth more than its node costs, and the bound would then scale
+ * every price down by that much. It loses far less to cut the price of one class in the filling.
+ */
+function cutPrices(
+  { prices, sparePrices }: Relaxation,
+  cohorts: readonly Cohort[],
+  offerings: readonly BinType[],
+): number[] {
+  const values = [...prices];
+  let cutsLeft = PRICE_CUTS.most;
+  for (const offering of offerings) {
+    const minValue = offering.cost * PRICE_CUTS.tolerance;
+    for (; cutsLeft > 0; cutsLeft--) {
+      const options = { values, spareValues: sparePrices, minValue, maxSteps: PRICE_CUTS.stepsEach };
+      const { counts, value, upperBound } = solveKnapsack(offering, cohorts, options);
+      // A node with too many fillings to search has others that are just as good, so a cut would be lost.
+      if (value === 0 || upperBound > value) break;
+      const lossOf = ({ index, members }: Cohort): number => members.length / counts[index];
+      const cheapest = cohorts
+        .filter(({ index }) => counts[index] > 0)
+        .sort((a, b) => lossOf(a) - lossOf(b))
+        .at(0);
+      if (!cheapest) break;
+      const { index } = cheapest;
+      values[index] = Math.max(0, values[index] - (value - offering.cost) / counts[index]);
+    }
+  }
+  return values;
+}
+
 /** The bound holds for any prices, since it measures each node as it is and not by its group. */
 function boundAt(
-  { prices, sparePrices }: Relaxation,
+  relaxation: Relaxation,
   spare: readonly number[],
   cohorts: readonly Cohort[],
   offerings: BinType[],
   bins: readonly Bin[],
 ): number {
+  const { sparePrices } = relaxation;
+  const prices = cutPrices(relaxation, cohorts, offerings);
   const types = bins.map((bin) => existingType(bin, cohorts, 0));
   const alike = [...groupBy(types, ({ cost, capacity, maxItems }) => `${cost} ${capacity} ${maxItems}`).values()];
   const value =
@@ -120,11 +159,20 @@ function valuateCohorts(problem: Problem, cohorts: readonly Cohort[], scale: num
   });
   const bought = patterns.map(({ binType }) => binType).filter(({ isOffering }) => isOffering);
   // The relaxation names one zone of each type, and the search needs them all.
-  const isLikeBought = ({ cost, capacity }: NodeType): boolean =>
-    bought.some((type) => type.cost === cost && `${type.capacity}` === `${capacity}`);
+  const inEveryZone = (types: readonly BinType[]): NodeType[] => {
+    const keyOf = ({ cost, capacity }: BinType | NodeType): string => `${cost} ${capacity}`;
+    const keys = new Set(types.map(keyOf));
+    return problem.offerings.filter((type) => keys.has(keyOf(type)));
+  };
+  const nearlyPays = (type: BinType): boolean => {
+    const minValue = NEARLY_PAYS * type.cost;
+    const options = { values: prices, spareValues: sparePrices, minValue, maxSteps: PRICE_CUTS.stepsEach };
+    return solveKnapsack(type, cohorts, options).upperBound > minValue;
+  };
   return {
-    lowerBound: boundAt(relaxation, spare, cohorts, offerings, problem.existing),
+    lowerBound: () => boundAt(relaxation, spare, cohorts, offerings, problem.existing),
     worthKeeping: new Set(worthKeeping),
-    worthBuying: problem.offerings.filter(isLikeBought),
+    worthBuying: inEveryZone(bought),
+    shortlist: inEveryZone(offerings.filter(nearlyPays)),
   };
 }

@@ -41,6 +41,15 @@ test("nodes that stay trade replicas if that frees another", () => {
   expect(consolidated(createFleet({ nodes, running })).removals).toEqual(["r"]);
 });
 
+test("a fleet that is too full for any move says what a spare node would save", () => {
+  const running = [cores("small", 3, at("p", "q")), cores("large", 5, at("r"))];
+  const nodes = [owned("p", 5, 1), owned("q", 5, 5), owned("r", 6, 1)];
+  const full = consolidated(createFleet({ nodes, running }));
+  expect([full.moves, full.obstacles]).toEqual([[], [{ reason: "no-room", nodes: [], costPerHour: 5 }]]);
+  const roomy = consolidated(createFleet({ nodes: [...nodes, owned("spare", 5, 9)], running }));
+  expect([roomy.summary.fleetCostPerHour.after, roomy.obstacles]).toEqual([2, []]);
+});
+
 test("each obstacle is named, with the nodes that it keeps and their price", () => {
   const nodes = [
     ...["pinned", "db-0", "db-1", "disk", "free"].map((id) => node(id, 8)),

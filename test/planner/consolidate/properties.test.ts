@@ -43,13 +43,13 @@ const smallFleet = fields({
   types: listOf(fields({ resources: fields({ cpu: upTo(12, 3), memory: upTo(12, 3) }), costPerHour: upTo(9, 1) }), 3),
 });
 
-function fleetOf({ pods, types }) {
+function fleetOf({ pods, types }, nodeSize = 12) {
   const candidateInstanceTypes = types.map((type, index) => ({ ...type, instanceType: `t${index}` }));
   return createFleet({
     pools: [{ name: "cloud", tiers: [{ name: "cloud", zones: ["a", "b"], candidateInstanceTypes }] }],
     nodes: pods.map((_, index) => ({
       id: `n${index}`,
-      resources: { cpu: 12, memory: 12 },
+      resources: { cpu: nodeSize, memory: nodeSize },
       costPerHour: 10,
       labels: { zone: "ab"[index % 2] },
     })),
@@ -86,6 +86,27 @@ test("on a few replicas it finds the optimum", () => {
     );
     expect(lowerBound).toBeGreaterThan(0);
   });
+});
+
+test("with more sizes than the relaxation has classes, the plan and the bound lie close around the optimum", () => {
+  for (const seed of [1, 2]) {
+    // Each of 60 nodes is cut into three pods, so 60 nodes can hold them all, and no fewer can.
+    const cuts = fc.sample(fields({ cpu: listOf(upTo(40, 10), 2, 2), memory: listOf(upTo(40, 10), 2, 2) }), {
+      seed,
+      numRuns: 60,
+    });
+    const pods = cuts.flatMap(({ cpu, memory }) => [
+      { cpu: cpu[0], memory: memory[0] },
+      { cpu: cpu[1], memory: memory[1] },
+      { cpu: 100 - cpu[0] - cpu[1], memory: 100 - memory[0] - memory[1] },
+    ]);
+    const types = [{ resources: { cpu: 100, memory: 100 }, costPerHour: 1 }];
+    const plan = carryOut(fleetOf({ pods, types }, 100), (fleet) => fleet.consolidate({ searchBudget: 0.2 }));
+    const { after, lowerBound } = plan.summary.fleetCostPerHour;
+    expect(lowerBound).toBeLessThanOrEqual(60);
+    expect(lowerBound).toBeGreaterThan(57);
+    expect(after).toBeLessThan(66);
+  }
 });
 
 test("what it says survives the loss of a zone does so in a simulation", async () => {
