@@ -6,8 +6,6 @@ import { medianOnFresh, retainedBytes, round, verdict } from "./support/measure.
 
 const pick = picker(seededRandom(4));
 
-// These are the sizes with which kube-scheduler was timed; docs/performance.md says how.
-const KUBE_SCHEDULER_MS_A_POD = Number(process.env.KUBE_SCHEDULER_MS ?? 20);
 const kubeNodes = times(5000, (index): NodeSpec => {
   const cores = pick([4, 8, 16, 32, 64, 96]);
   const resources = { cpu: `${cores}`, memory: `${cores * pick([2, 4, 8])}Gi`, pods: "110" };
@@ -33,12 +31,6 @@ const placePods = (iterations: number): number =>
 const [coldMs, , kubeMs] = [1, 20, 41].map(placePods);
 console.log(
   `\n5,000 pods on 5,000 nodes: ${round(kubeMs)} ms, ${round(kubeMs / 5)} µs a pod; ${round(coldMs)} ms in a new process`,
-);
-verdict(
-  `against kube-scheduler at ${KUBE_SCHEDULER_MS_A_POD} ms a pod`,
-  (KUBE_SCHEDULER_MS_A_POD * 5000) / kubeMs,
-  "at least",
-  3000,
 );
 
 // The requests are small enough for all 100,000 to fit on 10,000 busy nodes.

@@ -7,8 +7,8 @@ import { text } from "node:stream/consumers";
 
 export const LOOPBACK = "127.0.0.1";
 
-const namespaced = (apiVersion, resource) => ({ apiVersion, resource, isNamespaced: true });
-const clusterWide = (apiVersion, resource) => ({ apiVersion, resource, isNamespaced: false });
+const namespaced = (apiVersion: string, resource: string) => ({ apiVersion, resource, isNamespaced: true });
+const clusterWide = (apiVersion: string, resource: string) => ({ apiVersion, resource, isNamespaced: false });
 
 /** Owners come before what they own, so that deleting in this order recreates little. */
 export const KINDS = {
@@ -33,7 +33,15 @@ export const KINDS = {
   Node: clusterWide("v1", "nodes"),
 };
 
-export function pathOf(kind, { namespace, name } = {}) {
+export type Kind = keyof typeof KINDS;
+
+export interface ApiObject {
+  kind: Kind;
+  metadata: { namespace?: string; name?: string; labels?: Record<string, string> };
+  [field: string]: unknown;
+}
+
+export function pathOf(kind: Kind, { namespace, name }: ApiObject["metadata"] = {}): string {
   const { apiVersion, resource, isNamespaced } = KINDS[kind];
   const root = apiVersion === "v1" ? "/api" : "/apis";
   const scope = isNamespaced && namespace ? ["namespaces", namespace] : [];
@@ -51,20 +59,24 @@ export class ApiError extends Error {
 
 /** Returns a handler for `catch` that lets these statuses pass, and gives undefined for them. */
 export const ignoring =
-  (...statuses) =>
-  (error) => {
+  (...statuses: number[]) =>
+  (error: ApiError) => {
     if (!statuses.includes(error.status)) throw error;
   };
 
 export class Api {
+  readonly options: { host: string; port: number; agent: http.Agent };
+  private readonly protocol: typeof http | typeof https;
+  private readonly authorization: http.OutgoingHttpHeaders;
+
   /** Without a certificate, it speaks plain HTTP. */
-  constructor({ port, ca, token }) {
+  constructor({ port, ca, token }: { port: number; ca?: Buffer; token?: string }) {
     this.protocol = ca ? https : http;
     this.options = { host: LOOPBACK, port, agent: new this.protocol.Agent({ keepAlive: true, ca }) };
     this.authorization = token ? { authorization: `Bearer ${token}` } : {};
   }
 
-  async open(method, path, body, type = "application/json") {
+  async open(method: string, path: string, body?: object, type = "application/json") {
     const payload = body === undefined ? "" : JSON.stringify(body);
     const headers = { ...this.authorization, "content-type": type, "content-length": Buffer.byteLength(payload) };
     const [response] = await once(
@@ -76,24 +88,24 @@ export class Api {
     throw new ApiError(response.statusCode, reply.startsWith("{") ? JSON.parse(reply).message : `${path}: ${reply}`);
   }
 
-  async send(method, path, body, type) {
+  async send(method: string, path: string, body?: object, type?: string) {
     const response = await this.open(method, path, body, type);
     const reply = await text(response);
     return response.headers["content-type"]?.includes("json") ? JSON.parse(reply) : reply;
   }
 
-  patch(path, changes) {
+  patch(path: string, changes: object) {
     return this.send("PATCH", path, changes, "application/merge-patch+json");
   }
 
   /** Does what `kubectl apply --server-side --force-conflicts` does. */
-  apply(object) {
+  apply(object: ApiObject) {
     const path = `${pathOf(object.kind, object.metadata)}?fieldManager=conformance&force=true`;
     return this.send("PATCH", path, object, "application/apply-patch+yaml");
   }
 
   /** Yields every change to objects of this kind. The server drops a watcher that lags, so it resumes where it was. */
-  async *watch(kind) {
+  async *watch(kind: Kind) {
     for (let version = "0"; ; ) {
       const input = await this.open(
         "GET",

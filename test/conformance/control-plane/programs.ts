@@ -1,9 +1,9 @@
 // Starts etcd, kube-apiserver, kube-scheduler and kube-controller-manager on loopback, with their files in one folder.
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
+import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -30,19 +30,22 @@ export const THRIFTY_GO = { GOMAXPROCS: "1", GOGC: "400" };
 const REQUESTS_PER_SECOND = 2000;
 const START_TIMEOUT_MS = 240_000;
 
+type Flags = Record<string, string | number | boolean>;
+
 async function freePort() {
   const server = createServer().listen(0, LOOPBACK);
   await once(server, "listening");
-  const { port } = server.address();
+  const { port } = server.address() as AddressInfo;
   await once(server.close(), "close");
   return port;
 }
 
 export class Programs {
   folder = mkdtempSync(join(tmpdir(), "fleetfit-conformance-"));
-  private children = new Map();
+  private children = new Map<string, ChildProcess>();
 
-  constructor() {
+  /** `goSettings` are added to the environment of each program. */
+  constructor(private readonly goSettings: Record<string, string> = THRIFTY_GO) {
     process.on("exit", this.stop);
   }
 
@@ -52,16 +55,16 @@ export class Programs {
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
   };
 
-  write(name, content) {
+  write(name: string, content: string | object) {
     const path = join(this.folder, name);
     writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content));
     return path;
   }
 
-  private launch(program, flags) {
+  private launch(program: string, flags: Flags) {
     const log = openSync(join(this.folder, `${program}.log`), "w");
     const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
-    const env = { ...process.env, ...THRIFTY_GO };
+    const env = { ...process.env, ...this.goSettings };
     this.children.set(program, spawn(program, args, { stdio: ["ignore", log, log], env }));
     closeSync(log);
   }
@@ -74,7 +77,11 @@ export class Programs {
   }
 
   /** Starts a program that serves HTTPS under a certificate of its own making, and returns its client once it is up. */
-  private async serve(program, flags, { certificate = program, health = "/readyz", token }) {
+  private async serve(
+    program: string,
+    flags: Flags,
+    { certificate = program, health = "/readyz", token }: { certificate?: string; health?: string; token?: string },
+  ) {
     const port = await freePort();
     this.launch(program, { ...flags, "bind-address": LOOPBACK, "secure-port": port, "cert-dir": this.folder });
     const deadline = Date.now() + START_TIMEOUT_MS;
@@ -91,7 +98,7 @@ export class Programs {
     }
   }
 
-  private async startEtcd() {
+  async startEtcd() {
     const ports = await Promise.all([freePort(), freePort()]);
     const [clients, peers] = ports.map((port) => `http://${LOOPBACK}:${port}`);
     this.launch("etcd", {
@@ -106,7 +113,7 @@ export class Programs {
     return new Api({ port: ports[0] });
   }
 
-  private async startApiServer(etcd) {
+  async startApiServer(etcd: Api) {
     const token = randomUUID();
     const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
     const key = this.write("service-accounts.key", privateKey.export({ type: "sec1", format: "pem" }));
@@ -139,19 +146,19 @@ export class Programs {
     return { api, kubeconfig };
   }
 
-  private startScheduler(kubeconfig, extender) {
+  /** `settings` are the fields of its configuration that differ from the defaults. */
+  startScheduler(kubeconfig: string, settings: object = {}) {
     const config = this.write("scheduler.json", {
       apiVersion: "kubescheduler.config.k8s.io/v1",
       kind: "KubeSchedulerConfiguration",
       clientConnection: { kubeconfig, qps: REQUESTS_PER_SECOND, burst: REQUESTS_PER_SECOND },
       leaderElection: { leaderElect: false },
-      podMaxBackoffSeconds: 1,
-      extenders: [extender],
+      ...settings,
     });
     return this.serve("kube-scheduler", { config, "authorization-always-allow-paths": "/readyz,/metrics" }, {});
   }
 
-  private startControllers(kubeconfig) {
+  private startControllers(kubeconfig: string) {
     const flags = {
       kubeconfig,
       controllers: CONTROLLERS.map((name) => `${name}-controller`).join(","),
@@ -166,11 +173,11 @@ export class Programs {
   }
 
   /** Returns a client for each program, and the path of a kubeconfig. */
-  async start(extender) {
+  async start(extender: object) {
     const etcd = await this.startEtcd();
     const { api, kubeconfig } = await this.startApiServer(etcd);
     const [scheduler, controllers] = await Promise.all([
-      this.startScheduler(kubeconfig, extender),
+      this.startScheduler(kubeconfig, { podMaxBackoffSeconds: 1, extenders: [extender] }),
       this.startControllers(kubeconfig),
     ]);
     return { etcd, kubeconfig, api, scheduler, controllers };
