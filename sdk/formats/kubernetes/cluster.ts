@@ -51,6 +51,7 @@ export class Cluster {
   readonly sparedNodes = new Set<string>();
   readonly #source: Source;
   readonly #listedKinds: Question["listedKinds"];
+  readonly #objectsByKind = new Map<ApiKind, readonly ApiObject[]>();
   readonly #indexes = new Map<ApiKind, KindIndex>();
 
   constructor(
@@ -91,7 +92,12 @@ export class Cluster {
 
   /** Returns the objects of a kind in all files, as they are written. An object that two files hold is listed twice. */
   objects(type: ApiKind): readonly ApiObject[] {
-    return this.#source.companions.flatMap((source) => objectsOfKind(source, type));
+    let objects = this.#objectsByKind.get(type);
+    if (!objects) {
+      objects = this.#source.companions.flatMap((source) => objectsOfKind(source, type));
+      this.#objectsByKind.set(type, objects);
+    }
+    return objects;
   }
 
   /** Returns an object as it will be once the manifests are applied. It has not been checked. */
