@@ -19,6 +19,10 @@ export function footprintOf(demand: Demand): Footprint {
   return footprint;
 }
 
+export function covers(free: Footprint, needed: Footprint): boolean {
+  return free.cpu >= needed.cpu && free.memory >= needed.memory && free.gpu >= needed.gpu;
+}
+
 export function largestFree(inventory: Inventory, ids: Iterable<string>, evictableBelow?: number): Footprint {
   const { columns, nodes, totals } = inventory;
   const cpuColumn = columns.resource("cpu");

@@ -1,4 +1,4 @@
-import { intersect, isEmpty } from "../inventory/mask.js";
+import { intersect, isEmpty, slotsOf } from "../inventory/mask.js";
 import type { Definition } from "../model/definition.js";
 import type { Placement, Provision, ReplicaRef, Unplaced } from "../model/results.js";
 import { ANYWHERE, Request, type Scope } from "../planner/decision/request.js";
@@ -11,6 +11,7 @@ import { facesAdmission } from "../rules/admission.js";
 import { nodesNearData } from "../rules/locality.js";
 import type { Confinement } from "../rules/rule.js";
 import { inTiers } from "../rules/traits.js";
+import { covers, footprintOf, largestFree } from "./footprint.js";
 
 export type PlacerOptions = EvaluationOptions;
 
@@ -37,12 +38,17 @@ export interface Placed {
 
 /** Says what, besides a lack of capacity, may keep a workload's next replica from being placed. */
 export interface Blockers {
-  /** A running workload has an anti-affinity that selects this one, or a quota does. */
-  readonly isRepelled: boolean;
+  /** These are the keys of the running workloads' anti-affinity terms that select this one. */
+  readonly repellingTerms: readonly string[];
+  /** A quota of the fleet selects it, or it is rejected. */
+  readonly facesAdmission: boolean;
   /** Its own relations, or those of running workloads, make the answer depend on what runs on other nodes. */
   readonly isRelated: boolean;
-  /** Says whether some node would take the replica if relations were ignored. This visits every node. */
-  fitsWithoutRelations(): boolean;
+  /**
+   * Returns false if no node would take the replica even if relations were ignored and, with `preempt`, all that runs
+   * at a lower priority were evicted. This visits every node.
+   */
+  mayFitWithoutRelations(preempt?: boolean): boolean;
 }
 
 /** Places replicas with one set of options. Its policies keep their state from one replica to the next. */
@@ -89,10 +95,16 @@ export class Placer {
   blockersOf(definition: Definition, replica = 0): Blockers {
     const request = new Request(this.#evaluation, definition, replica, definition.parts[0]);
     return {
-      isRepelled: request.repelledBy.length > 0 || facesAdmission(request),
+      repellingTerms: request.repelledBy.map(({ key }) => key),
+      facesAdmission: facesAdmission(request),
       isRelated: request.isRelated,
-      fitsWithoutRelations() {
-        const suitable = intersect(inTiers(request.inventory, request.tiers), request.suitable);
+      mayFitWithoutRelations(preempt) {
+        const { inventory, part } = request;
+        const suitable = intersect(inTiers(inventory, request.tiers), request.suitable);
+        const needed = footprintOf(part.demand);
+        const couldMakeRoom = (slot: number): boolean =>
+          covers(largestFree(inventory, [inventory.nodes.ids[slot]], definition.priority), needed);
+        if (preempt && slotsOf(suitable).some(couldMakeRoom)) return true;
         return !isEmpty(request.keepFitting(suitable));
       },
     };

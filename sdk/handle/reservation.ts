@@ -2,6 +2,7 @@
 import { assignmentOf } from "../inventory/assignment.js";
 import { Binding } from "../inventory/binding.js";
 import type { Inventory } from "../inventory/inventory.js";
+import { selects } from "../inventory/label-index.js";
 import { has, intersect, slotsOf, unite } from "../inventory/mask.js";
 import type { Definition, Part } from "../model/definition.js";
 import { own } from "../model/dictionary.js";
@@ -48,6 +49,12 @@ export class ReservedCapacity {
     return conflictingTopologies(this.#definition, other).flatMap((topology) =>
       this.#bindings.map(({ slot }) => ({ topology, value: nodes.label(slot, topology) })),
     );
+  }
+
+  /** Returns the keys of the reserving workload's anti-affinity terms that select the other one. */
+  termsRepelling(other: Definition): string[] {
+    const terms = this.#definition.relations?.apart ?? [];
+    return terms.filter(({ hard, workloads }) => hard && selects(workloads, other)).map(({ key }) => key);
   }
 
   release(): void {

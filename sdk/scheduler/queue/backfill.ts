@@ -97,6 +97,11 @@ export class Backfill<T> {
     return domains.length > 0 ? domains : undefined;
   }
 
+  /** Returns the keys of the anti-affinity terms by which the holders of the bound reservations select the job. */
+  termsRepelling({ definition }: QueuedJob<T>): string[] {
+    return [...this.bound.values()].flatMap((reserved) => reserved.termsRepelling(definition));
+  }
+
   /** Returns the holders whose place depends on what else runs, and not on capacity alone. */
   relatedHolders(): QueuedJob<T>[] {
     return [...this.reservations.keys()].filter(({ definition, isRepelled }) => isRepelled || definition.relations);

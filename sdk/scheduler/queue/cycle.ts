@@ -1,5 +1,5 @@
 // The scheduling cycle. It passes down the queue in order, and tries only the classes that something has happened for.
-import { EmptyFleet, type FleetState, type Placed } from "../../handle/index.js";
+import { type Blockers, EmptyFleet, type FleetState, type Placed } from "../../handle/index.js";
 import type { Placement, Provision, ReplicaRef } from "../../model/results.js";
 import { Backfill, type BackfillContext } from "./backfill.js";
 import { awaitsStoppingReplica, nextReplicas } from "./next-replicas.js";
@@ -252,8 +252,7 @@ export class SchedulingCycle<T> implements BackfillContext {
     this.dropReservation(jobs.first);
     const hasDisplacedClaim = this.options.quotas?.claim(jobs.first);
     if (hasDisplacedClaim) this.replicasChanged();
-    this.waiting.setWaitsFor(jobs, "any-change");
-    this.waiting.markCannotReserve(jobs);
+    this.waiting.setWaitsFor(jobs, "quota");
   }
 
   private dropQuotaClaim(job: QueuedJob<T>): void {
@@ -276,8 +275,7 @@ export class SchedulingCycle<T> implements BackfillContext {
     }
     const blockers = placers.usual(job.definition).blockersOf(job.definition, job.waiting.at(-1));
     const isKeptAway = this.backfill.domainsClosedTo(job) !== undefined;
-    if ((blockers.isRepelled || isKeptAway) && !job.isRepelled) {
-      job.isRepelled = true;
+    if (this.learnWhatRepels(job, blockers)) {
       this.waiting.reclassify(job);
       return;
     }
@@ -287,11 +285,20 @@ export class SchedulingCycle<T> implements BackfillContext {
       if (!hasReservation) this.dropQuotaClaim(job);
     }
     // What runs on other nodes can keep a job with relations off a node that has capacity, so any change may help it.
-    const waitsForOthers =
-      (blockers.isRelated || isKeptAway) && (this.options.preempt || blockers.fitsWithoutRelations());
+    const waitsForOthers = (blockers.isRelated || isKeptAway) && blockers.mayFitWithoutRelations(this.options.preempt);
     // Its reservation may have counted on a workload that has gone, and would then hold others back for ever.
     const { with: partners = [], spread = [] } = job.definition.relations ?? {};
     if (waitsForOthers && partners.length + spread.length > 0) this.dropReservation(job);
     this.waiting.setWaitsFor(jobs, waitsForOthers ? "any-change" : "capacity");
+  }
+
+  /** Returns true if something keeps the job away that may spare the others of its class. */
+  private learnWhatRepels(job: QueuedJob<T>, blockers: Blockers): boolean {
+    if (job.isRepelled && !job.repellingTerms) return false;
+    const terms = [...blockers.repellingTerms, ...this.backfill.termsRepelling(job)];
+    if (!blockers.facesAdmission && terms.every((term) => job.repellingTerms?.includes(term))) return false;
+    job.isRepelled = true;
+    job.repellingTerms = blockers.facesAdmission ? undefined : [...new Set(terms)].sort();
+    return true;
   }
 }

@@ -107,6 +107,10 @@ function firstMet<V>(tree: Tree<V>, levels: Levels, after: QueueKey | undefined)
 export class PriorityQueue<V> {
   private root: Tree<V>;
 
+  get isEmpty(): boolean {
+    return this.root === undefined;
+  }
+
   add(value: V, key: QueueKey, condition: Levels): QueueItem<V> {
     const item = new QueueItem(value, key, condition);
     this.root = insert(this.root, item);

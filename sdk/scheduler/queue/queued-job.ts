@@ -34,8 +34,10 @@ export class QueuedJob<T = unknown> implements QueueKey {
   locality: LocalityScope = "cluster";
   /** The job is being placed again because it lost this node. */
   lostNode: string | undefined = undefined;
-  /** A running workload's anti-affinity has selected the job, so its failure says nothing about jobs of equal needs. */
+  /** Another workload's anti-affinity or a quota has selected the job, so jobs of equal needs may fit where it does not. */
   isRepelled = false;
+  /** If only anti-affinity has, these are the keys of its terms. Jobs that the same terms select still fail alike. */
+  repellingTerms: readonly string[] | undefined = undefined;
   /** A per-node job that is under a quota would have started this many replicas at its last try. */
   perNodeCount = 0;
   volumeDomains: VolumeDomains | undefined = undefined;
@@ -64,6 +66,7 @@ export class QueuedJob<T = unknown> implements QueueKey {
     job.locality = record.locality;
     job.lostNode = record.lostNode;
     job.isRepelled = record.isRepelled;
+    job.repellingTerms = record.repellingTerms;
     job.perNodeCount = record.perNodeCount;
     job.volumeDomains = record.volumeDomains;
     job.timer = record.timer;
@@ -85,6 +88,7 @@ export class QueuedJob<T = unknown> implements QueueKey {
       locality: this.locality,
       lostNode: this.lostNode,
       isRepelled: this.isRepelled,
+      repellingTerms: this.repellingTerms,
       perNodeCount: this.perNodeCount,
       volumeDomains: this.volumeDomains,
       timer: this.timer,

@@ -16,6 +16,8 @@ export interface ClassRecord {
   waitsFor: WaitsFor;
   /** The class is not asked to reserve until the fleet has changed or turned over. */
   cannotReserve: boolean;
+  /** A class ahead of it must start before it can, so it is not tried meanwhile. */
+  isDominated?: boolean;
   /** This was the count of departures when the present first job came to the front. */
   firstSince: number;
   /** This counts how often later jobs were tried ahead of that job, after a departure. */
@@ -36,6 +38,7 @@ export interface QueuedJobRecord {
   readonly locality: LocalityScope;
   readonly lostNode: string | undefined;
   readonly isRepelled: boolean;
+  readonly repellingTerms?: readonly string[] | undefined;
   readonly perNodeCount: number;
   readonly volumeDomains: VolumeDomains | undefined;
   readonly timer: TimerRecord | undefined;

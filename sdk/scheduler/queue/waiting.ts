@@ -1,5 +1,6 @@
 // The eligible jobs, in equivalence classes: any fleet gives the same answer to all the jobs of a class. So only a
 // class's first job is ever tried, and a long queue of alike jobs costs no more than a short one.
+import { Families, familyOf } from "./dominance.js";
 import { PriorityQueue, precedes, type QueueItem } from "./priority-queue.js";
 import type { QueuedJob } from "./queued-job.js";
 import type { ClassRecord } from "./records.js";
@@ -11,14 +12,18 @@ export function dependsOnItself({ definition }: QueuedJob): boolean {
 }
 
 function classKeyOf(job: QueuedJob): string {
-  const { definition, isService, locality } = job;
+  const { definition, isService, locality, repellingTerms } = job;
   const { spec, parts, constraints } = definition;
   const isUnique =
-    job.isRepelled || job.volumeDomains || constraints.variesByReplica || (job.held > 0 && dependsOnItself(job));
+    (job.isRepelled && !repellingTerms) ||
+    job.volumeDomains ||
+    constraints.variesByReplica ||
+    (job.held > 0 && dependsOnItself(job));
   if (isUnique) return `alone ${job.arrival}`;
   const key = `${locality} ${definition.fitKey}`;
-  const isPlain = !isService && parts.length === 1 && !dependsOnItself(job) && spec.account === undefined;
-  return isPlain ? key : `${key}\0${JSON.stringify([isService, spec.account, job.batchSize])}`;
+  const isPlain =
+    !isService && parts.length === 1 && !dependsOnItself(job) && spec.account === undefined && !repellingTerms;
+  return isPlain ? key : `${key}\0${JSON.stringify([isService, spec.account, job.batchSize, repellingTerms])}`;
 }
 
 export class EquivalenceClass<T> {
@@ -32,7 +37,13 @@ export class EquivalenceClass<T> {
 
   constructor(key: string, job: QueuedJob<T>, departures: number) {
     this.key = key;
-    this.record = { waitsFor: "first-try", cannotReserve: false, firstSince: departures, timesPassed: 0 };
+    this.record = {
+      waitsFor: "first-try",
+      cannotReserve: false,
+      isDominated: false,
+      firstSince: departures,
+      timesPassed: 0,
+    };
     this.first = job;
     this.last = job;
   }
@@ -45,6 +56,7 @@ export class WaitingJobs<T> {
   departures = 0;
   private readonly classes = new Map<string, EquivalenceClass<T>>();
   private readonly unableToReserve = new Set<EquivalenceClass<T>>();
+  private readonly families = new Families<EquivalenceClass<T>>();
   private readonly onChange: ((job: QueuedJob<T>) => void) | undefined;
 
   constructor(onChange: ((job: QueuedJob<T>) => void) | undefined) {
@@ -78,6 +90,8 @@ export class WaitingJobs<T> {
     if (!record || jobs.first !== job) return;
     jobs.record = record;
     if (record.cannotReserve) this.unableToReserve.add(jobs);
+    this.joinFamily(jobs);
+    record.isDominated &&= this.families.findLeader(jobs);
     this.reinsert(jobs);
   }
 
@@ -98,6 +112,7 @@ export class WaitingJobs<T> {
       if (jobs.item) this.order.delete(jobs.item);
       this.classes.delete(jobs.key);
       this.unableToReserve.delete(jobs);
+      this.leaveFamily(jobs);
     }
   }
 
@@ -108,9 +123,15 @@ export class WaitingJobs<T> {
   }
 
   setWaitsFor(jobs: EquivalenceClass<T>, waitsFor: WaitsFor): void {
-    if (jobs.record.waitsFor === waitsFor) return;
-    jobs.record.waitsFor = waitsFor;
-    this.reinsert(jobs);
+    const { record } = jobs;
+    if (record.waitsFor !== waitsFor) {
+      record.waitsFor = waitsFor;
+      this.regroup(jobs);
+    } else if (!record.isDominated && this.families.findLeader(jobs)) {
+      // A smaller class has come to wait ahead of this one since its last try.
+      record.isDominated = true;
+      this.reinsert(jobs);
+    }
   }
 
   countPass(jobs: EquivalenceClass<T>): void {
@@ -136,7 +157,27 @@ export class WaitingJobs<T> {
   private firstChanged(jobs: EquivalenceClass<T>): void {
     jobs.record.firstSince = this.departures;
     jobs.record.timesPassed = 0;
+    this.regroup(jobs);
+  }
+
+  /** The class has another place in the order, or waits for something else. */
+  private regroup(jobs: EquivalenceClass<T>): void {
+    this.leaveFamily(jobs);
+    this.joinFamily(jobs);
+    jobs.record.isDominated = this.families.findLeader(jobs);
     this.reinsert(jobs);
+  }
+
+  private joinFamily(jobs: EquivalenceClass<T>): void {
+    const family = familyOf(jobs.first, jobs.record.waitsFor);
+    if (family !== undefined) this.families.join(jobs, family, jobs.first);
+  }
+
+  private leaveFamily(jobs: EquivalenceClass<T>): void {
+    for (const follower of this.families.leave(jobs)) {
+      follower.record.isDominated = false;
+      this.reinsert(follower);
+    }
   }
 
   private reinsert(jobs: EquivalenceClass<T>): void {

@@ -6,10 +6,11 @@ import type { Definition } from "../../model/definition.js";
 
 /**
  * - `first-try`: it has not been tried as it is now.
- * - `any-change`: a quota or an affinity rule held it back, so any start or end of a replica may help.
+ * - `any-change`: an affinity rule held it back, so any start or end of a replica may help.
+ * - `quota`: its account's quota did. It wakes as for `any-change`, and has no use for a reservation.
  * - `capacity`: only resources that come free can help.
  */
-export type WaitsFor = "first-try" | "any-change" | "capacity";
+export type WaitsFor = "first-try" | "any-change" | "quota" | "capacity";
 
 /** What has happened since the last pass, apart from capacity coming free. */
 export type RequeueHint = "nothing" | "replicas-changed" | "retry-all";
@@ -21,15 +22,15 @@ export interface Levels extends Readonly<Footprint> {
   readonly cannotReserve: number;
 }
 
-const EVENT_LEVELS: Record<WaitsFor, number> = { "first-try": 0, "any-change": 1, capacity: 2 };
+const EVENT_LEVELS = { "first-try": 0, "any-change": 1, quota: 1, capacity: 2, "retry-all": 3 };
 const NO_CAPACITY: Footprint = { cpu: 0, memory: 0, gpu: 0 };
 const UNLIMITED = Number.POSITIVE_INFINITY;
 
-function levels(event: WaitsFor, { cpu, memory, gpu }: Footprint, cannotReserve = 1): Levels {
+function levels(event: keyof typeof EVENT_LEVELS, { cpu, memory, gpu }: Footprint, cannotReserve = 1): Levels {
   return { event: EVENT_LEVELS[event], cpu, memory, gpu, cannotReserve };
 }
 
-export const EVERY_CLASS = levels("capacity", { cpu: UNLIMITED, memory: UNLIMITED, gpu: UNLIMITED });
+export const EVERY_CLASS = levels("retry-all", { cpu: UNLIMITED, memory: UNLIMITED, gpu: UNLIMITED });
 export const CLASSES_THAT_MAY_RESERVE: Levels = { ...EVERY_CLASS, cannotReserve: 0 };
 
 export const LEVELS_OF_HINT: Record<RequeueHint, Levels> = {
@@ -44,7 +45,7 @@ export function levelsOfFreeCapacity(free: Footprint): Levels {
 }
 
 /** A node must have at least this much free to take any part of a replica. */
-function smallestFootprint({ parts }: Definition): Footprint {
+export function smallestFootprint({ parts }: Definition): Footprint {
   if (parts.length === 1) return footprintOf(parts[0].demand);
   return parts
     .map(({ demand }) => footprintOf(demand))
@@ -56,9 +57,9 @@ function smallestFootprint({ parts }: Definition): Footprint {
 }
 
 export function wakeCondition(
-  { waitsFor, cannotReserve }: { waitsFor: WaitsFor; cannotReserve: boolean },
+  { waitsFor, cannotReserve, isDominated }: { waitsFor: WaitsFor; cannotReserve: boolean; isDominated?: boolean },
   definition: Definition,
 ): Levels {
   const capacity = waitsFor === "capacity" ? smallestFootprint(definition) : NO_CAPACITY;
-  return levels(waitsFor, capacity, cannotReserve ? 1 : 0);
+  return levels(isDominated ? "retry-all" : waitsFor, capacity, cannotReserve || waitsFor === "quota" ? 1 : 0);
 }

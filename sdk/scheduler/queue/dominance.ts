@@ -1,0 +1,86 @@
+// Lets a smaller job fail for the larger ones behind it. A gang, or a job that is over its quota, needs more than any
+// one node can tell, so every end of a replica would wake all of them.
+//
+// Classes are of one _family_ if they wait for the same thing and differ only in their CPU and memory. A class is
+// _dominated_ by one of its family that is ahead of it and asks for no more: while that one cannot start, nor can it.
+import type { Workload } from "../../model/types.js";
+import { FieldSet } from "../../model/workload-fields.js";
+import { PriorityQueue, type QueueItem, type QueueKey } from "./priority-queue.js";
+import type { QueuedJob } from "./queued-job.js";
+import { type Levels, levelsOfFreeCapacity, smallestFootprint, type WaitsFor } from "./wake-conditions.js";
+
+const QUOTA_FIELDS = new FieldSet("needs", "intent");
+const FIT_FIELDS = new FieldSet("needs", "intent", "node", "pools", "admission");
+
+/** Says whether nothing but the job's own fields and free capacity decides if its whole gang fits. */
+function isPlainGang({ definition, batchSize, held, isRepelled }: QueuedJob): boolean {
+  return batchSize > 1 && held === 0 && !isRepelled && !definition.relations && !definition.spec.volumes;
+}
+
+function apartFromSize({ resources: { cpu, memory, ...others } = {}, ...fields }: Partial<Workload>): unknown[] {
+  return [others, fields];
+}
+
+/** Returns undefined for a job whose own wake condition serves it well enough. */
+export function familyOf(job: QueuedJob, waitsFor: WaitsFor): string | undefined {
+  const { definition, batchSize, locality } = job;
+  const { spec } = definition;
+  if (waitsFor === "quota" && !definition.perNode)
+    return JSON.stringify([waitsFor, batchSize, spec.account, apartFromSize(QUOTA_FIELDS.pick(spec))]);
+  if (waitsFor === "capacity" && isPlainGang(job))
+    return JSON.stringify([waitsFor, batchSize, locality, apartFromSize(FIT_FIELDS.pick(spec))]);
+  return undefined;
+}
+
+interface Member<V> {
+  readonly family: string;
+  readonly size: Levels;
+  readonly item: QueueItem<V>;
+  /** This member answers for those. Each is dominated by it. */
+  readonly followers: Set<V>;
+  leader: Member<V> | undefined;
+}
+
+/** Follows, for each class in a family, one class that dominates it. */
+export class Families<V> {
+  /** Each family is in reverse order, so that a search goes from a class towards the front of the queue. */
+  private readonly families = new Map<string, PriorityQueue<V>>();
+  private readonly members = new Map<V, Member<V>>();
+
+  /** `job` is the first of the class. The class has no leader yet. */
+  join(jobs: V, family: string, job: QueuedJob): void {
+    const reversed = this.families.get(family) ?? new PriorityQueue<V>();
+    this.families.set(family, reversed);
+    const size = levelsOfFreeCapacity(smallestFootprint(job.definition));
+    const key: QueueKey = { priority: -job.priority, arrival: -job.arrival };
+    this.members.set(jobs, {
+      family,
+      size,
+      item: reversed.add(jobs, key, size),
+      followers: new Set(),
+      leader: undefined,
+    });
+  }
+
+  /** Returns false if nothing dominates the class. It takes the nearest leader, so that none has many followers. */
+  findLeader(jobs: V): boolean {
+    const member = this.members.get(jobs);
+    if (!member) return false;
+    const leader = this.families.get(member.family)?.first(member.size, member.item);
+    member.leader = leader && this.members.get(leader.value);
+    member.leader?.followers.add(jobs);
+    return leader !== undefined;
+  }
+
+  /** Returns the classes that nothing dominates any more. */
+  leave(jobs: V): V[] {
+    const member = this.members.get(jobs);
+    if (!member) return [];
+    this.members.delete(jobs);
+    member.leader?.followers.delete(jobs);
+    const reversed = this.families.get(member.family) as PriorityQueue<V>;
+    reversed.delete(member.item);
+    if (reversed.isEmpty) this.families.delete(member.family);
+    return [...member.followers].filter((follower) => !this.findLeader(follower));
+  }
+}

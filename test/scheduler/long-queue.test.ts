@@ -1,0 +1,133 @@
+// The queue skips the jobs that cannot start. These tests count what it tries, and check that it skips no other job.
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { Placer } from "../../sdk/handle/placer.js";
+import { createFleet } from "../../sdk/index.js";
+import { define } from "../../sdk/model/definition.js";
+import { seededRandom } from "../../sdk/model/hash.js";
+import { Accounts } from "../../sdk/scheduler/core/accounts.js";
+import { Queue } from "../../sdk/scheduler/queue/queue.js";
+
+const upTo = (random, count) => Math.floor(random() * count);
+const anySize = (random) => ({ cpu: 2 + upTo(random, 3), memory: 2 ** 30 + upTo(random, 2 ** 32) });
+
+const KINDS = {
+  "pairs that keep apart": (random, id) => ({
+    replicas: 2,
+    resources: anySize(random),
+    labels: { id },
+    apart: [{ workloads: { id } }],
+  }),
+  "alike jobs that repel each other": (_, id) => ({
+    resources: { cpu: 1 },
+    labels: { id, app: "one" },
+    apart: [{ workloads: { app: "one" } }],
+  }),
+  "rack gangs": (random) => ({ replicas: 3, resources: anySize(random), gang: { topology: "rack" } }),
+  "jobs under a quota": (random) => ({ resources: anySize(random), account: "team" }),
+};
+
+function drive(seed, preempt) {
+  const random = seededRandom(seed);
+  const nodes = Array.from({ length: 9 }, (_, index) => ({
+    id: `n${index}`,
+    resources: { cpu: 8, memory: "12Gi" },
+    labels: { rack: `r${index % 3}` },
+  }));
+  const quotas = new Accounts([{ name: "team", users: ["ann"], quota: { cpu: 16, memory: "16Gi" } }]);
+  const queue = new Queue(createFleet({ nodes }), { quotas, preempt });
+  const jobs = [];
+  let running = [];
+  function finish(job, replica) {
+    running = running.filter((each) => each.job !== job || each.replica !== replica);
+    queue.finish(job, replica);
+  }
+  function match() {
+    for (let decisions = queue.match(0); decisions.length > 0; decisions = queue.match(0)) {
+      for (const { kind, job, replicas, placements } of decisions) {
+        if (kind === "match") running.push(...placements.map(({ replica }) => ({ job, replica })));
+        if (kind !== "preempt") continue;
+        for (const replica of replicas) finish(job, replica);
+        queue.requeue(job, replicas, 0);
+      }
+    }
+  }
+  return {
+    random,
+    queue,
+    quotas,
+    match,
+    waiting: () => jobs.filter((job) => job.waiting.length > 0),
+    submit(make, more = {}) {
+      const id = `job-${jobs.length}`;
+      jobs.push(queue.submit(define({ id, ...make(random, id), ...more }), undefined, 0));
+    },
+    /** Returns false if nothing runs. */
+    finishOne() {
+      const { job, replica } = running[upTo(random, running.length)] ?? {};
+      if (job) finish(job, replica);
+      return job !== undefined;
+    },
+  };
+}
+
+afterEach(() => vi.restoreAllMocks());
+
+describe.each([
+  ["gang", { replicas: 2, gang: true }, { cpu: 4 }],
+  ["job under a quota", { account: "team" }, { cpu: 7 }],
+])("a %s that waits", (_, fields, large) => {
+  test("does not hold up a smaller one, nor a larger one once it has left", () => {
+    const quotas = new Accounts([{ name: "team", users: ["ann"], quota: { cpu: 8 } }]);
+    const queue = new Queue(createFleet({ nodes: [{ id: "n", resources: { cpu: 8, memory: 8 } }] }), { quotas });
+    const submit = (id, resources, more = fields) => queue.submit(define({ id, resources, ...more }), undefined, 0);
+    const match = () => queue.match(0).map(({ job }) => job.id);
+    const running = submit("running", { cpu: 3 }, { account: "team" });
+    const first = submit("first", large);
+    submit("larger", { ...large, memory: 1 });
+    const smaller = submit("smaller", { cpu: 1 });
+    expect(match()).toEqual(["running", "smaller"]);
+    queue.cancel(first);
+    queue.finish(running, 0);
+    while (smaller.held > 0) queue.finish(smaller, smaller.held - 1);
+    expect(match()).toEqual(["larger"]);
+  });
+});
+
+describe.each(Object.entries(KINDS))("%s", (_, make) => {
+  function triesOfEnds(waiting) {
+    const { submit, match, finishOne, quotas } = drive(1, true);
+    for (let count = 0; count < waiting; count++) submit(make);
+    const end = () => {
+      finishOne();
+      match();
+    };
+    match();
+    end();
+    // Every try asks for the job's allowance first.
+    const tries = vi.spyOn(quotas, "allowance");
+    const placings = vi.spyOn(Placer.prototype, "place").mockClear();
+    for (let count = 0; count < 40; count++) end();
+    expect(placings).toHaveBeenCalled();
+    return tries.mock.calls.length;
+  }
+
+  test("ten times the queue takes at most twice the tries", () => {
+    expect(triesOfEnds(1000)).toBeLessThanOrEqual(2 * triesOfEnds(100));
+  });
+});
+
+test.each([1, 2, 3, 4])("no job waits that fits and that nothing holds back: seed %i", (seed) => {
+  const { random, queue, submit, match, finishOne, waiting } = drive(seed, seed % 2 === 0);
+  const bystander = () => ({ resources: { cpu: 1 }, labels: { app: random() < 0.5 ? "one" : "other" } });
+  const kinds = [...Object.values(KINDS), bystander];
+  for (let step = 0; step < 300; step++) {
+    const jobs = waiting();
+    if (jobs.length < 25) submit(kinds[upTo(random, kinds.length)], { priority: upTo(random, 2) });
+    else if (random() < 0.2) queue.cancel(jobs[upTo(random, jobs.length)]);
+    else finishOne();
+    match();
+    expect(queue.explain(waiting(), 0)).not.toContainEqual({ reason: "behind" });
+  }
+  while (finishOne()) match();
+  expect(waiting().map(({ id }) => id)).toEqual([]);
+});
