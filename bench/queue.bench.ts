@@ -68,7 +68,7 @@ async function costOfJob({ job, options }: Case, waiting: number): Promise<numbe
     run(task, { started, signal }) {
       started();
       return new Promise((resolve) => {
-        running.set(task.job, [...(running.get(task.job) ?? []), () => resolve(0)]);
+        running.set(task.workload, [...(running.get(task.workload) ?? []), () => resolve(0)]);
         signal.addEventListener("abort", () => resolve(1));
       });
     },
