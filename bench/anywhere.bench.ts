@@ -1,9 +1,9 @@
 // Measures what embedding costs: the main entry's size, a cold start in Node, and a scan in Chromium.
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
-import { gzipSync } from "node:zlib";
 import { type BuildOptions, build } from "esbuild";
 import { CHROMIUM, launchChromium } from "../test/support/browser.js";
+import { gzippedKilobytes } from "../test/support/bundle-size.js";
 import { medians, round, verdict } from "./support/measure.js";
 
 const FIRST_PLACEMENT = `import { createFleet } from "fleetfit";
@@ -22,8 +22,8 @@ async function bundled(entry: string, options: BuildOptions): Promise<string> {
 }
 
 async function size(): Promise<void> {
-  const { length } = gzipSync(await bundled("dist/index.js", { minify: true, format: "esm" }), { level: 9 });
-  verdict("the main entry, minified and gzipped, Wasm included", length / 1000, "at most", 110, " kB");
+  const kilobytes = await gzippedKilobytes("dist/index.js");
+  verdict("the main entry, minified and gzipped, Wasm included", kilobytes, "at most", 110, " kB");
 }
 
 function coldStart(): void {

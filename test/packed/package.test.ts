@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { describe, expect, inject, test } from "vitest";
 import { ROOT } from "../cli/support.js";
+import { gzippedKilobytes } from "../support/bundle-size.js";
 import { install, run } from "./support/pack.js";
 import { scenarioInNode } from "./support/reference.js";
 
@@ -92,6 +93,11 @@ describe("the tarball", () => {
   test("only its own entry loads CEL", async () => {
     const loaded = await Promise.all([".", "./formats", "./formats/cel"].map((key) => importsOf(exports[key].default)));
     expect(loaded.map(({ text }) => text.includes("matchesRe2"))).toEqual([false, false, true]);
+  });
+
+  // The target is 110 kB, and the entry misses it. This ceiling only stops it from growing unnoticed.
+  test("the main entry is under 165 kB, minified and gzipped", async () => {
+    expect(await gzippedKilobytes(join(installed, exports["."].default))).toBeLessThan(165);
   });
 
   test("the main entry loads no YAML, CSV, command or queue code", async () => {
