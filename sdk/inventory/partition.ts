@@ -36,6 +36,8 @@ export interface Partition {
   domainCountIn(mask: Mask): number;
   /** Returns the number of the node's domain, or -1. Numbers hold until a node is changed or removed. */
   domainAt(slot: number): number;
+  /** Tells whether the node is known to be the only one in its domain. */
+  isAlone(slot: number): boolean;
   /** Sets or clears the bits of the members of the domain that has this number. */
   markDomain(domain: number, mask: Mask, on: boolean): void;
 }
@@ -106,6 +108,11 @@ export class TraitPartition implements Partition {
   domainAt(slot: number): number {
     this.numbers ??= this.numberSlots();
     return this.numbers[slot];
+  }
+
+  isAlone(slot: number): boolean {
+    const domain = this.domainAt(slot);
+    return domain >= 0 && this.onlyMembers[domain] === slot;
   }
 
   markDomain(domain: number, mask: Mask, on: boolean): void {
@@ -213,6 +220,10 @@ export class IdPartition implements Partition {
 
   domainAt(slot: number): number {
     return slot;
+  }
+
+  isAlone(): boolean {
+    return true;
   }
 
   markDomain(domain: number, mask: Mask, on: boolean): void {

@@ -202,6 +202,7 @@ export class PlanBuilder {
       to: ids[target.slot],
       ...assignmentFields(target.devices),
     });
+    this.forgetFailures();
   }
 
   /** Returns why a request found no place, as a count of nodes for each reason. */

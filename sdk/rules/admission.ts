@@ -56,6 +56,7 @@ const ADMISSION = {
   curedByPlacing: "none",
   affectsOwnReplicas: () => false,
   topologies: () => [],
+  tellsApart: () => false,
 } as const;
 
 /** `rejected`: no new replica may start. */

@@ -4,7 +4,7 @@ import type { RelationTerm } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
 import { matching } from "./population.js";
 import { softenEntries } from "./remedy.js";
-import type { RelationRule, RuleContext } from "./rule.js";
+import { type RelationRule, type RuleContext, separates } from "./rule.js";
 
 function termsOf({ relations }: Definition): readonly RelationTerm[] {
   return relations?.with ?? [];
@@ -62,5 +62,7 @@ export const affinity: RelationRule<"with" | "labels"> = {
   needsPartner,
   affectsOwnReplicas: (definition) => needsPartner(definition, definition),
   topologies: ({ definition }) => termsOf(definition).map(({ topology }) => topology),
+  tellsApart: ({ inventory, definition }, one, other) =>
+    termsOf(definition).some((term) => separates(inventory, term, one, other)),
   obstacles: (context) => softenEntries(affinity, context, { field: "with", hardByDefault: true }),
 };

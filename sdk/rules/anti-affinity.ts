@@ -4,7 +4,7 @@ import type { Definition } from "../model/definition.js";
 import type { DomainCounts } from "./domain-counts.js";
 import { matching, type Population } from "./population.js";
 import { blockedOutside, softenEntries, statingOnly } from "./remedy.js";
-import { nodesPassing, type RankTerm, type RelationRule, type RuleContext } from "./rule.js";
+import { nodesPassing, type RankTerm, type RelationRule, type RuleContext, separates } from "./rule.js";
 
 function termsOf({ relations }: Definition): readonly RelationTerm[] {
   return relations?.apart ?? [];
@@ -84,6 +84,11 @@ export const antiAffinity: RelationRule<"apart" | "labels"> = {
   affectsOwnReplicas: (definition) => exclusiveTopologies(definition).some((topology) => topology !== "node"),
   exclusiveTopologies,
   topologies: ({ definition, repelledBy }) => [...termsOf(definition), ...repelledBy].map(({ topology }) => topology),
+
+  tellsApart({ inventory, definition, repelledBy }, one, other) {
+    const isSeparating = (term: RelationTerm): boolean => separates(inventory, term, one, other);
+    return termsOf(definition).some(isSeparating) || repelledBy.some(isSeparating);
+  },
 
   obstacles(context) {
     // No change to this workload lifts a term that only other workloads state.

@@ -152,36 +152,50 @@ export class DomainCounts {
   }
 
   private recount(): void {
-    if (this.counts.size > 0) this.counts = new SparseCounts();
     this.histogram = [0];
     this.floor = 1;
     this.taskCounts = undefined;
     this.masksAbove = undefined;
     this.unlabelled = 0;
     this.recountCost = 0;
+    const entered: number[] = [];
     for (const active of this.population.candidates(this.inventory.running)) {
       this.recountCost++;
       const { definition } = active;
       if (!this.includes(definition)) continue;
       const tasks = definition.tasks.length;
-      active.forEachSlot((slot, position) => this.count(definition, Math.floor(position / tasks), slot, 1));
+      active.forEachSlot((slot, position) => {
+        const domain = this.track(definition, tasks > 1 ? Math.floor(position / tasks) : position, slot, 1);
+        if (domain >= 0) entered.push(domain);
+      });
+    }
+    if (entered.length === 0 && this.counts.size === 0) return;
+    this.counts = SparseCounts.tally(entered, this.inventory.capacity);
+    const { histogram } = this;
+    for (const count of this.counts.counts) {
+      while (histogram.length <= count) histogram.push(0);
+      histogram[count]++;
     }
   }
 
-  private count(definition: Definition, replica: number, slot: number, sign: number): void {
+  /** Follows a task that comes or goes. Returns the domain whose count that changes, or -1 if there is none. */
+  private track(definition: Definition, replica: number, slot: number, sign: number): number {
     this.recountCost += sign;
-    if (this.eligible && !has(this.eligible, slot)) return;
+    if (this.eligible && !has(this.eligible, slot)) return -1;
     const domain = this.domains.domainAt(slot);
     if (definition.tasks.length > 1) {
       this.taskCounts ??= new Map();
       const tasks = adjustCount(this.taskCounts, `${replica} ${domain} ${definition.id}`, sign);
       const isFirstInOrLastOut = tasks === (sign > 0 ? 1 : 0);
-      if (!isFirstInOrLastOut) return;
+      if (!isFirstInOrLastOut) return -1;
     }
-    if (domain < 0) {
-      this.unlabelled += sign;
-      return;
-    }
+    if (domain < 0) this.unlabelled += sign;
+    return domain;
+  }
+
+  private count(definition: Definition, replica: number, slot: number, sign: number): void {
+    const domain = this.track(definition, replica, slot, sign);
+    if (domain < 0) return;
     const { histogram } = this;
     const count = this.counts.add(domain, sign);
     if (count === histogram.length) histogram.push(0);

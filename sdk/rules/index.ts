@@ -84,6 +84,12 @@ export function affectsOwnReplicas(definition: Definition): boolean {
   return RELATION_RULES.some((rule) => rule.affectsOwnReplicas(definition));
 }
 
+/** Whether two replicas that must leave these two nodes, which node rules refuse, have the same places to go. */
+export function areAlikeSources(context: RuleContext, one: number, other: number): boolean {
+  for (const rule of RELATION_RULES) if (rule.tellsApart(context, one, other)) return false;
+  return true;
+}
+
 /** Whether it can matter which of the workload's replicas goes to which node, or in what order they are placed. */
 export function isOrderSensitive({ spec, constraints, relations }: Definition): boolean {
   if (constraints.variesByReplica) return true;

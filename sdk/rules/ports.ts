@@ -47,6 +47,7 @@ export const ports: RelationRule<"ports"> = {
   affectsOwnReplicas: () => false,
   exclusiveTopologies: (definition) => (claimsPorts(definition) ? ["node"] : []),
   topologies: () => [],
+  tellsApart: () => false,
 
   obstacles: (context) =>
     (context.definition.spec.ports ?? []).map((claim) => {

@@ -111,6 +111,18 @@ export interface RelationRule<Field extends RelationField = RelationField> exten
   readonly exclusiveTopologies?: (definition: Definition) => string[];
   /** Returns the node labels that the rule reads. It cannot tell apart two idle nodes that agree in them. */
   readonly topologies: (context: RuleContext) => string[];
+  /**
+   * Two of the workload's replicas run on these two nodes, which node rules refuse. This says whether a verdict on
+   * another node can depend on which of the two replicas is taken away.
+   */
+  readonly tellsApart: (context: RuleContext, one: number, other: number) => boolean;
+}
+
+/** Whether a hard term that looks only into a candidate's own domain can tell the replicas on two other nodes apart. */
+export function separates({ index }: Inventory, { hard, topology }: RelationTerm, one: number, other: number): boolean {
+  if (!hard) return false;
+  const domains = index.byLabel(topology);
+  return domains.domainAt(one) !== domains.domainAt(other) && !(domains.isAlone(one) && domains.isAlone(other));
 }
 
 /** Returns the nodes and offerings that pass one rule, as a new mask. */

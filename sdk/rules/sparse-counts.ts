@@ -1,11 +1,26 @@
 /** Up to this many keys are found by looking through them, which is quicker than building and growing a Map. */
 const MAX_UNINDEXED = 96;
 
+/** `tally` counts in this array, by key, and leaves it all zeros. */
+let scratch = new Int32Array(0);
+
 /** Holds a count for each of some integers. Only those whose count is not 0 are listed, in no particular order. */
 export class SparseCounts {
   readonly keys: number[] = [];
   readonly counts: number[] = [];
   private positions: Map<number, number> | undefined;
+
+  /** Counts how often each key occurs. All must be below `end`, and none negative. */
+  static tally(occurrences: readonly number[], end: number): SparseCounts {
+    const tally = new SparseCounts();
+    if (scratch.length < end) scratch = new Int32Array(end);
+    for (const key of occurrences) if (scratch[key]++ === 0) tally.keys.push(key);
+    for (const key of tally.keys) {
+      tally.counts.push(scratch[key]);
+      scratch[key] = 0;
+    }
+    return tally;
+  }
 
   get size(): number {
     return this.keys.length;
@@ -24,7 +39,6 @@ export class SparseCounts {
       this.positions?.set(key, keys.length);
       keys.push(key);
       counts.push(change);
-      if (keys.length > MAX_UNINDEXED) this.positions ??= new Map(keys.map((each, index) => [each, index]));
       return change;
     }
     counts[position] += change;
@@ -39,8 +53,9 @@ export class SparseCounts {
   }
 
   private positionOf(key: number): number {
-    if (this.positions) return this.positions.get(key) ?? -1;
     const { keys } = this;
+    if (keys.length > MAX_UNINDEXED) this.positions ??= new Map(keys.map((each, index) => [each, index]));
+    if (this.positions) return this.positions.get(key) ?? -1;
     let position = keys.length - 1;
     while (position >= 0 && keys[position] !== key) position--;
     return position;

@@ -1,5 +1,5 @@
 import { selects } from "../inventory/label-index.js";
-import { setBit, subtract } from "../inventory/mask.js";
+import { has, setBit, subtract } from "../inventory/mask.js";
 import type { SpreadTerm } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
 import { isPerMachine } from "../model/well-known-labels.js";
@@ -100,5 +100,13 @@ export const spread: RelationRule<"spread"> = {
     termsOf(definition).some(({ workloads }) => workloads !== undefined && selects(workloads, other)),
   affectsOwnReplicas: (definition) => termsOf(definition).some(({ hard }) => hard),
   topologies: ({ definition }) => termsOf(definition).map(({ topology }) => topology),
+  // Even a domain that takes no newcomers matters, since it may be the emptiest.
+  tellsApart: (context, one, other) =>
+    termsOf(context.definition).some((term) => {
+      if (!term.hard) return false;
+      const domains = context.inventory.index.byLabel(term.topology);
+      const { mask } = eligibleNodes(context, term);
+      return domains.domainAt(one) !== domains.domainAt(other) || has(mask, one) !== has(mask, other);
+    }),
   obstacles: (context) => softenEntries(spread, context, { field: "spread", hardByDefault: true }),
 };

@@ -38,6 +38,7 @@ export const together: RelationRule<"gang"> = {
   curedByPlacing: "none",
   affectsOwnReplicas: () => false,
   topologies: ({ confinements }) => confinements.map(({ topology }) => topology),
+  tellsApart: ({ confinements }) => confinements.length > 0,
   // What lifts a confinement concerns the whole group, so no single node proposes it.
   obstacles: (context) => (context.confinements.length > 0 ? [blockedOutside(nodesPassing(together, context))] : []),
 };

@@ -77,6 +77,7 @@ export const volumeTopology: RelationRule<"volumes"> = {
   curedByPlacing: "none",
   affectsOwnReplicas: (definition) => mayShare(definition, ({ topology }) => topology !== undefined),
   topologies: ({ definition }) => [...(definition.relations?.volumes?.topologies ?? NONE)],
+  tellsApart: ({ definition }) => hasVolumes(definition),
   obstacles: (context) => incurable(volumeTopology, context),
 };
 
@@ -108,6 +109,7 @@ export const volumeAccess: RelationRule<"volumes"> = {
   curedByEvicting: ({ definition }, other) => hasVolumes(definition) && hasVolumes(other),
   affectsOwnReplicas: (definition) => mayShare(definition, isRestricted),
   topologies: () => [],
+  tellsApart: ({ definition }) => hasVolumes(definition),
   obstacles: (context) => incurable(volumeAccess, context),
 };
 
@@ -129,5 +131,6 @@ export const volumeLimits: RelationRule<"volumes"> = {
   curedByEvicting: ({ definition }, other) => hasVolumes(definition) && hasVolumes(other),
   affectsOwnReplicas: () => false,
   topologies: () => [],
+  tellsApart: ({ definition }) => hasVolumes(definition),
   obstacles: (context) => incurable(volumeLimits, context),
 };

@@ -1,6 +1,8 @@
 // Why nodes do not take a request. The rules and the fit test that decide also give the reasons.
 import type { ChangeLog } from "../../inventory/change-log.js";
-import { countSlots, has, intersect, isSubset, type Mask, setBit, subtract } from "../../inventory/mask.js";
+import type { Inventory } from "../../inventory/inventory.js";
+import { countSlots, has, intersect, isSubset, type Mask, setBit, subtract, unite } from "../../inventory/mask.js";
+import { BoundedCache } from "../../model/bounded-cache.js";
 import { Definition } from "../../model/definition.js";
 import { type Amount, alignDemand, makeDemand } from "../../model/demand.js";
 import type { NodeReason, ReasonCount } from "../../model/results.js";
@@ -147,27 +149,44 @@ function screen(request: Request, counted: Mask): Screening {
   return { counts, suitable, fitting };
 }
 
-interface LastScreening {
-  known?: {
-    readonly key: string;
-    readonly screening: Screening;
-    readonly changes: ChangeLog;
-    readonly changeCount: number;
-  };
+/** The screenings of one fleet may take about this many bytes. */
+const SCREENING_BYTES = 4 * 2 ** 20;
+
+/** Replicas that fail, as in a drain, share their screenings until a node changes that suits any of them. */
+class Screenings {
+  private readonly byKey = new BoundedCache<string, Screening>({ limit: SCREENING_BYTES });
+  private readonly watched: Mask;
+  private changes: ChangeLog | undefined;
+  private changeCount = 0;
+
+  constructor(inventory: Inventory) {
+    this.watched = inventory.emptyMask();
+  }
+
+  of(request: Request): Screening {
+    const { inventory, key } = request;
+    this.catchUp(inventory.columns.changes);
+    const known = this.byKey.get(key);
+    if (known) return known;
+    const screening = screen(request, inventory.index.real);
+    unite(this.watched, screening.suitable);
+    return this.byKey.set(key, screening, 2 * screening.fitting.byteLength + key.length + 512);
+  }
+
+  private catchUp(changes: ChangeLog): void {
+    const changed = changes === this.changes ? changes.slotsSince(this.changeCount) : undefined;
+    this.changes = changes;
+    this.changeCount = changes.count;
+    if (changed?.every((slot) => !has(this.watched, slot))) return;
+    this.byKey.clear();
+    this.watched.fill(0);
+  }
 }
 
-/** Replicas that fail one after another, as in a drain, share a screening until a suitable node changes. */
 function screenFleet(request: Request): Screening {
-  const { inventory, cache, key } = request;
+  const { inventory, cache } = request;
   if (request.sharesCards) return screen(request, inventory.index.real);
-  const last = cache.recall<LastScreening>("screening") ?? cache.keep<LastScreening>("screening", {});
-  const { changes } = inventory.columns;
-  const { known } = last;
-  const changed = known?.key === key && known.changes === changes ? changes.slotsSince(known.changeCount) : undefined;
-  const isCurrent = known && changed?.every((slot) => !has(known.screening.suitable, slot));
-  const screening = isCurrent ? known.screening : screen(request, inventory.index.real);
-  last.known = { key, screening, changes, changeCount: changes.count };
-  return screening;
+  return (cache.recall<Screenings>("screenings") ?? cache.keep("screenings", new Screenings(inventory))).of(request);
 }
 
 /** A screening is cached, so no result may share an object with it. */

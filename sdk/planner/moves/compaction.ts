@@ -30,6 +30,8 @@ export class Compaction {
   private readonly slots: readonly number[];
   /** These nodes have received a task in this sweep, and so are not emptied in it. */
   private readonly receivers = new Set<number>();
+  /** The plan had this many moves when packing nodes last came to rest. */
+  private settledAt = -1;
 
   constructor(builder: PlanBuilder, mover: Mover, maxMoves: number) {
     this.builder = builder;
@@ -41,8 +43,11 @@ export class Compaction {
   }
 
   run(): void {
+    // If nothing has moved since then, every sweep has already failed on the fleet as it is now.
+    if (this.builder.moves.length === this.settledAt) return;
     for (const slot of this.slots) this.blockIfIdle(slot);
     this.repeat(() => this.packNodes());
+    this.settledAt = this.builder.moves.length;
     this.repeat(() => this.moveToCheaperNodes());
     this.repeat(() => this.packCards());
     this.blocked.unblockAll();

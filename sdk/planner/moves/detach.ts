@@ -35,7 +35,8 @@ export function whileDetached<T>(inventory: Inventory, bindings: readonly Bindin
 /** Makes all the tasks of a detached replica run again: each at its target if it has one, and else where it was. */
 export function rebind(inventory: Inventory, detached: readonly Binding[], targets: readonly Binding[]): void {
   for (const binding of detached) inventory.unbind(binding);
-  const byTask = new Map([...detached, ...targets].map((binding) => [binding.task, binding]));
-  for (const { definition, replica, task, slot, devices } of byTask.values())
+  const places = [...detached];
+  for (const target of targets) places[target.task] = target;
+  for (const { definition, replica, task, slot, devices } of places)
     inventory.bind(new Binding(definition, replica, task, slot, devices).withStatus(detached[task].status));
 }

@@ -16,6 +16,7 @@ import type { AffinityDependents } from "./dependents.js";
 import { bindTentatively, detach, rebind, tasksOf } from "./detach.js";
 import { findMoveGroup, planGroupMove } from "./move-group.js";
 import { tryMoves } from "./replay-moves.js";
+import type { StuckReplicas } from "./stuck-replicas.js";
 
 export interface MoveRequest {
   /** Says whether a task must leave its place. The caller makes sure that the search cannot choose that place again. */
@@ -27,6 +28,8 @@ export interface MoveRequest {
   readonly restrict?: Scope["restrict"];
   /** This remembers the groups that found no place, and why, so that each is tried once and not for every member. */
   readonly failedGroups?: Map<string, ReasonCount[]>;
+  /** This does the same for single replicas. The caller makes it forget after a move, and when the request changes. */
+  readonly stuck?: StuckReplicas;
   /** Asks for the reasons of a failure. Counting them visits every node. */
   readonly countsReasons?: boolean;
 }
@@ -59,6 +62,8 @@ export class Mover {
     const tasks = tasksOf(this.inventory, task);
     const blockers = moveBlockers(this.inventory, tasks[0], this.builder.evaluation.movePurpose);
     if (blockers.length > 0) return notMoved(blockers);
+    const knownReasons = request.stuck?.reasonsFor(tasks[0]);
+    if (knownReasons) return notMoved(knownReasons);
     const alone = this.guarded([task], request, () => this.moveAlone(tasks, request));
     if (alone.moved) return alone;
     const inGroup = this.moveInGroup(tasks[0], request);
@@ -80,7 +85,7 @@ export class Mover {
   }
 
   /** Moves only the parts that must leave. They stay in the domains of the replica's other tasks, gang and dependents. */
-  private moveAlone(tasks: readonly Binding[], { mustLeave, restrict, countsReasons }: MoveRequest): MoveResult {
+  private moveAlone(tasks: readonly Binding[], { mustLeave, restrict, countsReasons, stuck }: MoveRequest): MoveResult {
     const { builder, inventory } = this;
     const [{ definition }] = tasks;
     const { parts, together, gangTopology } = definition;
@@ -88,16 +93,24 @@ export class Mover {
     if (parts.length > 1 && together !== "none") topologies.push(together);
     const detached = detach(inventory, tasks);
     const targets: Binding[] = [];
-    for (const part of parts.filter((each) => each.tasks.some((task) => mustLeave(tasks[task])))) {
+    const leaving = parts.filter((each) => each.tasks.some((task) => mustLeave(tasks[task])));
+    for (const part of leaving) {
       const confinements: Confinement[] = [];
       for (const task of part.tasks) confinements.push(...this.dependents.strandedBy(tasks[task]));
       for (const topology of topologies)
         confinements.push({ topology, value: inventory.nodes.label(tasks[part.tasks[0]].slot, topology) ?? NOWHERE });
       const { request, slot } = this.findTarget(tasks[0], part, { confinements, restrict });
-      if (slot < 0) return notMoved(countsReasons ? builder.reasonsFor(request) : []);
-      targets.push(...bindTentatively(inventory, builder.prepare(request, slot)));
+      if (slot < 0) {
+        const reasons = countsReasons ? builder.reasonsFor(request) : [];
+        const isSolitary = parts.length === 1 && !definition.spec.gang && !this.dependents.isPartner(definition);
+        if (isSolitary) stuck?.note(request, tasks[0].slot, reasons);
+        return notMoved(reasons);
+      }
+      // A part holds its new place only while the parts after it look for theirs.
+      const prepared = builder.prepare(request, slot);
+      targets.push(...(part === leaving.at(-1) ? prepared : bindTentatively(inventory, prepared)));
     }
-    for (const target of targets) inventory.unbind(target);
+    for (const target of targets) if (target.tentative) inventory.unbind(target);
     rebind(inventory, detached, targets);
     for (const target of targets) {
       const source = tasks[target.task];

@@ -1,6 +1,7 @@
 // Makes moves that are given, one task at a time, and checks each. Tasks that must share a domain cannot all leave it in
 // one step, so those rules are checked after the last move. Every other rule holds after each move.
-import type { Binding } from "../../inventory/binding.js";
+import { assignmentOf } from "../../inventory/assignment.js";
+import { Binding } from "../../inventory/binding.js";
 import { type Segments, show } from "../../model/errors.js";
 import type { Step } from "../../model/plan-schema.js";
 import type { ReasonCount } from "../../model/results.js";
@@ -79,8 +80,36 @@ export function replayMoves(
   for (const check of finalChecks.values()) check();
 }
 
-/** Adds the moves to the plan and returns true. If one is invalid it returns false, and the caller must roll back. */
-export function tryMoves(builder: PlanBuilder, sequence: MoveSequence, dependents: AffinityDependents): boolean {
-  const checker = new StepChecker(builder, sequence.provisions);
-  return trySteps(builder.inventory, () => replayMoves(checker, sequence.moves, dependents)) === undefined;
+/** Makes moves again that the planner has made from this very state, and so need no check. */
+function repeatMoves(checker: StepChecker, moves: readonly Step<"moves">[]): void {
+  const { builder } = checker;
+  const { inventory } = builder;
+  for (const step of moves) {
+    while (inventory.nodes.slotOf(step.to) === undefined) checker.provisionNext();
+    const source = runningAt(inventory, step, step.from, []);
+    const { definition, replica, task, status } = source;
+    const slot = inventory.nodes.slotOf(step.to) as number;
+    const target = new Binding(definition, replica, task, slot, assignmentOf(step)).withStatus(status);
+    inventory.unbind(source);
+    inventory.bind(target);
+    builder.recordMove(source, target);
+  }
+}
+
+/**
+ * Adds the moves to the plan and returns true. If one is invalid it returns false, and the caller must roll back.
+ * The caller vouches for the first `trusted` moves.
+ */
+export function tryMoves(
+  builder: PlanBuilder,
+  { provisions, moves }: MoveSequence,
+  dependents: AffinityDependents,
+  trusted = 0,
+): boolean {
+  const checker = new StepChecker(builder, provisions);
+  const error = trySteps(builder.inventory, () => {
+    repeatMoves(checker, moves.slice(0, trusted));
+    replayMoves(checker, moves.slice(trusted), dependents);
+  });
+  return error === undefined;
 }
