@@ -11,6 +11,8 @@ import { cost, isPacking } from "./policies";
 import { drawCosts } from "./policies/random";
 import { COSTS, lowestLane, positionOf, screen, STEP } from "./screen";
 
+export { nextDifference, subtract } from "./masks";
+
 /** `scanBlock` leaves the slot that it found here. */
 let winner: i32 = -1;
 

@@ -2,7 +2,7 @@
 // `kernel.ts` states the invariant of the bounds, and the kernel runs the loops.
 import type { Columns } from "../inventory/columns.js";
 import type { Inventory } from "../inventory/inventory.js";
-import type { Mask } from "../inventory/mask.js";
+import { type Mask, subtract } from "../inventory/mask.js";
 import { BoundedCache } from "../model/bounded-cache.js";
 import type { Demand } from "../model/demand.js";
 import { allocateBounds, type CachedBounds, NEVER_COMPUTED } from "./bounds.js";
@@ -38,10 +38,17 @@ class CachedQuery extends Query {
 /** A mask that will not be seen again has this key, and goes into a buffer of its own. */
 const ONE_OFF = "";
 const MASK_BUFFERS = 64;
+/** From this length on, copying masks to the kernel and back is quicker than a pass over them in JS. */
+const KERNEL_MASK_WORDS = 256;
 const CACHE_BYTES_PER_SLOT = 32;
 const MIN_CACHE_BYTES = 4 * 2 ** 20;
 /** The JS objects that go with a query, or with its bounds, take about this much. */
 const BOOKKEEPING_BYTES = 256;
+
+/** Estimates the time that `Engine.subtract` takes for masks of this length, in words of a pass in JS. */
+export function subtractionCost(words: number): number {
+  return Math.min(words, KERNEL_MASK_WORDS + words / 8);
+}
 
 export class Engine {
   readonly kernel: Kernel;
@@ -54,13 +61,15 @@ export class Engine {
   private maskBuffers: MaskBuffer[] = [];
   private nextMaskBuffer = 0;
   private recentScans: RecentScans;
+  /** This is the address of room for the two masks of `subtract`, or 0. */
+  private operands = 0;
 
   constructor(inventory: Inventory, kernel: Kernel) {
     this.inventory = inventory;
     this.kernel = kernel;
     this.parameters = new ParameterStore(inventory.arena);
     this.queries = this.newQueryCache();
-    this.recentScans = new RecentScans(inventory.arena);
+    this.recentScans = new RecentScans(inventory.arena, kernel);
   }
 
   /** The query is valid until the next call of this method, or until a node is added. */
@@ -138,6 +147,22 @@ export class Engine {
     return mask;
   }
 
+  /** Clears from the mask the slots of the other. */
+  subtract(mask: Mask, other: Mask): void {
+    if (mask.length < KERNEL_MASK_WORDS) {
+      subtract(mask, other);
+      return;
+    }
+    const { columns, arena } = this.inventory;
+    if (columns !== this.columns) this.startOver(columns);
+    this.operands ||= arena.allocate(2 * mask.byteLength);
+    const first = this.operands >>> 2;
+    arena.i32.set(mask, first);
+    arena.i32.set(other, first + mask.length);
+    this.kernel.subtract(arena, this.operands, this.operands + mask.byteLength, mask.length);
+    mask.set(arena.i32.subarray(first, first + mask.length));
+  }
+
   private boundsOf(query: Query, { key }: Candidates): CachedBounds {
     const { bounds } = query as CachedQuery;
     let cached = bounds.get(key);
@@ -168,7 +193,8 @@ export class Engine {
     this.lastQuery = undefined;
     this.queries = this.newQueryCache();
     this.maskBuffers = [];
-    this.recentScans = new RecentScans(columns.arena);
+    this.operands = 0;
+    this.recentScans = new RecentScans(columns.arena, this.kernel);
     this.parameters = new ParameterStore(columns.arena);
   }
 

@@ -1,6 +1,7 @@
 // This is the twin of `assembly/index.ts`, for runtimes that lack Wasm SIMD or cannot give it memory.
+import type { Arena } from "../inventory/arena.js";
 import { MAX_IDLE_SHAPES } from "../inventory/idle-shapes.js";
-import { lowestBit } from "../inventory/mask.js";
+import { lowestBit, subtract } from "../inventory/mask.js";
 import { fits } from "./fit.js";
 import type { Kernel } from "./kernel.js";
 import { KERNEL_POLICY, MAX_STALE_BOUNDS } from "./layout.js";
@@ -173,5 +174,15 @@ export const jsKernel: Kernel = {
         if (!fits(query, word * 32 + lowestBit(rest))) i32[(mask >>> 2) + word] ^= rest & -rest;
       }
     }
+  },
+
+  subtract({ i32 }: Arena, mask: number, other: number, words: number): void {
+    subtract(i32.subarray(mask >>> 2, (mask >>> 2) + words), i32.subarray(other >>> 2));
+  },
+
+  nextDifference({ i32 }: Arena, mask: number, other: number, from: number, words: number): number {
+    let word = from;
+    while (word < words && i32[(mask >>> 2) + word] === i32[(other >>> 2) + word]) word++;
+    return word;
   },
 };

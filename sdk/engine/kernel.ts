@@ -1,3 +1,4 @@
+import type { Arena } from "../inventory/arena.js";
 import type { EngineName } from "../model/options.js";
 import type { Query } from "./query.js";
 
@@ -17,4 +18,8 @@ export interface Kernel {
   pick(query: Query, mask: number, bounds: number, blocks: number): number;
   /** Clears from the mask the slots that do not fit. */
   filter(query: Query, mask: number, words: number): void;
+  /** Clears from the mask the slots of the other. */
+  subtract(arena: Arena, mask: number, other: number, words: number): void;
+  /** Returns the first word, at `from` or after it, in which two masks differ, or `words` if there is none. */
+  nextDifference(arena: Arena, mask: number, other: number, from: number, words: number): number;
 }

@@ -1,13 +1,14 @@
 // Relations give each replica a mask of its own, but those masks are much alike: one lacks a host more than the last,
 // or is a zone of it. Bounds that hold for a set of nodes hold for every subset, so a scan can start from an earlier one's.
 import type { Arena } from "../inventory/arena.js";
-import { lowestBit, type Mask } from "../inventory/mask.js";
+import { isSubset, lowestBit, type Mask } from "../inventory/mask.js";
 import { allocateBounds, type CachedBounds, NEVER_COMPUTED } from "./bounds.js";
+import type { Kernel } from "./kernel.js";
 import type { Query } from "./query.js";
 
 /** A scan is a mask in the arena, and the bounds that hold for it. */
 export interface Scan extends CachedBounds {
-  readonly maskAddress: number;
+  maskAddress: number;
   lastUsed: number;
 }
 
@@ -21,22 +22,30 @@ const MAX_NEW_NODES = 2;
 /** Keeps the latest scans of the query that was scanned last. */
 export class RecentScans {
   private readonly arena: Arena;
+  private readonly kernel: Kernel;
+  /** A new mask is copied here first, to be compared. It then swaps places with the mask of the scan that takes it. */
+  private incoming = 0;
   private query: Query | undefined;
   private scans: Scan[] = [];
   /** This many of the scans, from the first on, are of the present query. The others only keep their memory. */
   private count = 0;
   private uses = 0;
 
-  constructor(arena: Arena) {
+  constructor(arena: Arena, kernel: Kernel) {
     this.arena = arena;
+    this.kernel = kernel;
   }
 
   /** Returns a scan that holds the mask. Its bounds are true as of its `changeCount`. */
   prepare(query: Query, mask: Mask): Scan {
     if (query !== this.query) this.switchTo(query);
+    this.incoming ||= this.arena.allocate(mask.byteLength);
+    const { incoming } = this;
+    this.arena.i32.set(mask, incoming >>> 2);
     const scan = this.adaptAlike(query, mask) ?? this.branch(query, mask);
     scan.lastUsed = ++this.uses;
-    this.arena.i32.set(mask, scan.maskAddress >>> 2);
+    this.incoming = scan.maskAddress;
+    scan.maskAddress = incoming;
     return scan;
   }
 
@@ -55,22 +64,36 @@ export class RecentScans {
 
   /** Finds a scan of nearly the same mask, and voids the bounds of the blocks that have gained a node. */
   private adaptAlike({ blockShift }: Query, mask: Mask): Scan | undefined {
-    const { i32, f32 } = this.arena;
     for (let index = 0; index < this.count; index++) {
       const scan = this.scans[index];
-      const gained = gainedOver(mask, i32, scan.maskAddress >>> 2);
+      const gained = this.gainedOver(mask, scan);
       if (!gained) continue;
-      for (const slot of gained) f32[(scan.address >>> 2) + (slot >>> blockShift)] = Number.NEGATIVE_INFINITY;
+      for (const slot of gained)
+        this.arena.f32[(scan.address >>> 2) + (slot >>> blockShift)] = Number.NEGATIVE_INFINITY;
       return scan;
     }
     return undefined;
+  }
+
+  /** Returns the slots that the incoming mask has and the scan's lacks, or undefined if the two are not alike. */
+  private gainedOver(mask: Mask, { maskAddress }: Scan): number[] | undefined {
+    const { arena, kernel, incoming } = this;
+    const gained: number[] = [];
+    for (let word = 0, differing = 0; ; word++) {
+      word = kernel.nextDifference(arena, incoming, maskAddress, word, mask.length);
+      if (word === mask.length) return gained;
+      if (++differing > FEW_WORDS + (word >>> 2)) return undefined;
+      for (let bits = mask[word] & ~arena.i32[(maskAddress >>> 2) + word]; bits !== 0; bits &= bits - 1) {
+        if (gained.push(word * 32 + lowestBit(bits)) > MAX_NEW_NODES) return undefined;
+      }
+    }
   }
 
   /** Starts another scan, with the bounds of one that covers the mask if there is any. */
   private branch(query: Query, mask: Mask): Scan {
     let source: Scan | undefined;
     for (let index = this.count - 1; index >= 0 && !source; index--) {
-      if (isCovered(mask, this.arena.i32, this.scans[index].maskAddress >>> 2)) source = this.scans[index];
+      if (isSubset(mask, this.arena.i32, this.scans[index].maskAddress >>> 2)) source = this.scans[index];
     }
     const scan = this.vacancy(query, mask);
     scan.changeCount = source?.changeCount ?? NEVER_COMPUTED;
@@ -89,24 +112,4 @@ export class RecentScans {
     };
     return this.scans[this.count++];
   }
-}
-
-/** Returns the slots that the mask has and the one at `start` lacks, or undefined if the two are not alike. */
-function gainedOver(mask: Mask, memory: Int32Array, start: number): number[] | undefined {
-  const gained: number[] = [];
-  let differing = 0;
-  for (let word = 0, words = mask.length; word < words; word++) {
-    const old = memory[start + word];
-    if (mask[word] === old) continue;
-    if (++differing > FEW_WORDS + (word >>> 2)) return undefined;
-    for (let bits = mask[word] & ~old; bits !== 0; bits &= bits - 1) {
-      if (gained.push(word * 32 + lowestBit(bits)) > MAX_NEW_NODES) return undefined;
-    }
-  }
-  return gained;
-}
-
-function isCovered(mask: Mask, memory: Int32Array, start: number): boolean {
-  for (let word = 0; word < mask.length; word++) if ((mask[word] & ~memory[start + word]) !== 0) return false;
-  return true;
 }

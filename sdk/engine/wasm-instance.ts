@@ -3,13 +3,15 @@ import type { Arena, Memory } from "../inventory/arena.js";
 import { FleetfitError } from "../model/errors.js";
 import { compileKernel } from "./wasm-module.js";
 
-/** These are the functions of `Kernel`, with the packed query's address in place of the query. */
+/** These are the functions of `Kernel`, with the packed query's address in place of the query, and no arena. */
 export type KernelExports = {
   memory: WebAssembly.Memory;
   computeBounds(query: number, mask: number, bounds: number, blocks: number): void;
   updateBounds(query: number, mask: number, bounds: number, from: number, to: number): void;
   pick(query: number, mask: number, bounds: number, blocks: number): number;
   filter(query: number, mask: number, words: number): void;
+  subtract(mask: number, other: number, words: number): void;
+  nextDifference(mask: number, other: number, from: number, words: number): number;
 };
 
 const PAGE_BYTES = 65_536;

@@ -53,6 +53,19 @@ export class WasmKernel implements Kernel {
     else jsKernel.filter(query, mask, words);
   }
 
+  subtract(arena: Arena, mask: number, other: number, words: number): void {
+    const wasm = this.exports();
+    if (wasm) wasm.subtract(mask, other, words);
+    else jsKernel.subtract(arena, mask, other, words);
+  }
+
+  nextDifference(arena: Arena, mask: number, other: number, from: number, words: number): number {
+    const wasm = this.exports();
+    return wasm
+      ? wasm.nextDifference(mask, other, from, words)
+      : jsKernel.nextDifference(arena, mask, other, from, words);
+  }
+
   private exports(): KernelExports | undefined {
     // The arena leaves its instance when that is lent to another fleet, or cannot grow.
     if (this.instance && !this.arena.livesIn(this.instance)) this.borrowInstance();

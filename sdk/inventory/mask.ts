@@ -14,20 +14,42 @@ export function setBit(mask: Mask, slot: number, on = true): void {
   else mask[slot >>> 5] &= ~(1 << slot);
 }
 
+// A mask's length is a multiple of four words. The busiest loops take four in a step, which halves the runtime's checks.
+
 // These three change their first mask, and return it.
 
 export function intersect(mask: Mask, other: Mask): Mask {
-  for (let word = 0; word < mask.length; word++) mask[word] &= other[word];
+  for (let word = 0, words = mask.length; word < words; word += 4) {
+    mask[word] &= other[word];
+    mask[word + 1] &= other[word + 1];
+    mask[word + 2] &= other[word + 2];
+    mask[word + 3] &= other[word + 3];
+  }
   return mask;
 }
 
 export function subtract(mask: Mask, other: Mask): Mask {
-  for (let word = 0; word < mask.length; word++) mask[word] &= ~other[word];
+  for (let word = 0, words = mask.length; word < words; word += 4) {
+    const first = other[word];
+    const second = other[word + 1];
+    const third = other[word + 2];
+    const fourth = other[word + 3];
+    if ((first | second | third | fourth) === 0) continue;
+    mask[word] &= ~first;
+    mask[word + 1] &= ~second;
+    mask[word + 2] &= ~third;
+    mask[word + 3] &= ~fourth;
+  }
   return mask;
 }
 
 export function unite(mask: Mask, other: Mask): Mask {
-  for (let word = 0; word < mask.length; word++) mask[word] |= other[word];
+  for (let word = 0, words = mask.length; word < words; word += 4) {
+    mask[word] |= other[word];
+    mask[word + 1] |= other[word + 1];
+    mask[word + 2] |= other[word + 2];
+    mask[word + 3] |= other[word + 3];
+  }
   return mask;
 }
 
@@ -36,8 +58,12 @@ export function overlaps(mask: Mask, other: Mask): boolean {
   return false;
 }
 
-export function isSubset(mask: Mask, other: Mask): boolean {
-  for (let word = 0; word < mask.length; word++) if ((mask[word] & ~other[word]) !== 0) return false;
+/** The other mask may lie inside a longer array, from the word `start` on. */
+export function isSubset(mask: Mask, other: Int32Array, start = 0): boolean {
+  for (let word = 0, words = mask.length, at = start; word < words; word += 4, at += 4) {
+    const firstHalf = (mask[word] & ~other[at]) | (mask[word + 1] & ~other[at + 1]);
+    if ((firstHalf | (mask[word + 2] & ~other[at + 2]) | (mask[word + 3] & ~other[at + 3])) !== 0) return false;
+  }
   return true;
 }
 

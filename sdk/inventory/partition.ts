@@ -38,6 +38,8 @@ export interface Partition {
   domainAt(slot: number): number;
   /** Tells whether the node is known to be the only one in its domain. */
   isAlone(slot: number): boolean;
+  /** Returns the members of the domain that has this number, if there are so many that they are kept as a mask. */
+  maskOf(domain: number): Mask | undefined;
   /** Sets or clears the bits of the members of the domain that has this number. */
   markDomain(domain: number, mask: Mask, on: boolean): void;
 }
@@ -108,6 +110,12 @@ export class TraitPartition implements Partition {
   domainAt(slot: number): number {
     this.numbers ??= this.numberSlots();
     return this.numbers[slot];
+  }
+
+  maskOf(domain: number): Mask | undefined {
+    if (this.onlyMembers[domain] >= 0) return undefined;
+    const { members } = this.byNumber[domain];
+    return Array.isArray(members) ? undefined : members;
   }
 
   isAlone(slot: number): boolean {
@@ -220,6 +228,10 @@ export class IdPartition implements Partition {
 
   domainAt(slot: number): number {
     return slot;
+  }
+
+  maskOf(): undefined {
+    return undefined;
   }
 
   isAlone(): boolean {

@@ -72,3 +72,16 @@ export function memoize<Key, Value>(compute: (key: Key) => Value, limit = 256): 
   const cache = new BoundedCache<Key, Value>({ limit });
   return (key) => cache.get(key) ?? cache.set(key, compute(key));
 }
+
+/** Returns a function that joins two keys. Given the same two again it returns the same string, which is hashed once. */
+export function keyJoiner(): (first: string, second: string) => string {
+  let [lastFirst, lastSecond, joined] = ["", "", ""];
+  return (first, second) => {
+    if (first !== lastFirst || second !== lastSecond) {
+      lastFirst = first;
+      lastSecond = second;
+      joined = first + second;
+    }
+    return joined;
+  };
+}

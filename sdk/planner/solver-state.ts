@@ -27,5 +27,5 @@ export interface SolverState {
 
 export function createSolverState(inventory: Inventory, settings: Settings): SolverState {
   const engine = new Engine(inventory, createKernel(settings.engine, inventory.arena));
-  return { inventory, engine, cache: new RuleCache(inventory), settings };
+  return { inventory, engine, cache: new RuleCache(inventory, engine), settings };
 }

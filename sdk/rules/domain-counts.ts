@@ -1,5 +1,6 @@
+import { type Engine, subtractionCost } from "../engine/engine.js";
 import type { Inventory } from "../inventory/inventory.js";
-import { has, type Mask, setBit, subtract, unite } from "../inventory/mask.js";
+import { has, type Mask, setBit, unite } from "../inventory/mask.js";
 import type { Partition } from "../inventory/partition.js";
 import { RECENT_EVENTS } from "../inventory/running.js";
 import { BoundedCache } from "../model/bounded-cache.js";
@@ -21,6 +22,7 @@ export class DomainCounts {
   /** This is the key of the nodes whose replicas are counted. */
   readonly countedKey: string;
   private readonly inventory: Inventory;
+  private readonly engine: Engine;
   private domains: Partition;
   private eligible: Mask | undefined;
   /** The keys are the numbers of the occupied domains. */
@@ -42,8 +44,9 @@ export class DomainCounts {
   /** This estimates the steps of counting from scratch, to be weighed against the events to replay. */
   recountCost = 0;
 
-  constructor(inventory: Inventory, population: Population, topology: string, countedKey: string) {
+  constructor(inventory: Inventory, engine: Engine, population: Population, topology: string, countedKey: string) {
     this.inventory = inventory;
+    this.engine = engine;
     this.population = population;
     this.topology = topology;
     this.countedKey = countedKey;
@@ -92,7 +95,7 @@ export class DomainCounts {
 
   /** Clears those bits. */
   clearAbove(threshold: number, mask: Mask): void {
-    if (this.isWorthAMask) subtract(mask, this.maskAbove(threshold));
+    if (this.isWorthAMask) this.engine.subtract(mask, this.maskAbove(threshold));
     else this.markAbove(threshold, mask, false);
   }
 
@@ -121,16 +124,19 @@ export class DomainCounts {
   /** Most populations occupy so few domains that visiting them all is quicker than making a mask and keeping it. */
   private get isWorthAMask(): boolean {
     const { capacity } = this.inventory;
-    const words = capacity >>> 5;
-    const costOfOne = DOMAIN_COST + Math.min(words, capacity / this.domains.domainCount);
-    return this.counts.size * costOfOne > 3 * words + 96 * DOMAIN_COST;
+    const pass = subtractionCost(capacity >>> 5);
+    const costOfOne = DOMAIN_COST + Math.min(pass, capacity / this.domains.domainCount);
+    return this.counts.size * costOfOne > 3 * pass + 96 * DOMAIN_COST;
   }
 
   private markAbove(threshold: number, mask: Mask, on: boolean): void {
     if (threshold + 1 >= this.histogram.length) return;
     const { keys, counts } = this.counts;
     for (let index = 0; index < keys.length; index++) {
-      if (counts[index] > threshold) this.domains.markDomain(keys[index], mask, on);
+      if (counts[index] <= threshold) continue;
+      const members = on ? undefined : this.domains.maskOf(keys[index]);
+      if (members) this.engine.subtract(mask, members);
+      else this.domains.markDomain(keys[index], mask, on);
     }
   }
 

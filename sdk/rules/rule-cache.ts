@@ -1,3 +1,4 @@
+import type { Engine } from "../engine/engine.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { Mask } from "../inventory/mask.js";
 import { BoundedCache } from "../model/bounded-cache.js";
@@ -27,6 +28,7 @@ export interface CountedNodes {
 /** What the rules have computed about one inventory and may use again. Any of it can be dropped at any time. */
 export class RuleCache {
   private readonly inventory: Inventory;
+  private readonly engine: Engine;
   private readonly byNodes: BoundedCache<string, unknown>;
   private readonly counts: BoundedCache<string, DomainCounts[]>;
   /** Most counts are small and soon of no use. Dropping those early spares the garbage collector from moving them. */
@@ -37,8 +39,9 @@ export class RuleCache {
   private nodesVersion = -1;
   private builtQuotaUsage: QuotaUsage | undefined;
 
-  constructor(inventory: Inventory) {
+  constructor(inventory: Inventory, engine: Engine) {
     this.inventory = inventory;
+    this.engine = engine;
     const limit = (): number => Math.max(MIN_BYTES, BYTES_PER_SLOT * inventory.capacity);
     this.byNodes = new BoundedCache({ limit });
     this.counts = new BoundedCache({ limit });
@@ -80,7 +83,7 @@ export class RuleCache {
       (each) => each.population.kind === kind && each.topology === topology && each.countedKey === countedKey,
     );
     if (!counts) {
-      counts = new DomainCounts(this.inventory, population, topology, countedKey);
+      counts = new DomainCounts(this.inventory, this.engine, population, topology, countedKey);
       if (variants.push(counts) > MAX_VARIANTS) variants.shift();
     }
     counts.catchUp(counted?.mask);

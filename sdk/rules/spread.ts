@@ -1,5 +1,6 @@
 import { selects } from "../inventory/label-index.js";
 import { has, setBit, subtract } from "../inventory/mask.js";
+import { keyJoiner } from "../model/bounded-cache.js";
 import type { SpreadTerm } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
 import { isPerMachine } from "../model/well-known-labels.js";
@@ -21,12 +22,14 @@ function termsOf({ relations }: Definition): readonly SpreadTerm[] {
   return relations?.spread ?? [];
 }
 
+const eligibleKey = keyJoiner();
+
 /** Full and cordoned nodes are eligible, and by default so are tainted ones. Those that a plan removes are not. */
 function eligibleNodes(context: RuleContext, term: SpreadTerm): EligibleNodes {
   const { inventory, cache, constraints, tiers } = context;
   const { topology, honorsSelectors, honorsTaints, labels, nodesKey } = term;
   const tiersKey = tiers === inventory.catalog.tiers ? "" : `(${tiers.map(({ index }) => index)})`;
-  const key = nodesKey + tiersKey + constraints.commonKey;
+  const key = eligibleKey(nodesKey + tiersKey, constraints.commonKey);
   const known = cache.recall<EligibleNodes>(key);
   if (known) return known;
 

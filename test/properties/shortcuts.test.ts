@@ -1,10 +1,12 @@
 // Long runs of alike replicas reuse scans, counts and screenings. A fleet that is loaded afresh has none of those.
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createFleet } from "../../sdk/index.js";
 import { seededRandom } from "../../sdk/model/hash.js";
 import { SparseCounts } from "../../sdk/rules/sparse-counts.js";
 import { at, cores, elastic, livePool, machine, nodesOf, planFor, pluck } from "../support/builders.js";
-import { reload } from "../support/trial.js";
+import { checkProperty, fields, listOf, numbered, oneOf, rarely, upTo } from "../support/generators.js";
+import { ENGINES, reload } from "../support/trial.js";
 
 const times = (length, make) => Array.from({ length }, (_, index) => make(index));
 
@@ -102,4 +104,93 @@ test("in a drain, a replica is not refused because one that counts differently w
   const plan = createFleet({ nodes, running }).drain({ old: true });
   expect(pluck(plan.moves, "from")).toEqual(["old3"]);
   expect(pluck(plan.unplaced, "from")).toEqual(["old1", "old2"]);
+});
+
+test("long masks, which the kernel subtracts, give the nodes that short ones do", () => {
+  const nodes = racked(300, 2);
+  const idle = times(9000, (index) => cores(`idle${index}`, 1, { labels: { zone: `z${index % 3}`, rack: "none" } }));
+  const rules = { spread: [{ topology: "zone" }], apart: [{ workloads: own }] };
+  const web = { id: "web", replicas: 240, labels: own, resources: { cpu: 1.5 }, ...rules };
+  const expected = nodesOf(createFleet({ nodes }).plan(web));
+  expect(expected).toHaveLength(240);
+  for (const engine of ENGINES)
+    expect(nodesOf(createFleet({ nodes: [...idle, ...nodes] }, { engine }).plan(web))).toEqual(expected);
+});
+
+test("each replica that a drain leaves has the reasons that it would have if it alone could move", () => {
+  const topology = oneOf("node", "rack", "zone");
+  const term = fields({ workloads: oneOf(own, { app: "db" }), topology });
+  const spread = fields({ topology, nodeTaintsPolicy: oneOf("Honor", "Ignore") });
+  const node = fields({
+    resources: fields({ cpu: oneOf(2, 8) }),
+    labels: fields({ zone: oneOf("a", "b"), rack: oneOf("r1", "r2", "r3", undefined), old: fc.boolean() }),
+    taints: rarely(4, oneOf([{ key: "dedicated" }])),
+  });
+  const workload = fields({
+    resources: fields({ cpu: oneOf(1, 3) }),
+    apart: rarely(2, listOf(term, 1)),
+    with: rarely(4, listOf(fields({ workloads: oneOf({ app: "cache" }), topology }), 1)),
+    spread: rarely(2, listOf(spread, 1)),
+    places: listOf(upTo(7), 6, 3),
+  });
+  let compared = 0;
+  checkProperty(300, listOf(node, 8, 8), listOf(workload, 2, 2), (listed, workloads) => {
+    const nodes = numbered("id", "n")(listed);
+    const running = workloads.map(({ places, ...rest }, index) => {
+      const id = ["web", "db"][index];
+      return { id, labels: { app: id }, ...rest, ...at(...places.map((place) => `n${place}`)) };
+    });
+    const fleet = createFleet({ nodes, running }, { onWarning: () => {} });
+    const plan = fleet.drain({ old: true });
+    if (plan.moves.length > 0) return;
+    for (const { workload, replica, reasons } of plan.unplaced) {
+      const isAsked = (id, index) => id === workload && index === replica;
+      const held = running.map((each) => ({
+        ...each,
+        at: each.at.map((place, index) =>
+          isAsked(each.id, index) ? place : { ...place, protection: "do-not-disrupt" },
+        ),
+      }));
+      const { unplaced } = createFleet({ nodes, running: held }, { onWarning: () => {} }).drain({ old: true });
+      expect(unplaced.find((each) => isAsked(each.workload, each.replica))?.reasons).toEqual(reasons);
+      compared++;
+    }
+  });
+  expect(compared).toBeGreaterThan(100);
+});
+
+test.each([1, 2, 3, 4, 5, 6])("a long run preempts on crowded nodes as single replicas would (seed %i)", (seed) => {
+  const random = seededRandom(seed);
+  const amounts = (most) => ({ cpu: 1 + Math.floor(most * random()), disk: Math.floor(most * random()) });
+  const nodes = ["a", "b"].map((id) => ({ id, resources: { cpu: 600, disk: 500 } }));
+  const budgets = [{ name: "few", workloads: { workload: "low0" }, maxUnavailable: 5 }];
+  const fleet = createFleet({ nodes, budgets });
+  const low = (index) => ({ id: `low${index}`, priority: index >> 2, replicas: index < 2 ? 20 : 140 });
+  fleet.place(
+    times(7, (index) => ({ ...low(index), resources: amounts(3), ...(index === 1 && { gang: { min: 18 } }) })),
+    { policy: "spread" },
+  );
+  const resources = amounts(seed % 2 === 0 ? 60 : 20);
+  const urgent = (replicas) => ({
+    id: "urgent",
+    replicas,
+    priority: 9,
+    resources: { ...resources, cpu: 9 + resources.cpu },
+  });
+  const { evictions } = fleet.plan(urgent(15), { preempt: true });
+  expect(evictions.length).toBeGreaterThan(20);
+  const singly = times(15, (index) => fleet.place(urgent(index + 1), { preempt: true }).evictions);
+  expect(singly.flat()).toEqual(evictions);
+});
+
+test.each([
+  [{ cpu: 1 }, 1],
+  [{ cpu: 40 }, 20],
+  [{ cpu: 41, disk: 3 }, 21],
+  [{ cpu: 500 }, 250],
+])("on a crowded node, %o evicts the %i replicas that it needs", (resources, count) => {
+  const fleet = createFleet({ nodes: [{ id: "large", resources: { cpu: 600, disk: 300 } }] });
+  fleet.place({ id: "low", replicas: 300, resources: { cpu: 2, disk: 1 } });
+  const { evictions } = fleet.plan({ id: "urgent", priority: 1, resources }, { preempt: true });
+  expect(pluck(evictions, "replica")).toEqual(times(count, (index) => index));
 });

@@ -5,6 +5,7 @@ import type { Query } from "../../engine/query.js";
 import { type Assignment, inNumaDomain, NO_DEVICES } from "../../inventory/assignment.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { forEachSlot, intersect, type Mask, setBit } from "../../inventory/mask.js";
+import { keyJoiner } from "../../model/bounded-cache.js";
 import type { TierEntry } from "../../model/catalog.js";
 import type { Constraints, RelationTerm } from "../../model/constraints.js";
 import type { Definition, Part } from "../../model/definition.js";
@@ -33,6 +34,9 @@ export interface Scope {
 
 const NONE: readonly never[] = [];
 export const ANYWHERE: Scope = {};
+
+const strataKey = keyJoiner();
+const suitableKey = keyJoiner();
 
 /** A request asks for a node for one part of one replica. It is valid only until the fleet changes. */
 export class Request implements RuleContext {
@@ -137,7 +141,7 @@ export class Request implements RuleContext {
 
   strata(tier: TierEntry, query: Query): Strata {
     const cardless = query.scorer.prefersCardless && !query.cards;
-    const key = this.suitabilityKey + (cardless ? "/cardless" : "/any");
+    const key = strataKey(this.suitabilityKey, cardless ? "/cardless" : "/any");
     const byTier = this.cache.recall<Strata[]>(key) ?? this.cache.keep<Strata[]>(key, []);
     byTier[tier.index] ??= new Strata(key, tier, this.rankOptions(query));
     return byTier[tier.index];
@@ -145,7 +149,7 @@ export class Request implements RuleContext {
 
   /** These nodes and offerings pass the node rules. The caller must not write to the mask. */
   get suitable(): Mask {
-    const key = `${this.suitabilityKey}/suitable`;
+    const key = suitableKey(this.suitabilityKey, "/suitable");
     return this.cache.recall<Mask>(key) ?? this.cache.keep(key, this.cache.charge(suitableNodes(this)));
   }
 

@@ -97,7 +97,7 @@ export class CandidateQueue {
         this.queue.push(candidateAt(preemptor, slot, bound));
         continue;
       }
-      const victims = cheapestVictims(preemptor, slot);
+      const victims = cheapestVictims(preemptor, slot, load.crowds.at(preemptor, slot));
       // Under a relation, the exact cost changes with what runs on other nodes, so only the bound stays valid.
       tried.set(slot, preemptor.isRelated ? bound : victims);
       if (!victims) continue;

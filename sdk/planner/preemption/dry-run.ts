@@ -11,6 +11,10 @@ import { mayObstruct } from "../../rules/index.js";
 import type { Request } from "../decision/request.js";
 import { budgetViolations } from "../disruption.js";
 import { freedBy, isEvictable, priorityAsVictim } from "./cost.js";
+import { type Crowd, hasAlikeReplicas } from "./crowds.js";
+
+/** With up to this many potential victims, every subset of them is considered. */
+export const MAX_FOR_EXACT_SEARCH = 12;
 
 /** A potential victim is a replica that has a task on the node and that the preemptor may evict. */
 export interface PotentialVictim {
@@ -21,10 +25,10 @@ export interface PotentialVictim {
   readonly frees: number[];
 }
 
-/** Lists them by rising priority. Within a workload, the highest replica number comes first, so it is evicted first. */
-function potentialVictimsAt(preemptor: Request, slot: number, shortTerms: readonly Term[]): PotentialVictim[] {
+/** Lists them by rising priority. Within a workload, the highest replica number comes first. */
+function potentialVictimsAmong(preemptor: Request, tasks: Binding[], shortTerms: readonly Term[]): PotentialVictim[] {
   const victims: PotentialVictim[] = [];
-  for (const binding of preemptor.inventory.nodes.bindings(slot).sort((a, b) => compareBindings(b, a))) {
+  for (const binding of tasks.sort((a, b) => compareBindings(b, a))) {
     if (!isEvictable(binding, preemptor)) continue;
     const { definition, replica } = binding;
     // The tasks of one replica are next to each other in this order, and make one victim.
@@ -52,14 +56,15 @@ export class PreemptionDryRun {
   /** For each resource that the node is short of, this much is missing. */
   private readonly missing: number[];
 
-  constructor(preemptor: Request, slot: number) {
+  constructor(preemptor: Request, slot: number, crowd?: Crowd) {
     this.preemptor = preemptor;
     this.inventory = preemptor.inventory;
     this.slot = slot;
     const query = preemptor.query();
     const shortTerms = query.terms.filter((term) => term.units > 0 && shortfall(query, term, slot) > 0);
     this.missing = shortTerms.map((term) => shortfall(query, term, slot));
-    this.potentialVictims = potentialVictimsAt(preemptor, slot, shortTerms);
+    const tasks = crowd ? this.thinned(crowd, shortTerms) : this.inventory.nodes.bindings(slot);
+    this.potentialVictims = potentialVictimsAmong(preemptor, tasks, shortTerms);
   }
 
   /** Counts the replicas that would be evicted: the victims, and the rest of each gang that they break. */
@@ -125,8 +130,26 @@ export class PreemptionDryRun {
     return needed;
   }
 
+  /**
+   * Returns a crowd's tasks, less those that would be reprieved in any case. Alike replicas are reprieved from the
+   * highest down, so all are that come before the lowest few which end every shortage that they can help with.
+   */
+  private thinned(crowd: Crowd, shortTerms: readonly Term[]): Binding[] {
+    return [...crowd].flatMap(([definition, tasks]) => {
+      const isBudgeted = this.inventory.budgetsOf(definition).length > 0;
+      if (isBudgeted || !hasAlikeReplicas(definition) || !this.sumsDecide([tasks[0]])) return tasks;
+      // So many stay that the choice between the exact search and the reprieve is the same.
+      let enough = MAX_FOR_EXACT_SEARCH + 1;
+      for (const [index, term] of shortTerms.entries()) {
+        const freed = freedBy(tasks[0], term);
+        if (freed > 0) enough = Math.max(enough, Math.floor(this.missing[index] / freed) + 1);
+      }
+      return tasks.slice(-enough);
+    });
+  }
+
   /** Sums decide for plain resources. Cards, NUMA domains and victims that a relation reads need the real rules. */
-  private sumsDecide(victims: readonly PotentialVictim[]): boolean {
+  private sumsDecide(victims: readonly Pick<PotentialVictim, "definition">[]): boolean {
     const { preemptor } = this;
     const { cards, aligned } = preemptor.part.demand;
     if (preemptor.sharesCards || cards.length > 0 || aligned) return false;

@@ -8,6 +8,7 @@ import type { Definition } from "../../model/definition.js";
 import type { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { freedBy, isEvictable, type PreemptionCost, priorityAsVictim, yieldsTo } from "./cost.js";
+import { Crowds, hasAlikeReplicas, MIN_CROWD } from "./crowds.js";
 
 /** A level sums up a node's evictable tasks of one priority or lower. Its lists have an entry for each term of a query. */
 interface Level {
@@ -37,10 +38,10 @@ function levelIn(byPriority: Map<number, Level>, priority: number, { terms }: Qu
   return level;
 }
 
-/** Adds a task of the workload that frees this much of the query's term at `index`. */
-function addFreed(level: Level, { tasks, spec }: Definition, index: number, freed: number): void {
+/** Adds `copies` tasks of the workload, each of which frees this much of the query's term at `index`. */
+function addFreed(level: Level, { tasks, spec }: Definition, index: number, freed: number, copies = 1): void {
   if (freed === 0) return;
-  level.totalFreed[index] += freed;
+  level.totalFreed[index] += copies * freed;
   // A task takes the rest of its replica or gang with it, so this victim alone may free all that is missing.
   const takesOthers = tasks.length > 1 || spec.gang;
   level.mostFreedByOne[index] = takesOthers ? Number.POSITIVE_INFINITY : Math.max(level.mostFreedByOne[index], freed);
@@ -85,6 +86,7 @@ export function boundBy(levels: readonly Level[], query: Query, slot: number): P
 
 /** One of these serves the preemptors of a plan that have the same priority and name the same resources. */
 export class EvictableLoad {
+  readonly crowds = new Crowds();
   private readonly bySlot = new Map<number, readonly Level[]>();
   private readonly byPriority = new Map<number, Level>();
   private columns: Columns | undefined;
@@ -148,14 +150,26 @@ export class EvictableLoad {
     if (known) return known;
     const { byPriority } = this;
     let hasGang = false;
-    for (let task = preemptor.inventory.nodes.firstBinding(slot); task; task = task.next) {
-      if (!isEvictable(task, preemptor)) continue;
+    let visited = 0;
+    const add = (task: Binding, copies: number): void => {
       const { definition } = task;
       const level = levelIn(byPriority, priorityAsVictim(definition, preemptor), query);
+      visited++;
       hasGang ||= Boolean(definition.spec.gang);
       level.minReplicasLost = Math.min(level.minReplicasLost, minReplicasLost(preemptor, task));
       for (let index = 0; index < query.terms.length; index++)
-        addFreed(level, definition, index, freedBy(task, query.terms[index]));
+        addFreed(level, definition, index, freedBy(task, query.terms[index]), copies);
+    };
+    const crowd = this.crowds.at(preemptor, slot);
+    if (crowd) {
+      for (const [definition, tasks] of crowd) {
+        if (hasAlikeReplicas(definition)) add(tasks[0], tasks.length);
+        else for (const task of tasks) add(task, 1);
+      }
+    } else {
+      for (let task = preemptor.inventory.nodes.firstBinding(slot); task; task = task.next)
+        if (isEvictable(task, preemptor)) add(task, 1);
+      if (visited >= MIN_CROWD) this.crowds.follow(preemptor, slot);
     }
     if (byPriority.size === 0) return NO_LEVELS;
     const levels = accumulate([...byPriority.values()]);

@@ -6,20 +6,18 @@ import { mayObstruct, needsPartner } from "../../rules/index.js";
 import type { Request } from "../decision/request.js";
 import { budgetViolations } from "../disruption.js";
 import { compareCosts, isEvictable, type PreemptionCost } from "./cost.js";
-import { type PotentialVictim, PreemptionDryRun } from "./dry-run.js";
+import type { Crowd } from "./crowds.js";
+import { MAX_FOR_EXACT_SEARCH, type PotentialVictim, PreemptionDryRun } from "./dry-run.js";
 
 export interface Victims extends PreemptionCost {
   /** Lists the tasks to evict, until the fleet changes. A gang may be large, so only the winning node lists them. */
   bindings(): Binding[];
 }
 
-/** With up to this many potential victims, every subset of them is considered. */
-const MAX_FOR_EXACT_SEARCH = 12;
-
 /** Returns the cheapest victims that let the preemptor fit on the node, or undefined if no eviction there helps. */
-export function cheapestVictims(preemptor: Request, slot: number): Victims | undefined {
+export function cheapestVictims(preemptor: Request, slot: number, crowd?: Crowd): Victims | undefined {
   if (isBlockedByOtherNodes(preemptor, slot)) return undefined;
-  const dryRun = new PreemptionDryRun(preemptor, slot);
+  const dryRun = new PreemptionDryRun(preemptor, slot, crowd);
   const isBarred =
     preemptor.definition.spec.preempt === "unless-dependent" && !dryRun.fitsWithout(dryRun.potentialVictims);
   if (isBarred) return undefined;
