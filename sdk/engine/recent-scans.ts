@@ -79,14 +79,18 @@ export class RecentScans {
   private gainedOver(mask: Mask, { maskAddress }: Scan): number[] | undefined {
     const { arena, kernel, incoming } = this;
     const gained: number[] = [];
-    for (let word = 0, differing = 0; ; word++) {
-      word = kernel.nextDifference(arena, incoming, maskAddress, word, mask.length);
-      if (word === mask.length) return gained;
+    const old = maskAddress >>> 2;
+    for (let word = 0, differing = 0; word < mask.length; word++) {
+      // Masks that are not alike mostly differ in every word, and then the kernel is not worth a call.
+      if (mask[word] === arena.i32[old + word])
+        word = kernel.nextDifference(arena, incoming, maskAddress, word, mask.length);
+      if (word === mask.length) break;
       if (++differing > FEW_WORDS + (word >>> 2)) return undefined;
-      for (let bits = mask[word] & ~arena.i32[(maskAddress >>> 2) + word]; bits !== 0; bits &= bits - 1) {
+      for (let bits = mask[word] & ~arena.i32[old + word]; bits !== 0; bits &= bits - 1) {
         if (gained.push(word * 32 + lowestBit(bits)) > MAX_NEW_NODES) return undefined;
       }
     }
+    return gained;
   }
 
   /** Starts another scan, with the bounds of one that covers the mask if there is any. */

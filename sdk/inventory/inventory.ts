@@ -149,9 +149,22 @@ export class Inventory {
     return slot;
   }
 
-  /** The node must have no bindings. */
+  /** The node must have no bindings, unless `reshape` puts it back at once. */
   removeNode(slot: number): void {
     this.change({ sign: -1, node: this.nodes.record(slot), slot });
+  }
+
+  /** Gives a node another shape that has the same hardware and reachability, so that its tasks keep their bindings. */
+  reshape(slot: number, shape: Shape): void {
+    const node = this.nodes.record(slot);
+    // A node that is put back derives its free amounts from its bindings, but starts with idle cards and NUMA domains.
+    const onDevices = this.nodes
+      .bindings(slot)
+      .filter(({ cards, devices }) => cards.length > 0 || devices.numa !== undefined);
+    for (const binding of onDevices) this.retract(binding);
+    this.removeNode(slot);
+    this.addNode({ ...node, shape }, slot);
+    for (const binding of onDevices) this.bind(binding);
   }
 
   bind(binding: Binding): void {

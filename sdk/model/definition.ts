@@ -104,19 +104,19 @@ export class Definition {
   private readonly compiled: CompiledNeeds;
   private knownHash: number | undefined;
 
-  /** `spec` must be a validated copy, which the user can no longer change. */
-  constructor(spec: Workload, id: string = spec.id) {
+  /** `spec` must be a validated copy, which the user can no longer change. A `twin` has the same one, compiled. */
+  constructor(spec: Workload, id: string = spec.id, twin?: Definition) {
     this.spec = spec;
     this.id = id;
-    this.compiled = compileNeeds(spec);
+    this.compiled = twin?.compiled ?? compileNeeds(spec);
     this.tasks = this.compiled.tasks;
     this.parts = this.compiled.parts;
     this.perNode = spec.replicas === "all";
     this.replicas = typeof spec.replicas === "number" ? spec.replicas : 1;
     this.together = spec.together ?? "node";
     this.priority = spec.priority ?? 0;
-    this.constraints = constraintsOf(spec);
-    this.relations = relationsOf(spec);
+    this.constraints = twin?.constraints ?? constraintsOf(spec);
+    this.relations = twin ? twin.relations : relationsOf(spec);
   }
 
   get pinned(): boolean {

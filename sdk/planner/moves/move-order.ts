@@ -1,9 +1,11 @@
-import { type Binding, compareBindings } from "../../inventory/binding.js";
+import type { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
+import type { Definition } from "../../model/definition.js";
+import { compareText } from "../../model/dictionary.js";
 import { isSelective } from "../../rules/index.js";
 
 function isSameReplica(a: Binding | undefined, b: Binding): boolean {
-  return a?.definition.id === b.definition.id && a.replica === b.replica;
+  return a?.definition === b.definition && a.replica === b.replica;
 }
 
 /**
@@ -11,14 +13,23 @@ function isSameReplica(a: Binding | undefined, b: Binding): boolean {
  * leave them fewer nodes, then the larger.
  */
 export function hardestFirst({ totals }: Inventory, tasks: readonly Binding[]): Binding[] {
-  return tasks
-    .toSorted(compareBindings)
-    .filter((task, index, sorted) => !isSameReplica(sorted[index - 1], task))
-    .map((task) => {
-      const { priority, parts } = task.definition;
-      const size = parts.reduce((sum, { demand }) => sum + totals.bulkOf(demand), 0);
-      return { task, priority, selectivity: isSelective(task.definition) ? 1 : 0, size };
-    })
-    .sort((a, b) => b.priority - a.priority || b.selectivity - a.selectivity || b.size - a.size)
-    .map(({ task }) => task);
+  const byWorkload = new Map<Definition, Binding[]>();
+  for (const task of tasks) {
+    const others = byWorkload.get(task.definition);
+    if (others) others.push(task);
+    else byWorkload.set(task.definition, [task]);
+  }
+  const workloads = Array.from(byWorkload, ([definition, own]) => {
+    const { id, priority, parts } = definition;
+    const size = parts.reduce((sum, { demand }) => sum + totals.bulkOf(demand), 0);
+    return { id, own, priority, selectivity: isSelective(definition) ? 1 : 0, size };
+  }).sort(
+    (a, b) => b.priority - a.priority || b.selectivity - a.selectivity || b.size - a.size || compareText(a.id, b.id),
+  );
+  const ordered: Binding[] = [];
+  for (const { own } of workloads) {
+    if (own.length > 1) own.sort((a, b) => a.replica - b.replica || a.task - b.task);
+    for (const task of own) if (!isSameReplica(ordered.at(-1), task)) ordered.push(task);
+  }
+  return ordered;
 }

@@ -4,22 +4,12 @@ import { memoize } from "../../model/bounded-cache.js";
 import { type Shape, shapeOf } from "../../model/shape.js";
 import { removeNode, updateNode } from "../node-changes.js";
 
-/** Gives a node another shape that has the same hardware, so that its tasks keep their bindings. */
-function reshape(inventory: Inventory, slot: number, shape: Shape): void {
-  const node = inventory.nodes.record(slot);
-  const bindings = inventory.nodes.bindings(slot);
-  for (const binding of bindings) inventory.unbind(binding);
-  inventory.removeNode(slot);
-  inventory.addNode({ ...node, shape }, slot);
-  for (const binding of bindings) inventory.bind(binding);
-}
-
 /** An unreachable node keeps its state. If it became merely cordoned, its lost replicas would seem to be running. */
 export function cordon(inventory: Inventory, slots: readonly number[]): void {
   const cordoned = memoize((shape: Shape) => shapeOf({ ...shape.spec, state: "cordoned" }, inventory.catalog, []));
   for (const slot of slots) {
     const shape = inventory.nodes.shape(slot);
-    if (shape.state === "ready") reshape(inventory, slot, cordoned(shape));
+    if (shape.state === "ready") inventory.reshape(slot, cordoned(shape));
   }
 }
 
@@ -33,7 +23,7 @@ export function uncordon(inventory: Inventory, slots: readonly number[]): void {
  * since a saved fleet cannot say that a node is leaving. Changing a node in any other way drops the mark.
  */
 export function markLeaving(inventory: Inventory, slots: readonly number[]): void {
-  for (const slot of slots) reshape(inventory, slot, { ...inventory.nodes.shape(slot), isLeaving: true });
+  for (const slot of slots) inventory.reshape(slot, { ...inventory.nodes.shape(slot), isLeaving: true });
 }
 
 /** A node is empty if it has nothing but per-node replicas, which end with it. */
