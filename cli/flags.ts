@@ -1,11 +1,11 @@
 // Flags that several commands share. Each function makes a new Option, since commander keeps state in them.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { FORMAT_NAMES, type FormatName } from "../sdk/formats/list.js";
-import { isKnownTitle } from "../sdk/formats/table/titles.js";
 import { toMilliseconds } from "../sdk/model/duration.js";
 import { LIMITS } from "../sdk/model/limits.js";
 import type { FleetOptions } from "../sdk/model/options.js";
 import { POLICY_NAMES, type PolicyName } from "../sdk/model/types.js";
+import { columnMapping } from "./input/columns.js";
 
 export interface FormatFlags {
   format?: FormatName;
@@ -132,18 +132,16 @@ export const profilesFlag = (): Option => new Option("--profiles <file>", "how e
 export const formatFlag = (): Option =>
   new Option("--format <name>", "read every file as this, whatever it looks like").choices(FORMAT_NAMES);
 
-function columnMapping(text: string, earlier: Record<string, string> = {}): Record<string, string> {
-  const [, title, meaning] = /^(.+)=(.+)$/.exec(text) ?? [];
-  if (meaning === undefined) throw new InvalidArgumentError("Write TITLE=MEANING, as in cpu_num=cpu.");
-  if (!isKnownTitle(meaning.trim()))
-    throw new InvalidArgumentError(
-      "After the =, give a title of ours, such as id, cpu, memory_gib, gpus or resources.NAME.",
-    );
-  return { ...earlier, [title.trim()]: meaning.trim() };
+function column(text: string, earlier?: Record<string, string>): Record<string, string> {
+  try {
+    return columnMapping(text, earlier);
+  } catch (error) {
+    throw new InvalidArgumentError((error as Error).message);
+  }
 }
 
 export const columnFlag = (): Option =>
-  new Option("--column <title=ours>", "what a table's column is, as mem=memory_gib").argParser(columnMapping);
+  new Option("--column <title=ours>", "what a table's column is, as mem=memory_gib").argParser(column);
 
 export const engineFlag = (): Option =>
   new Option("--engine <name>", "all give the same answer").choices(["auto", "wasm", "js"]);

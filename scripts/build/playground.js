@@ -9,7 +9,7 @@ export async function buildPlayground(outdir) {
     outdir,
     format: "esm",
     minify: true,
-    loader: { ".html": "copy", ".yaml": "text" },
+    loader: { ".html": "copy", ".yaml": "text", ".csv": "text", ".txt": "text" },
   });
   writeLicences(`${outdir}/THIRD-PARTY-LICENSES.txt`);
 }

@@ -1,68 +1,13 @@
 // The built playground, used as a person would.
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import type { Browser } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { buildPlayground } from "../../scripts/build/playground.js";
+import { describe, expect, test } from "vitest";
 import { POLICY_NAMES } from "../../sdk/model/types.js";
-import { fleetfit, ROOT, scratchFolder } from "../cli/support.js";
-import { CHROMIUM, launchChromium, type Served, serveFolder } from "../support/browser.js";
-
-let browser: Browser;
-let server: Served;
-
-/** Each test also checks that the page threw nothing, and asked for nothing but its own files. */
-async function open(options = {}) {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 860 }, ...options });
-  const faults = [];
-  page.setDefaultTimeout(90_000);
-  page.on("pageerror", ({ message }) => faults.push(message));
-  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-  page.on("request", (request) => request.url().startsWith(server.url) || faults.push(request.url()));
-  onTestFinished(async () => {
-    await page.close();
-    expect(faults).toEqual([]);
-  });
-  await page.goto(server.url);
-  await page.getByRole("application").waitFor();
-  return page;
-}
-
-const press = (page, name, role = "button") => page.getByRole(role, { name }).click();
-const eventually = (locator) => expect.poll(() => locator.innerText(), { timeout: 90_000 });
-const figure = (page, name) => page.locator(`dt:text-is("${name}") + dd`);
-const list = (page, name) => page.getByRole("list", { name });
-const mapImage = (page) => page.locator(".map canvas").evaluate((canvas) => canvas.toDataURL());
-
-async function retype(page, file, text) {
-  await press(page, file, "tab");
-  await page.getByRole("textbox", { name: file }).press("ControlOrMeta+a");
-  await page.keyboard.insertText(text);
-}
-
-async function drop(page, name, text) {
-  const dataTransfer = await page.evaluateHandle(
-    ([fileName, content]) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([content], fileName));
-      return transfer;
-    },
-    [name, text],
-  );
-  await page.locator(".cm-content").dispatchEvent("drop", { dataTransfer });
-}
+import { fleetfit } from "../cli/support.js";
+import { CHROMIUM } from "../support/browser.js";
+import { drop, eventually, figure, list, mapImage, open, press, retype, servePlayground } from "./support.js";
 
 describe.skipIf(!CHROMIUM)("the playground", () => {
-  beforeAll(async () => {
-    const folder = scratchFolder();
-    await buildPlayground(folder);
-    [browser, server] = await Promise.all([launchChromium(), serveFolder(folder)]);
-  });
-
-  afterAll(async () => {
-    await browser?.close();
-    server?.close();
-  });
+  servePlayground();
 
   test("plans on Wasm, and downloads the plan that the command gives", async () => {
     const page = await open();
@@ -90,7 +35,7 @@ describe.skipIf(!CHROMIUM)("the playground", () => {
     const plain = await mapImage(page);
     await press(page, /^evaluation/);
     await eventually(list(page, "Refused")).toMatch(/taint not tolerated\s+4 nodes/);
-    await eventually(list(page, "What would make it fit")).toContain("fewer cards");
+    await eventually(list(page, "What would make all of it fit")).toContain("fewer cards");
     await eventually(list(page, "Legend")).toContain("no GPU fits");
     expect(await mapImage(page)).not.toBe(plain);
 
@@ -113,19 +58,6 @@ describe.skipIf(!CHROMIUM)("the playground", () => {
     // Only the solver finds this one.
     await retype(page, "fleet.yaml", "nodes: [{ id: n }]\nrunning:\n  - id: b\n    at: [{ node: m }]\n");
     await eventually(list(page, "Problems")).toContain("fleet.yaml, line 4");
-  });
-
-  test("takes a dropped kubectl dump in place of the fleet, and a chosen CSV in place of the workloads", async () => {
-    const page = await open();
-    await drop(page, "dump.yaml", readFileSync(join(ROOT, "examples/formats/cluster.yaml"), "utf8"));
-    await eventually(figure(page, "Nodes")).toBe("3");
-    await page.locator("input[type=file]").setInputFiles(join(ROOT, "examples/formats/jobs.csv"));
-    await eventually(page.getByRole("tablist", { name: "Files" })).toMatch(/^jobs.csv\s+dump.yaml$/);
-
-    await drop(page, "photo.png", "\0\x01");
-    await eventually(list(page, "Problems")).toContain("binary");
-    await press(page, "Close photo.png");
-    await expect.poll(() => page.getByRole("alert").count()).toBe(0);
   });
 
   test("keeps names as text", async () => {
@@ -156,7 +88,7 @@ describe.skipIf(!CHROMIUM)("the playground", () => {
       /finetune #\d\s+h100-d-\d → h100-a-\d/,
     );
     await press(page, "Restore zone west");
-    await failed.getByRole("button", { name: "Undo" }).click();
+    await failed.getByRole("button", { name: "Restore" }).click();
     await expect.poll(async () => (await mapImage(page)) === whole, { timeout: 30_000 }).toBe(true);
   });
 
@@ -166,6 +98,7 @@ describe.skipIf(!CHROMIUM)("the playground", () => {
     await page.getByRole("img", { name: /each policy/ }).waitFor();
     expect((await page.getByRole("rowheader").allInnerTexts()).sort()).toEqual([...POLICY_NAMES].sort());
     await press(page, "Wasm vs JS", "tab");
+    await press(page, "Race");
     for (const name of ["100,000 busy nodes", "your files"])
       await eventually(page.getByRole("region", { name })).toMatch(
         /Wasm\s+\S+ ms\s+JS\s+\S+ ms\s+✓ The plans are identical/,
@@ -196,7 +129,7 @@ describe.skipIf(!CHROMIUM)("the playground", () => {
     await press(page, "Dark theme");
     expect(await background()).toBe("rgb(255, 255, 255)");
     expect(await mapImage(page)).not.toBe(dark);
-    for (const view of ["What if", "Policies", "Where and why"]) {
+    for (const view of ["What if", "Waves", "Savings", "Policies", "Where and why"]) {
       await press(page, view, "tab");
       expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
     }

@@ -1,7 +1,10 @@
 import { readFileSync } from "node:fs";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { load } from "../../examples/playground/solver/load.js";
 import { pictureOf, positionsIn, usageOf } from "../../examples/playground/solver/picture.js";
+import { rolesOf } from "../../examples/playground/solver/roles.js";
+import { sampleByKind } from "../../examples/playground/solver/sample.js";
 import { whatIf } from "../../examples/playground/solver/what-if.js";
 import { explainReplica } from "../../examples/playground/solver/why.js";
 import { POLICY_NAMES } from "../../sdk/model/types.js";
@@ -13,16 +16,16 @@ const PROJECTS = {
   "live-video": ["fleet", "channels", "final"],
 };
 
-function solve(folder, policy = "binpack") {
+async function solve(folder, policy = "binpack") {
   const read = (name) => ({ name, text: readFileSync(`examples/${folder}/${name}.yaml`, "utf8") });
-  const { solved } = load(PROJECTS[folder].map(read), policy);
+  const { solved } = await load({ files: PROJECTS[folder].map(read), settings: { policy } });
   const usages = solved.fleet.nodes().map((view) => usageOf(view, false));
   return { solved, usages, positions: positionsIn(pictureOf(usages)) };
 }
 
 describe.each(Object.keys(PROJECTS))("%s", (folder) => {
-  test.each(POLICY_NAMES)("each replica's explanation leads to where it is, under %s", (policy) => {
-    const { solved, positions } = solve(folder, policy);
+  test.each(POLICY_NAMES)("each replica's explanation leads to where it is, under %s", async (policy) => {
+    const { solved, positions } = await solve(folder, policy);
     for (const { workload, replica, node } of solved.plan.placements) {
       const outcomes = explainReplica(solved, positions, workload, replica).tiers.map(({ outcome }) => outcome.node);
       expect(outcomes, `${workload} ${replica}`).toContain(node);
@@ -30,26 +33,80 @@ describe.each(Object.keys(PROJECTS))("%s", (folder) => {
   });
 
   test("failing a node strands what `simulate failures` says it does", async () => {
-    const { solved, usages } = solve(folder);
+    const { solved, usages } = await solve(folder);
     const { runs } = await simulate({ kind: "failures", by: "node", fleet: solved.fleet.toJSON(), workloads: [] });
     expect(runs[0].cases).toHaveLength(usages.length);
     for (const { lost, displaced, unplaced } of runs[0].cases) {
-      const [step] = whatIf(solved.fleet, usages, [{ action: "fail", label: "node", name: lost[0] }]).steps;
+      const [step] = whatIf(solved, usages, [{ action: "fail", label: "node", name: lost[0] }]).steps;
       const stranded = step.stranded.reduce((sum, { count }) => sum + count, 0);
-      expect([step.moved, stranded]).toEqual([displaced - unplaced, unplaced]);
+      expect([step.moves.length, stranded]).toEqual([displaced - unplaced, unplaced]);
     }
   });
 });
 
-test("outages add up, provision outside the failed zone, and leave the plan alone", () => {
-  const { solved, usages } = solve("live-video");
+test("outages add up, provision outside the failed zone, and leave the plan alone", async () => {
+  const { solved, usages } = await solve("live-video");
   const before = solved.fleet.toJSON();
-  const { picture, steps } = whatIf(solved.fleet, usages, [
+  const { picture, steps } = whatIf(solved, usages, [
     { action: "fail", label: "zone", name: "eu-west-1a" },
     { action: "drain", label: "node", name: "studio-b" },
   ]);
   const sizeOf = (zones) => zones.find(({ name }) => name === "eu-west-1a").count;
-  expect(steps.map(({ provisions }) => provisions > 0)).toEqual([true, true]);
+  expect(steps.map(({ provisions }) => provisions.length > 0)).toEqual([true, true]);
   expect(sizeOf(picture.zones)).toBe(sizeOf(pictureOf(usages).zones));
   expect(solved.fleet.toJSON()).toEqual(before);
+});
+
+test("after any outages, names are unique and no node is bought in a zone that was taken away", async () => {
+  const { solved, usages } = await solve("live-video");
+  const zones = ["eu-west-1a", "eu-west-1b", "eu-west-1c"];
+  const group = fc.oneof(
+    fc.record({ label: fc.constant("zone"), name: fc.constantFrom(...zones) }),
+    fc.record({ label: fc.constant("node"), name: fc.constantFrom(...usages.map(({ id }) => id)) }),
+  );
+  const outage = fc.tuple(fc.constantFrom("fail", "drain"), group).map(([action, where]) => ({ action, ...where }));
+  let bought = 0;
+  const check = (outages) => {
+    const { picture, steps } = whatIf(solved, usages, outages);
+    expect(new Set(picture.ids).size).toBe(picture.ids.length);
+    const lost = new Set();
+    for (const { outage, provisions } of steps) {
+      if (outage.label === "zone") lost.add(outage.name);
+      expect(provisions.filter(({ zone }) => lost.has(zone))).toEqual([]);
+      bought += provisions.length;
+    }
+  };
+  fc.assert(fc.property(fc.array(outage, { maxLength: 8 }), check), { seed: 1, numRuns: 150 });
+  expect(bought).toBeGreaterThan(0);
+});
+
+test.each([
+  ["formats/cluster.yaml", "fleet"],
+  ["formats/deployment.yaml", "workloads"],
+  ["formats/inventory.csv", "fleet"],
+  ["formats/jobs.csv", "workloads"],
+  ["formats/metrics.csv", "workloads"],
+  ["gpu-machines/box.txt", "fleet"],
+  ["savings/node-pool.yaml", "fleet"],
+  ["savings/prices.csv", "prices"],
+])("%s is taken for %s by its text alone", (path, role) => {
+  const file = { name: `a.${path.split(".")[1]}`, text: readFileSync(`examples/${path}`, "utf8") };
+  expect(rolesOf([file], undefined)[0].role).toBe(role);
+});
+
+test("an inventory with costs is no price list", () => {
+  const text = "id,cpu,instance_type,cost_per_hour\na,4,m5.xlarge,0.2\n";
+  expect(rolesOf([{ name: "a.csv", text }], undefined)[0].role).toBe("fleet");
+});
+
+test("a sample keeps each kind of node, in proportion", () => {
+  const kindAt = (index) => (index === 777 ? "rare" : index % 10 === 9 ? "tenth" : "usual");
+  const nodes = Array.from({ length: 1000 }, (_, index) => ({
+    id: `n${index}`,
+    labels: { rack: `r${index >> 3}` },
+    gpus: [{ model: kindAt(index) }],
+  }));
+  const models = sampleByKind(nodes, 100).map(({ gpus }) => gpus[0].model);
+  const counts = ["rare", "tenth", "usual"].map((kind) => models.filter((model) => model === kind).length);
+  expect(counts).toEqual([1, 10, 90]);
 });

@@ -7,6 +7,7 @@ import { Theme } from "../theme.js";
 import {
   boxOf,
   fittingZoom,
+  groupTarget,
   layOut,
   nodeTarget,
   SCALES,
@@ -23,11 +24,11 @@ interface Props {
   scene: Scene;
   legend(scale: Scale): ComponentChildren;
   /** Returns a line for the target's tooltip. A rack or a zone without one cannot be picked. */
-  noteOn(target: Target): string | undefined;
-  onPick(target: Target): void;
+  noteOn?(target: Omit<Target, "box">): string | undefined;
+  onPick?(target: Target): void;
 }
 
-export function FleetMap({ scene, legend, noteOn, onPick }: Props): JSX.Element {
+export function FleetMap({ scene, legend, noteOn = () => undefined, onPick }: Props): JSX.Element {
   const { picture, verdicts } = scene;
   const scroller = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
@@ -72,10 +73,17 @@ export function FleetMap({ scene, legend, noteOn, onPick }: Props): JSX.Element 
     const found = targetAt(layout, picture, clientX - x, clientY - y + top());
     return found && (found.node !== undefined || noteOn(found)) ? found : undefined;
   };
-  const pick = (found: Target | undefined): void => found && onPick(found);
+  const pick = (found: Target | undefined): void => found && onPick?.(found);
 
+  const lastNode = useRef(0);
+  lastNode.current = Math.min(picture.ids.length - 1, target?.node ?? lastNode.current);
+  const pointAt = (label: "rack" | "zone"): void => {
+    const group = groupTarget(layout, lastNode.current, label);
+    if (group && noteOn(group)) setPointed(group);
+  };
   const moveTo = (next: (node: number) => number): void => {
-    const node = target?.node === undefined ? 0 : Math.max(0, Math.min(picture.ids.length - 1, next(target.node)));
+    const wanted = target?.node === undefined ? lastNode.current : next(target.node);
+    const node = Math.max(0, Math.min(picture.ids.length - 1, wanted));
     setPointed(nodeTarget(layout, picture, node));
     reveal(node);
   };
@@ -84,6 +92,8 @@ export function FleetMap({ scene, legend, noteOn, onPick }: Props): JSX.Element 
     ArrowRight: () => moveTo((node) => node + 1),
     ArrowUp: () => moveTo((node) => verticalNeighbour(layout, node, -1)),
     ArrowDown: () => moveTo((node) => verticalNeighbour(layout, node, 1)),
+    r: () => pointAt("rack"),
+    z: () => pointAt("zone"),
     Enter: () => pick(target),
     " ": () => pick(target),
     Escape: () => setPointed(undefined),
@@ -96,13 +106,16 @@ export function FleetMap({ scene, legend, noteOn, onPick }: Props): JSX.Element 
     keys[event.key]();
   };
 
+  const groupKeys = noteOn({ label: "zone", name: "" }) ? " R and Z go to the node's rack and zone," : "";
+  const keysHelp = `Arrow keys move,${groupKeys} Enter picks, plus and minus zoom.`;
+
   return (
     <div class="map">
       <div
         ref={scroller}
-        class={target ? "scroller pointing" : "scroller"}
+        class={target && onPick ? "scroller pointing" : "scroller"}
         role="application"
-        aria-label={`Map of ${plural(picture.ids.length, "node")}. Arrow keys move, Enter picks, plus and minus zoom.`}
+        aria-label={`Map of ${plural(picture.ids.length, "node")}. ${keysHelp}`}
         // biome-ignore lint/a11y/noNoninteractiveTabindex: the map is a widget with keys of its own
         tabIndex={0}
         onScroll={draw}

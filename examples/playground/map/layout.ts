@@ -1,6 +1,7 @@
 // Lays out the map. Nodes form a grid inside their rack, and racks and zones wrap like words in a paragraph.
+
+import type { NodeGroup } from "../project/project.js";
 import type { Picture, Rack } from "../solver/picture.js";
-import type { NodeGroup } from "../solver/what-if.js";
 
 export interface Box {
   x: number;
@@ -39,6 +40,7 @@ const NARROWEST_ZONE = 176;
 const SMALL_RACK = { nodes: 64, columns: 8 };
 
 export interface RackBox extends Box, Rack {
+  zone?: string;
   columns: number;
   heading: number;
 }
@@ -77,10 +79,9 @@ function stretched(scale: Scale, { zones }: Picture, room: number): Scale {
   return { ...scale, width: Math.max(scale.width, Math.min(scale.widest ?? 0, filling)) };
 }
 
-function rackBox(rack: Rack, { detail, width, height, gap, heading: named }: Scale, room: number): RackBox {
+function rackBox(rack: Rack, { detail, width, height, gap, heading }: Scale, room: number): RackBox {
   const wanted = detail !== "card" && rack.count <= SMALL_RACK.nodes ? SMALL_RACK.columns : Infinity;
   const columns = Math.max(1, Math.min(rack.count, wanted, Math.floor((room + gap) / (width + gap))));
-  const heading = rack.name === undefined ? 0 : named;
   const rows = Math.ceil(rack.count / columns);
   const size = { width: columns * (width + gap) - gap, height: heading + rows * (height + gap) - gap };
   return { ...rack, columns, heading, x: 0, y: 0, ...size };
@@ -89,7 +90,11 @@ function rackBox(rack: Rack, { detail, width, height, gap, heading: named }: Sca
 export function layOut(picture: Picture, zoom: number, width: number): Layout {
   const room = width - 2 * ZONE_PADDING;
   const scale = stretched(SCALES[zoom], picture, room);
-  const racks = picture.zones.map((zone) => zone.racks.map((rack) => rackBox(rack, scale, room)));
+  const racks = picture.zones.map((zone) => {
+    // Nodes with no rack need a heading only beside those that have one.
+    const heading = zone.racks.some(({ name }) => name !== undefined) ? scale.heading : 0;
+    return zone.racks.map((rack) => ({ ...rackBox(rack, { ...scale, heading }, room), zone: zone.name }));
+  });
   const zones = picture.zones.map(({ name, count }, index): ZoneBox => {
     const inside = flow(racks[index], room, scale.rackGap);
     const size = { width: Math.min(width, Math.max(inside.width, NARROWEST_ZONE) + 2 * ZONE_PADDING) };
@@ -138,6 +143,15 @@ export function nodeTarget(layout: Layout, { ids }: Picture, node: number): Targ
   return box && { label: "node", name: ids[node], box, node };
 }
 
+/** Finds the rack or the zone that a node is in, if it has that label. */
+export function groupTarget({ racks, zones }: Layout, node: number, label: "rack" | "zone"): Target | undefined {
+  const rack = racks.find(({ start, count }) => node >= start && node < start + count);
+  if (label === "rack")
+    return rack?.name === undefined ? undefined : { label, name: rack.name, zone: rack.zone, box: rack };
+  const zone = zones.find(({ name }) => name === rack?.zone);
+  return zone?.name === undefined ? undefined : { label, name: zone.name, box: zone };
+}
+
 /** Finds the node, or the heading of a rack or a zone, that is at a point. */
 export function targetAt(layout: Layout, picture: Picture, x: number, y: number): Target | undefined {
   const { width, height, gap } = layout.scale;
@@ -147,7 +161,7 @@ export function targetAt(layout: Layout, picture: Picture, x: number, y: number)
     return zone?.name === undefined ? undefined : { label: "zone", name: zone.name, box: zone };
   }
   const row = Math.floor((y - rack.y - rack.heading) / (height + gap));
-  if (row < 0) return { label: "rack", name: rack.name as string, box: rack };
+  if (row < 0) return groupTarget(layout, rack.start, "rack");
   const offset = row * rack.columns + Math.floor((x - rack.x) / (width + gap));
   return offset < rack.count ? nodeTarget(layout, picture, rack.start + offset) : undefined;
 }

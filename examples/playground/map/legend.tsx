@@ -51,3 +51,13 @@ export function FillLegend({ picture, scale }: { picture: Picture; scale: Scale 
     </ul>
   );
 }
+
+export function MarkLegend({ children }: { children: string }): JSX.Element {
+  return (
+    <ul class="legend" aria-label="Legend">
+      <li>
+        <Swatch verdict={VERDICT.chosen} /> {children}
+      </li>
+    </ul>
+  );
+}

@@ -13,6 +13,15 @@ export interface Scene {
   arrows?: readonly [from: number, to: number][];
 }
 
+/** Returns a scene in which these nodes stand out. */
+export function marking(picture: Picture, nodes: readonly string[]): Scene {
+  const marked = new Set(nodes);
+  return {
+    picture,
+    verdicts: Uint8Array.from(picture.ids, (id) => (marked.has(id) ? VERDICT.chosen : VERDICT.notTried)),
+  };
+}
+
 const FILL_STEPS = 16;
 
 function forEachInView(layout: Layout, view: Box, visit: (node: number, rack: RackBox) => void): void {
@@ -74,7 +83,12 @@ function paintGroups(brush: Brush, { zones, racks }: Layout, view: Box): void {
   }
   context.fillStyle = palette.muted;
   for (const rack of racks.filter((box) => box.heading > 0 && isInView(box)))
-    write(brush, `Rack ${rack.name}`, { ...rack, y: rack.y + rack.heading / 2 }, "11px");
+    write(
+      brush,
+      rack.name === undefined ? "No rack" : `Rack ${rack.name}`,
+      { ...rack, y: rack.y + rack.heading / 2 },
+      "11px",
+    );
 }
 
 function centreOf({ x, y, width, height }: Box): [number, number] {

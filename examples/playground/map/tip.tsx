@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { percent } from "../../../cli/output/words.js";
+import { describeGroup } from "../project/project.js";
 import { type Picture, STATES } from "../solver/picture.js";
 import type { Target } from "./layout.js";
 
@@ -27,7 +28,8 @@ function describeNode({ states, cpu, memory, firstCard, cards }: Picture, node: 
 }
 
 /** Outlines what the pointer or the keyboard is on, and says what it is. */
-export function Tip({ target: { box, label, name, node }, picture, note, above, mapWidth }: Props): JSX.Element {
+export function Tip({ target, picture, note, above, mapWidth }: Props): JSX.Element {
+  const { box, name, node } = target;
   const left = Math.max(0, Math.min(box.x, mapWidth - WIDTH));
   const top = node === undefined ? box.y + 28 : above ? box.y - 6 : box.y + box.height + 6;
   return (
@@ -40,7 +42,7 @@ export function Tip({ target: { box, label, name, node }, picture, note, above, 
         class={above && node !== undefined ? "tip above" : "tip"}
         style={{ left: `${left}px`, top: `${top}px`, maxWidth: `${WIDTH}px` }}
       >
-        <strong>{node === undefined ? `${label} ${name}` : name}</strong>
+        <strong>{node === undefined ? describeGroup(target) : name}</strong>
         {node !== undefined && describeNode(picture, node).map((line) => <div key={line}>{line}</div>)}
         {note && <div class="note">{note}</div>}
       </div>

@@ -1,39 +1,65 @@
+import { percent } from "../../../cli/output/words.js";
+import { sectionsOf } from "../../../cli/simulate/sections.js";
 import { POLICY_NAMES } from "../../../sdk/model/types.js";
-import { type Comparison, simulate } from "../../../sdk/simulate/index.js";
+import { type Comparison, type SimulateOptions, simulate } from "../../../sdk/simulate/index.js";
+import { expand } from "../../../sdk/simulate/sweep.js";
 import type { Solved } from "./load.js";
+import { sampleByKind } from "./sample.js";
 
 /** This many nodes are enough to tell policies apart, and few enough to answer in seconds. */
-const MAX_NODES = 400;
+const SAMPLE_SIZE = 400;
 const SEEDS = [1, 2, 3, 4, 5];
 
 export interface PolicyRanking {
+  verdict: string;
   /** The best policy comes first. */
   policies: Comparison<"fill">[];
+  /** This is the table of `fleetfit simulate fill`, by column. */
+  table: { title: string; cells: string[] }[];
   nodes: number;
-  isSample: boolean;
+  fleetNodes: number;
   seeds: number;
+}
+
+const usedBy = ({ utilization, measure }: Comparison<"fill">): Comparison<"fill">["placed"] => utilization[measure];
+
+function verdictOf(ranked: readonly Comparison<"fill">[]): string {
+  const [best, worst] = [ranked[0], ranked[ranked.length - 1]];
+  const unused = (row: Comparison<"fill">): string => percent(1 - usedBy(row).mean);
+  const capacity = best.measure === "gpu" ? "the GPUs" : "the cores";
+  if (usedBy(best).mean === usedBy(worst).mean)
+    return `The policy makes no difference here: each leaves ${unused(best)} of ${capacity} unused.`;
+  const names = (rows: readonly Comparison<"fill">[]): string => rows.map(({ policy }) => policy).join(", ");
+  const leaders = ranked.filter((row) => usedBy(row).mean === usedBy(best).mean);
+  const close = ranked.slice(leaders.length).filter((row) => usedBy(row).max >= usedBy(best).mean);
+  return (
+    `Best: ${names(leaders)}, with ${unused(best)} of ${capacity} unused. Worst: ${worst.policy}, with ${unused(worst)}.` +
+    (close.length > 0 ? ` As good in some orders of arrival: ${names(close)}.` : "")
+  );
 }
 
 /** Fills the emptied fleet past its capacity with its own workloads, under every policy. */
 export async function comparePolicies(
-  { fleet, workloads }: Solved,
-  signal: AbortSignal,
+  { fleet, workloads, running }: Solved,
   onProgress: (fraction: number) => void,
 ): Promise<PolicyRanking> {
-  const { nodes: all, pools, running } = fleet.toJSON();
-  const stride = Math.ceil(all.length / MAX_NODES);
-  const nodes = all.filter((_, index) => index % stride === 0);
-  const arriving = workloads.length > 0 ? workloads : running.map(({ at: _, ...workload }) => workload);
-  const { policies } = await simulate({
+  const { nodes: all, pools } = fleet.toJSON();
+  const nodes = sampleByKind(all, SAMPLE_SIZE);
+  const arriving = workloads.length > 0 ? workloads : running;
+  const options: SimulateOptions<"fill"> = {
     kind: "fill",
     fleet: { nodes, pools },
     // A workload's own policy would outrank the one on trial.
     workloads: arriving.map(({ policy: _, ...workload }) => workload),
     policies: POLICY_NAMES,
     seeds: SEEDS,
-    signal,
-    onProgress: ({ fraction }) => onProgress(fraction),
-  });
-  policies.sort((a, b) => b.utilization[b.measure].mean - a.utilization[a.measure].mean);
-  return { policies, nodes: nodes.length, isSample: stride > 1, seeds: SEEDS.length };
+  };
+  const result = await simulate({ ...options, onProgress: ({ fraction }) => onProgress(fraction) });
+  const [{ comparison }] = sectionsOf(expand(options).config, result);
+  const policies = result.policies.toSorted((a, b) => usedBy(b).mean - usedBy(a).mean);
+  const table = comparison.columns
+    .map(({ title = "", cell }) => ({ title, cells: policies.map((row) => cell(result.policies.indexOf(row))) }))
+    .filter(({ cells }) => cells.some(Boolean));
+  const sizes = { nodes: nodes.length, fleetNodes: all.length, seeds: SEEDS.length };
+  return { verdict: verdictOf(policies), policies, table, ...sizes };
 }

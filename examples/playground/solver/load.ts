@@ -1,70 +1,165 @@
-// Turns the editor's texts into a fleet and a plan, or into problems with their line numbers.
-import { Joined } from "../../../cli/input/origins.js";
-import type { Kind } from "../../../sdk/formats/format.js";
-import { inspect } from "../../../sdk/formats/inspect.js";
-import {
-  createFleet,
-  type Fleet,
-  type FleetDocument,
-  FleetfitError,
-  type Plan,
-  type PolicyName,
-  type Warning,
-  type Workload,
-} from "../../../sdk/index.js";
-
-export interface EditorFile {
-  name: string;
-  text: string;
-}
+// Turns the editor's texts into a fleet and a plan as `fleetfit place` does, or into problems with their line numbers.
+import { columnMapping } from "../../../cli/input/columns.js";
+import type { InputHost } from "../../../cli/input/host.js";
+import { InputSet } from "../../../cli/input/input-set.js";
+import { distinctErrors } from "../../../cli/output/repeats.js";
+import { shellCommand } from "../../../cli/output/shell.js";
+import { cel } from "../../../sdk/formats/cel/index.js";
+import { inspectTogether } from "../../../sdk/formats/inspect.js";
+import type { PlacedWarning } from "../../../sdk/formats/source.js";
+import { type Fleet, FleetfitError, type Plan, type PlanOptions, type Workload } from "../../../sdk/index.js";
+import type { EditorFile, Question, Role } from "../project/project.js";
+import { type FileRole, partsOf, rolesOf } from "./roles.js";
 
 export interface FileProblem {
   severity: "error" | "warning";
   message: string;
   file?: string;
   line?: number;
+  /** The warning is about something that could change the answer. */
+  unchecked?: boolean;
 }
 
 export interface Solved {
-  document: FleetDocument;
   workloads: Workload[];
-  policy: PolicyName;
+  /** These ran before the plan. */
+  running: Workload[];
+  options: Pick<PlanOptions, "policy" | "preempt">;
+  before: Fleet;
   /** The plan has been carried out on this fleet. */
   fleet: Fleet;
   plan: Plan;
   planMs: number;
+  /** This command gives the same plan. */
+  command: string;
+  hasPrices: boolean;
 }
 
-export function kindsOf({ name, text }: EditorFile): Kind[] {
-  const contents = inspect(text, { name });
-  return (["fleet", "workloads"] as const).filter((kind) => contents[kind]);
+export interface Loaded {
+  roles: FileRole[];
+  problems: FileProblem[];
+  solved?: Solved;
 }
 
-function problemOf({ file, line, path, problem }: FleetfitError): FileProblem {
-  return { severity: "error", message: path ? `${path}: ${problem}` : problem, file, line };
+interface Flags extends Pick<PlanOptions, "policy" | "preempt"> {
+  fleet: string[];
+  workloads: string[];
+  prices?: string[];
+  region?: string;
+  column?: Record<string, string>;
 }
 
-export function load(files: readonly EditorFile[], policy: PolicyName): { problems: FileProblem[]; solved?: Solved } {
-  const read = files.map(({ name, text }) => ({ name, ...inspect(text, { name }) }));
-  const errors = read.flatMap((file) => file.errors.map(problemOf));
-  const warnings = read.flatMap(({ name: file, warnings }) =>
-    warnings.map(({ message, line }): FileProblem => ({ severity: "warning", message, file, line })),
+function hostOf(files: readonly EditorFile[]): InputHost {
+  const texts = new Map(files.map(({ name, text }) => [name, text]));
+  return {
+    readText: async (name) => ({ name, text: texts.get(name) as string }),
+    nameOf: (name) => name,
+    isSameFile: (a, b) => a === b,
+  };
+}
+
+function readColumns(text = ""): Flags["column"] {
+  const entries = text.split(",").filter((entry) => entry.trim() !== "");
+  return entries.reduce<Flags["column"]>((columns, entry) => columnMapping(entry, columns), undefined);
+}
+
+function flagsOf(
+  { settings: { policy, preempt, region } }: Question,
+  roles: FileRole[],
+  column: Flags["column"],
+): Flags {
+  const named = (part: Role): string[] =>
+    roles.filter(({ role }) => partsOf(role).includes(part)).map(({ name }) => name);
+  const prices = named("prices");
+  const pricing = prices.length > 0 && { prices, region: region?.trim() || undefined };
+  return { fleet: named("fleet"), workloads: named("workloads"), ...pricing, column, policy, preempt };
+}
+
+function commandOf({ preempt, column = {}, ...flags }: Flags): string {
+  const given = Object.entries(flags).flatMap(([flag, value]) => (value?.length ? [`--${flag}`, value].flat() : []));
+  const columns = Object.entries(column).flatMap((entry) => ["--column", entry.join("=")]);
+  return shellCommand(["fleetfit", "place", ...given, ...columns, ...(preempt ? ["--preempt"] : [])]);
+}
+
+async function solve(
+  files: readonly EditorFile[],
+  flags: Flags,
+  onWarning: (warning: PlacedWarning) => void,
+): Promise<Solved> {
+  if (flags.fleet.length === 0)
+    throw new FleetfitError("missing-key", "no file is the fleet; open one, or change the role of a file");
+  const inputs = new InputSet(hostOf(files), flags, { onWarning });
+  const workloads = flags.workloads.length > 0 ? await inputs.workloads(flags) : [];
+  const options = { policy: flags.policy, preempt: flags.preempt };
+  const fleet = await inputs.fleet(flags, () => ({ policy: flags.policy }));
+  const running = fleet.toJSON().running.map(({ at: _, ...workload }) => workload);
+  const before = fleet.fork();
+  const start = performance.now();
+  const plan = inputs.locating(() => fleet.place(workloads, options));
+  const planMs = performance.now() - start;
+  const hasPrices = flags.prices !== undefined;
+  return { workloads, running, options, before, fleet, plan, planMs, command: commandOf(flags), hasPrices };
+}
+
+/** A command stops at the first error. An editor marks them all, as `fleetfit validate` does. */
+function inspectAll(
+  files: readonly EditorFile[],
+  roles: FileRole[],
+  columns: Flags["column"],
+): ReturnType<typeof inspectTogether> {
+  return inspectTogether(
+    files.flatMap(({ name, text }, index) => {
+      const { role } = roles[index];
+      if (role === "unused" || role === "prices") return [];
+      return { name, text, columns, cel, as: role === "both" ? undefined : role };
+    }),
   );
-  if (errors.length > 0) return { problems: [...errors, ...warnings] };
+}
 
-  const joined = new Joined();
-  const document = joined.joinFleet(read.map((file) => [file, file.fleet]));
-  const workloads = joined.joinWorkloads(read.map((file) => [file, file.workloads]));
-  const found: Warning[] = [];
+function errorProblems(errors: readonly FleetfitError[]): FileProblem[] {
+  return distinctErrors(errors).map(({ error: { file, line, path, problem }, remark }) => ({
+    severity: "error",
+    message: (path ? `${path}: ${problem}` : problem) + remark,
+    file,
+    line,
+  }));
+}
+
+/** A preset's workloads on the user's own fleet are a fair start, but must not pass for the user's. */
+function samplesInUse(files: readonly EditorFile[], roles: readonly FileRole[]): FileProblem[] {
+  const used = files.filter((_, index) => roles[index].role !== "unused");
+  if (used.every(({ isSample }) => isSample)) return [];
+  return used
+    .filter(({ isSample, role }) => isSample && role === undefined)
+    .map(({ name }) => ({
+      severity: "warning",
+      message: `${name} comes from the preset, and is used with your files; close it to leave it out`,
+    }));
+}
+
+export async function load(question: Question): Promise<Loaded> {
+  const { files, settings } = question;
+  const warnings = new Map<string, FileProblem>();
+  const warn = ({ message, line, unchecked }: PlacedWarning): void => {
+    const file = files.find(({ name }) => message.startsWith(`${name},`) || message.startsWith(`${name}:`))?.name;
+    warnings.set(message, { severity: "warning", message, file, line, unchecked });
+  };
+  let column: Flags["column"];
+  let roles: FileRole[] | undefined;
   try {
-    const fleet = createFleet(document, { policy, onWarning: (warning) => found.push(warning) });
-    const start = performance.now();
-    const plan = fleet.place(workloads);
-    const planMs = performance.now() - start;
-    const problems = [...warnings, ...found.map(({ message }): FileProblem => ({ severity: "warning", message }))];
-    return { problems, solved: { document, workloads, policy, fleet, plan, planMs } };
+    column = readColumns(settings.columns);
+    roles = rolesOf(files, column);
+    const unknown = roles.find(({ role }) => role === undefined);
+    if (unknown) throw new FleetfitError("unknown-format", "choose a role for this file", { file: unknown.name });
+    const solved = await solve(files, flagsOf(question, roles, column), warn);
+    return { roles, problems: [...samplesInUse(files, roles), ...warnings.values()], solved };
   } catch (error) {
     if (!(error instanceof FleetfitError)) throw error;
-    return { problems: [problemOf(joined.locate(error)), ...warnings] };
+    roles ??= rolesOf(files, column);
+    const inspections = inspectAll(files, roles, column);
+    for (const warning of inspections.flatMap((inspection) => inspection.warnings)) warn(warning);
+    const errors = inspections.flatMap((inspection) => inspection.errors);
+    if (!errors.some(({ file }) => file === error.file)) errors.unshift(error);
+    return { roles, problems: [...errorProblems(errors), ...warnings.values()] };
   }
 }

@@ -1,40 +1,51 @@
-import type { EngineName, PlanSummary, Unplaced } from "../../../sdk/index.js";
+import { placeVerdict } from "../../../cli/output/plan-words.js";
+import { rolloutsOf } from "../../../cli/output/rollouts.js";
+import { type WorkloadRow as CommandRow, workloadRows } from "../../../cli/output/workload-rows.js";
+import { FleetHandle } from "../../../sdk/handle/index.js";
+import type { EngineName, Eviction, PlanSummary, Provision } from "../../../sdk/index.js";
 import type { Solved } from "./load.js";
+import { locationsOf } from "./locations.js";
 import type { Picture } from "./picture.js";
 
-export interface WorkloadRow {
-  id: string;
-  /** These are the numbers of the replicas that were placed. */
+export interface WorkloadRow extends Omit<CommandRow, "nodes"> {
+  /** These are the numbers of the replicas that run. */
   placed: number[];
-  unplaced: number;
 }
 
 export interface Overview {
+  verdict: string;
+  /** There is no command if there is nothing to place. */
+  command?: string;
+  hasPrices: boolean;
   picture: Picture;
   summary: PlanSummary;
-  provisions: number;
+  provisions: Provision[];
+  /** The steps of a rollout are not among these. */
+  evictions: readonly Eviction[];
   engine: EngineName;
   planMs: number;
   /** Workloads with unplaced replicas come first. */
   workloads: WorkloadRow[];
 }
 
-/** Returns, for each workload, how many replicas were not placed, and why the last one was not. */
-export function countUnplaced(unplaced: readonly Unplaced[]): Map<string, Unplaced & { count: number }> {
-  const counts = new Map<string, Unplaced & { count: number }>();
-  for (const entry of unplaced)
-    counts.set(entry.workload, { ...entry, count: 1 + (counts.get(entry.workload)?.count ?? 0) });
-  return counts;
-}
-
-export function overviewOf({ fleet, plan, planMs, workloads, document }: Solved, picture: Picture): Overview {
-  const unplaced = countUnplaced(plan.unplaced);
-  const ids = new Set([...workloads, ...(document.running ?? [])].map(({ id }) => id));
-  const rows = [...ids].map((id): WorkloadRow => {
-    const replicas = fleet.running(id)?.at.map(({ replica }, position) => replica ?? position);
-    return { id, placed: [...new Set(replicas)], unplaced: unplaced.get(id)?.count ?? 0 };
-  });
-  rows.sort((a, b) => Math.sign(b.unplaced) - Math.sign(a.unplaced));
-  const { summary, provisions } = plan;
-  return { picture, summary, provisions: provisions.length, engine: fleet.engine, planMs, workloads: rows };
+export function overviewOf(solved: Solved, picture: Picture): Overview {
+  const { running, fleet, plan, planMs, workloads, command, hasPrices } = solved;
+  const ids = [...new Set([...workloads, ...running].map(({ id }) => id))];
+  const rows = new FleetHandle(fleet).read((state) => workloadRows(plan, ids, (id) => state.replicaCount(id)));
+  const isAsked = workloads.length > 0;
+  return {
+    verdict: isAsked ? placeVerdict(plan) : "No file has workloads to place, so this is the fleet as it stands.",
+    command: isAsked ? command : undefined,
+    hasPrices,
+    picture,
+    summary: plan.summary,
+    provisions: plan.provisions,
+    evictions: rolloutsOf(plan).otherEvictions,
+    engine: fleet.engine,
+    planMs,
+    workloads: rows.map(({ nodes: _, ...row }) => {
+      const replicas = locationsOf(fleet, row.workload).map(({ replica }) => replica);
+      return { ...row, placed: [...new Set(replicas)] };
+    }),
+  };
 }

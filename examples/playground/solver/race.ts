@@ -19,19 +19,13 @@ export interface EngineTiming {
 /** Does the set-up, which is not timed, and returns the function to time. */
 type TimedCase = () => () => Plan[];
 
-/** Lets the worker answer the page's other questions. */
-function pause(): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve));
-}
-
-async function timeEngines(title: string, enter: (engine: EngineName) => TimedCase): Promise<EngineTiming> {
+function timeEngines(title: string, enter: (engine: EngineName) => TimedCase): EngineTiming {
   const cases: Partial<Record<EngineName, TimedCase>> = {};
   const ms = { wasm: Infinity, js: Infinity };
   const answers = { wasm: "", js: "" };
   let identical = true;
   for (let round = 0; round < ROUNDS; round++) {
     for (const engine of ENGINES) {
-      await pause();
       cases[engine] ??= enter(engine);
       const run = cases[engine]();
       const start = performance.now();
@@ -44,7 +38,8 @@ async function timeEngines(title: string, enter: (engine: EngineName) => TimedCa
   return { title, ms, identical };
 }
 
-export async function race({ document, workloads, policy }: Solved): Promise<EngineTiming[]> {
+export function race({ before, workloads, options }: Solved): EngineTiming[] {
+  const document = before.toJSON();
   const busy = busyFleet(NODES, true);
   const manyRequests = (engine: EngineName): TimedCase => {
     const [fleet, next] = [createFleet(busy, { engine }), freshRequests()];
@@ -55,12 +50,12 @@ export async function race({ document, workloads, policy }: Solved): Promise<Eng
   };
   const ownFiles = (engine: EngineName): TimedCase => {
     return () => {
-      const fleet = createFleet(document, { engine, policy });
-      return () => [fleet.plan(workloads)];
+      const fleet = createFleet(document, { engine });
+      return () => [fleet.plan(workloads, options)];
     };
   };
   return [
-    await timeEngines(`${REQUESTS} different requests, on ${count(NODES)} busy nodes`, manyRequests),
-    await timeEngines("The plan for your files", ownFiles),
+    timeEngines(`${REQUESTS} different requests, on ${count(NODES)} busy nodes`, manyRequests),
+    timeEngines("The plan for your files", ownFiles),
   ];
 }

@@ -1,147 +1,151 @@
 // Applies outages, one after another, to a fork of the planned fleet.
-
-import { causesOf, concernsReplica, describeReason, mainReason } from "../../../cli/output/reason-words.js";
-import { count } from "../../../cli/output/words.js";
+import { mainReason } from "../../../cli/output/reason-words.js";
 import { FleetHandle } from "../../../sdk/handle/index.js";
-import type { Fleet, Move, Plan, ReasonCount } from "../../../sdk/index.js";
-import { countUnplaced } from "./overview.js";
-import { type NodeUsage, type Picture, pictureOf, STATES, usageOf } from "./picture.js";
+import type { Fleet, Move, Plan, Provision, ReplicaRef, Unplaced } from "../../../sdk/index.js";
+import { groupBy } from "../../../sdk/model/group-by.js";
+import type { Outage } from "../project/project.js";
+import type { Solved } from "./load.js";
+import { locationsOf } from "./locations.js";
+import { MapNodes } from "./map-nodes.js";
+import { type NodeUsage, type Picture, pictureOf, positionsIn } from "./picture.js";
 
-const MAX_MOVES = 30;
-const MAX_REASONS = 3;
+/** More arrows than this would hide the map. The list has every move. */
+const MAX_ARROWS = 30;
 
-export interface NodeGroup {
-  label: "node" | "rack" | "zone";
-  name: string;
-}
-
-export interface Outage extends NodeGroup {
-  action: "fail" | "drain";
+export interface Stranded {
+  workload: string;
+  count: number;
+  reason: string;
 }
 
 export interface OutageSummary {
   outage: Outage;
-  /** This counts the moved tasks. If there are many, `moves` is an even sample of them. */
-  moved: number;
+  /** This counts the nodes that it took away. */
+  nodes: number;
+  /** In a drain, this order is a safe one. */
   moves: Move[];
-  stranded: { workload: string; count: number; reason: string }[];
-  provisions: number;
-  costPerHour: number;
+  /** After a failure these replicas run nowhere, and after a drain they run where they did. */
+  stranded: Stranded[];
+  provisions: Provision[];
 }
 
 export interface WhatIf {
   picture: Picture;
   steps: OutageSummary[];
-  /** These are the last step's listed moves, as positions in the picture. */
+  /** These are some of the last step's moves, as positions in the picture. */
   arrows: [from: number, to: number][];
+  nodesUp: number;
+  /** These new nodes are still up. */
+  provisions: Provision[];
+  /** This many replicas still run on drained nodes, though they should have moved. */
+  stuck: number;
+  utilization: Record<string, number>;
 }
 
-interface OutageEffect {
+interface Loss {
+  nodes: string[];
+  /** Nothing is provisioned from these, since their zones or racks have been taken away, in this step or before. */
+  offerings: string[];
+}
+
+interface Effect {
   plan: Plan;
   moves: Move[];
-  lost: string[];
-  /** These nodes have changed. */
-  touched: string[];
 }
 
-function drain(fleet: Fleet, { label, name }: NodeGroup): OutageEffect {
-  const plan = fleet.drain({ [label]: name });
+export function strandedOf(unplaced: readonly Unplaced[]): Stranded[] {
+  const entries = unplaced.map(({ workload, reasons }) => ({ workload, reason: mainReason(reasons) }));
+  return [...groupBy(entries, (entry) => JSON.stringify(entry)).values()].map((alike) => ({
+    ...alike[0],
+    count: alike.length,
+  }));
+}
+
+/** A zone is lost to new nodes too, even one that has no node at present. */
+function offeringsIn(fleet: Fleet, { label, name, zone }: Outage): string[] {
+  if (label === "node") return [];
+  const offerings = new FleetHandle(fleet).read((state) => state.offerings);
+  return offerings
+    .filter((each) => (label === "zone" ? each.zone === name : each.labels.rack === name && each.zone === zone))
+    .map(({ id }) => id);
+}
+
+function drain(fleet: Fleet, mapNodes: MapNodes, { nodes, offerings }: Loss): Effect {
+  const plan = fleet.drain({ node: [...nodes, ...offerings] });
   fleet.apply(plan);
-  const { moves, cordons = [] } = plan;
-  return { plan, moves, lost: [], touched: [...cordons, ...moves.flatMap(({ from, to }) => [from, to])] };
+  mapNodes.follow(fleet, plan.provisions, [...nodes, ...plan.moves.flatMap(({ from, to }) => [from, to])]);
+  const moves = plan.moves.map((move) => ({ ...move, from: mapNodes.nameOf(move.from), to: mapNodes.nameOf(move.to) }));
+  return { plan, moves };
 }
 
 /** Follows the rules of `simulate failures`, but keeps the new placements. */
-function fail(fleet: Fleet, { label, name }: NodeGroup): OutageEffect {
+function fail(fleet: Fleet, mapNodes: MapNodes, loss: Loss, { preempt }: Solved["options"]): Effect {
   const before = fleet.fork();
-  const { plan, lost } = new FleetHandle(fleet).update((state) => {
-    const domains = state.failureDomains(label).filter((domain) => domain.name === name);
-    return { plan: state.loseDomains(domains).plan, lost: domains.flatMap(({ nodes }) => nodes) };
-  });
+  const { plan } = new FleetHandle(fleet).update((state) => state.loseDomains([{ name: "", ...loss }], { preempt }));
   const stopped = [...plan.placements, ...plan.unplaced];
   const locations = new Map(
     [...new Set(stopped.map(({ workload }) => workload))].map((id) => [id, nodesByReplica(before, id)]),
   );
-  const origins = ({ workload, replica }: (typeof stopped)[number]): Map<string | undefined, string> =>
+  const origins = ({ workload, replica }: ReplicaRef): Map<string | undefined, string> =>
     locations.get(workload)?.get(replica) ?? new Map();
-  const moves = plan.placements.map((placement): Move => {
-    const { workload, replica, task, node: to, gpus } = placement;
-    const from = origins(placement);
-    return { workload, replica, task, from: from.get(task) ?? from.get(undefined) ?? to, to, gpus };
+  const sources = plan.placements.map((placement) => {
+    const id = origins(placement).get(placement.task) ?? origins(placement).get(undefined);
+    return id && mapNodes.nameOf(id);
   });
+  mapNodes.lose(loss.nodes);
   const left = stopped.flatMap((replica) => [...origins(replica).values()]);
-  return { plan, moves, lost, touched: [...left, ...moves.map(({ to }) => to)] };
+  mapNodes.follow(fleet, plan.provisions, [...left, ...plan.placements.map(({ node }) => node)]);
+  const moves = plan.placements.map(({ workload, replica, task, node, gpus, mig, numa }, index): Move => {
+    const to = mapNodes.nameOf(node);
+    return { workload, replica, task, from: sources[index] ?? to, to, gpus, mig, numa };
+  });
+  return { plan, moves };
 }
 
 /** Returns the node of each task of each replica. The task's name is undefined if it is the only one. */
 function nodesByReplica(fleet: Fleet, id: string): Map<number, Map<string | undefined, string>> {
   const replicas = new Map<number, Map<string | undefined, string>>();
-  for (const [position, { replica = position, task, node }] of (fleet.running(id)?.at ?? []).entries())
+  for (const { replica, task, node } of locationsOf(fleet, id))
     replicas.set(replica, (replicas.get(replica) ?? new Map()).set(task, node));
   return replicas;
 }
 
-/** Lists several reasons, since the commonest is often just that of the nodes that were never candidates. */
-function describeReasons(reasons: readonly ReasonCount[]): string {
-  if (reasons.length === 0 || reasons.some(concernsReplica)) return mainReason(reasons);
-  return causesOf(reasons)
-    .slice(0, MAX_REASONS)
-    .map((reason) => `${describeReason(reason)} (${count(reason.nodes)})`)
-    .join(", ");
+function arrowsOf(picture: Picture, moves: readonly Move[]): WhatIf["arrows"] {
+  const positions = positionsIn(picture);
+  const routes = [...groupBy(moves, ({ from, to }) => JSON.stringify([from, to])).values()];
+  return routes
+    .filter((_, index) => index % Math.ceil(routes.length / MAX_ARROWS) === 0)
+    .map(([{ from, to }]) => [positions.get(from) as number, positions.get(to) as number]);
 }
 
-/** A failed node has left the fleet but keeps its place on the map, though a new node may take its id. */
-class MapNodes {
-  readonly usages: NodeUsage[];
-  private readonly live: Map<string, number>;
+const keyOf = ({ workload, replica }: ReplicaRef): string => `${replica} ${workload}`;
 
-  constructor(usages: readonly NodeUsage[]) {
-    this.usages = [...usages];
-    this.live = new Map(usages.map(({ id }, index) => [id, index]));
-  }
-
-  follow(fleet: Fleet, { lost, touched }: OutageEffect): void {
-    const { usages, live } = this;
-    for (const id of lost) {
-      const index = live.get(id) as number;
-      const cards = usages[index].cards.map(() => 0);
-      usages[index] = { ...usages[index], state: "unreachable", cpu: 0, memory: 0, fill: 0, cards };
-      live.delete(id);
-    }
-    for (const view of touched.length > 0 ? fleet.nodes({ node: [...new Set(touched)] }) : []) {
-      const index = live.get(view.id) ?? usages.length;
-      usages[index] = usageOf(view, usages.at(index)?.added ?? true);
-      live.set(view.id, index);
-    }
-  }
-}
-
-function arrowsOf({ ids, states }: Picture, moves: readonly Move[]): WhatIf["arrows"] {
-  const find = (id: string, isDown: boolean): number =>
-    ids.findIndex((each, node) => each === id && (STATES[states[node]] === "unreachable") === isDown);
-  return moves.map(({ from, to }) => {
-    const lost = find(from, true);
-    return [lost < 0 ? find(from, false) : lost, find(to, false)];
-  });
-}
-
-export function whatIf(planned: Fleet, usages: readonly NodeUsage[], outages: readonly Outage[]): WhatIf {
-  const fleet = planned.fork();
+export function whatIf(solved: Solved, usages: readonly NodeUsage[], outages: readonly Outage[]): WhatIf {
+  const fleet = solved.fleet.fork();
   const mapNodes = new MapNodes(usages);
+  const offerings = new Set<string>();
+  const stuck = new Set<string>();
   const steps = outages.map((outage): OutageSummary => {
-    const step = { fail, drain }[outage.action](fleet, outage);
-    mapNodes.follow(fleet, step);
-    const { plan, moves } = step;
-    const stranded = [...countUnplaced(plan.unplaced).values()];
-    return {
-      outage,
-      moved: moves.length,
-      moves: moves.filter((_, index) => index % Math.ceil(moves.length / MAX_MOVES) === 0),
-      stranded: stranded.map(({ workload, count, reasons }) => ({ workload, count, reason: describeReasons(reasons) })),
-      provisions: plan.provisions.length,
-      costPerHour: plan.summary.costPerHour,
-    };
+    for (const id of offeringsIn(fleet, outage)) offerings.add(id);
+    const loss = { nodes: mapNodes.idsIn(outage), offerings: [...offerings] };
+    if (loss.nodes.length === 0) return { outage, nodes: 0, moves: [], stranded: [], provisions: [] };
+    const { plan, moves } = { fail, drain }[outage.action](fleet, mapNodes, loss, solved.options);
+    if (outage.action === "drain") for (const replica of plan.unplaced) stuck.add(keyOf(replica));
+    // A replica that has moved or failed since is stuck no longer.
+    for (const replica of outage.action === "drain" ? moves : [...moves, ...plan.unplaced])
+      stuck.delete(keyOf(replica));
+    const provisions = plan.provisions.map((provision) => ({ ...provision, node: mapNodes.nameOf(provision.node) }));
+    return { outage, nodes: loss.nodes.length, moves, stranded: strandedOf(plan.unplaced), provisions };
   });
   const picture = pictureOf(mapNodes.usages);
-  return { picture, steps, arrows: arrowsOf(picture, steps.at(-1)?.moves ?? []) };
+  const up = new Set(mapNodes.usages.filter(({ state }) => state !== "unreachable").map(({ id }) => id));
+  return {
+    picture,
+    steps,
+    arrows: arrowsOf(picture, steps.at(-1)?.moves ?? []),
+    nodesUp: up.size,
+    provisions: steps.flatMap(({ provisions }) => provisions).filter(({ node }) => up.has(node)),
+    stuck: stuck.size,
+    utilization: new FleetHandle(fleet).read((state) => state.utilization()),
+  };
 }

@@ -1,7 +1,18 @@
 // Explains why one replica is where it is, or why it was not placed.
-import { causesOf, concernsReplica, describeReason, describeShort } from "../../../cli/output/reason-words.js";
-import type { Attempt, Degraded, FilteredNode, Fix, Fleet, Location, ScoredNode } from "../../../sdk/index.js";
+import { describeNearest, describeReason, describeShort, mainReason } from "../../../cli/output/reason-words.js";
+import { explainAtTurn } from "../../../sdk/handle/index.js";
+import type {
+  Attempt,
+  Degraded,
+  Explanation,
+  FilteredNode,
+  Fix,
+  Fleet,
+  Location,
+  ScoredNode,
+} from "../../../sdk/index.js";
 import type { Solved } from "./load.js";
+import { locationsOf, type ReplicaLocation } from "./locations.js";
 
 /** These codes give a node's verdict on the replica. `refused + i` stands for entry i of `Why.refusals`. */
 export const VERDICT = { notTried: 0, chosen: 1, fits: 2, refused: 3 } as const;
@@ -25,8 +36,10 @@ export interface Why {
   best: ScoredNode[];
   /** The reason that most nodes give comes first. */
   refusals: Refusal[];
-  /** These reasons concern the replica itself, and no node. */
-  obstacles: string[];
+  /** This is the main reason why a replica has no place. */
+  cause?: string;
+  /** This lists where every task of the workload runs. */
+  locations: ReplicaLocation[];
   tiers: Pick<Attempt, "pool" | "tier" | "outcome">[];
   fixes: Fix[];
 }
@@ -57,18 +70,31 @@ function refusalOf([reason, nodes]: [string, FilteredNode[]]): Refusal {
   return { reason, nodes: nodes.length, ...(short && { nearest: `${nearest.node}, ${short}` }) };
 }
 
-/** Without a replica, it explains the next one, on the fleet as the plan leaves it. */
-export function explainReplica(solved: Solved, positions: Map<string, number>, id: string, replica?: number): Why {
-  const { plan, workloads, document } = solved;
-  const declared = [...workloads, ...(document.running ?? []).map(({ at: _, ...workload }) => workload)];
-  const step = plan.placements.findIndex((placement) => placement.workload === id && placement.replica === replica);
-  const location = solved.fleet.running(id)?.at.find((entry, position) => (entry.replica ?? position) === replica);
+/** Explains a running replica on the fleet as it was just before it was placed, or else as if it alone had stopped. */
+function explainPlaced(solved: Solved, id: string, replica: number, step: number): Explanation {
+  const { workloads, running, options } = solved;
+  const declared = [...workloads, ...running];
   const fleet = step >= 0 ? rewind(solved, step) : solved.fleet.fork();
-  if (location) fleet.release(id, replica);
-  const workload = declared.find((each) => each.id === id) ?? { id };
+  fleet.release(id, replica);
   // Policies that look ahead must expect what they did while planning.
   const mix = [...new Map(declared.toReversed().map((each) => [each.id, each])).values()];
-  const { attempts, reasons = [], fixes } = fleet.explain(workload, { mix });
+  return fleet.explain(declared.find((each) => each.id === id) ?? { id }, { ...options, mix });
+}
+
+/** Explains a workload whole and at its turn, as the command does. One that is not declared has been evicted. */
+function explainUnplaced(solved: Solved, id: string): Explanation {
+  const { before, workloads, options } = solved;
+  return explainAtTurn(before, workloads, [id], options).get(id) ?? explainPlaced(solved, id, 0, -1);
+}
+
+/** Without a replica, it explains those that were not placed. */
+export function explainReplica(solved: Solved, positions: Map<string, number>, id: string, replica?: number): Why {
+  const { plan } = solved;
+  const step = plan.placements.findIndex((placement) => placement.workload === id && placement.replica === replica);
+  const locations = locationsOf(solved.fleet, id);
+  const location = locations.find((entry) => entry.replica === replica);
+  const explanation = replica === undefined ? explainUnplaced(solved, id) : explainPlaced(solved, id, replica, step);
+  const { attempts, reasons, fixes } = explanation;
 
   const verdicts = new Uint8Array(positions.size);
   const mark = (nodes: readonly { node: string }[], verdict: number): void => {
@@ -87,7 +113,8 @@ export function explainReplica(solved: Solved, positions: Map<string, number>, i
     fitting: scored.length,
     best: deciding?.scored.slice(0, MAX_SCORES) ?? [],
     refusals: refusals.map(refusalOf),
-    obstacles: causesOf(reasons).filter(concernsReplica).map(describeReason),
+    cause: reasons && [mainReason(reasons), ...describeNearest(reasons)].join("; "),
+    locations,
     tiers: attempts.map(({ pool, tier, outcome }) => ({ pool, tier, outcome })),
     fixes,
   };

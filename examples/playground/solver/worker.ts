@@ -1,45 +1,62 @@
-// This script is the solver's thread. It holds the last plan that could be made, and answers questions about it.
+// This script is a solver's thread. It holds the last plan that could be made, and answers questions about it.
 import { expose } from "comlink";
-import type { NodeView, PolicyName } from "../../../sdk/index.js";
+import { FleetHandle } from "../../../sdk/handle/index.js";
+import type { NodeView } from "../../../sdk/index.js";
+import type { GpuLink } from "../../../sdk/model/card-types.js";
+import type { RollingDrainOptions } from "../../../sdk/model/rolling-drain.js";
+import type { Outage, Question } from "../project/project.js";
 import { comparePolicies, type PolicyRanking } from "./compare.js";
-import { type EditorFile, type FileProblem, kindsOf, load, type Solved } from "./load.js";
+import { type Loaded, load, type Solved } from "./load.js";
 import { type Overview, overviewOf } from "./overview.js";
 import { type NodeUsage, pictureOf, positionsIn, usageOf } from "./picture.js";
 import { type EngineTiming, race } from "./race.js";
-import { type Outage, type WhatIf, whatIf } from "./what-if.js";
+import { findSaving, planWaves, type Saving, type Waves } from "./upkeep.js";
+import { type WhatIf, whatIf } from "./what-if.js";
 import { explainReplica, type Why } from "./why.js";
+
+export interface NodeDetail extends NodeView {
+  gpuLinks: readonly GpuLink[];
+}
+
+export interface Solution extends Omit<Loaded, "solved"> {
+  overview?: Overview;
+}
 
 /** The page asks nothing else until `solve` has given it an overview. */
 let solved: Solved;
 let usages: NodeUsage[];
 let positions: Map<string, number>;
-let comparison: AbortController | undefined;
 
 const solver = {
-  kindsOf,
-
-  solve(files: EditorFile[], policy: PolicyName): { problems: FileProblem[]; overview?: Overview } {
-    const { problems, solved: next } = load(files, policy);
-    if (!next) return { problems };
+  async solve(question: Question): Promise<Solution> {
+    const { solved: next, ...loaded } = await load(question);
+    if (!next) return loaded;
     solved = next;
     const added = new Set(next.plan.provisions.map(({ node }) => node));
     usages = next.fleet.nodes().map((view) => usageOf(view, added.has(view.id)));
     const picture = pictureOf(usages);
     positions = positionsIn(picture);
-    return { problems, overview: overviewOf(next, picture) };
+    return { ...loaded, overview: overviewOf(next, picture) };
   },
 
-  planFile: (): Blob => new Blob([`${JSON.stringify(solved.plan, null, 2)}\n`], { type: "application/json" }),
-  node: (id: string): NodeView | undefined => solved.fleet.nodes({ node: id }).at(0),
+  /** Readies a thread of its own for one long job. The question must be one that has been solved before. */
+  async prepare(question: Question): Promise<void> {
+    solved = (await load(question)).solved as Solved;
+  },
+
+  node(id: string): NodeDetail | undefined {
+    const view = solved.fleet.nodes({ node: id }).at(0);
+    const shape = new FleetHandle(solved.fleet).read((state) => state.nodeShape(id));
+    return view && { ...view, gpuLinks: shape?.spec.gpuLinks ?? [] };
+  },
+
+  planFile: (): Blob => new Blob([`${JSON.stringify(solved.plan, null, 2)}\n`]),
   why: (workload: string, replica?: number): Why => explainReplica(solved, positions, workload, replica),
-  whatIf: (outages: Outage[]): WhatIf => whatIf(solved.fleet, usages, outages),
-  race: (): Promise<EngineTiming[]> => race(solved),
-
-  compare(onProgress: (fraction: number) => void): Promise<PolicyRanking> {
-    comparison = new AbortController();
-    return comparePolicies(solved, comparison.signal, onProgress);
-  },
-  stopComparing: (): void => comparison?.abort(),
+  whatIf: (outages: Outage[]): WhatIf => whatIf(solved, usages, outages),
+  race: (): EngineTiming[] => race(solved),
+  compare: (onProgress: (fraction: number) => void): Promise<PolicyRanking> => comparePolicies(solved, onProgress),
+  saving: (): Saving => findSaving(solved),
+  waves: (limits: RollingDrainOptions): Waves => planWaves(solved, limits),
 };
 
 export type Solver = typeof solver;

@@ -6,9 +6,8 @@ import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import { EditorState, type Line } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
-import type { EditorFile, FileProblem } from "../solver/load.js";
-
-const TYPING_PAUSE_MS = 250;
+import type { EditorFile } from "../project/project.js";
+import type { FileProblem } from "../solver/load.js";
 
 const colours = HighlightStyle.define([
   { tag: tags.propertyName, color: "var(--key)" },
@@ -16,17 +15,9 @@ const colours = HighlightStyle.define([
 ]);
 
 /** Tab is left alone, so that the keyboard can leave the editor. */
-export function stateOf(
-  { name, text }: EditorFile,
-  onEdit: (name: string, text: string) => void,
-  closed: AbortSignal,
-): EditorState {
-  let timer: number | undefined;
-  closed.addEventListener("abort", () => clearTimeout(timer));
+export function stateOf({ name, text }: EditorFile, onEdit: (name: string, text: string) => void): EditorState {
   const reportEdits = EditorView.updateListener.of(({ docChanged, state }) => {
-    if (!docChanged) return;
-    clearTimeout(timer);
-    timer = window.setTimeout(() => onEdit(name, state.doc.toString()), TYPING_PAUSE_MS);
+    if (docChanged) onEdit(name, state.doc.toString());
   });
   const extensions = [
     lineNumbers(),
@@ -34,7 +25,7 @@ export function stateOf(
     keymap.of([...defaultKeymap, ...historyKeymap]),
     yaml(),
     syntaxHighlighting(colours),
-    EditorView.contentAttributes.of({ "aria-label": name }),
+    EditorView.contentAttributes.of({ "aria-label": name, tabindex: "0" }),
     reportEdits,
   ];
   return EditorState.create({ doc: text, extensions });

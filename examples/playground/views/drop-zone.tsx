@@ -19,7 +19,7 @@ export function DropZone({ onDrop }: { onDrop(files: File[]): void }): JSX.Eleme
   }, [onDrop]);
   return (
     <div class="drop-zone" hidden={!isOver}>
-      <strong>Drop a fleet or workloads</strong>
+      <strong>Drop a fleet, workloads or a price list</strong>
       <span>YAML, JSON, CSV or a kubectl dump. Nothing leaves this page.</span>
     </div>
   );

@@ -1,26 +1,29 @@
 import { EditorView } from "@codemirror/view";
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { count } from "../../../cli/output/words.js";
-import type { EditorFile, FileProblem } from "../solver/load.js";
+import type { EditorFile, Role } from "../project/project.js";
+import type { FileProblem } from "../solver/load.js";
+import type { FileRole } from "../solver/roles.js";
 import { goToLine, markProblems, stateOf } from "./code.js";
-import { Tabs } from "./tabs.js";
-
-const MAX_PROBLEMS = 50;
+import { FileList } from "./file-list.js";
+import { LongList } from "./long-list.js";
 
 interface Props {
-  /** The editor reads these files only once. From then on, it has the newer text itself. */
+  /** The editor reads their texts only once, and then reports each edit. */
   files: readonly EditorFile[];
+  roles: readonly FileRole[];
   problems: readonly FileProblem[];
   onEdit(name: string, text: string): void;
+  onRole(name: string, role: Role): void;
   onClose(name: string): void;
+  /** The children are shown between the list of files and the text. */
+  children: ComponentChildren;
 }
 
-export function Editor({ files, problems, onEdit, onClose }: Props): JSX.Element {
+export function Editor({ files, roles, problems, onEdit, onRole, onClose, children }: Props): JSX.Element {
   const host = useRef<HTMLDivElement>(null);
-  const [closing] = useState(() => new AbortController());
   const [views] = useState(
-    () => new Map(files.map((file) => [file.name, new EditorView({ state: stateOf(file, onEdit, closing.signal) })])),
+    () => new Map(files.map((file) => [file.name, new EditorView({ state: stateOf(file, onEdit) })])),
   );
   const [{ name, line }, show] = useState<{ name?: string; line?: number }>({ name: files.at(0)?.name });
   const view = name === undefined ? undefined : views.get(name);
@@ -42,60 +45,37 @@ export function Editor({ files, problems, onEdit, onClose }: Props): JSX.Element
   }, [view, name, problems]);
   useLayoutEffect(
     () => () => {
-      closing.abort();
       for (const each of views.values()) each.destroy();
     },
-    [views, closing],
+    [views],
   );
 
-  const badge = (of: string): JSX.Element | false =>
-    problems.some(({ file, severity }) => file === of && severity === "error") && (
-      <span class="flag" role="img" aria-label="has errors" />
-    );
+  const errors = problems.filter(({ severity }) => severity === "error");
   return (
     <section class="editor" aria-label="Files">
-      <div class="editor-head">
-        <Tabs
-          label="Files"
-          names={[...views.keys()]}
-          current={name}
-          onSelect={(next) => show({ name: next })}
-          badge={badge}
-        />
-        {name !== undefined && (
-          <button
-            type="button"
-            class="quiet"
-            aria-label={`Close ${name}`}
-            title="Close this file"
-            onClick={() => onClose(name)}
-          >
-            ×
-          </button>
-        )}
-      </div>
+      <FileList
+        files={files}
+        roles={roles}
+        errors={errors}
+        current={name}
+        onShow={(next) => show({ name: next })}
+        onRole={onRole}
+        onClose={onClose}
+      />
+      {children}
       <div ref={host} class="code" />
-      <ul class="problems" aria-label="Problems" aria-live="polite">
-        {problems.slice(0, MAX_PROBLEMS).map((problem) => (
-          <li key={JSON.stringify(problem)}>
-            <button
-              type="button"
-              class={problem.severity}
-              onClick={() => show({ name: problem.file ?? name, line: problem.line })}
-            >
-              <strong>{headingOf(problem)}</strong>
+      <div class="problems" aria-live="polite">
+        <LongList label="Problems" items={errors}>
+          {(problem) => (
+            <button type="button" onClick={() => show({ name: problem.file ?? name, line: problem.line })}>
+              <strong>
+                {[problem.file ?? "Error", problem.line && `line ${problem.line}`].filter(Boolean).join(", ")}
+              </strong>
               {problem.message}
             </button>
-          </li>
-        ))}
-        {problems.length > MAX_PROBLEMS && <li class="more">and {count(problems.length - MAX_PROBLEMS)} more</li>}
-      </ul>
+          )}
+        </LongList>
+      </div>
     </section>
   );
-}
-
-/** A warning needs no file and line here, since its message has them. */
-function headingOf({ severity, file, line }: FileProblem): string {
-  if (severity === "warning") return "Warning";
-  return [file ?? "Error", line && `line ${line}`].filter(Boolean).join(", ");
 }

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
-import { useCallback, useState } from "preact/hooks";
-import { solver, useAnswer } from "../solver/client.js";
+import type { Question } from "../project/project.js";
 import type { EngineTiming } from "../solver/race.js";
-import { ENGINE_NAMES, Failure, Meter, milliseconds } from "./parts.js";
+import { type Job, JobStatus, useJob } from "./job.js";
+import { ENGINE_NAMES, Meter, milliseconds } from "./parts.js";
 
 /** A smaller lead than this may be the clock's noise. */
 const CLEAR_LEAD = { ratio: 1.2, ms: 1 };
@@ -32,24 +32,21 @@ function TimingCard({ timing: { title, ms, identical } }: { timing: EngineTiming
   );
 }
 
-export function EnginesView(): JSX.Element {
-  const [races, setRaces] = useState(1);
-  const { value, error, pending } = useAnswer(useCallback(() => solver.race(), [races]));
+const race: Job<EngineTiming[]> = (own) => own.race();
+
+export function EnginesView({ question }: { question: Question }): JSX.Element {
+  const job = useJob(question, race, { startsAtOnce: false });
   return (
-    <div class="stage whole" aria-busy={pending}>
+    <div class="stage whole">
       <h2>Two engines, one answer</h2>
       <p class="hint">
         Wasm SIMD scans several nodes at once. Plain JS takes over where Wasm is forbidden. Both make the same calls
-        here, in your browser, and each keeps its best of three rounds.
+        here, in your browser, and each keeps its best of three rounds. A race takes some seconds.
       </p>
-      {value?.map((timing) => (
+      {job.value?.map((timing) => (
         <TimingCard key={timing.title} timing={timing} />
       ))}
-      <Failure error={error} />
-      {pending && <progress aria-label="Racing" />}
-      <button type="button" aria-disabled={pending} onClick={() => !pending && setRaces(races + 1)}>
-        {pending ? "Racing…" : "Race again"}
-      </button>
+      <JobStatus job={job} start="Race" again="Race again" doing="Racing" />
     </div>
   );
 }

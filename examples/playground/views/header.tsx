@@ -1,28 +1,28 @@
 import type { JSX } from "preact";
 import { useContext, useRef } from "preact/hooks";
-import { POLICY_NAMES, type PolicyName } from "../../../sdk/model/types.js";
-import { PRESETS } from "../presets/index.js";
+import { PRESET_NAMES } from "../presets/index.js";
 import { Theme } from "../theme.js";
 
+/** An action is absent while it cannot be taken. */
 interface Props {
   preset?: string;
-  policy: PolicyName;
   onPreset(name: string): void;
-  onPolicy(policy: PolicyName): void;
   onOpen(files: File[]): void;
-  /** This is absent while the current files have no plan. */
+  onUndo?(): void;
+  onRedo?(): void;
+  onLink(): void;
   onDownload?(): void;
   onToggleTheme(): void;
 }
 
-const option = (name: string): JSX.Element => <option key={name}>{name}</option>;
-
-export function Header({ preset, policy, onPreset, onPolicy, onOpen, onDownload, onToggleTheme }: Props): JSX.Element {
+export function Header({ preset = "", ...actions }: Props): JSX.Element {
+  const { onPreset, onOpen, onUndo, onRedo, onLink, onDownload, onToggleTheme } = actions;
   const chooser = useRef<HTMLInputElement>(null);
   const onChosen = ({ currentTarget: input }: { currentTarget: HTMLInputElement }): void => {
     if (input.files?.length) onOpen([...input.files]);
     input.value = "";
   };
+  const isPreset = PRESET_NAMES.includes(preset);
   return (
     <header>
       <h1>
@@ -30,22 +30,29 @@ export function Header({ preset, policy, onPreset, onPolicy, onOpen, onDownload,
       </h1>
       <label>
         Preset
-        <select value={preset ?? ""} onChange={(event) => onPreset(event.currentTarget.value)}>
-          {preset === undefined && <option value="">Your files</option>}
-          {Object.keys(PRESETS).map(option)}
-        </select>
-      </label>
-      <label>
-        Policy
-        <select value={policy} onChange={(event) => onPolicy(event.currentTarget.value as PolicyName)}>
-          {POLICY_NAMES.map(option)}
+        <select value={isPreset ? preset : ""} onChange={(event) => onPreset(event.currentTarget.value)}>
+          {!isPreset && <option value="">Your files</option>}
+          {PRESET_NAMES.map((name) => (
+            <option key={name}>{name}</option>
+          ))}
         </select>
       </label>
       <button type="button" onClick={() => chooser.current?.click()}>
         Open files…
       </button>
       <input ref={chooser} type="file" multiple hidden onChange={onChosen} />
-      <p class="promise">Nothing leaves this page</p>
+      <div class="joined">
+        <button type="button" title="Go back to the files that were open before" disabled={!onUndo} onClick={onUndo}>
+          Undo
+        </button>
+        <button type="button" disabled={!onRedo} onClick={onRedo}>
+          Redo
+        </button>
+      </div>
+      <p class="promise">Nothing leaves this browser</p>
+      <button type="button" onClick={onLink}>
+        Share link
+      </button>
       <button type="button" class="primary" disabled={!onDownload} onClick={onDownload}>
         Download plan
       </button>

@@ -1,5 +1,6 @@
 // Several views share these small components.
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX, RefObject } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import { count } from "../../../cli/output/words.js";
 
 export const ENGINE_NAMES = { wasm: "Wasm", js: "JS" };
@@ -24,5 +25,58 @@ export function Failure({ error }: { error?: string }): JSX.Element | null {
     <p class="failure" role="alert">
       {error}
     </p>
+  );
+}
+
+/** Scrolls the element into view whenever `cause` changes. On a phone, a tap's result is below the map. */
+export function useReveal<T extends HTMLElement>(cause: unknown): RefObject<T | null> {
+  const element = useRef<T>(null);
+  useEffect(() => {
+    if (cause !== undefined) element.current?.scrollIntoView({ block: "nearest" });
+  }, [cause]);
+  return element;
+}
+
+interface SearchProps {
+  label: string;
+  value: string;
+  onInput(text: string): void;
+}
+
+export function Search({ label, value, onInput }: SearchProps): JSX.Element {
+  return (
+    <input
+      type="search"
+      placeholder={label}
+      aria-label={label}
+      value={value}
+      onInput={(event) => onInput(event.currentTarget.value)}
+    />
+  );
+}
+
+export function matcherOf(typed: string): (name: string) => boolean {
+  const wanted = typed.trim().toLowerCase();
+  return (name) => name.toLowerCase().includes(wanted);
+}
+
+/** A line of a list has a name, perhaps with a note under it, and a figure at its right. */
+export function Line({
+  name,
+  note,
+  children,
+}: {
+  name: string;
+  note?: string;
+  children?: ComponentChildren;
+}): JSX.Element {
+  return (
+    <>
+      <span class="name">
+        {name}
+        {note && <small>{note}</small>}
+      </span>
+      {children !== undefined && <span class="figure wraps">{children}</span>}
+    </>
   );
 }

@@ -1,12 +1,11 @@
 import { proxy } from "comlink";
 import type { JSX } from "preact";
-import { useCallback, useContext, useEffect, useRef, useState } from "preact/hooks";
-import { percent, plural } from "../../../cli/output/words.js";
-import { solver, useAnswer } from "../solver/client.js";
+import { useContext, useEffect, useRef } from "preact/hooks";
+import { count, plural } from "../../../cli/output/words.js";
+import type { Question } from "../project/project.js";
 import type { PolicyRanking } from "../solver/compare.js";
-import type { Overview } from "../solver/overview.js";
 import { Theme } from "../theme.js";
-import { Failure } from "./parts.js";
+import { type Job, JobStatus, useJob } from "./job.js";
 import { drawPolicyChart } from "./policy-chart.js";
 
 function PolicyChart({ standings }: { standings: PolicyRanking }): JSX.Element {
@@ -27,53 +26,60 @@ function PolicyChart({ standings }: { standings: PolicyRanking }): JSX.Element {
   );
 }
 
-function PolicyTable({ standings: { policies, nodes, isSample, seeds } }: { standings: PolicyRanking }): JSX.Element {
-  const [{ measure }] = policies;
+function PolicyTable({ standings: { table } }: { standings: PolicyRanking }): JSX.Element {
+  const [names, ...figures] = table;
   return (
-    <>
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll the table
+    <section class="wide-table" aria-label="Figures" tabIndex={0}>
       <table>
         <thead>
           <tr>
-            <th scope="col">Policy</th>
-            <th scope="col">Unused</th>
-            <th scope="col">Range</th>
+            {table.map(({ title }) => (
+              <th key={title} scope="col">
+                {title}
+              </th>
+            ))}
           </tr>
         </thead>
         <tbody>
-          {policies.map(({ policy, utilization: { [measure]: used } }) => (
+          {names.cells.map((policy, row) => (
             <tr key={policy}>
               <th scope="row">{policy}</th>
-              <td>{percent(1 - used.mean)}</td>
-              <td class="hint">
-                {percent(1 - used.max)}–{percent(1 - used.min)}
-              </td>
+              {figures.map(({ title, cells }) => (
+                <td key={title}>{cells[row]}</td>
+              ))}
             </tr>
           ))}
         </tbody>
       </table>
-      <p class="hint">
-        The mean and range of {seeds} random orders, on {isSample && "a sample of "}
-        {plural(nodes, "node")}.
-      </p>
-    </>
+    </section>
   );
 }
 
-export function PoliciesView({ overview }: { overview: Overview }): JSX.Element {
-  const [progress, setProgress] = useState(0);
-  useEffect(() => () => void solver.stopComparing(), [overview]);
-  const { value, error, pending } = useAnswer(
-    useCallback(() => solver.compare(proxy((fraction) => setProgress(fraction))), [overview]),
-  );
+function describeBasis({ nodes, fleetNodes, seeds }: PolicyRanking): string {
+  const sample = nodes < fleetNodes ? `a sample of ${count(nodes)} of the ` : "";
+  const kinds = sample ? ", with each kind of node in proportion" : "";
+  return `The table gives what is allocated, as means over ${seeds} random orders, on ${sample}${plural(fleetNodes, "node")}${kinds}.`;
+}
+
+const compare: Job<PolicyRanking> = (own, onProgress) => own.compare(proxy(onProgress));
+
+export function PoliciesView({ question }: { question: Question }): JSX.Element {
+  const job = useJob(question, compare, { startsAtOnce: true });
+  const { value } = job;
   return (
-    <>
-      <div class="stage">
-        <h2>Which policy wastes least?</h2>
-        <p class="hint">The fleet is emptied, and your workloads arrive at random until they ask for 130% of it.</p>
-        {pending ? <progress value={progress} aria-label="Simulating" /> : <Failure error={error} />}
-        {value && !pending && <PolicyChart standings={value} />}
-      </div>
-      <aside aria-busy={pending}>{value && !pending && <PolicyTable standings={value} />}</aside>
-    </>
+    <div class="stage whole">
+      <h2>Which policy wastes least?</h2>
+      <p class="hint">The fleet is emptied, and your workloads arrive at random until they ask for 130% of it.</p>
+      <JobStatus job={job} start="Compare" doing="Simulating" />
+      {value && (
+        <>
+          <p class="answer">{value.verdict}</p>
+          <PolicyChart standings={value} />
+          <PolicyTable standings={value} />
+          <p class="hint">{describeBasis(value)}</p>
+        </>
+      )}
+    </div>
   );
 }

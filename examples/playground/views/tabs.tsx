@@ -1,17 +1,16 @@
-import type { ComponentChildren, JSX } from "preact";
+import type { JSX } from "preact";
 
 interface Props<Name extends string> {
   label: string;
   names: readonly Name[];
   current: Name | undefined;
   onSelect(name: Name): void;
-  badge?(name: Name): ComponentChildren;
 }
 
 const STEP_OF_KEY: Record<string, number | undefined> = { ArrowLeft: -1, ArrowRight: 1 };
 
 /** The tabs are one stop for the Tab key, and the arrow keys move among them. */
-export function Tabs<Name extends string>({ label, names, current, onSelect, badge }: Props<Name>): JSX.Element {
+export function Tabs<Name extends string>({ label, names, current, onSelect }: Props<Name>): JSX.Element {
   const onKeyDown = ({ key, currentTarget }: KeyboardEvent, index: number): void => {
     const step = STEP_OF_KEY[key];
     if (!step) return;
@@ -32,7 +31,6 @@ export function Tabs<Name extends string>({ label, names, current, onSelect, bad
           onKeyDown={(event) => onKeyDown(event, index)}
         >
           {name}
-          {badge?.(name)}
         </button>
       ))}
     </div>

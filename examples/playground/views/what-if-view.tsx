@@ -1,102 +1,113 @@
-// Click to take nodes, racks or zones away, and see what becomes of their replicas.
+// Takes nodes, racks or zones away, and shows what becomes of their replicas.
 import type { JSX } from "preact";
-import { useCallback, useMemo, useState } from "preact/hooks";
-import { cost, count, plural } from "../../../cli/output/words.js";
+import { useMemo, useState } from "preact/hooks";
+import { count, plural } from "../../../cli/output/words.js";
 import { FleetMap } from "../map/fleet-map.js";
 import { FillLegend } from "../map/legend.js";
-import { solver, useAnswer } from "../solver/client.js";
+import { describeGroup, isSameGroup, type NodeGroup, type Outage } from "../project/project.js";
+import type { Answer } from "../solver/client.js";
 import type { Overview } from "../solver/overview.js";
-import type { NodeGroup, Outage, OutageSummary } from "../solver/what-if.js";
-import { Failure } from "./parts.js";
+import type { Picture } from "../solver/picture.js";
+import type { OutageSummary, WhatIf } from "../solver/what-if.js";
+import { LongList } from "./long-list.js";
+import { Failure, matcherOf, Search, useReveal } from "./parts.js";
+import { describePurchase, Moves, Provisions, StrandedList } from "./steps.js";
 
-const MAX_ZONE_BUTTONS = 24;
-const MAX_STRANDED = 50;
 const ACTIONS = {
-  fail: { verb: "Fail", done: "failed", hint: "It stops at once. Its replicas start again elsewhere, if they can." },
-  drain: { verb: "Drain", done: "drained", hint: "It is emptied in a safe order. What cannot move stays on it." },
+  fail: {
+    verb: "Fail",
+    done: "failed",
+    left: "Stranded",
+    moves: "Moves",
+    hint: "It stops at once. Its replicas start again elsewhere, if they can.",
+  },
+  drain: {
+    verb: "Drain",
+    done: "drained",
+    left: "Cannot move",
+    moves: "Moves, safe in this order",
+    hint: "It is emptied in a safe order. What cannot move stays on it.",
+  },
 };
 
-interface Props {
-  overview: Overview;
-  outages: Outage[];
-  onChange(outages: Outage[]): void;
-}
-
 function Report({ step, isLatest, onUndo }: { step: OutageSummary; isLatest: boolean; onUndo(): void }): JSX.Element {
-  const { outage, moved, moves, stranded, provisions, costPerHour } = step;
-  const title = `${outage.label} ${outage.name} ${ACTIONS[outage.action].done}`;
-  const strandedCount = stranded.reduce((sum, each) => sum + each.count, 0);
+  const { outage, nodes, moves, stranded, provisions } = step;
+  const words = ACTIONS[outage.action];
+  const title = `${describeGroup(outage)} ${words.done}`;
+  const left = stranded.reduce((sum, each) => sum + each.count, 0);
   return (
     <section class="card" aria-label={title}>
       <div class="card-head">
         <h2 class="sentence">{title}</h2>
         <button type="button" onClick={onUndo}>
-          Undo
+          Restore
         </button>
       </div>
       <p>
-        {count(moved)} moved, <span class={strandedCount > 0 ? "bad" : undefined}>{count(strandedCount)} stranded</span>
-        {provisions > 0 && `, ${plural(provisions, "new node")} at ${cost(costPerHour)} an hour`}
+        {plural(nodes, "node")}: {plural(moves.length, "move")},{" "}
+        <span class={left > 0 ? "bad" : undefined}>
+          {count(left)} {words.left.toLowerCase()}
+        </span>
+        {provisions.length > 0 && `, ${describePurchase(provisions)}`}
       </p>
-      <ul class="lines" aria-label="Stranded">
-        {stranded.slice(0, MAX_STRANDED).map(({ workload, count: replicas, reason }) => (
-          <li key={workload}>
-            <span class="name">
-              {workload}
-              <small>{reason}</small>
-            </span>
-            <span class="pill">{count(replicas)} stranded</span>
-          </li>
-        ))}
-      </ul>
-      {moved > 0 && (
+      <StrandedList label={words.left} stranded={stranded} />
+      {moves.length > 0 && (
         <details open={isLatest}>
-          <summary>{moves.length < moved ? `A sample of ${moves.length} moves` : "Moves"}</summary>
-          <ul class="lines" aria-label="Moves">
-            {moves.map(({ workload, replica, task, from, to }) => (
-              <li key={`${workload} ${replica} ${task} ${to}`}>
-                <span class="name">
-                  {workload} #{replica}
-                </span>
-                <span class="figure wraps">
-                  {from} → {to}
-                </span>
-              </li>
-            ))}
-          </ul>
+          <summary>Steps</summary>
+          <Provisions provisions={provisions} />
+          <Moves label={words.moves} moves={moves} />
         </details>
       )}
     </section>
   );
 }
 
-export function WhatIfView({ overview, outages, onChange }: Props): JSX.Element {
+/** Lists the zones and racks, and once something is typed, also the nodes. */
+function findGroups({ zones, ids }: Picture, typed: string): NodeGroup[] {
+  const matches = matcherOf(typed);
+  const groups: NodeGroup[] = [
+    ...zones.flatMap(({ name }) => (name === undefined ? [] : { label: "zone" as const, name })),
+    ...zones.flatMap(({ name: zone, racks }) =>
+      racks.flatMap(({ name }) => (name === undefined ? [] : { label: "rack" as const, name, zone })),
+    ),
+  ];
+  const nodes = typed.trim() || groups.length === 0 ? ids.map((name): NodeGroup => ({ label: "node", name })) : [];
+  return [...groups, ...nodes].filter((group) => matches(describeGroup(group)));
+}
+
+interface Props {
+  overview: Overview;
+  outages: Outage[];
+  answer: Answer<WhatIf>;
+  onChange(outages: Outage[]): void;
+}
+
+export function WhatIfView({ overview, outages, answer: { value, error, pending }, onChange }: Props): JSX.Element {
   const [action, setAction] = useState<Outage["action"]>("fail");
-  const { value, error, pending } = useAnswer(
-    useCallback(() => (outages.length > 0 ? solver.whatIf(outages) : undefined), [outages, overview]),
-  );
+  const [typed, setTyped] = useState("");
+  const [added, setAdded] = useState<Outage>();
+  const latest = useReveal<HTMLDivElement>(pending ? undefined : added);
   const scene = useMemo(() => value ?? { picture: overview.picture }, [value, overview]);
-  const outageOf = ({ label, name }: NodeGroup): Outage | undefined =>
-    outages.find((each) => each.label === label && each.name === name);
-  const undo = (domain: NodeGroup): void => onChange(outages.filter((each) => each !== outageOf(domain)));
-  const toggle = ({ label, name }: NodeGroup): void =>
-    outageOf({ label, name }) ? undo({ label, name }) : onChange([...outages, { action, label, name }]);
-  const zones = overview.picture.zones.flatMap(({ name }): NodeGroup[] =>
-    name === undefined ? [] : [{ label: "zone", name }],
-  );
+  const groups = useMemo(() => findGroups(scene.picture, typed), [scene, typed]);
+  const isOut = (group: NodeGroup): boolean => outages.some((outage) => isSameGroup(outage, group));
+  const toggle = ({ label, name, zone }: NodeGroup): void => {
+    const outage = { action, label, name, zone };
+    setAdded(isOut(outage) ? undefined : outage);
+    onChange(isOut(outage) ? outages.filter((each) => !isSameGroup(each, outage)) : [...outages, outage]);
+  };
 
   return (
     <>
       <FleetMap
         scene={scene}
         legend={(scale) => <FillLegend picture={scene.picture} scale={scale} />}
-        noteOn={(target) => (outageOf(target) ? "Click to restore" : `Click to ${action}`)}
+        noteOn={(target) => (isOut(target) ? "Click to restore" : `Click to ${action}`)}
         onPick={toggle}
       />
-      <aside aria-busy={pending}>
+      <aside aria-label="Outages" aria-busy={pending}>
         <section>
           <h2>Take something away</h2>
-          <p class="hint">Click a node on the map, or the name of a rack or a zone.</p>
+          <p class="hint">Click a node on the map, or the name of a rack or a zone, or pick one here.</p>
           <div class="joined wide">
             {(["fail", "drain"] as const).map((each) => (
               <button key={each} type="button" aria-pressed={each === action} onClick={() => setAction(each)}>
@@ -105,23 +116,21 @@ export function WhatIfView({ overview, outages, onChange }: Props): JSX.Element 
             ))}
           </div>
           <p class="hint">{ACTIONS[action].hint}</p>
-          <div class="chips">
-            {zones.slice(0, MAX_ZONE_BUTTONS).map((zone) => (
-              <button key={zone.name} type="button" onClick={() => toggle(zone)}>
-                {outageOf(zone) ? "Restore" : ACTIONS[action].verb} zone {zone.name}
+          <Search label="Find a zone, a rack or a node" value={typed} onInput={setTyped} />
+          <LongList label="Zones, racks and nodes" class="chips" items={groups} first={6}>
+            {(group) => (
+              <button type="button" onClick={() => toggle(group)}>
+                {isOut(group) ? "Restore" : ACTIONS[action].verb} {describeGroup(group)}
               </button>
-            ))}
-          </div>
+            )}
+          </LongList>
         </section>
         <Failure error={error} />
         <div class="reports" aria-live="polite">
           {value?.steps.toReversed().map((step, index) => (
-            <Report
-              key={`${step.outage.label} ${step.outage.name}`}
-              step={step}
-              isLatest={index === 0}
-              onUndo={() => undo(step.outage)}
-            />
+            <div key={describeGroup(step.outage)} ref={index === 0 ? latest : undefined}>
+              <Report step={step} isLatest={index === 0} onUndo={() => toggle(step.outage)} />
+            </div>
           ))}
         </div>
       </aside>

@@ -4,6 +4,7 @@ import type { Outcome } from "../../../sdk/index.js";
 import { Swatch } from "../map/legend.js";
 import type { WorkloadRow } from "../solver/overview.js";
 import { VERDICT, type Why } from "../solver/why.js";
+import { describeLocation } from "./steps.js";
 
 const OUTCOMES: Record<Outcome["kind"], string> = {
   placed: "has room",
@@ -36,21 +37,15 @@ export function ReplicaStepper({ row, step, last, onStep }: StepperProps): JSX.E
   );
 }
 
-function Headline({ why: { place, wasRunning, fitting, obstacles, tiers } }: { why: Why }): JSX.Element {
+function Headline({ why: { place, wasRunning, fitting, cause: refusal, tiers } }: { why: Why }): JSX.Element {
   if (!place) {
-    const cause =
-      obstacles.length > 0
-        ? obstacles.join("; ")
-        : fitting > 0
-          ? "room has opened since it was tried"
-          : "no node takes it";
     return (
       <p>
-        <strong>No place:</strong> {cause}.
+        <strong>No place:</strong> {refusal ?? "it fits now, but nothing has started it again"}.
       </p>
     );
   }
-  const { node, gpus = [], degraded } = place;
+  const { degraded } = place;
   const bought = tiers.map(({ outcome }) => outcome).find((outcome) => outcome.kind === "provisioned");
   const cause = wasRunning
     ? "It was running there already."
@@ -61,8 +56,7 @@ function Headline({ why: { place, wasRunning, fitting, obstacles, tiers } }: { w
         : "When its turn came, no other node fit.";
   return (
     <p>
-      On <strong>{node}</strong>
-      {gpus.length > 0 && `, ${gpus.length > 1 ? "cards" : "card"} ${gpus.join(", ")}`}. {cause}
+      On <strong>{describeLocation(place)}</strong>. {cause}
       {degraded?.violated && ` It has to share a ${degraded.violated.join(" and a ")} with another replica.`}
       {degraded?.interruptiblePrimary && " No replica is on durable capacity."}
     </p>
@@ -136,7 +130,7 @@ export function WhyPanel({ why }: { why: Why }): JSX.Element {
       <Lines title="Best scores" lines={best} />
       {isTie && <p class="hint">Ties go to the node listed first.</p>}
       <Lines title="Refused" lines={refusals} />
-      <Lines title="What would make it fit" lines={fixes} />
+      <Lines title="What would make all of it fit" lines={fixes} />
     </>
   );
 }

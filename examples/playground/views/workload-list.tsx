@@ -1,10 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useState } from "preact/hooks";
 import { count, plural } from "../../../cli/output/words.js";
 import type { WorkloadRow } from "../solver/overview.js";
-
-const MAX_ROWS = 100;
-const ROWS_WITHOUT_FILTER = 12;
+import { LongList } from "./long-list.js";
 
 interface Props {
   rows: readonly WorkloadRow[];
@@ -14,45 +11,31 @@ interface Props {
   children: ComponentChildren;
 }
 
-export function WorkloadList({ rows, open, onOpen, children }: Props): JSX.Element {
-  const [typed, setTyped] = useState("");
-  const canFilter = rows.length > ROWS_WITHOUT_FILTER;
-  const matching = canFilter ? rows.filter(({ id }) => id.toLowerCase().includes(typed.toLowerCase())) : rows;
+function Standing({ row: { running, wanted, change } }: { row: WorkloadRow }): JSX.Element {
+  if (running < wanted) return <span class="pill">{count(wanted - running)} unplaced</span>;
+  return <span class="hint">{plural(running, "replica") + (change === "new" ? "" : `, ${change}`)}</span>;
+}
+
+export function WorkloadList({ rows, open, onOpen, children }: Props): JSX.Element | null {
+  if (rows.length === 0) return null;
   return (
     <section>
       <h2>Workloads</h2>
-      <p class="hint">
-        {rows.length > 0 ? "Pick one to see why it is where it is." : "There are none. Open a file of them."}
-      </p>
-      {canFilter && (
-        <input
-          type="search"
-          placeholder="Filter"
-          aria-label="Filter workloads"
-          value={typed}
-          onInput={(event) => setTyped(event.currentTarget.value)}
-        />
-      )}
-      <ul class="workloads">
-        {matching.slice(0, MAX_ROWS).map((row) => (
-          <li key={row.id}>
+      <p class="hint">Pick one to see why it is where it is.</p>
+      <LongList label="Workloads" class="workloads" items={rows}>
+        {(row) => (
+          <>
             <button
               type="button"
               aria-expanded={row === open}
-              onClick={() => onOpen(row === open ? undefined : row.id)}
+              onClick={() => onOpen(row === open ? undefined : row.workload)}
             >
-              <span class="name">{row.id}</span>
-              {row.unplaced > 0 ? (
-                <span class="pill">{count(row.unplaced)} unplaced</span>
-              ) : (
-                <span class="hint">{plural(row.placed.length, "replica")}</span>
-              )}
+              <span class="name">{row.workload}</span> <Standing row={row} />
             </button>
             {row === open && <div class="why">{children}</div>}
-          </li>
-        ))}
-      </ul>
-      {matching.length > MAX_ROWS && <p class="hint">and {count(matching.length - MAX_ROWS)} more</p>}
+          </>
+        )}
+      </LongList>
     </section>
   );
 }

@@ -1,5 +1,0 @@
-/** The bundler loads these as text. */
-declare module "*.yaml" {
-  const text: string;
-  export default text;
-}
