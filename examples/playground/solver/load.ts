@@ -91,8 +91,11 @@ async function solve(
   const inputs = new InputSet(hostOf(files), flags, { onWarning });
   const workloads = flags.workloads.length > 0 ? await inputs.workloads(flags) : [];
   const options = { policy: flags.policy, preempt: flags.preempt };
-  const fleet = await inputs.fleet(flags, () => ({ policy: flags.policy }));
-  const running = fleet.toJSON().running.map(({ at: _, ...workload }) => workload);
+  let running: Workload[] = [];
+  const fleet = await inputs.fleet(flags, (document) => {
+    running = (document.running ?? []).map(({ at: _, ...workload }) => workload);
+    return { policy: flags.policy };
+  });
   const before = fleet.fork();
   const start = performance.now();
   const plan = inputs.locating(() => fleet.place(workloads, options));
