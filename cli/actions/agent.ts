@@ -63,8 +63,9 @@ export async function agent(flags: Flags): Promise<void> {
     graceMs: flags.grace,
     maxLogBytes: flags.maxLog,
     keepMs: flags.history,
-    // The time that a process takes to start another grows with its memory, so the keeper's heap is kept small.
-    keeperCommand: [process.execPath, "--max-semi-space-size=1", realpathSync(process.argv[1]), "keeper"],
+    // The time that a process takes to start another grows with its memory, so the keeper's heap is kept small. Its
+    // work is nearly all in the kernel, and the optimizing compiler would cost more than it saves.
+    keeperCommand: [process.execPath, "--max-semi-space-size=1", "--no-opt", realpathSync(process.argv[1]), "keeper"],
     logger,
   };
   enterFolder(flags.data ?? defaultFolder("agent"));

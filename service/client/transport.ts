@@ -1,9 +1,10 @@
 // Sends a request to whichever controller answers, and repeats it through a failover.
 import { show } from "../../sdk/model/errors.js";
 import { errorOfResponse, ServiceError } from "../protocol/errors.js";
+import { Lookout } from "./lookout.js";
 
 const RETRY_DELAY = 200;
-/** A paused controller accepts connections and never answers. */
+/** This is for a controller that never answers, when no other is known to lead. */
 const ANSWER_TIMEOUT = 10_000;
 const DEFAULT_PATIENCE = 10_000;
 
@@ -44,6 +45,7 @@ export class Transport {
   private readonly servers: readonly string[];
   private readonly token: string;
   private readonly patience: number;
+  private readonly lookout: Lookout;
   private turn = 0;
 
   constructor({ server, token, patience = DEFAULT_PATIENCE }: ClientOptions) {
@@ -54,6 +56,7 @@ export class Transport {
       throw new ServiceError("invalid-value", "a token is ASCII, with no spaces", "token");
     this.token = token;
     this.patience = patience;
+    this.lookout = new Lookout(this.servers);
   }
 
   async json<T>(method: string, path: string, call: Call = {}): Promise<T> {
@@ -82,7 +85,7 @@ export class Transport {
       let problem: ServiceError;
       let mayHaveArrived: boolean;
       try {
-        return await this.sendOnce(method, server + path, call, read);
+        return await this.sendOnce({ method, server, path }, call, read);
       } catch (error) {
         call.signal?.throwIfAborted();
         const { message, cause } = error as Error & { cause?: { code?: string; message?: string } };
@@ -101,16 +104,17 @@ export class Transport {
   }
 
   private async sendOnce<T>(
-    method: string,
-    url: string,
+    { method, server, path }: { method: string; server: string; path: string },
     call: Call,
     read: (response: Response) => Promise<T>,
   ): Promise<T> {
     const { query = {}, headers, body, signal, waits = 0 } = call;
     const given = Object.entries(query).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]]));
+    const url = server + path;
     const timeout = new AbortController();
     const giveUp = (): void => timeout.abort(new Error("it does not answer"));
     const timer = Number.isFinite(waits) ? setTimeout(giveUp, ANSWER_TIMEOUT + waits) : undefined;
+    const stopWatching = this.lookout.watch(server, giveUp);
     try {
       const response = await fetch(given.length > 0 ? `${url}?${new URLSearchParams(given)}` : url, {
         method,
@@ -122,6 +126,7 @@ export class Transport {
       return await read(response);
     } finally {
       clearTimeout(timer);
+      stopWatching();
     }
   }
 }

@@ -1,10 +1,12 @@
 // The primary's end of one agent's connection. Whatever the agent says can bear only on its own node.
+import type { Writable } from "node:stream";
 import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
 import type { WebSocket } from "ws";
 import { show } from "../../sdk/model/errors.js";
 import { checkLimit } from "../../sdk/model/limits.js";
 import type { NodeSpec, Resources } from "../../sdk/model/types.js";
+import { corkBriefly } from "../protocol/cork.js";
 import { refusalOf, ServiceError } from "../protocol/errors.js";
 import type { AgentMessage, ControllerMessage, TaskNews } from "../protocol/messages.js";
 import type { Caller } from "./access.js";
@@ -16,6 +18,12 @@ import { SERVICE_LIMITS } from "./limits.js";
 
 /** An agent that leaves this much unread is cut off. It is told all that it needs again when it returns. */
 const MAX_UNSENT_BYTES = 64 * 2 ** 20;
+
+export interface AgentLine {
+  readonly socket: WebSocket;
+  /** The WebSocket writes to this. */
+  readonly stream: Writable;
+}
 
 export interface SessionParts {
   readonly scheduler: DurableScheduler;
@@ -32,10 +40,12 @@ export class AgentSession {
   usage: Resources | undefined;
   private state: "welcomed" | "ready" | "closed" = "welcomed";
   private readonly socket: WebSocket;
+  private readonly stream: Writable;
   private readonly parts: SessionParts;
 
-  constructor(socket: WebSocket, caller: Caller, parts: SessionParts) {
+  constructor({ socket, stream }: AgentLine, caller: Caller, parts: SessionParts) {
     this.socket = socket;
+    this.stream = stream;
     this.caller = caller;
     this.parts = parts;
     socket.on("message", (frame) => parts.journal.guard(() => this.receive(String(frame))));
@@ -53,7 +63,9 @@ export class AgentSession {
 
   send(message: ControllerMessage): void {
     if (this.socket.bufferedAmount > MAX_UNSENT_BYTES) this.close();
-    if (this.state !== "closed") this.socket.send(JSON.stringify(message));
+    if (this.state === "closed") return;
+    corkBriefly(this.stream);
+    this.socket.send(JSON.stringify(message));
   }
 
   /** The agent gives up after a refusal. Without one, it connects again. */

@@ -12,7 +12,7 @@ import type { LeaseRow } from "../store/tables.js";
 import { loadCluster } from "./load.js";
 import { Term, type TermOptions } from "./term.js";
 
-const POLL_INTERVAL = 200;
+const POLL_INTERVAL = 100;
 /** A controller whose term has failed waits this long, so that a healthy one gets its turn. */
 const PAUSE_AFTER_FAILURE = 1000;
 

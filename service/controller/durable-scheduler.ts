@@ -17,6 +17,9 @@ import type { Journal } from "./journal.js";
 /** Jobs that have ended are kept in the database, so the core keeps none. */
 const CORE_OPTIONS = { provisions: false, tracksChanges: true, waitsForNodes: true, history: 0 } as const;
 
+/** Unless a rollout waits for them, these inputs only change what readers see. */
+const PROGRESS = new Set<Input["type"]>(["task-started", "task-reported"]);
+
 export interface SchedulerSettings extends Pick<CoreOptions, "preempt"> {
   readonly accounts: readonly Account[];
   readonly profiles: readonly Profile[];
@@ -70,7 +73,8 @@ export class DurableScheduler {
       if (!refusalOf(error)) journal.close(error);
       throw error;
     }
-    journal.touch();
+    if (PROGRESS.has(input.type) && !effects.some(({ type }) => type === "needs-cycle")) journal.touchLazily();
+    else journal.touch();
     for (const effect of effects) this.note(effect);
     for (const effect of effects) if (effect.type === "launchable") this.send({ type: "launch", batch: effect.batch });
   }

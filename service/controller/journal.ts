@@ -6,8 +6,13 @@ import { Batch } from "../store/batch.js";
 import { LEASE_DURATION, type Lease } from "../store/lease.js";
 
 const RENEWAL_INTERVAL = 500;
+/** A change that nobody waits for may wait this long for another to share its commit. */
+const MAX_LAZY_DELAY = 10;
+const MAX_YIELD_TIME = 50;
 
 export interface JournalHooks {
+  /** A commit makes a turn of the event loop slow, so it gives way for a while to work that needs many turns. */
+  shouldYield(): boolean;
   /** This is the last chance to add to the batch. */
   beforeCommit(): void;
   onCommit(seconds: number): void;
@@ -30,6 +35,9 @@ export class Journal {
   private actions: (() => void)[] = [];
   private actionsUnderWay: (() => void)[] | undefined;
   private isDirty = false;
+  /** The next commit is to start as soon as it can. */
+  private isDue = false;
+  private lazyTimer: NodeJS.Timeout | undefined;
   private pause = 0;
   private renewedAt = performance.now();
   private lastProgress = 0;
@@ -58,7 +66,14 @@ export class Journal {
   }
 
   touch(): void {
-    if (!this.isDirty && !this.actionsUnderWay) setImmediate(() => this.flush());
+    if (!this.isDue && !this.actionsUnderWay) this.flushSoon();
+    this.isDirty = true;
+    this.isDue = true;
+  }
+
+  /** This is for a change from which nothing follows. Whoever asks for `committed` still gets it at once. */
+  touchLazily(): void {
+    if (!this.isDirty) this.lazyTimer = setTimeout(() => this.touch(), MAX_LAZY_DELAY);
     this.isDirty = true;
   }
 
@@ -71,7 +86,7 @@ export class Journal {
   /** Resolves when all that has been changed so far is committed, and this controller is known to have led since. */
   committed(): Promise<void> {
     if (this.signal.aborted) return Promise.reject(leaderless());
-    if (!this.isFresh) this.touch();
+    if (this.isDirty || !this.isFresh) this.touch();
     const actions = this.isDirty ? this.actions : this.actionsUnderWay;
     if (!actions) return Promise.resolve();
     return new Promise((resolve, reject) => {
@@ -101,6 +116,7 @@ export class Journal {
 
   close(cause: unknown): void {
     clearInterval(this.timer);
+    clearTimeout(this.lazyTimer);
     this.controller.abort(cause);
     for (const reject of this.rejections) reject(leaderless());
     this.rejections.clear();
@@ -115,6 +131,15 @@ export class Journal {
     else this.touch();
   }
 
+  private flushSoon(yieldsUntil?: number): void {
+    setImmediate(() => {
+      const now = performance.now();
+      const until = yieldsUntil ?? now + MAX_YIELD_TIME;
+      if (now < until && this.hooks.shouldYield()) this.flushSoon(until);
+      else this.flush();
+    });
+  }
+
   private async flush(): Promise<void> {
     if (this.signal.aborted) return;
     try {
@@ -126,6 +151,8 @@ export class Journal {
       this.actions = [];
       this.actionsUnderWay = actions;
       this.isDirty = false;
+      this.isDue = false;
+      clearTimeout(this.lazyTimer);
       this.pause = 0;
       await this.lease.commit(batch, LEASE_DURATION + pause);
       if (this.signal.aborted) return;
@@ -133,7 +160,7 @@ export class Journal {
       this.hooks.onCommit((performance.now() - startedAt) / 1000);
       for (const action of actions) action();
       this.actionsUnderWay = undefined;
-      if (this.isDirty) setImmediate(() => this.flush());
+      if (this.isDue) this.flushSoon();
     } catch (error) {
       this.close(error);
     }

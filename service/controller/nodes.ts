@@ -1,7 +1,6 @@
 // The cluster's nodes: who may join, who is connected, and who has fallen silent.
 import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
-import type { WebSocket } from "ws";
 import { FleetfitError, show } from "../../sdk/model/errors.js";
 import type { NodeView } from "../../sdk/model/results.js";
 import type { NodeSpec } from "../../sdk/model/types.js";
@@ -15,17 +14,20 @@ import {
 } from "../protocol/messages.js";
 import type { RecordRow } from "../store/tables.js";
 import type { Access, Caller } from "./access.js";
-import { AgentSession, type SessionParts } from "./agent-session.js";
+import { type AgentLine, AgentSession, type SessionParts } from "./agent-session.js";
+import type { Backlog } from "./backlog.js";
 import type { DurableScheduler } from "./durable-scheduler.js";
 import type { Journal } from "./journal.js";
 import { changeBetween, descriptionOf, type NodeSettings, overridden } from "./node-settings.js";
 import { Settings } from "./settings.js";
+import { Silences } from "./silences.js";
 
 export interface NodesParts {
   readonly scheduler: DurableScheduler;
   readonly access: Access;
   readonly journal: Journal;
   readonly logger: Logger;
+  readonly backlog: Backlog;
   readonly epoch: number;
   /** A node that is silent for this many milliseconds is lost. */
   readonly nodeTimeout: number;
@@ -36,11 +38,9 @@ export class Nodes {
   private readonly sessionParts: SessionParts;
   private readonly settings: Settings<NodeSettings>;
   private readonly sessions = new Map<string, AgentSession>();
-  /**
-   * This has each node that is not lost. Heartbeats are counted, and not time, so neither a step of the clock nor a
-   * pause of this process loses a node. Every term counts from 0.
-   */
-  private readonly missedHeartbeats = new Map<string, number>();
+  /** Every term counts from 0. */
+  private readonly silences: Silences;
+  private isBehind = false;
 
   constructor(stored: readonly RecordRow[], parts: NodesParts) {
     const { journal } = parts;
@@ -48,10 +48,11 @@ export class Nodes {
     this.sessionParts = {
       ...parts,
       onHello: (session, node, version) => this.admit(session, node, version),
-      onMessage: ({ node }) => this.missedHeartbeats.set(node, 0),
+      onMessage: ({ node }) => this.silences.heard(node),
     };
     this.settings = new Settings("nodes", stored, journal);
-    for (const node of this.settings.keys()) this.missedHeartbeats.set(node, 0);
+    this.silences = new Silences(parts.nodeTimeout, parts.backlog, performance.now());
+    for (const node of this.settings.keys()) this.silences.heard(node);
     const timer = setInterval(() => journal.guard(() => this.beat()), HEARTBEAT_INTERVAL);
     journal.signal.addEventListener("abort", () => {
       clearInterval(timer);
@@ -73,8 +74,8 @@ export class Nodes {
     if (this.settings.get(node)) this.lose(node);
   }
 
-  connect(socket: WebSocket, caller: Caller): void {
-    const session = new AgentSession(socket, caller, this.sessionParts);
+  connect(line: AgentLine, caller: Caller): void {
+    const session = new AgentSession(line, caller, this.sessionParts);
     this.sessions.get(session.node)?.close();
     this.sessions.set(session.node, session);
     session.send({ type: "welcome", epoch: this.parts.epoch });
@@ -169,14 +170,14 @@ export class Nodes {
 
   private beat(): void {
     for (const session of this.sessions.values()) session.send({ type: "heartbeat" });
-    for (const [node, missed] of this.missedHeartbeats) {
-      if (missed * HEARTBEAT_INTERVAL < this.parts.nodeTimeout) this.missedHeartbeats.set(node, missed + 1);
-      else this.lose(node);
-    }
+    const lost = this.silences.beat(performance.now());
+    if (!lost && !this.isBehind) this.parts.logger.warn("this controller is behind, and does not count nodes' silence");
+    this.isBehind = !lost;
+    for (const node of lost ?? []) this.lose(node);
   }
 
   private lose(node: string): void {
-    this.missedHeartbeats.delete(node);
+    this.silences.forget(node);
     if (!this.settings.get(node)) return;
     this.parts.logger.warn({ node }, "a node is lost");
     // It must say what it runs before it is believed again.

@@ -5,6 +5,7 @@ import type { Profile } from "../../sdk/model/intent/profile.js";
 import type { Lease } from "../store/lease.js";
 import type { Scope, StoreReader } from "../store/reader.js";
 import { Access, type Caller } from "./access.js";
+import type { Backlog } from "./backlog.js";
 import { Configuration } from "./configuration.js";
 import { DurableScheduler } from "./durable-scheduler.js";
 import { EventLog } from "./event-log.js";
@@ -19,6 +20,7 @@ const EXPIRY_INTERVAL = 1000;
 
 export interface TermOptions {
   readonly logger: Logger;
+  readonly backlog: Backlog;
   /** The other controllers reach this one at this URL. */
   readonly address: string;
   /** Ended jobs, events and idempotency keys are kept for this many milliseconds. */
@@ -46,7 +48,11 @@ export class Term {
   private expiredAt = Number.NEGATIVE_INFINITY;
 
   constructor({ state, settings }: StoredCluster, lease: Lease, reader: StoreReader, options: TermOptions) {
-    const journal = new Journal(lease, { beforeCommit: () => this.completeBatch(), onCommit: options.onCommit });
+    const journal = new Journal(lease, {
+      shouldYield: () => options.backlog.isDraining,
+      beforeCommit: () => this.completeBatch(),
+      onCommit: options.onCommit,
+    });
     this.epoch = lease.epoch;
     this.address = options.address;
     this.history = options.history;

@@ -60,7 +60,9 @@ export class FrontDoor {
     await term.journal.committed();
     const caller = term.access.authenticate(request.headers.authorization);
     if (caller.role !== "agent") throw new ServiceError("not-allowed", "only an agent may connect");
-    this.sockets.handleUpgrade(request, socket, head, (connection) => term.nodes.connect(connection, caller));
+    this.sockets.handleUpgrade(request, socket, head, (connection) =>
+      term.nodes.connect({ socket: connection, stream: socket }, caller),
+    );
   }
 
   private async leaderFor(request: IncomingMessage): Promise<{ term?: Term; primary?: Primary }> {

@@ -1,6 +1,7 @@
 // The lease decides who may write. Its safety rests on the epoch alone: clocks only decide when a takeover is tried.
 import type { Kysely } from "kysely";
 import type { Batch } from "./batch.js";
+import { QueryCache } from "./query-cache.js";
 import type { LeaseRow, Tables } from "./tables.js";
 
 /** A standby takes over from a primary that has not written for this many milliseconds. */
@@ -22,6 +23,7 @@ export class Lease {
   /** This counts the statements that have been answered, and so tells a long commit from one that hangs. */
   progress = 0;
   private readonly sql: Kysely<Tables>;
+  private readonly cache: QueryCache;
 
   /** Returns undefined if the row is no longer as it was seen. */
   static async take(sql: Kysely<Tables>, seen: LeaseRow, holder: string, address: string): Promise<Lease | undefined> {
@@ -42,21 +44,25 @@ export class Lease {
 
   private constructor(sql: Kysely<Tables>, epoch: number) {
     this.sql = sql;
+    this.cache = new QueryCache(sql);
     this.epoch = epoch;
   }
 
   /** Writes the batch and renews the lease, or does neither. The renewal locks the row, so a takeover must wait. */
   commit(batch: Batch | undefined, duration = LEASE_DURATION): Promise<void> {
-    return this.sql.transaction().execute(async (transaction) => {
-      const { numUpdatedRows } = await transaction
+    const { cache, epoch } = this;
+    const renewal = cache.get("renew", [1, duration, epoch], (sql) =>
+      sql
         .updateTable("lease")
         .set((row) => ({ renewals: row("renewals", "+", 1), duration }))
-        .where("epoch", "=", this.epoch)
-        .executeTakeFirstOrThrow();
-      if (numUpdatedRows === 0n) throw new Deposed();
+        .where("epoch", "=", epoch),
+    );
+    return this.sql.transaction().execute(async (transaction) => {
+      const { numAffectedRows } = await transaction.executeQuery(renewal);
+      if (numAffectedRows !== 1n) throw new Deposed();
       this.progress++;
-      for (const statement of batch?.statements(transaction) ?? []) {
-        await statement.execute();
+      for (const statement of batch?.statements(cache) ?? []) {
+        await transaction.executeQuery(statement);
         this.progress++;
       }
     });

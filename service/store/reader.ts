@@ -2,6 +2,7 @@
 import type { Kysely } from "kysely";
 import { ServiceError } from "../protocol/errors.js";
 import { chunksOf } from "./batch.js";
+import { QueryCache } from "./query-cache.js";
 import type { EventRow, HistoryRow, RecordRow, SubmissionRow, Tables } from "./tables.js";
 
 const RECORDS_PER_PAGE = 10_000;
@@ -29,9 +30,11 @@ const listOf = (scope: Scope): string[] => ["", ...(scope ?? [])];
 
 export class StoreReader {
   private readonly sql: Kysely<Tables>;
+  private readonly cache: QueryCache;
 
   constructor(sql: Kysely<Tables>) {
     this.sql = sql;
+    this.cache = new QueryCache(sql);
   }
 
   /** Yields the whole table, a page at a time. */
@@ -87,7 +90,10 @@ export class StoreReader {
   }
 
   async submission(key: string): Promise<SubmissionRow | undefined> {
-    const [row] = await rowsOf(this.sql.selectFrom("submissions").selectAll().where("key", "=", key));
+    const query = this.cache.get("submission", [key], (sql) =>
+      sql.selectFrom("submissions").selectAll().where("key", "=", key),
+    );
+    const [row] = await rowsOf({ execute: async () => (await this.sql.executeQuery(query)).rows });
     return row;
   }
 

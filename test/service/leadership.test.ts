@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Identity } from "../../service/agent/link/identity.js";
+import { createClient } from "../../service/client/index.js";
 import {
   DATABASES,
   eventually,
@@ -9,6 +10,7 @@ import {
   startCable,
   startController,
   TOKEN,
+  textOf,
 } from "./support/cluster.js";
 import { hasPostgres, query } from "./support/postgres.js";
 
@@ -122,8 +124,19 @@ test("an agent that has lost its primary does not wait out its heartbeats on a c
   const agent = startAgent("n1", [live.url, paused.url]);
   await eventually(async () => expect((await admin.getNode("n1")).connected).toBe(true));
   live.cut();
-  await eventually(() => expect(agent.problems).toContain("Opening handshake has timed out"));
+  await eventually(() => expect(agent.problems).toContain("it does not answer"));
   live.mend();
   await admin.submitJob(job("after"));
   await agent.runOf("after");
+});
+
+test("a client leaves a controller that never answers once another leads, also in a wait that has no time limit", async () => {
+  const { url, admin } = await startController();
+  const paused = await startCable(url);
+  const agent = startAgent("a", url, { files: { log: () => [Buffer.from("hello")] } });
+  await admin.submitJob(job("j"));
+  await agent.runOf("j");
+  paused.freeze();
+  const client = createClient({ server: [paused.url, url], token: TOKEN });
+  expect(await textOf(client.getLog("j", { follow: true }))).toBe("hello");
 });

@@ -15,6 +15,8 @@ const SLOTS = 4;
 const SUBMITTERS = 128;
 /** This is longer than the default node timeout, so a node that the restart has dropped is seen to be lost. */
 const WATCH_TIME = 17_000;
+/** This is long enough for every agent to hang up. They then all dial a controller that is busy with submissions. */
+const STALL_TIME = 5000;
 const MEMORY_SAMPLES = 100;
 /** Each agent syncs a file in each term. Real ones have a disk each, so these must not queue for one. */
 const MEMORY_DISK = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
@@ -76,15 +78,22 @@ export interface Restart {
   residentBytes: number;
 }
 
-/** Fills every node and the queue, and then kills the controller and starts it again. */
+/** Fills every node and the queue, with one stall on the way, and then kills the controller and starts it again. */
 export function measureRestart(waiting: number): Promise<Restart> {
   return simulate(false, async ({ solo, counts, connected }) => {
     const running = AGENTS * SLOTS;
     const jobs = running + waiting;
     let since = performance.now();
     const seconds = (): number => (performance.now() - since) / 1000;
-    await inLanes(jobs, SUBMITTERS, (index) => solo.submit(jobOf(index)));
-    const submissionsPerSecond = jobs / seconds();
+    await inLanes(jobs, SUBMITTERS, async (index) => {
+      if (index === running) {
+        solo.daemon.pause();
+        await sleep(STALL_TIME);
+        solo.daemon.run();
+      }
+      await solo.submit(jobOf(index));
+    });
+    const submissionsPerSecond = jobs / (seconds() - STALL_TIME / 1000);
 
     since = performance.now();
     await solo.daemon.kill();

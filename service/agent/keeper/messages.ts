@@ -3,6 +3,7 @@
 import type { Socket } from "node:net";
 import type { FetchRequest } from "../../../sdk/scheduler/local/channel.js";
 import type { Launch } from "../../../sdk/scheduler/local/launch.js";
+import { corkBriefly } from "../../protocol/cork.js";
 import type { TaskId, TaskNews } from "../../protocol/messages.js";
 
 /** This is all that an agent needs to know of a task that it finds again. */
@@ -36,6 +37,7 @@ export type FromKeeper =
   | { type: "fetch"; fetch: number; id: TaskId; request: FetchRequest };
 
 export function writeMessage(socket: Socket, message: ToKeeper | FromKeeper): void {
+  corkBriefly(socket);
   socket.write(`${JSON.stringify(message)}\n`);
 }
 

@@ -1,6 +1,8 @@
 // One connection to a controller, from the dial to the hang-up.
+import type { Writable } from "node:stream";
 import { WebSocket } from "ws";
 import manifest from "../../../package.json" with { type: "json" };
+import { corkBriefly } from "../../protocol/cork.js";
 import { ServiceError } from "../../protocol/errors.js";
 import {
   type AgentMessage,
@@ -28,20 +30,28 @@ export interface ConnectionParts {
 export class Connection {
   /** This resolves to why the connection has ended. Any code but `unavailable` means that the agent was refused. */
   readonly ended: Promise<ServiceError>;
+  /** It has ended because the controller said nothing. */
+  hasTimedOut = false;
   private readonly parts: ConnectionParts;
   private readonly socket: WebSocket;
   private readonly reads = new Map<number, OutgoingRead>();
+  /** The WebSocket writes to this. */
+  private stream: Writable | undefined;
   private isWelcome = false;
   private silentHeartbeats = 0;
   private cause: ServiceError | undefined;
 
   constructor(server: string, parts: ConnectionParts) {
     const headers = { authorization: `Bearer ${parts.identity.token}` };
-    const options = { headers, perMessageDeflate: false, handshakeTimeout: parts.dialTimeout };
-    const socket = new WebSocket(server + CONNECT_PATH, options);
+    const socket = new WebSocket(server + CONNECT_PATH, { headers, perMessageDeflate: false });
+    const dialTimer = setTimeout(() => this.timeOut("it does not answer"), parts.dialTimeout);
     const timer = setInterval(() => this.beat(), HEARTBEAT_INTERVAL);
     this.parts = parts;
     this.socket = socket;
+    socket.on("upgrade", (response) => {
+      clearTimeout(dialTimer);
+      this.stream = response.socket;
+    });
     socket.on("message", (data) => this.receive(JSON.parse(String(data))));
     socket.on("error", ({ message }) => this.hangUp(message));
     socket.on("unexpected-response", (_, { statusCode }) => {
@@ -50,6 +60,7 @@ export class Connection {
     });
     this.ended = new Promise((resolve) => {
       socket.on("close", () => {
+        clearTimeout(dialTimer);
         clearInterval(timer);
         for (const read of this.reads.values()) read.cancel();
         resolve(this.cause ?? new ServiceError("unavailable", "it closed the connection"));
@@ -59,7 +70,9 @@ export class Connection {
 
   /** What cannot be sent now is dropped. */
   readonly send = (message: AgentMessage): void => {
-    if (this.isWelcome && this.socket.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(message));
+    if (!this.isWelcome || this.socket.readyState !== WebSocket.OPEN) return;
+    if (this.stream) corkBriefly(this.stream);
+    this.socket.send(JSON.stringify(message));
   };
 
   hangUp(message: string, code: ServiceError["code"] = "unavailable"): void {
@@ -67,8 +80,14 @@ export class Connection {
     this.socket.terminate();
   }
 
+  private timeOut(message: string): void {
+    this.hasTimedOut = true;
+    this.hangUp(message);
+  }
+
   private beat(): void {
-    if (++this.silentHeartbeats > MAX_SILENT_HEARTBEATS) this.hangUp("it fell silent");
+    if (!this.stream) return;
+    if (++this.silentHeartbeats > MAX_SILENT_HEARTBEATS) this.timeOut("it fell silent");
     else this.send({ type: "heartbeat", usage: this.parts.host.usage?.() });
   }
 

@@ -12,9 +12,10 @@ const MAX_RETRY_DELAY = 400;
 const JOIN_TIMEOUT = 5000;
 /**
  * A paused controller accepts a connection and never answers. So an agent that has lost its primary gives each controller
- * this long at first, and twice as long in each later round, in case all are merely slow.
+ * this long for as many rounds as a takeover takes, and twice as long in each later round, in case all are merely slow.
  */
 const FIRST_DIAL_TIMEOUT = 500;
+const QUICK_ROUNDS = 2;
 const MAX_DIAL_TIMEOUT = 5000;
 
 export interface LinkOptions {
@@ -70,7 +71,8 @@ export class Link {
       if (problem.status < 500 && problem.code !== "too-many") throw problem;
       if (this.problems.get(server) !== problem.message) this.options.onChange?.(server, problem.message);
       this.problems.set(server, problem.message);
-      await sleep(Math.random() * MAX_RETRY_DELAY);
+      // Agents' timers run out at different times anyway.
+      if (!this.connection?.hasTimedOut) await sleep(Math.random() * MAX_RETRY_DELAY);
     }
   }
 
@@ -97,7 +99,8 @@ export class Link {
   private dialTimeout(): number {
     const { length } = this.options.servers;
     if (!this.wasWelcome || length === 1) return MAX_DIAL_TIMEOUT;
-    return Math.min(FIRST_DIAL_TIMEOUT * 2 ** Math.floor(this.dialsSinceWelcome / length), MAX_DIAL_TIMEOUT);
+    const round = Math.ceil((this.dialsSinceWelcome + 1) / length);
+    return Math.min(FIRST_DIAL_TIMEOUT * 2 ** Math.max(0, round - QUICK_ROUNDS), MAX_DIAL_TIMEOUT);
   }
 
   private async join(server: string): Promise<ServiceError | undefined> {
