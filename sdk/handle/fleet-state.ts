@@ -7,7 +7,6 @@ import { own } from "../model/dictionary.js";
 import type { PlanOptions } from "../model/options.js";
 import type { Placement, ReasonCount, ReplicaReason, ReplicaRef } from "../model/results.js";
 import { findMisplaced, newlyUnsuitable, redefine } from "../planner/declare/change-in-place.js";
-import { placeOnEveryNode } from "../planner/declare/every-node.js";
 import { disruptionBlocker, exceededBudgets, moveBlockers } from "../planner/disruption.js";
 import { EvaluationContext } from "../planner/evaluation-context.js";
 import type { FailureDomain } from "../planner/failure-domains.js";
@@ -16,7 +15,7 @@ import { PlanBuilder } from "../planner/plan-builder.js";
 import type { SolverState } from "../planner/solver-state.js";
 import { FleetView } from "./fleet-view.js";
 import { type Footprint, largestFree } from "./footprint.js";
-import { Placer, type PlacerOptions } from "./placer.js";
+import { Placer, type PlacerOptions, placeOnUncoveredNodes } from "./placer.js";
 import { findReservation, type ReservationQuery, ReservedCapacity } from "./reservation.js";
 
 /** A fleet inside a transaction. It adds to the view the operations that change the fleet, or that need the planner. */
@@ -135,10 +134,10 @@ export class FleetState extends FleetView {
   }
 
   /** Returns how many more replicas of a per-node workload would be placed now. Changes nothing. */
-  countUncoveredNodes(definition: Definition): number {
+  countUncoveredNodes(definition: Definition, outgoing?: readonly string[]): number {
     const builder = new PlanBuilder(new EvaluationContext(this.#solver), true);
     const mark = builder.mark();
-    placeOnEveryNode(builder, definition);
+    placeOnUncoveredNodes(builder, definition, outgoing);
     const count = builder.placed;
     builder.rollback(mark);
     return count;

@@ -24,6 +24,8 @@ export interface PlaceOptions {
   readonly limit: number;
   /** No replica may go into these domains. A per-node workload ignores them. */
   readonly closed?: readonly Confinement[];
+  /** A per-node workload's former replicas run under these ids. It leaves them their nodes and their numbers. */
+  readonly outgoing?: readonly string[];
 }
 
 /** What one successful `place` did to the fleet. */
@@ -66,7 +68,7 @@ export class Placer {
   place(definition: Definition, replicas: readonly number[], options: PlaceOptions): Placed | undefined {
     const builder = new PlanBuilder(this.#evaluation, true);
     const mark = builder.mark();
-    placeReplicas(builder, definition, replicas, this.#scopeOf(definition, options));
+    placeReplicas(builder, definition, replicas, this.#scopeOf(definition, options), options.outgoing);
     if (builder.placed === 0) return undefined;
     if (builder.placed > options.limit) {
       builder.rollback(mark);
@@ -82,10 +84,14 @@ export class Placer {
   }
 
   /** Says why none of these replicas can be placed, or returns undefined if some can. Changes nothing. */
-  whyNot(definition: Definition, replicas: readonly number[]): Pick<Unplaced, "code" | "reasons"> | undefined {
+  whyNot(
+    definition: Definition,
+    replicas: readonly number[],
+    outgoing?: readonly string[],
+  ): Pick<Unplaced, "code" | "reasons"> | undefined {
     const builder = new PlanBuilder(this.#evaluation);
     const mark = builder.mark();
-    placeReplicas(builder, definition, replicas, ANYWHERE);
+    placeReplicas(builder, definition, replicas, ANYWHERE, outgoing);
     const { code = "no-capacity", reasons = [] } = builder.unplaced.at(-1) ?? {};
     const fits = builder.placed > 0;
     builder.rollback(mark);
@@ -124,7 +130,22 @@ export class Placer {
   }
 }
 
-function placeReplicas(builder: PlanBuilder, definition: Definition, replicas: readonly number[], scope: Scope): void {
-  if (definition.perNode) placeOnEveryNode(builder, definition);
+export function placeOnUncoveredNodes(
+  builder: PlanBuilder,
+  definition: Definition,
+  outgoing: readonly string[] = [],
+): void {
+  const { running } = builder.inventory;
+  placeOnEveryNode(builder, definition, { outgoing: outgoing.flatMap((id) => running.get(id)?.bindings() ?? []) });
+}
+
+function placeReplicas(
+  builder: PlanBuilder,
+  definition: Definition,
+  replicas: readonly number[],
+  scope: Scope,
+  outgoing: readonly string[] | undefined,
+): void {
+  if (definition.perNode) placeOnUncoveredNodes(builder, definition, outgoing);
   else addReplicas(builder, definition, replicas, scope);
 }

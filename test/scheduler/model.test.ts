@@ -57,11 +57,13 @@ class World extends RandomCluster {
   run({ workload, replica, task, node, gpus, spec, command: [cpu, memory, user] }, { signal, started }) {
     const key = `${workload} ${replica} ${task}`;
     if (this.chance(0.02)) throw new Error("at once");
-    const run = { key, node, gpus, user, signal, started, cpu: Number(cpu), memory: Number(memory) };
+    const run = { key, workload, node, gpus, user, signal, started, cpu: Number(cpu), memory: Number(memory) };
     run.isPerNode = spec.replicas === "all";
     const isCurrent = (other) => !other.isLost;
     const twins = [...this.runs].filter((other) => other.key === key && isCurrent(other));
     this.check(twins.length === 0 || workload.startsWith("service"), key, "runs twice");
+    const isOnItsNode = (other) => other.isPerNode && other.workload === workload && other.node === node;
+    this.check(!run.isPerNode || ![...this.runs].filter(isCurrent).some(isOnItsNode), key, "runs twice on", node);
     if (twins.length > 0) this.seen.add("overlap");
     this.check(![...this.boots].some((boot) => boot.node === node && isCurrent(boot)), node, "is not up");
     this.runs.add(run);

@@ -78,7 +78,7 @@ export class RandomCluster {
       { retries: 1, duration: 700 },
       shape.tasks ? {} : { volumes: [{ topology: "rack" }] },
     ]);
-    const rolls = !shape.gang && shape.replicas !== "all" && chance(0.3);
+    const rolls = !shape.gang && (shape.replicas !== "all" || shape.daemon) && chance(0.3);
     const strategy = pick(["rolling", "ordered", "blue-green", "recreate"]);
     const rollout = { strategy, ...(strategy === "rolling" && { maxSurge: pick([0, 2]), partition: pick([0, 0, 1]) }) };
     return { id, command, priority: pick([0, 0, 0, 1, 2]), ...shape, ...extra, ...(rolls && { rollout }) };

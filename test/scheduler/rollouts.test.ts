@@ -16,6 +16,48 @@ function watching({ events }) {
 
 const web = (version, more) => cores("web", 2, { replicas: 3, command: [version], ...more });
 
+describe("an update of a service on every node", () => {
+  const nodes = ["a", "b", "c"].map((id) => cores(id, 4));
+  const agent = (version, more) => web(version, { replicas: "all", ...more });
+  const versions = ({ running }) => [...running.values()].map(({ node, command }) => `${node}:${command}`).sort();
+
+  test.each([
+    ["goes node by node", {}, "-web0 +web0 -web1 +web1 -web2 +web2"],
+    ["keeps to maxUnavailable", { rollout: { maxUnavailable: "67%" } }, "-web0 -web1 +web0 +web1 -web2 +web2"],
+    ["can be ordered", { rollout: { strategy: "ordered", partition: 1 } }, "-web2 +web2 -web1 +web1"],
+    ["can recreate", { rollout: { strategy: "recreate" } }, "-web0 -web1 -web2 +web0 +web1 +web2"],
+    ["leaves a node that it rules out", { avoid: { node: "c" } }, "-web2 -web0 +web0 -web1 +web1"],
+  ])("%s", async (_, more, expected) => {
+    const world = stage(nodes);
+    const daemon = "rollout" in more;
+    world.reconcile(agent("v1", { daemon }));
+    expect(await watching(world)(() => world.reconcile(agent("v2", { daemon, ...more })))).toBe(expected);
+  });
+
+  test("keeps each node's room for the successor, and gives a new node the new revision", async () => {
+    const world = stage(nodes, { stubborn: true });
+    world.reconcile(agent("v1"));
+    world.reconcile(agent("v2", { resources: { cpu: 3 } }));
+    world.submit(cores("urgent", 2, { priority: 9, require: { node: "a" } }));
+    await world.running.get("web").finish(143);
+    expect(versions(world)).toEqual(["a:v2", "b:v1", "c:v1"]);
+    world.scheduler.addNodes(cores("d", 4));
+    await settle();
+    expect(versions(world)).toEqual(["a:v2", "b:v1", "c:v1", "d:v2"]);
+  });
+
+  test("goes no further while a successor is down", async () => {
+    const world = stage(nodes, { stubborn: true });
+    world.reconcile(agent("v1"));
+    world.reconcile(agent("v2"));
+    await world.running.get("web").finish(143);
+    // The first failure is followed by no back-off.
+    for (const _ of [1, 2]) await world.running.get("web").finish(1);
+    await world.running.get("web 1").finish(143);
+    expect([versions(world), world.running.get("web 2").signal.aborted]).toEqual([["c:v1"], false]);
+  });
+});
+
 describe("an update", () => {
   test.each([
     ["starts new before old where there is room", 8, undefined, "+web0 -web0 +web1 -web1 +web2 -web2"],

@@ -1,4 +1,5 @@
 // A daemon needs every node that its node rules admit. It may preempt, and a node that it misses is reported.
+import type { Binding } from "../../inventory/binding.js";
 import { intersect, type Mask, setBit, slotsOf } from "../../inventory/mask.js";
 import { Definition } from "../../model/definition.js";
 import type { ReasonCount } from "../../model/results.js";
@@ -37,9 +38,14 @@ export function placeOnNode(
 }
 
 /** Tries each admitted node that still has no replica, apart from those in `skipped`, and lists the misses as unplaced. */
-export function coverRemainingNodes(builder: PlanBuilder, definition: Definition, skipped: Iterable<number>): void {
+export function coverRemainingNodes(
+  builder: PlanBuilder,
+  definition: Definition,
+  skipped: Iterable<number>,
+  outgoing: readonly Binding[] = [],
+): void {
   const { inventory, evaluation } = builder;
-  const running = inventory.running.get(definition.id)?.bindings() ?? [];
+  const running = [...(inventory.running.get(definition.id)?.bindings() ?? []), ...outgoing];
   const uncovered = admittedNodes(evaluation, definition);
   for (const slot of [...running.map(({ slot }) => slot), ...skipped]) setBit(uncovered, slot, false);
   const slots = slotsOf(uncovered);

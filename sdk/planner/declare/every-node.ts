@@ -1,5 +1,6 @@
 // `replicas: all`: one on every node that takes it, in listed order. It never provisions, and only a
 // daemon preempts.
+import type { Binding } from "../../inventory/binding.js";
 import { firstSlot, intersect, type Mask, setBit, slotsOf } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
@@ -27,15 +28,21 @@ function gangDomain({ inventory, definition }: Request, candidates: Mask): Confi
   return [{ topology, value: [...counts].sort((a, b) => b[1] - a[1]).at(0)?.[0] }];
 }
 
-/** `formerNumbers` gives, by slot, the numbers of replicas that are being replaced. */
+export interface FormerReplicas {
+  /** This gives, by slot, the numbers of replicas that are being replaced. */
+  readonly formerNumbers?: ReadonlyMap<number, number>;
+  /** These still run under other ids, and keep their nodes and their numbers. */
+  readonly outgoing?: readonly Binding[];
+}
+
 export function placeOnEveryNode(
   builder: PlanBuilder,
   definition: Definition,
-  formerNumbers: ReadonlyMap<number, number> = new Map(),
+  { formerNumbers = new Map(), outgoing = [] }: FormerReplicas = {},
 ): void {
   const { inventory, evaluation } = builder;
   const mark = builder.mark();
-  const running = inventory.running.get(definition.id)?.bindings() ?? [];
+  const running = [...(inventory.running.get(definition.id)?.bindings() ?? []), ...outgoing];
   const unconfined = new Request(evaluation, definition, 0, definition.parts[0]);
   const open = intersect(existingInTiers(inventory, unconfined.tiers), unconfined.suitable);
   for (const { slot } of running) setBit(open, slot, false);
@@ -62,7 +69,7 @@ export function placeOnEveryNode(
   } else slots.forEach(put);
 
   if (definition.spec.daemon) {
-    coverRemainingNodes(builder, definition, []);
+    coverRemainingNodes(builder, definition, [], outgoing);
     return;
   }
   const count = inventory.running.get(definition.id)?.replicaCount ?? 0;

@@ -126,7 +126,9 @@ class Redeclaration {
     const { evaluation, inventory } = builder;
     const unsuitable = newlyUnsuitable(evaluation, this.active.definition, declared);
     const vacated = [...replaced, ...variants].filter(({ slot }) => !has(unsuitable, slot));
-    placeOnEveryNode(builder, declared, new Map(replaced.map(({ slot, replica }) => [slot, replica])));
+    placeOnEveryNode(builder, declared, {
+      formerNumbers: new Map(replaced.map(({ slot, replica }) => [slot, replica])),
+    });
 
     const running = inventory.running.get(declared.id)?.bindings();
     const covered = new Set(running?.map(({ slot }) => slot));

@@ -1,5 +1,4 @@
 // Moves services off the nodes that are being drained, one replica of each at a time, and within their budgets.
-import type { FleetHandle } from "../../handle/index.js";
 import type { ReasonCount } from "../../model/results.js";
 import type { Wait } from "../queue/types.js";
 import { attemptsOf } from "./dispatcher.js";
@@ -9,7 +8,6 @@ import type { DrainRecord } from "./records.js";
 import { canRoll, isKeptByPartition, type Rollouts, type RolloutsParts } from "./rollouts.js";
 
 export interface DrainsParts extends RolloutsParts {
-  readonly handle: FleetHandle;
   readonly rollouts: Rollouts;
   readonly output: Output;
 }

@@ -92,7 +92,7 @@ export class JobStore {
 
   forgetOutgoing(attempt: Attempt): void {
     const { job, record } = attempt;
-    job.outgoing = job.outgoing.filter((other) => other !== attempt);
+    job.removeOutgoing(attempt);
     this.changes?.delete("attempts", record.id);
   }
 

@@ -130,6 +130,16 @@ export class Job {
 
   addOutgoing(attempt: Attempt): void {
     this.outgoing = [...this.outgoing, attempt].sort((a, b) => a.record.id - b.record.id);
+    const { outgoing, tasks } = attempt.record;
+    if (outgoing?.workload.replicas !== "all") return;
+    this.queued.outgoingNodes ??= new Map();
+    this.queued.outgoingNodes.set(outgoing.id, tasks[0].placement.node);
+  }
+
+  removeOutgoing(attempt: Attempt): void {
+    this.outgoing = this.outgoing.filter((other) => other !== attempt);
+    if (this.outgoing.length === 0) this.queued.outgoingNodes = undefined;
+    else this.queued.outgoingNodes?.delete(attempt.definition.id);
   }
 
   /** Says whether the replica waits in the queue, or has an attempt that has not ended. */

@@ -194,7 +194,7 @@ export class Lifecycle {
   enqueue(job: Job, replicas: readonly number[], now: number, options?: RequeueOptions): void {
     if (!job.definition.perNode) {
       for (const replica of replicas) announceReplica(this.output, job, replica, now);
-    } else if (job.queued.held === 0 && !job.record.hasPlaceholder) {
+    } else if (job.held === 0 && !job.record.hasPlaceholder) {
       job.record.hasPlaceholder = true;
       announceReplica(this.output, job, 0, now);
     }
@@ -253,7 +253,7 @@ export class Lifecycle {
 
     // A service may have been scaled while the attempt was stopping, so its count is read only now.
     const isDeclared = job.definition.perNode || record.replica < job.definition.replicas;
-    const hasSuccessor = record.outgoing !== undefined && job.isUnderWay(record.replica);
+    const hasSuccessor = record.outgoing !== undefined && !job.definition.perNode && job.isUnderWay(record.replica);
     if (record.afterwards === "requeue" && job.record.desired === "stop") job.record.failure ??= CANCELED;
     else if (record.afterwards === "requeue" && isDeclared && !hasSuccessor) this.requeue(attempt, now);
     else if (job.isService && !record.outgoing) this.store.forgetAttempt(job, record.replica);

@@ -2,41 +2,45 @@
 // outgoing. Its successor starts beside it if there is room. Otherwise it stops first, once the successor is known to fit.
 import type { Definition } from "../../model/definition.js";
 import { limitsOf, type RolloutLimits } from "../../model/rollout.js";
-import type { Queue } from "../queue/queue.js";
 import type { Wait } from "../queue/types.js";
 import type { Attempt, Job } from "./job.js";
 import type { JobStore } from "./job-store.js";
 import type { Lifecycle, StopOptions } from "./lifecycle.js";
+import { isBetweenBatches, nominateBatch, type PerNodeParts, ruledOut } from "./per-node-rollout.js";
 import type { OutgoingRecord } from "./records.js";
 
 const ONE_AT_A_TIME = { maxSurge: 1, maxUnavailable: 1 };
 const REPLACED: StopOptions = { reason: "canceled", afterwards: "requeue" };
 
-export interface RolloutsParts {
-  readonly queue: Queue<Job>;
+export interface RolloutsParts extends PerNodeParts {
   readonly store: JobStore;
   readonly lifecycle: Lifecycle;
 }
 
-/** A gang starts as one, and a per-node replica has no lasting number, so neither can be replaced by number. */
-export function canRoll({ gangSize, perNode }: Definition): boolean {
-  return gangSize === 0 && !perNode;
+/** A gang starts as one, so its replicas cannot be replaced one by one. */
+export function canRoll({ gangSize }: Definition): boolean {
+  return gangSize === 0;
 }
 
-function limitsFor({ spec, replicas }: Definition): RolloutLimits {
-  const limits = limitsOf(spec.rollout ?? ONE_AT_A_TIME, replicas);
+function limitsFor({ definition: { spec, replicas, perNode }, held }: Job): RolloutLimits {
+  const limits = limitsOf(spec.rollout ?? ONE_AT_A_TIME, perNode ? held : replicas);
   // Such a replica has an identity or data of its own, which two attempts must not share.
   const hasOwnVolume = spec.volumes?.some(({ name, byReplica }) => name === undefined || byReplica);
-  const isSingular = spec.rollout?.strategy === "ordered" || hasOwnVolume;
+  const isSingular = perNode || spec.rollout?.strategy === "ordered" || hasOwnVolume;
   return isSingular ? { ...limits, surge: 0, unavailable: Math.max(1, limits.unavailable) } : limits;
 }
 
 /** The rollout's `partition` keeps the lowest replicas on their old revision. */
 export function isKeptByPartition({ job, record }: Attempt): boolean {
-  return record.outgoing?.cause === "update" && record.replica < limitsFor(job.definition).partition;
+  return record.outgoing?.cause === "update" && record.replica < limitsFor(job).partition;
 }
 
 const replicaOf = ({ record }: Attempt): number => record.replica;
+
+function inReplacingOrder({ definition }: Job): (a: Attempt, b: Attempt) => number {
+  const sign = definition.spec.rollout?.strategy === "ordered" ? -1 : 1;
+  return (a, b) => sign * (replicaOf(a) - replicaOf(b));
+}
 
 export class Rollouts {
   private readonly parts: RolloutsParts;
@@ -77,11 +81,24 @@ export class Rollouts {
   /** Takes every step that can be taken now, and adds to `stalls` the jobs that can take none. */
   advance(stalls: Map<Job, Wait>, now: number): void {
     for (const job of [...this.jobs].sort((a, b) => a.record.number - b.record.number)) {
-      this.retireReplaced(job, now);
-      const stall = this.startSuccessors(job, now);
+      const { perNode } = job.definition;
+      if (!perNode) this.retireReplaced(job, now);
+      const stall = perNode ? this.replaceOnNextNodes(job, now) : this.startSuccessors(job, now);
       if (stall) stalls.set(job, stall);
       if (job.outgoing.length === 0) this.jobs.delete(job);
     }
+  }
+
+  /** Returns why the rollout has stalled, if a batch is due and no successor fits. */
+  private replaceOnNextNodes(job: Job, now: number): Wait | undefined {
+    const { parts } = this;
+    if (!isBetweenBatches(parts, job)) return undefined;
+    const unwanted = ruledOut(parts, job);
+    const due = job.outgoing.filter((attempt) => !isKeptByPartition(attempt)).sort(inReplacingOrder(job));
+    const batch = unwanted.length > 0 ? unwanted : nominateBatch(parts, job, due, limitsFor(job).unavailable);
+    if (!Array.isArray(batch)) return batch;
+    parts.lifecycle.stop(batch, REPLACED, now);
+    return undefined;
   }
 
   /** Stops the outgoing attempts that are no longer needed. */
@@ -106,7 +123,7 @@ export class Rollouts {
   private startSuccessors(job: Job, now: number): Wait | undefined {
     const { queue, lifecycle } = this.parts;
     const { definition: declared, queued } = job;
-    const { surge, unavailable } = limitsFor(declared);
+    const { surge, unavailable } = limitsFor(job);
     const isOrdered = declared.spec.rollout?.strategy === "ordered";
     const nominated = queue.nominatedReplicas(queued);
     const latest = job.liveAttempts().filter(({ record }) => !record.outgoing);
@@ -125,7 +142,7 @@ export class Rollouts {
     ).length;
     const due = job.outgoing
       .filter((attempt) => attempt.isActive && !succeeded.has(replicaOf(attempt)) && !isKeptByPartition(attempt))
-      .sort((a, b) => (isOrdered ? replicaOf(b) - replicaOf(a) : replicaOf(a) - replicaOf(b)));
+      .sort(inReplacingOrder(job));
 
     let refusal: Wait | undefined;
     let hasRoomBeside = true;

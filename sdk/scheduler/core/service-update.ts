@@ -44,6 +44,7 @@ export function planUpdate(state: FleetState, job: Job, declared: Definition): S
   const rolls =
     canRoll(current) &&
     canRoll(declared) &&
+    current.perNode === declared.perNode &&
     current.spec.account === declared.spec.account &&
     declared.spec.rollout?.strategy !== "recreate";
   const attempts = job.liveAttempts().filter(({ record }) => !record.outgoing);

@@ -162,7 +162,7 @@ export class Backfill<T> {
   private grow(state: FleetState, job: QueuedJob<T>): boolean {
     // A job that still waits for a node near its data will reserve when it accepts any.
     if (job.locality !== "cluster") return true;
-    if (job.definition.perNode && job.held > 0) return false;
+    if (job.definition.perNode && (job.held > 0 || job.outgoingNodes)) return false;
     const owned = this.reservations.get(job)?.placements ?? [];
     const bound = this.bound.get(job);
     const allPlacements = [...this.reservations.values()].flatMap(({ placements }) => placements);

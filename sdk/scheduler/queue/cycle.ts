@@ -175,12 +175,17 @@ export class SchedulingCycle<T> implements BackfillContext {
     if (awaitsStoppingReplica(pass.state, job)) return "no-fit";
     // A per-node job starts on all the nodes that take it or on none, so it needs quota for all of them.
     if (definition.perNode && Number.isFinite(limit)) {
-      job.perNodeCount = pass.state.countUncoveredNodes(definition);
+      job.perNodeCount = pass.state.countUncoveredNodes(definition, job.outgoingIds);
       this.options.onChange?.(job);
       if (limit < job.perNodeCount) return "over-quota";
     }
     const replicas = nextReplicas(job, limit);
-    const options = { locality: job.locality, limit, closed: this.backfill.domainsClosedTo(job) };
+    const options = {
+      locality: job.locality,
+      limit,
+      closed: this.backfill.domainsClosedTo(job),
+      outgoing: job.outgoingIds,
+    };
     recallVolumeDomains(pass.state, job, definition, replicas);
     for (const placer of pass.placers.inOrder(definition, job.lostNode)) {
       const placed = placer.place(definition, replicas, options);

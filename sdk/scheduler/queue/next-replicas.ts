@@ -46,6 +46,6 @@ export function whyNoPlace(
   const placer = state.placer({ options: { policy: "binpack", exclude }, provisions });
   const replicas = nextReplicas(job, job.batchSize);
   recallVolumeDomains(state, job, job.definition, replicas);
-  const refusal = placer.whyNot(job.definition, replicas);
+  const refusal = placer.whyNot(job.definition, replicas, job.outgoingIds);
   return refusal && { reason: refusal.code, reasons: refusal.reasons };
 }

@@ -111,9 +111,15 @@ export class Nominations<T> {
     return [...this.byId.values()].map(({ definition, placements }) => state.reserve(definition, placements));
   }
 
-  private dueReplicas({ id, definition, waiting }: QueuedJob<T>): Set<number> {
-    const { replicas } = this.byId.get(id) as Nomination;
-    const isWaiting = new Set(waiting);
-    return new Set(definition.perNode ? replicas : replicas.filter((replica) => isWaiting.has(replica)));
+  private dueReplicas({ id, definition, waiting, outgoingNodes }: QueuedJob<T>): Set<number> {
+    const { replicas, placements } = this.byId.get(id) as Nomination;
+    if (!definition.perNode) {
+      const isWaiting = new Set(waiting);
+      return new Set(replicas.filter((replica) => isWaiting.has(replica)));
+    }
+    // A per-node service is always waiting, so its replicas are due when their predecessors have left their nodes.
+    const held = new Set(outgoingNodes?.values());
+    const early = new Set(placements.filter(({ node }) => held.has(node)).map(({ replica }) => replica));
+    return new Set(replicas.filter((replica) => !early.has(replica)));
   }
 }

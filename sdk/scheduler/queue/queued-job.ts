@@ -40,6 +40,8 @@ export class QueuedJob<T = unknown> implements QueueKey {
   repellingTerms: readonly string[] | undefined = undefined;
   /** A per-node job that is under a quota would have started this many replicas at its last try. */
   perNodeCount = 0;
+  /** A per-node service's former replicas have been set aside under these ids, and are on these nodes. The driver keeps it. */
+  outgoingNodes: Map<string, string> | undefined = undefined;
   volumeDomains: VolumeDomains | undefined = undefined;
   timer: TimerRecord | undefined = undefined;
   /** An eligible job is in one class, whose members form a linked list in queue order. */
@@ -53,6 +55,10 @@ export class QueuedJob<T = unknown> implements QueueKey {
     this.submittedAt = facts.submittedAt;
     this.startAt = facts.startAt;
     this.isService = facts.isService;
+  }
+
+  get outgoingIds(): string[] | undefined {
+    return this.outgoingNodes && [...this.outgoingNodes.keys()];
   }
 
   /** The job is in no class yet. `definition` is that of the record's workload. */

@@ -36,14 +36,19 @@ export function dryRunReplacement<T>(
   const { declared, stopped, outgoing, started } = replacement;
   cycle.nominations.bind(state);
   recallVolumeDomains(state, job, declared, started);
-  const result = tryReplacement(state, cycle.placers(state), replacement);
+  const result = tryReplacement(state, cycle.placers(state), replacement, job.outgoingIds);
   if ("reason" in result) return result;
   const leaving = [...stopped.map(() => job.definition), ...outgoing.map(({ definition }) => definition)];
   const allowance = cycle.options.quotas?.allowanceAfter(leaving, declared);
   return allowance !== undefined && allowance < result.replicas.length ? { reason: "quota" } : result;
 }
 
-function tryReplacement<T>(state: FleetState, placers: Placers<T>, replacement: Replacement): Nomination | Wait {
+function tryReplacement<T>(
+  state: FleetState,
+  placers: Placers<T>,
+  replacement: Replacement,
+  asides: readonly string[] | undefined,
+): Nomination | Wait {
   const { declared, stopped, outgoing, started, nodes, neverPreempts } = replacement;
   for (const replica of stopped) state.release(declared.id, replica, new Set());
   for (const { definition, replica } of outgoing) state.release(definition.id, replica, new Set());
@@ -54,7 +59,11 @@ function tryReplacement<T>(state: FleetState, placers: Placers<T>, replacement: 
   let missing = declared.perNode ? [0] : started;
   for (const placer of neverPreempts ? [placers.usual(declared)] : placers.inOrder(declared, undefined)) {
     if (missing.length === 0) break;
-    const placed = placer.place(declared, missing, { locality: "cluster", limit: Number.POSITIVE_INFINITY });
+    const placed = placer.place(declared, missing, {
+      locality: "cluster",
+      limit: Number.POSITIVE_INFINITY,
+      outgoing: asides,
+    });
     if (!placed) continue;
     for (const placement of placed.placements) placements.push(placement);
     for (const { node } of placed.provisions) newNodes.add(node);
@@ -65,7 +74,7 @@ function tryReplacement<T>(state: FleetState, placers: Placers<T>, replacement: 
   const covered = new Set(placements.map(({ node }) => node));
   const fits = declared.perNode ? nodes.every((node) => covered.has(node)) : missing.length === 0;
   if (!fits) {
-    const { code = "no-capacity", reasons = [] } = placers.usual(declared).whyNot(declared, missing) ?? {};
+    const { code = "no-capacity", reasons = [] } = placers.usual(declared).whyNot(declared, missing, asides) ?? {};
     return { reason: code, reasons };
   }
   return {
