@@ -10,7 +10,7 @@ import { writeBytes } from "../service/bytes.js";
 import { connect, printAnswer } from "../service/connect.js";
 import type { ClientFlags } from "../service/flags.js";
 import { type JobFlags, workloadsToSubmit } from "../service/submission.js";
-import { headline, jobDetails, jobTable } from "../service/views.js";
+import { describeHoldUp, headline, jobDetails, jobTable } from "../service/views.js";
 
 interface SubmitFlags extends ClientFlags, JobFlags {
   workloads?: string[];
@@ -38,11 +38,12 @@ export async function submit(command: string[], flags: SubmitFlags): Promise<num
   const { server, json, workloads: files, service, wait, follow, ...jobFlags } = flags;
   const workloads = await workloadsToSubmit(command, files, jobFlags);
   if (follow && workloads.length !== 1) throw new FleetfitError("contradiction", "--follow takes one job; use --wait");
-  const client = connect({ server });
+  const client = await connect({ server });
   for (const workload of workloads) {
     const answer = await (service ? client.putService(workload) : client.submitJob(workload));
     if (follow) printNote(`submitted ${answer.id}`);
     else if (!(json && wait)) await print([json ? jsonLine(answer) : safe(answer.id)]);
+    if ("running" in answer && answer.waiting) printNote(`${answer.id} ${describeHoldUp(answer)}`);
   }
   const ids = workloads.map(({ id }) => id);
   if (follow) await writeBytes(await client.getLog(ids[0], { follow }));
@@ -52,26 +53,35 @@ export async function submit(command: string[], flags: SubmitFlags): Promise<num
 
 export async function list(flags: ClientFlags & { live?: boolean; limit: number }): Promise<void> {
   const { live, limit } = flags;
-  const jobs = await connect(flags).listJobs({ only: live ? "live" : undefined, limit });
+  const jobs = await (await connect(flags)).listJobs({ only: live ? "live" : undefined, limit });
   await printAnswer(flags, { jobs }, jobTable(jobs));
   if (jobs.length === 0) printNote("there are no jobs");
   if (jobs.length === limit) printNote(`these are the latest ${limit}; --limit shows more`);
 }
 
 export async function show(id: string, flags: ClientFlags): Promise<void> {
-  const job = await connect(flags).getJob(id);
-  await printAnswer(flags, job, jobDetails(job));
+  const client = await connect(flags);
+  const job = await client.getJob(id);
+  const services = flags.json || job.endedAt !== undefined ? [] : await client.listServices();
+  await printAnswer(
+    flags,
+    job,
+    jobDetails(
+      job,
+      services.find((service) => service.id === id),
+    ),
+  );
 }
 
-export function wait(ids: string[], flags: ClientFlags): Promise<number> {
-  return awaitAll(connect(flags), ids, (job) => printHeadline(job, flags.json));
+export async function wait(ids: string[], flags: ClientFlags): Promise<number> {
+  return awaitAll(await connect(flags), ids, (job) => printHeadline(job, flags.json));
 }
 
 export async function logs(
   id: string,
   { server, ...choice }: ClientFlags & TaskChoice & { follow?: boolean },
 ): Promise<void> {
-  await writeBytes(await connect({ server }).getLog(id, choice));
+  await writeBytes(await (await connect({ server })).getLog(id, choice));
 }
 
 export async function get(
@@ -80,11 +90,11 @@ export async function get(
   flags: ClientFlags & TaskChoice & { output?: string },
 ): Promise<void> {
   const { server, output, ...choice } = flags;
-  await writeBytes(await connect({ server }).getFile(id, path, choice), output);
+  await writeBytes(await (await connect({ server })).getFile(id, path, choice), output);
 }
 
 export async function cancel(ids: string[], flags: ClientFlags): Promise<void> {
-  const client = connect(flags);
+  const client = await connect(flags);
   for (const id of ids) {
     const job = await client.cancelJob(id);
     if (job.endedAt === undefined && !flags.json) await print([safe(`${id} is stopping`)]);

@@ -20,20 +20,20 @@ async function changeEach(
   flags: ClientFlags,
   change: (client: Client, id: string) => Promise<NodeStatus>,
 ): Promise<void> {
-  const client = connect(flags);
+  const client = await connect(flags);
   const nodes: NodeStatus[] = [];
   for (const id of ids) nodes.push(await change(client, id));
   await printAnswer(flags, { nodes }, nodeTable(nodes));
 }
 
 export async function list(flags: ClientFlags): Promise<void> {
-  const nodes = await connect(flags).listNodes();
+  const nodes = await (await connect(flags)).listNodes();
   await printAnswer(flags, { nodes }, nodeTable(nodes));
   if (nodes.length === 0) printNote("there are no nodes; start fleetfit agent on a machine");
 }
 
 export async function show(id: string, flags: ClientFlags): Promise<void> {
-  const node = await connect(flags).getNode(id);
+  const node = await (await connect(flags)).getNode(id);
   await printAnswer(flags, node, nodeDetails(node));
 }
 
@@ -56,7 +56,7 @@ export function drain(ids: string[], flags: ClientFlags): Promise<void> {
 }
 
 export async function remove(ids: string[], flags: ClientFlags): Promise<void> {
-  const client = connect(flags);
+  const client = await connect(flags);
   for (const id of ids) {
     await client.removeNode(id);
     await print([safe(`${id} is removed`)]);

@@ -6,15 +6,15 @@ export async function create(
   flags: ClientFlags & { join?: boolean; user?: string; description?: string },
 ): Promise<void> {
   const { join, user, description } = flags;
-  const token = await connect(flags).createToken({ kind: join ? "join" : "user", user, description });
+  const token = await (await connect(flags)).createToken({ kind: join ? "join" : "user", user, description });
   await printAnswer(flags, token, [token.secret]);
 }
 
 export async function list(flags: ClientFlags): Promise<void> {
-  const tokens = await connect(flags).listTokens();
+  const tokens = await (await connect(flags)).listTokens();
   await printAnswer(flags, { tokens }, tokenTable(tokens));
 }
 
-export function revoke(id: string, flags: ClientFlags): Promise<void> {
-  return connect(flags).deleteToken(id);
+export async function revoke(id: string, flags: ClientFlags): Promise<void> {
+  await (await connect(flags)).deleteToken(id);
 }

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { addAccount, addPool, addUser } from "./access.js";
 import { addAgent } from "./agent.js";
 import { addCapacity } from "./capacity.js";
 import { addConsolidate } from "./consolidate.js";
@@ -33,6 +34,9 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   addAgent,
   addJob,
   addNode,
+  addPool,
+  addUser,
+  addAccount,
   addToken,
   addValidate,
   addConvert,

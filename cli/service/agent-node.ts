@@ -2,6 +2,7 @@
 import { hostname, networkInterfaces } from "node:os";
 import { FleetfitError, show } from "../../sdk/model/errors.js";
 import type { NodeSpec } from "../../sdk/model/types.js";
+import { CONTAINERS_LABEL } from "../../service/protocol/messages.js";
 import type { Machine } from "../machine/this-machine.js";
 import { withGivenCards } from "../machine/withheld-cards.js";
 
@@ -42,5 +43,8 @@ export async function agentNode(
   const node = fleet
     ? withGivenCards(await nodeInFile(fleet, name, warn), devices)
     : { id: name ?? hostname(), ...hardware };
-  return { ...node, labels: { address: ownAddress(), ...(runtime && { containers: runtime }), ...node.labels } };
+  return {
+    ...node,
+    labels: { address: ownAddress(), ...(runtime && { [CONTAINERS_LABEL]: runtime }), ...node.labels },
+  };
 }

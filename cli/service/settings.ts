@@ -25,8 +25,11 @@ export function serversOf(flags: ClientFlags): string[] {
   return flags.server ?? commaList(process.env.FLEETFIT_SERVER?.replace(/^[\s,]+/, "") || `http://${DEFAULT_LISTEN}`);
 }
 
+export function areLocal(servers: readonly string[]): boolean {
+  return servers.every((url) => !URL.canParse(url) || isLoopback(new URL(url).hostname));
+}
+
 /** The saved token is this machine's own, and is sent to no other. */
 export function tokenFor(servers: readonly string[]): string | undefined {
-  const isLocal = servers.every((url) => !URL.canParse(url) || isLoopback(new URL(url).hostname));
-  return knownToken(isLocal ? defaultFolder("server") : undefined);
+  return knownToken(areLocal(servers) ? defaultFolder("server") : undefined);
 }

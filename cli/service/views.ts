@@ -1,6 +1,6 @@
 // Words a cluster's jobs, nodes and tokens for people.
 import { describeAmount } from "../../sdk/model/quantity.js";
-import type { TaskStatus } from "../../sdk/scheduler/results.js";
+import type { ServiceStatus, TaskStatus } from "../../sdk/scheduler/results.js";
 import type { Job, JobSummary, NodeStatus, Token } from "../../service/protocol/api.js";
 import { table } from "../output/table.js";
 import { safe } from "../output/text.js";
@@ -47,7 +47,14 @@ export function jobTable(jobs: readonly JobSummary[]): Iterable<string> {
   );
 }
 
-export function* jobDetails(job: Job): Generator<string> {
+/** A service that has all its replicas can wait only for an update or a drain. */
+export function describeHoldUp({ running, replicas, outgoing = 0, waiting }: ServiceStatus): string {
+  const count = `has ${running} of ${replicas} replicas running${outgoing > 0 ? `, ${outgoing} to be replaced` : ""}`;
+  if (!waiting) return count;
+  return `${count}; ${running < replicas ? "it" : "its update or move"} ${describeWait(waiting, Date.now())}`;
+}
+
+export function* jobDetails(job: Job, service: ServiceStatus | undefined): Generator<string> {
   const { command, duration } = job.workload;
   yield headline(job);
   yield* facts({
@@ -58,7 +65,8 @@ export function* jobDetails(job: Job): Generator<string> {
     ended: timeOf(job.endedAt),
     "ran for": runTimeOf(job),
     "time limit": typeof duration === "number" ? longDuration(duration) : duration,
-    "the rest": job.state === "queued" ? undefined : job.waiting && describeWait(job.waiting, Date.now()),
+    service: service && describeHoldUp(service),
+    "the rest": job.state === "queued" || service ? undefined : job.waiting && describeWait(job.waiting, Date.now()),
   });
   if (job.tasks.length > 0) yield "";
   yield* table(job.tasks, [

@@ -7,7 +7,7 @@ const LOOK_INTERVAL = 500;
 const HEALTH_TIMEOUT = 500;
 
 /** Returns undefined if it does not answer. */
-async function roleOf(server: string): Promise<Health["role"] | "unknown" | undefined> {
+export async function roleOf(server: string): Promise<Health["role"] | "unknown" | undefined> {
   try {
     const response = await fetch(`${server}/healthz`, { signal: AbortSignal.timeout(HEALTH_TIMEOUT) });
     const health: Partial<Health> | undefined = await response.json().catch(() => undefined);

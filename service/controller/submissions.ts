@@ -15,6 +15,7 @@ import type { Scope, StoreReader } from "../store/reader.js";
 import type { HistoryRow } from "../store/tables.js";
 import { hashOf, isInScope } from "./access.js";
 import type { DurableScheduler } from "./durable-scheduler.js";
+import { requiringRuntime } from "./images.js";
 import { summaryOf } from "./job-views.js";
 import type { Journal } from "./journal.js";
 import { SERVICE_LIMITS } from "./limits.js";
@@ -75,7 +76,7 @@ export class Submissions {
   }
 
   private define(workload: Workload): Definition {
-    const definition = define(workload, [], this.parts.scheduler.core.profiles);
+    const definition = define(requiringRuntime(workload), [], this.parts.scheduler.core.profiles);
     parse(nameSchema, definition.id, ["id"]);
     checkLimit(definition.replicas * definition.tasks.length, SERVICE_LIMITS.tasksPerJob, "tasks in one job", [
       "replicas",

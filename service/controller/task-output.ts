@@ -1,6 +1,5 @@
 // Fetches a task's log or file from the node that ran it.
 import { show } from "../../sdk/model/errors.js";
-import type { TaskStatus } from "../../sdk/scheduler/results.js";
 import type { Job } from "../protocol/api.js";
 import { ServiceError } from "../protocol/errors.js";
 import type { Scope } from "../store/reader.js";
@@ -16,9 +15,23 @@ export interface OutputRequest {
   what: { kind: "log"; follow: boolean } | { kind: "file"; path: string };
 }
 
+interface LaunchedTask {
+  replica: number;
+  task: string;
+  node: string;
+}
+
 /** Returns the task if it has reached its node. Throws if the job has no such task. */
-function launchedTask({ id, tasks, workload }: Job, { replica = 0, task }: OutputRequest): TaskStatus | undefined {
-  const found = tasks.find((each) => each.replica === replica && (task === undefined || each.task === task));
+function launchedTask(
+  { id, tasks, steps, workload }: Job,
+  { replica = 0, task }: OutputRequest,
+): LaunchedTask | undefined {
+  const isWanted = (each: Omit<LaunchedTask, "node">): boolean =>
+    each.replica === replica && each.task === (task ?? workload.tasks?.[0].name ?? each.task);
+  const found = tasks.find(isWanted);
+  // A service does not list the replicas that it has stopped for good, but their logs are still on their nodes.
+  const lastStart = found ? undefined : steps.findLast((step) => step.type === "started" && isWanted(step));
+  if (lastStart?.node !== undefined) return { ...lastStart, node: lastStart.node };
   const { replicas = 1, tasks: declared } = workload;
   if (!found && replicas !== "all" && replica >= replicas)
     throw new ServiceError("not-found", `the job ${show(id)} has no replica ${replica}`, "replica");

@@ -18,6 +18,9 @@ export type { TaskId };
 export const JOIN_PATH = "/v1/agent/join";
 export const CONNECT_PATH = "/v1/agent/connect";
 
+/** A node has this label if it can run images. Its value is the runtime. */
+export const CONTAINERS_LABEL = "containers";
+
 /** Each side sends a heartbeat this often, in milliseconds. */
 export const HEARTBEAT_INTERVAL = 1000;
 export const MAX_MESSAGE_BYTES = 4 * 2 ** 20;

@@ -1,12 +1,13 @@
 // Runs the real server, agent and commands as a user does.
 import { execFileSync } from "node:child_process";
-import { readFileSync, statSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../service/client/index.js";
 import { scratchFolder, startFleetfit } from "../cli/support.js";
 import { findProgram } from "../support/programs.js";
-import { eventually, TOKEN, textOf } from "./support/cluster.js";
+import { eventually, startAgent, TOKEN, textOf } from "./support/cluster.js";
 import { freePort } from "./support/postgres.js";
 
 const [openssl, prlimit] = [findProgram("openssl"), findProgram("prlimit")];
@@ -74,6 +75,41 @@ test("the quick start needs no set-up, and the commands follow a job through its
   expect(await controller.ended).toBe(0);
 });
 
+test("the manual's commands give a user an account in a pool, and `set` keeps what it is not told to change", async () => {
+  const { run, server, client, url } = await workshop({ FLEETFIT_TOKEN: TOKEN });
+  await server();
+  startAgent("box-1", url);
+  await eventually(() => client().getNode("box-1"));
+  const [example] = /^fleetfit pool set.*?(?=\n```)/ms.exec(readFileSync("docs/service.md", "utf8"));
+  const results = [];
+  for (const line of example.split("\n")) results.push(await run(line.replace("fleetfit ", "")));
+  expect(results.filter(({ status }) => status !== 0)).toEqual([]);
+  const asAnn = { FLEETFIT_TOKEN: results.at(-1).stdout.trim() };
+  expect((await run("job submit --id hers -- true", asAnn)).status).toBe(0);
+  await eventually(async () => expect((await client().getJob("hers")).tasks).toMatchObject([{ node: "box-1" }]));
+  const lines = ["account set vision --quota cpu=2", "user list", "pool list", "user set admin", "pool remove lab"];
+  const [account, users, pools, admin, inUse, promotion] = await Promise.all([
+    ...lines.map((line) => run(line)),
+    run("user set ann --role administrator", asAnn),
+  ]);
+  expect(account.stdout).toMatch(/^vision +ann +lab +gpu=4,cpu=2$/m);
+  expect(users.stdout).toMatch(/^ann +user +vision$/m);
+  expect(pools.stdout).toMatch(/^lab +default +1\ndefault +0$/m);
+  expect([admin.stdout, inUse.status, promotion.status]).toEqual([expect.stringContaining("administrator"), 2, 2]);
+  expect((await run("user remove ann")).stdout).toBe("ann is removed\n");
+});
+
+test("a service's update that cannot begin is reported, when it is submitted and when it is shown", async () => {
+  const { run, server, client, url } = await workshop({ FLEETFIT_TOKEN: TOKEN });
+  await server();
+  startAgent("a", url);
+  await client().putService({ id: "web", command: ["serve"] });
+  await eventually(async () => expect((await client().getService("web")).running).toBe(1));
+  const holdUp = /has 1 of 1 replicas running; its update or move waits: .*cpu/;
+  expect((await run("job submit --service --id web --cpu 99 -- serve")).stderr).toMatch(holdUp);
+  expect((await run("job show web")).stdout).toMatch(holdUp);
+});
+
 test("a killed controller loses no accepted job, and starts none twice", async () => {
   const { cwd, server, agent, client } = await workshop({ FLEETFIT_TOKEN: TOKEN });
   const [controller, admin, file] = [await server(), client(), join(cwd, "starts")];
@@ -137,4 +173,15 @@ test("a server that cannot start says why, and shows no password", async () => {
     expect([status, stderr]).toEqual([2, expect.stringMatching(message)]);
     expect(stderr).not.toContain("hunter2");
   }
+});
+
+test("a command that starts before the first controller has saved its token waits for that", async () => {
+  const { cwd, url, run } = await workshop();
+  const starting = createServer((_, response) => {
+    mkdirSync(join(cwd, "fleetfit/server"), { recursive: true });
+    writeFileSync(join(cwd, "fleetfit/server/token"), TOKEN);
+    response.end('{ "role": "standby", "jobs": [] }');
+  }).listen(Number(new URL(url).port), "127.0.0.1");
+  onTestFinished(() => void starting.close());
+  expect(await run("job list")).toMatchObject({ status: 0, stderr: "there are no jobs\n" });
 });

@@ -222,3 +222,30 @@ test("pools and profiles change under running jobs, and are kept", async () => {
   );
   expect([await ann.listPools(), await ann.listProfiles(), agent.runs.length]).toEqual([[pool], [profile], 2]);
 });
+
+test("a task with an image waits for a node that can run it, and keeps its other requirements", async () => {
+  const { url, admin } = await startController();
+  const plain = startAgent("plain", url, { node: { labels: { rack: "a" } } });
+  await eventually(() => admin.getNode("plain"));
+  await admin.submitJob(job("whole", { image: "app", require: [{ rack: "a" }, { rack: "b" }] }));
+  await admin.submitJob(job("docker", { image: "app", require: { containers: "docker" } }));
+  const tasks = [
+    { name: "boxed", image: "app" },
+    { name: "bare", require: { node: "plain" } },
+  ];
+  await admin.submitJob(job("mixed", { tasks, together: "none" }));
+  startAgent("box", url, { node: { labels: { rack: "b", containers: "podman" } } });
+  await plain.runOf("mixed");
+  const nodesOf = async (id) => (await admin.getJob(id)).tasks.map(({ node }) => node);
+  expect(await Promise.all(["whole", "docker", "mixed"].map(nodesOf))).toEqual([["box"], [], ["box", "plain"]]);
+});
+
+test("the log of a service can be read after it is cancelled", async () => {
+  const { url, admin } = await startController();
+  startAgent("a", url, { files: { log: () => [Buffer.from("last words")] } });
+  await admin.putService(job("web"));
+  await eventually(async () => expect((await admin.getService("web")).running).toBe(1));
+  await admin.cancelJob("web");
+  await admin.waitForJob("web");
+  expect(await textOf(admin.getLog("web"))).toBe("last words");
+});
