@@ -8,7 +8,6 @@
 //   never-fits   these replicas have left the queue
 // Every matched replica must be finished exactly once, also one that was preempted or lost.
 
-import TinyQueue from "tinyqueue";
 import { type Fleet, FleetHandle, type FleetState } from "../../handle/index.js";
 import { duplicateError } from "../../model/consistency.js";
 import { Definition } from "../../model/definition.js";
@@ -19,21 +18,12 @@ import { explainWaits } from "./explain.js";
 import { localityWidensAt, waitsForData } from "./next-replicas.js";
 import { compareKeys } from "./priority-queue.js";
 import { QueuedJob, startOf, withDefaultCores } from "./queued-job.js";
-import type { QueuedJobRecord, QueueRecord, TimerRecord } from "./records.js";
+import type { QueuedJobRecord, QueueRecord } from "./records.js";
 import { dryRunReplacement, type Replacement } from "./replacement.js";
+import { Timers } from "./timers.js";
 import type { Decision, EnqueueOptions, Loss, QueueOptions, RequeueOptions, Wait } from "./types.js";
 import { noteVolumeDomains } from "./volume-domains.js";
 import { dependsOnItself } from "./waiting.js";
-
-/** A timer is cancelled by taking it from its job, and is dropped from the heap when it comes to the top. */
-interface JobTimer<T> {
-  readonly job: QueuedJob<T>;
-  readonly timer: TimerRecord;
-}
-
-function compareTimers({ timer: a }: JobTimer<unknown>, { timer: b }: JobTimer<unknown>): number {
-  return a.time - b.time || a.sequence - b.sequence;
-}
 
 /** `T` is whatever the driver wants to find again in `job.data`. The queue owns the fleet: change it only here. */
 export class Queue<T> {
@@ -41,7 +31,7 @@ export class Queue<T> {
   private readonly handle: FleetHandle;
   private readonly options: QueueOptions<T>;
   private readonly cycle: SchedulingCycle<T>;
-  private readonly timers = new TinyQueue<JobTimer<T>>([], compareTimers);
+  private readonly timers = new Timers<T>();
   private sequence = 0;
 
   constructor(fleet: Fleet, options: QueueOptions<T> = {}) {
@@ -54,15 +44,7 @@ export class Queue<T> {
   /** Time alone will next change what can start at this time, which is Infinity if it never will. */
   get wakeAt(): number {
     const { offerings } = this.cycle;
-    return offerings.records.length > 0 ? Math.min(this.nextTimerAt, offerings.endsAt) : this.nextTimerAt;
-  }
-
-  private get nextTimerAt(): number {
-    for (let next = this.timers.peek(); next; next = this.timers.peek()) {
-      if (next.job.timer === next.timer && next.job.waiting.length > 0) return next.timer.time;
-      this.timers.pop();
-    }
-    return Number.POSITIVE_INFINITY;
+    return offerings.records.length > 0 ? Math.min(this.timers.nextAt, offerings.endsAt) : this.timers.nextAt;
   }
 
   toRecord(): QueueRecord {
@@ -94,7 +76,7 @@ export class Queue<T> {
     cycle.waiting.departures = record.departures;
     for (const [job, { isEligible, equivalenceClass }] of [...jobs].sort(([a], [b]) => compareKeys(a, b))) {
       if (isEligible) cycle.waiting.restore(job, equivalenceClass);
-      if (job.timer) this.timers.push({ job, timer: job.timer });
+      if (job.timer) this.timers.set(job, job.timer);
       if (job.held > 0) this.restoreRunning(job);
     }
     const byId = new Map([...jobs.keys()].map((job) => [job.id, job]));
@@ -151,7 +133,7 @@ export class Queue<T> {
   match(now: number): Decision<T>[] {
     const { cycle } = this;
     if (cycle.offerings.expire(now)) cycle.retryAll();
-    while (this.nextTimerAt <= now) this.enqueue((this.timers.pop() as JobTimer<T>).job, now);
+    for (let due = this.timers.takeDue(now); due; due = this.timers.takeDue(now)) this.enqueue(due, now);
     const decisions: Decision<T>[] = [];
     while (cycle.hasWork) this.handle.update((state) => cycle.run(state, decisions));
     // Nobody is waiting for what came free, and a job that comes later gets a first try anyway.
@@ -365,8 +347,6 @@ export class Queue<T> {
   }
 
   private setTimer(job: QueuedJob<T>, time: number): void {
-    const timer = { time, sequence: this.sequence++ };
-    job.timer = timer;
-    this.timers.push({ job, timer });
+    this.timers.set(job, { time, sequence: this.sequence++ });
   }
 }
