@@ -5,7 +5,7 @@ import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { FleetfitError } from "../../sdk/model/errors.js";
 import type { Database } from "../store/database.js";
-import { Lease, readLease } from "../store/lease.js";
+import { Lease, readLease, readOnlyFence } from "../store/lease.js";
 import { checkVersion } from "../store/migrations.js";
 import { StoreReader } from "../store/reader.js";
 import type { LeaseRow } from "../store/tables.js";
@@ -26,6 +26,8 @@ export interface Primary {
 export class Controller {
   /** This is the term that it leads, if any. */
   term: Term | undefined;
+  /** While nobody can take the lease, this holds what was last committed. It schedules nothing, and loses no node. */
+  private readOnly: Term | undefined;
   private readonly database: Database;
   private readonly options: TermOptions;
   private readonly holder = `${hostname()} ${randomUUID()}`;
@@ -48,6 +50,14 @@ export class Controller {
     return isOther ? { address: lease.address, signal: over.signal } : undefined;
   }
 
+  /** Returns a term that can answer one read, if the database can be read but not written. */
+  termForReading(): Term | undefined {
+    if (this.readOnly?.journal.signal.aborted) this.readOnly = undefined;
+    // The answer then waits for a look at the lease.
+    this.readOnly?.journal.touch();
+    return this.readOnly;
+  }
+
   /** It is starting or taking over, so a request had better wait than be refused. */
   get isSettling(): boolean {
     return this.transition !== undefined;
@@ -65,12 +75,16 @@ export class Controller {
         await this.contend(signal);
         this.lastProblem = undefined;
       } catch (error) {
-        if (error instanceof FleetfitError) throw error;
+        if (error instanceof FleetfitError) {
+          this.closeReadOnly();
+          throw error;
+        }
         this.complain(error as Error);
         pause = PAUSE_AFTER_FAILURE;
       }
       await sleep(pause, undefined, { signal }).catch(() => {});
     }
+    this.closeReadOnly();
   }
 
   private async contend(signal: AbortSignal): Promise<void> {
@@ -112,15 +126,32 @@ export class Controller {
     const { sql } = this.database;
     // A migration raises the epoch, so none can come between this check and the takeover.
     await checkVersion(sql);
-    const lease = await Lease.take(sql, vacant, this.holder, this.options.address);
+    const lease = await Lease.take(sql, vacant, this.holder, this.options.address).catch(async (error) => {
+      if (!this.termForReading()) this.readOnly = await this.loadReadOnly(vacant).catch(() => undefined);
+      throw error;
+    });
+    this.closeReadOnly();
     if (!lease) return undefined;
     this.seen?.over.abort();
     this.seen = { lease: { ...vacant, holder: "" }, since: performance.now(), over: new AbortController() };
     const reader = new StoreReader(sql);
     const term = new Term(await loadCluster(reader, lease), lease, reader, this.options);
+    term.journal.guard(() => term.scheduler.send({ type: "resume" }));
     await term.journal.committed().catch(() => term.journal.signal.throwIfAborted());
     this.term = term;
     return { term, lease };
+  }
+
+  private async loadReadOnly(seen: LeaseRow): Promise<Term> {
+    const { sql } = this.database;
+    const [reader, fence] = [new StoreReader(sql), readOnlyFence(sql, seen)];
+    const options = { ...this.options, nodeTimeout: Number.POSITIVE_INFINITY, onCommit() {} };
+    return new Term(await loadCluster(reader, fence), fence, reader, options);
+  }
+
+  private closeReadOnly(): void {
+    this.readOnly?.journal.close(new Error("it is no longer needed"));
+    this.readOnly = undefined;
   }
 
   private async lead({ journal, epoch }: Term, lease: Lease, signal: AbortSignal): Promise<void> {

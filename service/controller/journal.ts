@@ -3,7 +3,7 @@
 import { setMaxListeners } from "node:events";
 import { ServiceError } from "../protocol/errors.js";
 import { Batch } from "../store/batch.js";
-import { LEASE_DURATION, type Lease } from "../store/lease.js";
+import { type Fence, LEASE_DURATION } from "../store/lease.js";
 
 const RENEWAL_INTERVAL = 500;
 /** A change that nobody waits for may wait this long for another to share its commit. */
@@ -26,7 +26,7 @@ function leaderless(): ServiceError {
 export class Journal {
   /** This takes the writes of the next commit. Whoever adds to it must call `touch`. */
   batch = new Batch();
-  private readonly lease: Lease;
+  private readonly lease: Fence;
   private readonly hooks: JournalHooks;
   private readonly controller = new AbortController();
   private readonly timer: NodeJS.Timeout;
@@ -43,7 +43,7 @@ export class Journal {
   private lastProgress = 0;
   private stalledFor = 0;
 
-  constructor(lease: Lease, hooks: JournalHooks) {
+  constructor(lease: Fence, hooks: JournalHooks) {
     // Every open stream listens for the end.
     setMaxListeners(0, this.signal);
     this.lease = lease;

@@ -1,6 +1,6 @@
 // Reads all that a new primary keeps in memory.
 import { emptyState, type SchedulerState } from "../../sdk/scheduler/core/records.js";
-import { LEASE_DURATION, type Lease } from "../store/lease.js";
+import { type Fence, LEASE_DURATION } from "../store/lease.js";
 import type { StoreReader } from "../store/reader.js";
 import type { RecordRow } from "../store/tables.js";
 
@@ -18,7 +18,7 @@ export function rebuildTime(jobs: number): number {
   return Math.ceil(jobs * REBUILD_TIME_PER_JOB);
 }
 
-export async function loadCluster(reader: StoreReader, lease: Lease): Promise<StoredCluster> {
+export async function loadCluster(reader: StoreReader, lease: Fence): Promise<StoredCluster> {
   const state = emptyState();
   const settings: RecordRow[] = [];
   for await (const rows of reader.records("settings")) settings.push(...rows);

@@ -2,7 +2,7 @@
 // at its end. So a restart, a takeover and the recovery from a failed write are one and the same path.
 import type { Logger } from "pino";
 import type { Profile } from "../../sdk/model/intent/profile.js";
-import type { Lease } from "../store/lease.js";
+import type { Fence } from "../store/lease.js";
 import type { Scope, StoreReader } from "../store/reader.js";
 import { Access, type Caller } from "./access.js";
 import type { Backlog } from "./backlog.js";
@@ -47,7 +47,7 @@ export class Term {
   private readonly history: number;
   private expiredAt = Number.NEGATIVE_INFINITY;
 
-  constructor({ state, settings }: StoredCluster, lease: Lease, reader: StoreReader, options: TermOptions) {
+  constructor({ state, settings }: StoredCluster, lease: Fence, reader: StoreReader, options: TermOptions) {
     const journal = new Journal(lease, {
       shouldYield: () => options.backlog.isDraining,
       beforeCommit: () => this.completeBatch(),
@@ -74,7 +74,6 @@ export class Term {
       this.submissions = new Submissions(parts);
       this.events = new EventLog(scheduler, reader);
       this.configuration = new Configuration(parts);
-      scheduler.send({ type: "resume" });
     } catch (error) {
       journal.close(error);
       throw error;

@@ -34,7 +34,10 @@ export class FrontDoor {
     if (request.url?.split("?")[0] === "/healthz") {
       const health: Health = { role: term?.journal.isFresh ? "primary" : "standby" };
       sendJson(response, 200, JSON.stringify(health));
-    } else if (term) await this.api.answer(term, request, response);
+      return;
+    }
+    const answering = term ?? (request.method === "GET" ? this.controller.termForReading() : undefined);
+    if (answering) await this.api.answer(answering, request, response);
     else if (primary) forwardRequest(primary, request, response);
     else
       sendError(

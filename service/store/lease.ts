@@ -17,10 +17,29 @@ export function readLease(sql: Kysely<Tables>): Promise<LeaseRow> {
   return sql.selectFrom("lease").selectAll().executeTakeFirstOrThrow();
 }
 
-/** This is the right to write, for one epoch. */
-export class Lease {
+/** A term's commits go through this, and fail once another controller may have written. */
+export interface Fence {
   readonly epoch: number;
   /** This counts the statements that have been answered, and so tells a long commit from one that hangs. */
+  readonly progress: number;
+  commit(batch: Batch | undefined, duration?: number): Promise<void>;
+}
+
+/** This stores nothing. Every write changes the lease's row, so what has been read is current while that is as it was. */
+export function readOnlyFence(sql: Kysely<Tables>, seen: LeaseRow): Fence {
+  return {
+    epoch: seen.epoch,
+    progress: 0,
+    async commit(): Promise<void> {
+      const { epoch, renewals } = await readLease(sql);
+      if (epoch !== seen.epoch || renewals !== seen.renewals) throw new Deposed();
+    },
+  };
+}
+
+/** This is the right to write, for one epoch. */
+export class Lease implements Fence {
+  readonly epoch: number;
   progress = 0;
   private readonly sql: Kysely<Tables>;
   private readonly cache: QueryCache;

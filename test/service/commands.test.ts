@@ -128,25 +128,31 @@ test("a killed controller loses no accepted job, and starts none twice", async (
   expect(starts()).toEqual(ids);
 });
 
-test.skipIf(!prlimit)("a disk that takes no more refuses new work, and stops no running job", async () => {
-  const { cwd, server, agent, client } = await workshop({ FLEETFIT_TOKEN: TOKEN });
-  const controller = await server();
-  const limitFiles = (bytes) =>
-    execFileSync(prlimit, ["--pid", `${JSON.parse(controller.stderr.split("\n")[0]).pid}`, `--fsize=${bytes}:`]);
-  agent();
-  await client().submitJob({
-    id: "runs",
-    command: ["sh", "-c", 'echo once; while [ -d "$0" -a ! -e "$0/go" ]; do sleep 0.1; done', cwd],
-  });
-  await eventually(async () => expect(await client().getJob("runs")).toMatchObject({ state: "running" }));
-  limitFiles(1);
-  await expect(client(1500).submitJob({ id: "refused", command: ["true"] })).rejects.toMatchObject({ status: 503 });
-  limitFiles("unlimited");
-  expect(await client().listJobs()).toMatchObject([{ id: "runs", state: "running" }]);
-  execFileSync("touch", [join(cwd, "go")]);
-  expect(await client().waitForJob("runs")).toMatchObject({ exitCode: 0 });
-  expect(await textOf(client().getLog("runs"))).toBe("once\n");
-});
+test.skipIf(!prlimit)(
+  "a disk that takes no more refuses new work, answers reads, and stops no running job",
+  async () => {
+    const { cwd, url, server, agent, client } = await workshop({ FLEETFIT_TOKEN: TOKEN });
+    const controller = await server();
+    const limitFiles = (bytes) =>
+      execFileSync(prlimit, ["--pid", `${JSON.parse(controller.stderr.split("\n")[0]).pid}`, `--fsize=${bytes}:`]);
+    agent();
+    await client().submitJob({
+      id: "runs",
+      command: ["sh", "-c", 'echo once; while [ -d "$0" -a ! -e "$0/go" ]; do sleep 0.1; done', cwd],
+    });
+    await eventually(async () => expect(await client().getJob("runs")).toMatchObject({ state: "running" }));
+    limitFiles(1);
+    await expect(client(1500).submitJob({ id: "refused", command: ["true"] })).rejects.toMatchObject({ status: 503 });
+    expect(await client().listJobs()).toMatchObject([{ id: "runs", state: "running" }]);
+    await expect(client(0).cancelJob("runs")).rejects.toMatchObject({ status: 503 });
+    await expect(createClient({ server: url, token: "wrong" }).listJobs()).rejects.toMatchObject({ status: 401 });
+    limitFiles("unlimited");
+    expect(await client().listJobs()).toMatchObject([{ id: "runs", state: "running" }]);
+    execFileSync("touch", [join(cwd, "go")]);
+    expect(await client().waitForJob("runs")).toMatchObject({ exitCode: 0 });
+    expect(await textOf(client().getLog("runs"))).toBe("once\n");
+  },
+);
 
 test.skipIf(!openssl)("over TLS, an agent joins with a join token and runs a job", async () => {
   const { cwd, run, server, agent } = await workshop({ scheme: "https", NODE_EXTRA_CA_CERTS: "cert.pem" });

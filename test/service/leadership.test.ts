@@ -140,3 +140,20 @@ test("a client leaves a controller that never answers once another leads, also i
   const client = createClient({ server: [paused.url, url], token: TOKEN });
   expect(await textOf(client.getLog("j", { follow: true }))).toBe("hello");
 });
+
+test.skipIf(!hasPostgres)("a controller that can only read answers reads, until another has written", async () => {
+  const database = await newDatabase("PostgreSQL");
+  const first = await startController(database);
+  await first.admin.submitJob(job("before"));
+  await first.stop();
+  await query(database.url, "alter table lease add constraint full_disk check (holder = '')");
+  const { admin, clientOf } = await startController(database);
+  const idsOf = async (client) => (await client.listJobs()).map(({ id }) => id);
+  expect(await idsOf(clientOf(TOKEN, 30_000))).toEqual(["before"]);
+  await expect(admin.submitJob(job("refused"))).rejects.toMatchObject({ status: 503 });
+  await query(
+    database.url,
+    "delete from records where kind in ('jobs', 'queuedJobs'); update lease set renewals = renewals + 1",
+  );
+  expect(await idsOf(clientOf(TOKEN, 30_000))).toEqual([]);
+});

@@ -96,5 +96,6 @@ export class Daemon {
 export function newAgent(parent: string, id: string, cpu: number, servers: readonly string[]): Daemon {
   const file = join(parent, `${id}.json`);
   writeFileSync(file, JSON.stringify({ nodes: [{ id, resources: { cpu }, labels: { name: id } }] }));
-  return new Daemon(parent, id, ["agent", "--server", servers.join(), "--fleet", file]);
+  // A task that cleans up after SIGTERM must have time for that, however busy the machine is.
+  return new Daemon(parent, id, ["agent", "--server", servers.join(), "--fleet", file, "--grace", "10m"]);
 }

@@ -8,9 +8,10 @@ import { fateOf, hold, on, ranOnce, useCluster } from "../support/processes.js";
 
 const LOST_ONCE = { state: "lost", starts: 1 };
 
-describe.skipIf(!hasPostgres)("a node that is lost", () => {
-  // A busy machine must not make a healthy agent miss this many heartbeats.
-  const current = useCluster("--node-timeout", "8s");
+describe.skipIf(!hasPostgres)("a node that is lost", { timeout: 600_000 }, () => {
+  // A stall of the whole machine is not counted against a node. So a healthy one is lost only if its agent alone is
+  // given no processor for this long.
+  const current = useCluster("--node-timeout", "20s");
 
   test("after its agent and tasks died, it starts none of them again, and only a job with retries moves", async () => {
     const cluster = current();
