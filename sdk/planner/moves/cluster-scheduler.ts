@@ -3,7 +3,8 @@ import { intersect, slotsOf } from "../../inventory/mask.js";
 import { seededRandom, shuffle } from "../../model/hash.js";
 import { existingInTiers } from "../../rules/traits.js";
 import { bestOf } from "../decision/cascade.js";
-import { keepBestRanked, ranksOf } from "../decision/ranking.js";
+import { keepBestRanked, type Rank, ranksOf } from "../decision/ranking.js";
+import type { Request } from "../decision/request.js";
 import type { Guide } from "../evaluation-context.js";
 
 /** There are at most so many random rehearsals, and they cover at most so many replicas in all. */
@@ -20,10 +21,13 @@ export interface Rehearsal<T> {
   readonly guide: Guide;
 }
 
+/** A cluster's scheduler follows a replica's preferences, but does not keep it off nodes with cards as we do. */
+const clusterRanks = (request: Request): Rank[] => ranksOf(request, { preferHotSpares: false, preferCardless: false });
+
 /** A cluster's scheduler knows no tiers. Under the policy `spread`, this takes the least allocated node of them all. */
 export const leastAllocated: Guide = (request) => {
   const candidates = intersect(existingInTiers(request.inventory, request.tiers), request.allowed);
-  return request.tiers.length > 0 ? bestOf(request, request.tiers[0], candidates) : -1;
+  return request.tiers.length > 0 ? bestOf(request, request.tiers[0], candidates, clusterRanks(request)) : -1;
 };
 
 /**
@@ -35,7 +39,7 @@ function straying(share: number, random: () => number): Guide {
     const { inventory, tiers } = request;
     if (tiers.length === 0 || random() >= share) return leastAllocated(request);
     const candidates = request.keepFitting(intersect(existingInTiers(inventory, tiers), request.allowed));
-    keepBestRanked(inventory, ranksOf(request, request.rankOptions(request.query(tiers[0]))), candidates);
+    keepBestRanked(inventory, clusterRanks(request), candidates);
     const slots = slotsOf(candidates);
     return slots[Math.floor(random() * slots.length)] ?? -1;
   };

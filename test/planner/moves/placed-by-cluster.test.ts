@@ -28,6 +28,12 @@ describe("a drain that the cluster places", () => {
     expect(warningsOf(tight())).toEqual([]);
   });
 
+  test("does not count on the scheduler to keep a replica off a node with cards", () => {
+    const document = tight();
+    document.nodes[1].gpus = [{ count: 1 }];
+    expect(warningsOf(document, { placedBy: "cluster" })).toMatchObject([{ objects: ["large"] }]);
+  });
+
   test("counts on the nodes that the plan buys", () => {
     const document = { ...tight(), nodes: [cores("a", 6)], running: tight().running.slice(0, 2) };
     const pools = [{ name: "default", tiers: [{ name: "owned" }, cloud()] }];
