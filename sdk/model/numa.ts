@@ -24,7 +24,8 @@ export function hasUnlistedDomains({
   numa: readonly Sizes[];
   cards: readonly { numa?: number }[];
 }): boolean {
-  return numa.length === 0 && new Set(cards.flatMap((card) => card.numa ?? [])).size > 1;
+  const named = cards.find((card) => card.numa !== undefined)?.numa;
+  return numa.length === 0 && cards.some((card) => (card.numa ?? named) !== named);
 }
 
 /** Says which domains a node has, for a message about one that it lacks. */

@@ -127,8 +127,11 @@ export const nodeEntries = {
   instanceType: optional(name),
 };
 
-/** All that a node says but its id, count and labels. */
-export const SHAPE_FIELDS = Object.keys(nodeEntries).filter((key) => key !== "labels") as (keyof typeof nodeEntries)[];
+/** A shape has these fields. `resources` varies most, and comes last so that a trie of shapes branches late. */
+export const SHAPE_FIELDS = [
+  ...Object.keys(nodeEntries).filter((key) => key !== "labels" && key !== "resources"),
+  "resources",
+] as (keyof typeof nodeEntries)[];
 
 export const nodeChangeSchema = fields(nodeEntries);
 

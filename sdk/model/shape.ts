@@ -7,6 +7,7 @@ import { checkHardware } from "./consistency.js";
 import { mapValues, own, put } from "./dictionary.js";
 import type { Segments } from "./errors.js";
 import { hashData } from "./hash.js";
+import { Interner } from "./interner.js";
 import { numaDomainsOf, trimNumaDomains } from "./numa.js";
 import { scaleOf, toQuantity, toUnits } from "./quantity.js";
 import { type Sizes, sizesOf } from "./sizes.js";
@@ -60,6 +61,22 @@ export function textLabels(labels: Labels | undefined): TextLabels {
     : mapValues(labels, String);
 }
 
+interface CardSet {
+  readonly cards: readonly Card[];
+  readonly topology: CardTopology | undefined;
+  readonly hash: number;
+}
+
+/** Nodes that differ in a few bytes of memory still have the same cards. Sharing them keeps them in the CPU's cache. */
+const cardSets = new Interner<CardSet>(1024);
+
+function cardSetOf({ gpus, gpuLinks }: ShapeSpec, at: Segments): CardSet {
+  return cardSets.get([gpus, gpuLinks], () => {
+    const cards = cardsOf(gpus, at);
+    return { cards, topology: cardTopologyOf(cards, gpuLinks), hash: hashCards(cards, gpuLinks) };
+  });
+}
+
 export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape {
   checkHardware(spec, at);
   const tier = catalog.tierOf(spec, at);
@@ -70,13 +87,13 @@ export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape 
   const sizes = sizesOf(spec.resources);
   const numa = numaDomainsOf(spec.numa);
   const whole = spec.capacity ?? type?.capacity ?? (tier.spec.overhead && type?.resources);
-  const cards = cardsOf(spec.gpus, at);
+  const { cards, topology: cardTopology, hash: cardsHash } = cardSetOf(spec, at);
   const capabilities = spec.capabilities ? [...new Set(spec.capabilities)].sort() : NONE;
   const taints =
     spec.taints?.map(({ key, value = "", effect = "NoSchedule" }) => ({ key, value: String(value), effect })) ?? NONE;
   const hash = hashData([
     sizes,
-    hashCards(cards, spec.gpuLinks),
+    cardsHash,
     capabilities,
     taints,
     tier.index,
@@ -95,7 +112,7 @@ export function shapeOf(spec: ShapeSpec, catalog: Catalog, at: Segments): Shape 
     numa,
     capacity: whole ? { ...sizes, ...sizesOf(whole) } : sizes,
     cards,
-    cardTopology: cardTopologyOf(cards, spec.gpuLinks),
+    cardTopology,
     capabilities,
     taints,
     tier,
