@@ -23,5 +23,5 @@ export async function consolidate(flags: Flags): Promise<number> {
   const options = { where, maxMoves, headroom, survive, placedBy, seed, searchBudget };
   const plan = await withSearchProgress((onProgress) => fleet.consolidate({ ...options, onProgress }));
   if (flags.save !== undefined) fleet.apply(plan);
-  return printPlan(plan, consolidationReport(plan, nodes, flags), { fleet, before, inputs }, flags);
+  return printPlan(plan, consolidationReport(plan, nodes, { ...flags, placedBy }), { fleet, before, inputs }, flags);
 }

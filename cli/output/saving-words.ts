@@ -22,6 +22,7 @@ const SUBJECTS: Record<Obstacle["reason"], (name: string) => string> = {
   reserved: () => "being reserved, and so paid for anyway,",
   "hot-spare": () => "being a hot spare",
   "pool-policy": (name) => `the disruption policy of the pool ${name}`,
+  "pool-limit": (name) => `the limit of the pool ${name}, which counts old and new nodes together,`,
   where: () => "--where",
   "max-moves": () => "--max-moves",
   headroom: () => "--headroom",

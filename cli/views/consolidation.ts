@@ -1,4 +1,5 @@
 // Shows a consolidation to a person: the money, the nodes to remove and to buy, and what stops further savings.
+import type { ConsolidateOptions } from "../../sdk/model/options.js";
 import type { Consolidation, Obstacle } from "../../sdk/model/results.js";
 import type { NodeSpec } from "../../sdk/model/types.js";
 import type { OutputFlags } from "../flags.js";
@@ -69,7 +70,7 @@ function removalsSection(
 export function* consolidationReport(
   plan: Consolidation,
   nodes: readonly NodeSpec[],
-  flags: OutputFlags,
+  flags: OutputFlags & Pick<ConsolidateOptions, "placedBy">,
 ): Generator<string> {
   yield style.bold(verdictOf(plan));
   if (plan.summary.fleetCostPerHour.before > 0) yield* ["", ...moneyTable(plan)];
@@ -78,5 +79,6 @@ export function* consolidationReport(
   yield* provisionsSection(plan, flags);
   yield* obstaclesSection(plan.obstacles, flags);
   yield* utilizationSection(plan.summary.utilization, flags);
-  yield* movesSection(plan.moves, flags);
+  const note = flags.placedBy === "cluster" ? "the cluster may pick other nodes" : undefined;
+  yield* movesSection(plan.moves, flags, "Moves", note);
 }

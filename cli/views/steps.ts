@@ -77,12 +77,17 @@ export function evictionsSection(evictions: readonly Eviction[], flags: OutputFl
   );
 }
 
-export function movesSection(moves: readonly Move[], flags: OutputFlags, title = "Moves"): Iterable<string> {
+export function movesSection(
+  moves: readonly Move[],
+  flags: OutputFlags,
+  title = "Moves",
+  note = "safe in this order",
+): Iterable<string> {
   const ends: TextColumn<Move>[] = [
     { title: "FROM", cell: ({ from }) => from },
     { title: "TO", cell: ({ to }) => to },
   ];
-  return list(title, moves, [...identityOf(moves), ...ends, NUMA, GPUS, MIG], flags, "safe in this order");
+  return list(title, moves, [...identityOf(moves), ...ends, NUMA, GPUS, MIG], flags, note);
 }
 
 function describeDegraded({ violated, interruptiblePrimary }: Degraded = {}): string {

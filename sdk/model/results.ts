@@ -198,10 +198,10 @@ export interface Obstacle {
   reason:
     | Exclude<ReplicaReason, "gang-incomplete" | "rollout-stalled" | "search-limit">
     | ("no-other-node" | "no-price" | "unreachable" | "reserved" | "hot-spare" | "pool-policy")
-    | ("where" | "max-moves" | "headroom" | "survive" | "placed-by" | "no-room");
+    | ("where" | "max-moves" | "headroom" | "survive" | "placed-by" | "no-room" | "pool-limit");
   /** This names the budget, the workload or the pool. */
   name?: string;
-  /** It keeps these nodes. `no-room` and the options but `where` list none, and cost what they keep from being saved. */
+  /** It keeps these nodes. One that lists none, such as an option, costs what would be saved without it. */
   nodes: string[];
   costPerHour: number;
 }

@@ -7,18 +7,13 @@ import { totalShare, unitsOf } from "../../model/demand.js";
 import { own } from "../../model/dictionary.js";
 import { groupBy } from "../../model/group-by.js";
 import type { ConsolidateOptions } from "../../model/options.js";
-import { countedAgainst } from "../../model/pool-limits.js";
 import { WHOLE_CARD } from "../../model/quantity.js";
 import type { Shape } from "../../model/shape.js";
 import type { Dimension } from "../optimize/dimensions.js";
 import { undominated } from "../optimize/packing.js";
 import { sumOf } from "./coarsen.js";
 import { COST_SCALE, type Item, type NodeType } from "./packing.js";
-
-interface PurchaseLimit {
-  readonly left: number;
-  takenBy(shape: Shape): number;
-}
+import { exceededLimit, type PurchaseLimit } from "./purchase-limits.js";
 
 interface HeadroomMeasure {
   sizeOf(shape: Shape): number;
@@ -32,22 +27,6 @@ const HEADROOM_MEASURES: readonly HeadroomMeasure[] = [
   })),
   { sizeOf: ({ cards }) => cards.length * WHOLE_CARD, takenBy: ({ demand }) => totalShare(demand) },
 ];
-
-/** The old nodes go last, so they count against a limit while the new ones are bought. */
-function purchaseLimitsOf(inventory: Inventory): PurchaseLimit[] {
-  const elastic = inventory.catalog.tiers.filter((tier) => tier.elastic);
-  const ofTiers = elastic.map((tier) => ({
-    left: inventory.nodeAllowance(tier),
-    takenBy: (shape: Shape) => Number(shape.tier === tier),
-  }));
-  const ofPools = [...new Set(elastic.map(({ owner }) => owner))].flatMap((pool) =>
-    inventory.poolUsage.limitsOf(pool).map(({ name, limit, used }) => ({
-      left: Math.max(0, limit - used.value),
-      takenBy: (shape: Shape) => (shape.tier.owner === pool ? countedAgainst(name, shape) : 0),
-    })),
-  );
-  return [...ofTiers, ...ofPools].filter(({ left }) => Number.isFinite(left));
-}
 
 /** It must be used while only daemons are bound. */
 export class NodeTypeReader {
@@ -64,14 +43,18 @@ export class NodeTypeReader {
   constructor(
     inventory: Inventory,
     dimensions: readonly Dimension[],
-    { tasks, usable }: { readonly tasks: readonly Binding[]; readonly usable: Mask },
+    {
+      tasks,
+      usable,
+      limits,
+    }: { readonly tasks: readonly Binding[]; readonly usable: Mask; readonly limits: readonly PurchaseLimit[] },
     options: ConsolidateOptions,
   ) {
     this.inventory = inventory;
     this.dimensions = dimensions;
     this.options = options;
     this.isUsable = (slot) => tasks.length === 0 || has(usable, slot);
-    this.limits = purchaseLimitsOf(inventory);
+    this.limits = limits;
     this.purchaseLimits = this.limits.map(({ left }) => left);
     this.measures = options.headroom ? HEADROOM_MEASURES : [];
     this.headroomNeeds = this.measures.map(({ takenBy }) => sumOf(tasks, takenBy));
@@ -102,8 +85,8 @@ export class NodeTypeReader {
   /** Returns the offerings that are worth considering, cheapest first. One with no price would make a saving up. */
   offeringsFor(items: readonly Item[]): NodeType[] {
     const { inventory } = this;
-    const forSale = [...inventory.offerings.keys()].filter(
-      (slot) => inventory.offerings[slot].shape.isPriced && inventory.offeringAllowance(slot) > 0,
+    const forSale = inventory.offerings.flatMap(({ shape }, slot) =>
+      shape.isPriced && !exceededLimit(this.limits, [shape]) ? slot : [],
     );
     // Many masks differ only in the nodes that exist.
     const words = Math.ceil(inventory.offerings.length / 32);

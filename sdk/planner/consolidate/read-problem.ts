@@ -10,12 +10,14 @@ import { blockerOfTask, blockersOfNodes, type RemovalBlocker } from "./blockers.
 import { ItemReader, partOf, tenantsOf } from "./items.js";
 import { NodeTypeReader } from "./node-types.js";
 import { Bin, type Problem } from "./packing.js";
+import type { PurchaseLimit } from "./purchase-limits.js";
 import { RelationReader } from "./relations.js";
 
 /** States the fleet as a packing problem, and says what holds each node that must stay. It changes nothing. */
 export function readProblem(
   evaluation: EvaluationContext,
   options: ConsolidateOptions,
+  limits: readonly PurchaseLimit[],
 ): { problem: Problem; blockers: Map<Bin, RemovalBlocker> } {
   const { inventory } = evaluation.solver;
   const { where = {}, maxMoves = Number.POSITIVE_INFINITY } = options;
@@ -39,7 +41,7 @@ export function readProblem(
   const dimensions = dimensionsOf(inventory, [...demands]);
   const items = new ItemReader(evaluation, relations, dimensions);
   const usable = options.headroom ? items.suitableForAny(tasks) : inventory.index.inUse;
-  const types = new NodeTypeReader(inventory, dimensions, { tasks, usable }, options);
+  const types = new NodeTypeReader(inventory, dimensions, { tasks, usable, limits }, options);
   for (const task of tasks) {
     if (!taskBlockers.get(task) && !items.hasAlternative(task))
       taskBlockers.set(task, { reason: "no-other-node", name: task.definition.id });

@@ -1,6 +1,7 @@
 // States the running workloads' relations as far as a bin packing can. A relation between single nodes becomes a term of
 // the packing. A wider one holds each replica to the domain that it has, where the relation stays as true as it is today.
 import type { Inventory } from "../../inventory/inventory.js";
+import { slotsOf } from "../../inventory/mask.js";
 import type { RelationTerm } from "../../model/constraints.js";
 import type { Definition } from "../../model/definition.js";
 import { isPerMachine } from "../../model/well-known-labels.js";
@@ -19,6 +20,7 @@ export class RelationReader {
   private readonly inventory: Inventory;
   private readonly byWorkload = new Map<Definition, PackingRelations>();
   private readonly terms = new Map<string, NodeTerm>();
+  private readonly labelsOnEveryNode = new Map<string, boolean>();
   private readonly fixedPopulations = new Set<string>();
 
   constructor(inventory: Inventory) {
@@ -73,9 +75,19 @@ export class RelationReader {
     else {
       const mayShareToday = !hard && population.includes(definition);
       const maxOthers = mayShareToday ? this.mostOnOneNode(population) - 1 : 0;
-      const isCertain = hard && topology === "node" && definition.parts.length === 1;
+      // Replicas that share a node today may stay there, and a node without the label takes any number.
+      const isCertain =
+        hard && definition.parts.length === 1 && this.isOnEveryNode(topology) && this.mostOnOneNode(population) === 1;
       this.state(definition, population, { maxOthers, isSymmetric: true, isCertain });
     }
+  }
+
+  private isOnEveryNode(label: string): boolean {
+    const { index, nodes } = this.inventory;
+    const isOnAll =
+      this.labelsOnEveryNode.get(label) ?? slotsOf(index.inUse).every((slot) => nodes.label(slot, label) !== undefined);
+    this.labelsOnEveryNode.set(label, isOnAll);
+    return isOnAll;
   }
 
   private membersOf(population: Population): Definition[] {

@@ -9,7 +9,7 @@ import { repackNodes, replaceNodes } from "./fresh-start.js";
 import { gridlockedItems } from "./gridlock.js";
 import { Judge } from "./judge.js";
 import { matchHomes } from "./match-homes.js";
-import { Bin, Packing, type Problem } from "./packing.js";
+import { Bin, type NodeType, Packing, type Problem } from "./packing.js";
 import { Repacker, type SearchPhase, valueForMoney } from "./repacker.js";
 import type { Valuation } from "./valuation.js";
 
@@ -43,6 +43,7 @@ function compareCandidates(a: Omit<Candidate, "restore">, b: Omit<Candidate, "re
 }
 
 export interface Outcome extends Solution {
+  readonly bought: readonly NodeType[];
   /** The cheapest packing would save this much more, but it moves an item for which there will never be room. */
   readonly lostToGridlock: number;
 }
@@ -113,7 +114,8 @@ export class ConsolidationSearch {
     }
     report(0.9);
     this.polish();
-    return { ...this.best, lostToGridlock: this.lostToGridlock(candidates[0]) };
+    const bought = packing.bins.map(({ type }) => type).filter(({ isOffering }) => isOffering);
+    return { ...this.best, bought, lostToGridlock: this.lostToGridlock(candidates[0]) };
   }
 
   private lostToGridlock({ cost, restore }: Candidate): number {

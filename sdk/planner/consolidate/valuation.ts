@@ -26,6 +26,8 @@ export interface Valuation {
   readonly worthKeeping: ReadonlySet<Bin>;
   /** The relaxation buys these offerings. */
   readonly worthBuying: readonly NodeType[];
+  /** It buys a node, or a part of one, from each of these slots. A slot is listed once for each node. */
+  readonly slotsBought: readonly number[];
   /** These offerings are nearly as good value as those. */
   readonly shortlist: readonly NodeType[];
 }
@@ -173,6 +175,9 @@ function valuateCohorts(problem: Problem, cohorts: readonly Cohort[], scale: num
     lowerBound: () => boundAt(relaxation, spare, cohorts, offerings, problem.existing),
     worthKeeping: new Set(worthKeeping),
     worthBuying: inEveryZone(bought),
+    slotsBought: patterns.flatMap(({ binType, amount }) =>
+      binType.isOffering ? Array<number>(Math.ceil(amount)).fill(binType.slot) : [],
+    ),
     shortlist: inEveryZone(offerings.filter(nearlyPays)),
   };
 }

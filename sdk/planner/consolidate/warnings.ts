@@ -25,6 +25,19 @@ function changesOfArchitecture({ nodes, offerings }: Inventory, { moves, provisi
   return [{ code: "other-architecture", message, unchecked: true, objects }];
 }
 
+/** These are EC2's T families, Azure's B series, and Google Cloud's shared-core types. */
+const BURSTABLE = /^(t\d[a-z]?\.|standard_b\d|(e2|f1|g1)-(micro|small|medium)$)/i;
+
+/** A burstable type is cheap because it sustains only a part of its cores, so it wins any search by price. */
+function burstableTypes({ provisions }: Consolidation): Warning[] {
+  const objects = [...new Set(provisions.map(({ instanceType }) => instanceType))].filter((name) =>
+    BURSTABLE.test(name),
+  );
+  if (objects.length === 0) return [];
+  const message = `the plan buys burstable types, such as ${show(objects[0])}, and counts their cores in full; under steady load they are throttled or cost more, so have the pool leave them out unless the workloads mostly idle`;
+  return [{ code: "burstable-type", message, unchecked: true, objects }];
+}
+
 function scheduledBudgets(inventory: Inventory, { removals, moves }: Consolidation): Warning[] {
   const { nodes, catalog } = inventory;
   const busy = new Set(moves.map(({ from }) => from));
@@ -50,6 +63,7 @@ function missingHeadroom({ summary, removals }: Consolidation, { headroom }: Con
 export function warningsAbout(inventory: Inventory, plan: Consolidation, options: ConsolidateOptions): Warning[] {
   return [
     ...changesOfArchitecture(inventory, plan),
+    ...burstableTypes(plan),
     ...scheduledBudgets(inventory, plan),
     ...missingHeadroom(plan, options),
   ];

@@ -95,6 +95,52 @@ test("a pool's policy and its limits hold", () => {
   });
   expect([3, 4].map((maxNodes) => costAfter(fleetWith({ tier: { maxNodes } })))).toEqual([16, 3]);
   expect([72, 76].map((cpu) => costAfter(fleetWith({ pool: { limits: { cpu } } })))).toEqual([16, 3]);
+  const pastItsLimit = rented(
+    [type(4, 1)],
+    [cores("p", 8, { tier: "cloud", costPerHour: 9, resources: { cpu: 8, fpga: 2 } })],
+    [cores("web", 1, at("p"))],
+    { pool: { limits: { fpga: 1 } } },
+  );
+  expect(pastItsLimit.consolidate()).toMatchObject({
+    provisions: [],
+    obstacles: [{ reason: "pool-limit", costPerHour: 8 }],
+  });
+  const obstaclesWith = (more) => fleetWith(more).consolidate().obstacles;
+  const limit = { reason: "pool-limit", name: "default", nodes: [], costPerHour: 13 };
+  expect([3, 4].map((maxNodes) => obstaclesWith({ tier: { maxNodes } }))).toEqual([[limit], []]);
+  expect([0, 72].map((cpu) => obstaclesWith({ pool: { limits: { cpu } } }))).toEqual([[], [limit]]);
+});
+
+test.each(["node", "kubernetes.io/hostname"])(
+  "the bound knows anti-affinity by %s, unless it is broken today",
+  (topology) => {
+    const boundWith = (...places) => {
+      const nodes = ["p", "q", "r"].map((id) => node(id, 8, "a", { labels: { "kubernetes.io/hostname": id } }));
+      const running = [cores("web", 1, { apart: [{ workloads: { workload: "web" }, topology }], ...at(...places) })];
+      return rented([type(8, 1)], nodes, running).consolidate({ maxMoves: 0 }).summary.fleetCostPerHour.lowerBound;
+    };
+    expect(boundWith("p", "q", "r")).toBe(3);
+    // The two that share a node may stay, so two nodes will do.
+    expect(boundWith("p", "p", "q")).toBeLessThan(2);
+  },
+);
+
+test("a plan that buys a burstable type says so", () => {
+  const warningsWith = (instanceType) => {
+    const warnings = [];
+    const options = { onWarning: (warning) => warnings.push(warning) };
+    rented(
+      [type(2, 1, { instanceType }), type(8, 4)],
+      [node("p", 8)],
+      [cores("web", 1, at("p"))],
+      {},
+      options,
+    ).consolidate();
+    return warnings;
+  };
+  for (const name of ["t3a.small", "Standard_B2s", "e2-medium"])
+    expect(warningsWith(name)).toMatchObject([{ code: "burstable-type", unchecked: true, objects: [name] }]);
+  expect(["trn1.2xlarge", "t2d-standard-2", "e2-standard-2"].flatMap(warningsWith)).toEqual([]);
 });
 
 test("headroom, survive and maxMoves hold, and each has its price", () => {
