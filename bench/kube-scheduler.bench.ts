@@ -3,7 +3,7 @@
 //
 //   KUBE_SCALE      multiplies the numbers of nodes and pods (default 1)
 //   KUBE_WORKLOADS  picks workloads by name, with commas between them (default all)
-//   KUBE_SECONDS    limits kube-scheduler's time for each workload (default 25). Its first pods meet the emptiest
+//   KUBE_SECONDS    limits kube-scheduler's time for each workload (default 20). Its first pods meet the emptiest
 //                   cluster, so a mean that is cut short does not count against it.
 import { execFileSync } from "node:child_process";
 import { findProgram } from "../test/support/programs.js";
@@ -19,7 +19,7 @@ function positiveSetting(name: string, fallback: number): number {
 }
 
 const scale = positiveSetting("KUBE_SCALE", 1);
-const limitMs = 1000 * positiveSetting("KUBE_SECONDS", 25);
+const limitMs = 1000 * positiveSetting("KUBE_SECONDS", 20);
 const [script, ownWorkload] = process.argv.slice(1);
 
 /** Each workload gets a process of its own, so that none warms the code for another. */

@@ -42,7 +42,8 @@ function countPods(metrics: string, preempts: boolean): number {
 
 /** The scheduler starts when all pods exist, so that making them takes no processor from it. */
 export async function timeKubeScheduler(workload: PerfWorkload, limitMs: number): Promise<KubeSchedulerTime> {
-  const programs = new Programs({});
+  // The scheduler keeps Go's defaults. The other programs collect garbage less often, to leave it the processors.
+  const programs = new Programs((program) => (program === "kube-scheduler" ? {} : { GOGC: "400" }));
   try {
     const { api, kubeconfig } = await programs.startApiServer(await programs.startEtcd());
     for (const objects of [...workload.cluster, workload.pods]) await create(api, objects);

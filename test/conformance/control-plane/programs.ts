@@ -44,8 +44,8 @@ export class Programs {
   folder = mkdtempSync(join(tmpdir(), "fleetfit-conformance-"));
   private children = new Map<string, ChildProcess>();
 
-  /** `goSettings` are added to the environment of each program. */
-  constructor(private readonly goSettings: Record<string, string> = THRIFTY_GO) {
+  /** `goSettingsOf` returns what is added to a program's environment. */
+  constructor(private readonly goSettingsOf: (program: string) => object = () => THRIFTY_GO) {
     process.on("exit", this.stop);
   }
 
@@ -64,7 +64,7 @@ export class Programs {
   private launch(program: string, flags: Flags) {
     const log = openSync(join(this.folder, `${program}.log`), "w");
     const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
-    const env = { ...process.env, ...this.goSettings };
+    const env = { ...process.env, ...this.goSettingsOf(program) };
     this.children.set(program, spawn(program, args, { stdio: ["ignore", log, log], env }));
     closeSync(log);
   }
