@@ -36,8 +36,7 @@ export class Columns {
   private builtIdleShapes: IdleShapes | undefined;
   private builtIdHashes = 0;
   private zeros: Column | undefined;
-  /** Replicas come in runs, so the columns of the amounts that were last charged are kept. */
-  private lastAmounts: readonly Amount[] | undefined;
+  /** Most demands name the same resources in the same order, so the last columns of each position are kept. */
   private lastColumns: (ResourceColumn[] | undefined)[] = [];
 
   constructor(arena: Arena, nodes: NodeTable, knownNames: KnownNames, capacity: number) {
@@ -102,7 +101,7 @@ export class Columns {
     if (known) return known.column;
     const built = { resource, optional, column: new Column(this.arena, this.capacity) };
     this.resources.set(resource, [...variants, built]);
-    this.lastAmounts = undefined;
+    this.lastColumns = [];
     for (let slot = 0; slot < this.nodes.length; slot++) if (this.nodes.shapes[slot]) this.derive(built, slot);
     return built.column;
   }
@@ -121,13 +120,11 @@ export class Columns {
   charge(binding: Binding, sign: number): void {
     const { slot } = binding;
     const { amounts } = binding.demand;
-    if (amounts !== this.lastAmounts) {
-      this.lastAmounts = amounts;
-      this.lastColumns = amounts.map(({ resource }) => this.resources.get(resource));
-    }
+    const { lastColumns } = this;
     for (let index = 0; index < amounts.length; index++) {
       const { resource, units, optional } = amounts[index];
-      const variants = this.lastColumns[index];
+      if (lastColumns[index]?.[0].resource !== resource) lastColumns[index] = this.resources.get(resource);
+      const variants = lastColumns[index];
       if (!variants || (optional && !Object.hasOwn(this.nodes.shape(slot).sizes, resource))) continue;
       for (const { column } of variants) column.setFree(slot, column.freeAt(slot) - sign * units);
     }

@@ -24,6 +24,7 @@ export class ExactSum {
 }
 
 interface Total {
+  readonly resource: string;
   /** This many real nodes list the resource. */
   listed: number;
   readonly size: ExactSum;
@@ -37,9 +38,8 @@ export class Totals {
   readonly nodesByTier: number[] = [];
   private readonly resources = new Map<string, Total>();
   private sortedNames: string[] = [];
-  /** Replicas come in runs, so the totals of the last demand's amounts are kept. */
-  private lastDemand: Demand | undefined;
-  private lastTotals: (Total | undefined)[] = [];
+  /** Most demands name the same resources in the same order, so the last total of each position is kept. */
+  private readonly lastTotals: (Total | undefined)[] = [];
 
   countNode({ sizes, cards, tier }: Shape, sign: number): void {
     this.cards += sign * cards.length;
@@ -54,15 +54,11 @@ export class Totals {
   countBinding(binding: Binding, shape: Shape, sign: number): void {
     const { demand, cards } = binding;
     const { amounts } = demand;
-    if (demand !== this.lastDemand) {
-      this.lastDemand = demand;
-      this.lastTotals = amounts.map(({ resource }) => this.resources.get(resource));
-    }
     for (let index = 0; index < amounts.length; index++) {
       const { resource, units, optional } = amounts[index];
       // A request may name any resource with 0, and a total for each such name would be kept for ever.
       if (units === 0 || (optional && !Object.hasOwn(shape.sizes, resource))) continue;
-      (this.lastTotals[index] ?? this.of(resource)).used.add(units, sign);
+      (this.totalAt(index, resource) ?? this.of(resource)).used.add(units, sign);
     }
     for (const number of cards) this.sharesTaken += sign * shareHeld(shape.cards[number], binding);
   }
@@ -82,7 +78,7 @@ export class Totals {
   /** Measures how large a demand is, as the sum of the fractions of the fleet that it takes. */
   bulkOf(demand: Demand): number {
     return demand.amounts.reduce(
-      (sum, { resource, units }) => sum + units / (this.size(resource) || 2 ** 40),
+      (sum, { resource, units }, index) => sum + units / (this.totalAt(index, resource)?.size.value || 2 ** 40),
       totalShare(demand) / (this.cards * WHOLE_CARD || 1),
     );
   }
@@ -101,10 +97,16 @@ export class Totals {
     return shares;
   }
 
+  private totalAt(index: number, resource: string): Total | undefined {
+    const { lastTotals } = this;
+    if (lastTotals[index]?.resource !== resource) lastTotals[index] = this.resources.get(resource);
+    return lastTotals[index];
+  }
+
   private of(resource: string): Total {
     let total = this.resources.get(resource);
     if (!total) {
-      total = { listed: 0, size: new ExactSum(), used: new ExactSum() };
+      total = { resource, listed: 0, size: new ExactSum(), used: new ExactSum() };
       this.resources.set(resource, total);
     }
     return total;
