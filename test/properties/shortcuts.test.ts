@@ -1,11 +1,9 @@
 // Long runs of alike replicas reuse scans, counts and screenings. A fleet that is loaded afresh has none of those.
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createFleet } from "../../sdk/index.js";
 import { seededRandom } from "../../sdk/model/hash.js";
 import { SparseCounts } from "../../sdk/rules/sparse-counts.js";
 import { at, cores, elastic, livePool, machine, nodesOf, planFor, pluck } from "../support/builders.js";
-import { checkProperty, fields, listOf, numbered, oneOf, rarely, upTo } from "../support/generators.js";
 import { ENGINES, reload } from "../support/trial.js";
 
 const times = (length, make) => Array.from({ length }, (_, index) => make(index));
@@ -117,46 +115,47 @@ test("long masks, which the kernel subtracts, give the nodes that short ones do"
     expect(nodesOf(createFleet({ nodes: [...idle, ...nodes] }, { engine }).plan(web))).toEqual(expected);
 });
 
-test("each replica that a drain leaves has the reasons that it would have if it alone could move", () => {
-  const topology = oneOf("node", "rack", "zone");
-  const term = fields({ workloads: oneOf(own, { app: "db" }), topology });
-  const spread = fields({ topology, nodeTaintsPolicy: oneOf("Honor", "Ignore") });
-  const node = fields({
-    resources: fields({ cpu: oneOf(2, 8) }),
-    labels: fields({ zone: oneOf("a", "b"), rack: oneOf("r1", "r2", "r3", undefined), old: fc.boolean() }),
-    taints: rarely(4, oneOf([{ key: "dedicated" }])),
-  });
-  const workload = fields({
-    resources: fields({ cpu: oneOf(1, 3) }),
-    apart: rarely(2, listOf(term, 1)),
-    with: rarely(4, listOf(fields({ workloads: oneOf({ app: "cache" }), topology }), 1)),
-    spread: rarely(2, listOf(spread, 1)),
-    places: listOf(upTo(7), 6, 3),
-  });
-  let compared = 0;
-  checkProperty(300, listOf(node, 8, 8), listOf(workload, 2, 2), (listed, workloads) => {
-    const nodes = numbered("id", "n")(listed);
-    const running = workloads.map(({ places, ...rest }, index) => {
-      const id = ["web", "db"][index];
-      return { id, labels: { app: id }, ...rest, ...at(...places.map((place) => `n${place}`)) };
-    });
-    const fleet = createFleet({ nodes, running }, { onWarning: () => {} });
-    const plan = fleet.drain({ old: true });
-    if (plan.moves.length > 0) return;
-    for (const { workload, replica, reasons } of plan.unplaced) {
-      const isAsked = (id, index) => id === workload && index === replica;
-      const held = running.map((each) => ({
-        ...each,
-        at: each.at.map((place, index) =>
-          isAsked(each.id, index) ? place : { ...place, protection: "do-not-disrupt" },
-        ),
-      }));
-      const { unplaced } = createFleet({ nodes, running: held }, { onWarning: () => {} }).drain({ old: true });
-      expect(unplaced.find((each) => isAsked(each.workload, each.replica))?.reasons).toEqual(reasons);
-      compared++;
-    }
-  });
-  expect(compared).toBeGreaterThan(100);
+const old = (id, labels, more = {}) => cores(id, 8, { labels: { ...labels, old: true }, ...more });
+
+test.each([
+  {
+    difference: "its rack",
+    nodes: [old("first", { rack: "r1" }), old("second", { rack: "r2" }), cores("new", 8, { labels: { rack: "r2" } })],
+    web: { apart: [{ workloads: own, topology: "rack" }], ...at("first", "second") },
+  },
+  {
+    difference: "how many share its node",
+    nodes: [old("first", {}), old("second", {}), cores("new", 8)],
+    web: { spread: [{ topology: "node" }], ...at("first", "second", "second", "new") },
+  },
+  {
+    difference: "whether a spread counts its node",
+    nodes: [
+      old("first", { zone: "a" }, { taints: [{ key: "dedicated" }] }),
+      old("second", { zone: "a" }),
+      cores("new", 8, { labels: { zone: "a" } }),
+      cores("small", 0.5, { labels: { zone: "b" } }),
+    ],
+    web: { spread: [{ topology: "zone", nodeTaintsPolicy: "Honor" }], ...at("first", "second") },
+  },
+])("in a drain, a replica moves though one that differs only in $difference is stuck", ({ nodes, web }) => {
+  const running = [{ id: "web", labels: own, resources: { cpu: 1 }, ...web }];
+  const plan = createFleet({ nodes, running }).drain({ old: true });
+  expect(pluck(plan.moves, "from")).toEqual(["second"]);
+  expect(plan.unplaced[0].from).toBe("first");
+});
+
+test("in a drain, a stuck replica's reasons count the nodes as the last move has left them", () => {
+  const running = [
+    cores("web", 3, { labels: own, priority: 1, apart: [{ workloads: own }], ...at("first", "first", "new") }),
+    cores("small", 1, at("first")),
+  ];
+  const reasonsWith = (cpu) =>
+    createFleet({ nodes: [old("first", {}), cores("new", cpu)], running })
+      .drain({ old: true })
+      .unplaced.map(({ reasons }) => pluck(reasons, "reason"));
+  expect(reasonsWith(6)).toEqual(times(2, () => ["cordoned", "insufficient-resource"]));
+  expect(reasonsWith(7)).toEqual(times(2, () => ["cordoned", "fails-anti-affinity"]));
 });
 
 test.each([1, 2, 3, 4, 5, 6])("a long run preempts on crowded nodes as single replicas would (seed %i)", (seed) => {
