@@ -1,7 +1,8 @@
 // Why a node or a replica was refused, in words. Nothing here needs Node: the playground says the same.
 import { describeAmount } from "../../sdk/model/quantity.js";
-import type { FilteredNode, Reason, ReasonCount, ReplicaReason } from "../../sdk/model/results.js";
+import type { FilteredNode, Reason, ReasonCount, ReplicaReason, Unplaced } from "../../sdk/model/results.js";
 import { NODE_RULES, RULES } from "../../sdk/rules/index.js";
+import { count, plural } from "./words.js";
 
 /** The reasons that no rule gives. Each rule words its own. */
 const OTHER_WORDING = {
@@ -35,10 +36,10 @@ export type Cause = Omit<ReasonCount, "missing"> & Pick<FilteredNode, "missing">
 
 /** Gives the nodes that lack a named thing an entry of their own. The entries keep their order, but for that. */
 export function causesOf(reasons: readonly ReasonCount[]): Cause[] {
-  return reasons.flatMap(({ missing = [], ...count }) => {
-    const named = missing.map(({ name, nodes }) => ({ ...count, missing: name, nodes }));
-    const rest = named.reduce((left, { nodes }) => left - nodes, count.nodes);
-    const causes = named.length > 0 && rest === 0 ? named : [...named, { ...count, nodes: rest }];
+  return reasons.flatMap(({ missing = [], ...entry }) => {
+    const named = missing.map(({ name, nodes }) => ({ ...entry, missing: name, nodes }));
+    const rest = named.reduce((left, { nodes }) => left - nodes, entry.nodes);
+    const causes = named.length > 0 && rest === 0 ? named : [...named, { ...entry, nodes: rest }];
     return causes.sort((a, b) => b.nodes - a.nodes);
   });
 }
@@ -77,8 +78,8 @@ export function concernsAdmission({ reason }: Pick<Cause, "reason">): boolean {
   return reason === "over-quota" || reason === "rejected";
 }
 
-export function concernsReplica(count: Pick<Cause, "reason">): boolean {
-  return Object.hasOwn(REPLICA_WORDING, count.reason) || concernsAdmission(count);
+export function concernsReplica(cause: Pick<Cause, "reason">): boolean {
+  return Object.hasOwn(REPLICA_WORDING, cause.reason) || concernsAdmission(cause);
 }
 
 /** Says how near each of a gang's levels came, or nothing if the reasons do not concern a gang with a topology. */
@@ -86,6 +87,19 @@ export function describeNearest(reasons: readonly Pick<Cause, "nearest">[]): str
   return reasons
     .flatMap(({ nearest }) => nearest ?? [])
     .map(({ topology, domain, fits, needs }) => `${topology} ${domain} has room for ${fits} of the ${needs} replicas`);
+}
+
+/** Counts the nodes that refused a replica, for each reason. */
+export function describeNodes({ code, reasons, triedPools }: Unplaced): string {
+  if (code === "no-such-pool") return `it asks for ${triedPools.join(", ")}`;
+  // Behind a stalled rollout, the heading does not say what admission refused.
+  const causes = causesOf(reasons);
+  const unadmitted = causes.find(concernsAdmission);
+  if (unadmitted && unadmitted !== causes.find(concernsReplica)) return describeReason(unadmitted);
+  const ofNodes = causes.filter((reason) => !concernsReplica(reason));
+  const nodes = (value: number, index: number): string => (index === 0 ? plural(value, "node") : count(value));
+  const counts = ofNodes.map((reason, index) => `${describeReason(reason)} (${nodes(reason.nodes, index)})`).join(", ");
+  return [...describeNearest(reasons), counts].filter(Boolean).join("; ");
 }
 
 export function describeShort({ reason, resource, short }: FilteredNode): string {

@@ -1,13 +1,6 @@
 import type { Unplaced } from "../../sdk/model/results.js";
 import type { OutputFlags } from "../flags.js";
-import {
-  causesOf,
-  concernsAdmission,
-  concernsReplica,
-  describeNearest,
-  describeReason,
-  mainReason,
-} from "../output/reason-words.js";
+import { causesOf, concernsReplica, describeNodes, describeReason, mainReason } from "../output/reason-words.js";
 import { style, WIDTH } from "../output/streams.js";
 import { more, shown } from "../output/table.js";
 import { safe, wrap } from "../output/text.js";
@@ -16,18 +9,6 @@ import { groupBy, heading } from "./section.js";
 
 function causeOf({ code, reasons }: Unplaced): string {
   return code === "no-such-pool" ? "no such pool" : mainReason(reasons);
-}
-
-function describeNodes({ code, reasons, triedPools }: Unplaced): string {
-  if (code === "no-such-pool") return `it asks for ${triedPools.join(", ")}`;
-  // Behind a stalled rollout, the heading does not say what admission refused.
-  const causes = causesOf(reasons);
-  const unadmitted = causes.find(concernsAdmission);
-  if (unadmitted && unadmitted !== causes.find(concernsReplica)) return describeReason(unadmitted);
-  const ofNodes = causes.filter((reason) => !concernsReplica(reason));
-  const nodes = (value: number, index: number): string => (index === 0 ? plural(value, "node") : count(value));
-  const counts = ofNodes.map((reason, index) => `${describeReason(reason)} (${nodes(reason.nodes, index)})`).join(", ");
-  return [...describeNearest(reasons), counts].filter(Boolean).join("; ");
 }
 
 function describeMisses({ reasons }: Unplaced, nodes: readonly string[]): string {

@@ -87,6 +87,7 @@ describe.skipIf(!CHROMIUM)("the playground", () => {
     await eventually(page.getByRole("region", { name: "zone west drained" })).toMatch(
       /finetune #\d\s+h100-d-\d → h100-a-\d/,
     );
+    await eventually(list(page, "Cannot move")).toMatch(/chat[\s\S]*Refused: .*cordoned \(\d+/);
     await press(page, "Restore zone west");
     await failed.getByRole("button", { name: "Restore" }).click();
     await expect.poll(async () => (await mapImage(page)) === whole, { timeout: 30_000 }).toBe(true);

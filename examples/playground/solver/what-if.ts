@@ -1,5 +1,5 @@
 // Applies outages, one after another, to a fork of the planned fleet.
-import { mainReason } from "../../../cli/output/reason-words.js";
+import { describeNodes, mainReason } from "../../../cli/output/reason-words.js";
 import { FleetHandle } from "../../../sdk/handle/index.js";
 import type { Fleet, Move, Plan, Provision, ReplicaRef, Unplaced } from "../../../sdk/index.js";
 import { groupBy } from "../../../sdk/model/group-by.js";
@@ -16,6 +16,8 @@ export interface Stranded {
   workload: string;
   count: number;
   reason: string;
+  /** This counts the nodes that refused the first of the replicas, for each reason. */
+  refusals: string;
 }
 
 export interface OutageSummary {
@@ -54,10 +56,12 @@ interface Effect {
 }
 
 export function strandedOf(unplaced: readonly Unplaced[]): Stranded[] {
-  const entries = unplaced.map(({ workload, reasons }) => ({ workload, reason: mainReason(reasons) }));
-  return [...groupBy(entries, (entry) => JSON.stringify(entry)).values()].map((alike) => ({
-    ...alike[0],
-    count: alike.length,
+  const groups = groupBy(unplaced, ({ workload, reasons }) => JSON.stringify([workload, mainReason(reasons)]));
+  return [...groups.values()].map(({ 0: first, length }) => ({
+    workload: first.workload,
+    count: length,
+    reason: mainReason(first.reasons),
+    refusals: describeNodes(first),
   }));
 }
 

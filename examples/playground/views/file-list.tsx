@@ -38,7 +38,7 @@ export function FileList({ files, roles, errors, current, onShow, onRole, onClos
               value={role ?? ""}
               onChange={(event) => onRole(name, event.currentTarget.value as Role)}
             >
-              {role === undefined && <option value="">Role unknown</option>}
+              {role === undefined && <option value="">Unknown</option>}
               {ROLES.map((each) => (
                 <option key={each} value={each}>
                   {ROLE_NAMES[each]}

@@ -57,9 +57,13 @@ export function Evictions({ evictions }: { evictions: readonly Eviction[] }): JS
 export function StrandedList({ label, stranded }: { label: string; stranded: readonly Stranded[] }): JSX.Element {
   return (
     <LongList label={label} items={stranded}>
-      {({ workload, count: replicas, reason }) => (
+      {({ workload, count: replicas, reason, refusals }) => (
         <>
-          <Line name={workload} note={reason} />
+          <span class="name">
+            {workload}
+            <small>{reason}</small>
+            {refusals && <small>Refused: {refusals}</small>}
+          </span>
           <span class="pill">
             {count(replicas)} {label.toLowerCase()}
           </span>
