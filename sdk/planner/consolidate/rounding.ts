@@ -10,8 +10,8 @@ import { Bin, fitsIn, type Item, type NodeType, type Packing } from "./packing.j
 const STEPS = { inAll: 2_000_000, forEachRound: 60_000 };
 /** An amount that is this close below a whole number counts as that number. */
 const ROUNDING_ERROR = 1e-6;
-/** With this few items left, a node that is poor value for many may be just the right size. */
-const FEW_ITEMS = 60;
+/** For the last few items, a node that is poor value may be just the right size. Among very many, they hardly matter. */
+const LAST_ITEMS = { count: 60, ofAtMost: 2000 };
 /** A trade looks at this many of the loose items of each class. */
 const TRADE_CANDIDATES = 12;
 
@@ -79,9 +79,10 @@ class Rounding {
     let stepsLeft = options.scale * STEPS.inAll;
     const { offerings } = packing.problem;
     let forSale = options.shortlist ?? offerings;
-    while (cohorts.some(({ members }) => members.length > 0)) {
-      const isNearlyDone = sumOf(cohorts, ({ members }) => members.length) <= FEW_ITEMS;
-      if (isNearlyDone || !forSale.every((type) => packing.mayBuy(type))) forSale = offerings;
+    const countLoose = (): number => sumOf(cohorts, ({ members }) => members.length);
+    const lastItems = countLoose() <= LAST_ITEMS.ofAtMost ? LAST_ITEMS.count : 0;
+    while (countLoose() > 0) {
+      if (countLoose() <= lastItems || !forSale.every((type) => packing.mayBuy(type))) forSale = offerings;
       const { patterns, steps } = this.relax(
         forSale,
         Math.max(stepsLeft / 2, options.scale * STEPS.forEachRound),

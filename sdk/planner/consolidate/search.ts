@@ -18,7 +18,7 @@ const REPACKING_BUDGET = { perItemOfSmall: 1200, perItem: 25 };
 /** A problem with up to this many items is searched much harder for its size. */
 const SMALL_PROBLEM = 200;
 /** Rounding leaves little to gain in a large problem, so the search that follows it may give up after this much. */
-const PATIENCE_AFTER_ROUNDING = 50_000;
+const PATIENCE_AFTER_ROUNDING = 30_000;
 const HOPELESS_RATIO = 1.5;
 /** Polishing may move this many items in all its trials. */
 const POLISHING_BUDGET = { plan: 12_000, cluster: 60_000 };
