@@ -54,7 +54,10 @@ export interface RebalanceOptions {
 }
 
 export interface DrainOptions {
-  /** With `cluster`, the moves must also hold when a cluster's own scheduler picks the nodes. Default: `plan`. */
+  /**
+   * With `cluster`, the moves are rehearsed as a cluster's own scheduler might make them. Waves and consolidations must
+   * then succeed in every rehearsal, while `drain` tells `onWarning` of one that fails. Default: `plan`.
+   */
   placedBy?: "plan" | "cluster";
 }
 
