@@ -1,7 +1,7 @@
 // Why a node or a replica was refused, in words. Nothing here needs Node: the playground says the same.
 import { describeAmount } from "../../sdk/model/quantity.js";
 import type { FilteredNode, Reason, ReasonCount, ReplicaReason, Unplaced } from "../../sdk/model/results.js";
-import { NODE_RULES, RULES } from "../../sdk/rules/index.js";
+import { NODE_RULES, RELATION_RULES, RULES } from "../../sdk/rules/index.js";
 import { count, plural } from "./words.js";
 
 /** The reasons that no rule gives. Each rule words its own. */
@@ -60,8 +60,14 @@ function rulesOut({ reason, missing }: Cause): boolean {
   return missing !== undefined || NODE_RULES.some((rule) => rule.reason === reason);
 }
 
+/** Relations are asked last, so the nodes that one refuses have room for the replica. */
+function refusesDespiteRoom(cause: Cause): boolean {
+  return !rulesOut(cause) && RELATION_RULES.some((rule) => rule.reason === cause.reason);
+}
+
 /**
- * Says what stops a replica on the most nodes. If those could never take it, it adds what stops it on those that could.
+ * Says what stops a replica on the most nodes. It adds what stops it on nodes that have room, or else, if the first
+ * could never take it, on those that could.
  * Nodes of other pools were never candidates, so they say little.
  */
 export function mainReason(reasons: readonly ReasonCount[]): string {
@@ -70,7 +76,8 @@ export function mainReason(reasons: readonly ReasonCount[]): string {
   if (own) return describeReason(own);
   const [main, ...others] = causes.sort((a, b) => b.nodes - a.nodes);
   if (!main) return "no node or instance type to use";
-  const elsewhere = rulesOut(main) && others.find((cause) => !rulesOut(cause));
+  if (refusesDespiteRoom(main)) return describeReason(main);
+  const elsewhere = others.find(refusesDespiteRoom) ?? (rulesOut(main) && others.find((cause) => !rulesOut(cause)));
   return describeReason(main) + (elsewhere ? `; elsewhere ${describeReason(elsewhere)}` : "");
 }
 
