@@ -55,10 +55,12 @@ export function describeHoldUp({ running, replicas, outgoing = 0, waiting }: Ser
 }
 
 export function* jobDetails(job: Job, service: ServiceStatus | undefined): Generator<string> {
-  const { command, duration } = job.workload;
+  const { command, duration, image, require } = job.workload;
   yield headline(job);
   yield* facts({
     command: command && JSON.stringify(command),
+    image,
+    requires: require && JSON.stringify(require),
     user: `${job.user}, of the account ${job.account}`,
     submitted: timeOf(job.submittedAt),
     started: timeOf(job.startedAt),
