@@ -89,6 +89,42 @@ test("a daemon starts on a new node before any job takes its room", async () => 
   });
 });
 
+test("a daemon that waits for its first node is matched to a new one, as any service is", async () => {
+  const { reconcile, submit, places, clock } = stage({ nodes: [cores("a", 1)], ...poolOf(tier("od")) }, { provision });
+  reconcile(cores("agent", 2, { replicas: "all", daemon: true, priority: 1, start: 1000 }));
+  submit(cores("job", 4, { start: 1000 }));
+  await clock.advance(1000);
+  expect(places()).toEqual({ agent: "p-od-0", job: "p-od-0" });
+});
+
+test("a job that a daemon kept off new nodes gets one when the daemon has gone", async () => {
+  const { reconcile, submit, places } = stage(
+    { nodes: [cores("a", 2), cores("b", 8)], ...poolOf(tier("od")) },
+    { provision },
+  );
+  submit(cores("first", 8));
+  reconcile(cores("agent", 2, { replicas: "all", daemon: true }));
+  await settle();
+  submit(cores("second", 8));
+  await settle();
+  expect(places()).toEqual({ first: "b", agent: "a" });
+  reconcile([]);
+  await settle();
+  expect(places()).toEqual({ first: "b", second: "p-od-0" });
+});
+
+test("a daemon that misses its first node leaves no replica queued for ever", async () => {
+  const { scheduler, reconcile, submit, events } = stage([cores("a", 2), cores("b", 2)], { preempt: true });
+  submit(cores("high", 2, { priority: 9, require: { node: "a" } }));
+  submit(cores("low", 2, { require: { node: "b" } }));
+  await settle();
+  reconcile(cores("agent", 2, { replicas: "all", daemon: true, priority: 1 }));
+  await settle();
+  const ofReplica = (number) => events.filter(({ job, replica }) => job === "agent" && replica === number);
+  expect(scheduler.job("agent").tasks).toMatchObject([{ replica: 1, node: "b" }]);
+  expect(ofReplica(0).map(({ type }) => type)).toEqual(["queued", "exited"]);
+});
+
 test("a replica that is started again stays in the zone of its volume", async () => {
   const inZone = (id, zone) => cores(id, 1, { labels: { zone } });
   const { scheduler, reconcile, places } = stage([inZone("a", "x"), inZone("b", "y")]);

@@ -63,6 +63,9 @@ export class Lifecycle {
 
   matched(job: Job, placements: readonly Placement[], now: number): Batch {
     const attempts = this.store.addBatch(job, placements);
+    // A daemon skips the number of a node that it misses, so the replica that stood for them all may get none.
+    if (job.record.hasPlaceholder && !attempts.some(({ record }) => record.replica === 0))
+      announceReplica(this.output, job, 0, now, CANCELED);
     for (const attempt of attempts) {
       const { record } = attempt;
       const wasAnnounced = !job.definition.perNode || (job.record.hasPlaceholder && record.replica === 0);

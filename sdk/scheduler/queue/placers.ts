@@ -68,7 +68,8 @@ export class Placers<T> {
     const mayEvict = ({ id }: Definition): boolean => victims.has(id);
     return this.state.placer({
       options: { policy, seed, exclude: this.excluded, ...more },
-      batch: [definition],
+      // The planner would start a daemon of its batch on each new node, though the queue has not matched it.
+      batch: definition.spec.daemon ? [] : [definition],
       provisions,
       mayEvict,
     });

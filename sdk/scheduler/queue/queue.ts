@@ -149,6 +149,8 @@ export class Queue<T> {
     if (job.held === 0) {
       job.isStopping = false;
       cycle.running.update(job);
+      // A new node no longer pays for this daemon, and so may hold a job that it could not before.
+      if (job.definition.spec.daemon) cycle.retryAll();
     }
     this.options.quotas?.charge(job, -1);
     this.options.onChange?.(job);
