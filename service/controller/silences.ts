@@ -4,6 +4,8 @@ import type { Backlog } from "./backlog.js";
 
 /** A longer time between two heartbeats means that this process has stalled. */
 const MAX_INTERVAL = 1.5 * HEARTBEAT_INTERVAL;
+/** A process that stays behind for longer than this counts its heartbeats all the same, or it would never lose a node. */
+const MAX_UNCOUNTED = 120_000;
 
 export class Silences {
   private readonly timeout: number;
@@ -11,11 +13,13 @@ export class Silences {
   /** This has each node that is not lost. */
   private readonly missedHeartbeats = new Map<string, number>();
   private lastBeatAt: number;
+  private lastKeptUpAt: number;
 
   /** Times are on the monotonic clock, so a step of the date loses no node. */
   constructor(timeout: number, backlog: Backlog, now: number) {
     this.timeout = timeout;
     this.backlog = backlog;
+    this.lastKeptUpAt = now;
     this.lastBeatAt = now;
   }
 
@@ -31,7 +35,8 @@ export class Silences {
   beat(now: number): string[] | undefined {
     const isOnTime = now - this.lastBeatAt <= MAX_INTERVAL;
     this.lastBeatAt = now;
-    if (!this.backlog.takeWasEmpty() || !isOnTime) return undefined;
+    if (this.backlog.takeWasEmpty() && isOnTime) this.lastKeptUpAt = now;
+    else if (now - this.lastKeptUpAt <= MAX_UNCOUNTED) return undefined;
     const lost: string[] = [];
     for (const [node, missed] of this.missedHeartbeats) {
       if (missed * HEARTBEAT_INTERVAL < this.timeout) this.missedHeartbeats.set(node, missed + 1);

@@ -16,6 +16,19 @@ test("heartbeats that come late do not count, and those around them do", () => {
   expect(beats).toEqual([[], undefined, undefined, undefined, [], ["silent"], []]);
 });
 
+test("a controller that stays behind loses a silent node in the end, and one long stall loses none", () => {
+  const silences = new Silences(2000, new Backlog(), 0);
+  silences.heard("silent");
+  const losses = [];
+  for (let now = 4000; now <= 200_000; now += 4000) {
+    silences.heard("heard");
+    for (const node of silences.beat(now) ?? []) losses.push([node, now]);
+  }
+  expect(losses).toEqual([["silent", 132_000]]);
+  silences.heard("heard");
+  expect(silences.beat(3_600_000)).toEqual([]);
+});
+
 test("a backlog that has been empty since the last heartbeat lets it count, though it has filled again", async () => {
   const backlog = new Backlog();
   backlog.accepted();
