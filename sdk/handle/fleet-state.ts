@@ -7,6 +7,7 @@ import { own } from "../model/dictionary.js";
 import type { PlanOptions } from "../model/options.js";
 import type { Placement, ReasonCount, ReplicaReason, ReplicaRef } from "../model/results.js";
 import { findMisplaced, newlyUnsuitable, redefine } from "../planner/declare/change-in-place.js";
+import { admittedNodes } from "../planner/declare/daemon.js";
 import { disruptionBlocker, exceededBudgets, moveBlockers } from "../planner/disruption.js";
 import { EvaluationContext } from "../planner/evaluation-context.js";
 import type { FailureDomain } from "../planner/failure-domains.js";
@@ -15,7 +16,7 @@ import { PlanBuilder } from "../planner/plan-builder.js";
 import type { SolverState } from "../planner/solver-state.js";
 import { FleetView } from "./fleet-view.js";
 import { type Footprint, largestFree } from "./footprint.js";
-import { Placer, type PlacerOptions, placeOnUncoveredNodes } from "./placer.js";
+import { type Coverage, Placer, type PlacerOptions, placeOnUncoveredNodes } from "./placer.js";
 import { findReservation, type ReservationQuery, ReservedCapacity } from "./reservation.js";
 
 /** A fleet inside a transaction. It adds to the view the operations that change the fleet, or that need the planner. */
@@ -127,6 +128,15 @@ export class FleetState extends FleetView {
     return nodes.filter((node) => !has(unsuitable, this.#inventory.nodes.slotOf(node) as number));
   }
 
+  /** Returns those of the nodes that exist and pass the workload's node rules, whatever runs on them. */
+  admitting(definition: Definition, nodes: Iterable<string>): string[] {
+    const admitted = admittedNodes(new EvaluationContext(this.#solver), definition);
+    return [...nodes].filter((node) => {
+      const slot = this.#inventory.nodes.slotOf(node);
+      return slot !== undefined && has(admitted, slot);
+    });
+  }
+
   /** Asks the disruption gate about a replica. One that is not running has no blocker. */
   disruptionBlocker(workload: string, replica: number): ReplicaReason | undefined {
     const task = this.#inventory.running.get(workload)?.bindingOf(replica, 0);
@@ -134,10 +144,10 @@ export class FleetState extends FleetView {
   }
 
   /** Returns how many more replicas of a per-node workload would be placed now. Changes nothing. */
-  countUncoveredNodes(definition: Definition, outgoing?: readonly string[]): number {
+  countUncoveredNodes(definition: Definition, coverage: Coverage): number {
     const builder = new PlanBuilder(new EvaluationContext(this.#solver), true);
     const mark = builder.mark();
-    placeOnUncoveredNodes(builder, definition, outgoing);
+    placeOnUncoveredNodes(builder, definition, coverage);
     const count = builder.placed;
     builder.rollback(mark);
     return count;

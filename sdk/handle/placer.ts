@@ -1,6 +1,8 @@
-import { intersect, isEmpty, slotsOf } from "../inventory/mask.js";
+import type { Inventory } from "../inventory/inventory.js";
+import { intersect, isEmpty, type Mask, setBit, slotsOf } from "../inventory/mask.js";
 import type { Definition } from "../model/definition.js";
-import type { Placement, Provision, ReplicaRef, Unplaced } from "../model/results.js";
+import type { Placement, Provision, ReasonCount, ReplicaRef, Unplaced } from "../model/results.js";
+import { countReasonsAmong } from "../planner/decision/refusals.js";
 import { ANYWHERE, Request, type Scope } from "../planner/decision/request.js";
 import { addReplicas } from "../planner/declare/add-replicas.js";
 import { placeOnEveryNode } from "../planner/declare/every-node.js";
@@ -18,14 +20,20 @@ export type PlacerOptions = EvaluationOptions;
 /** Says how near to its preferred data a replica must be: on the same host, in the same rack, or anywhere. */
 export type LocalityScope = "host" | "rack" | "cluster";
 
-export interface PlaceOptions {
+/** Says which nodes a per-node workload is to cover. Other workloads ignore it. */
+export interface Coverage {
+  /** Its former replicas run under these ids. It leaves them their nodes and their numbers. */
+  readonly outgoing?: readonly string[];
+  /** It goes on no node but these. */
+  readonly only?: readonly string[];
+}
+
+export interface PlaceOptions extends Coverage {
   readonly locality: LocalityScope;
   /** If more replicas than this would be placed, none is. Only a per-node workload places more than it was asked to. */
   readonly limit: number;
   /** No replica may go into these domains. A per-node workload ignores them. */
   readonly closed?: readonly Confinement[];
-  /** A per-node workload's former replicas run under these ids. It leaves them their nodes and their numbers. */
-  readonly outgoing?: readonly string[];
 }
 
 /** What one successful `place` did to the fleet. */
@@ -68,7 +76,7 @@ export class Placer {
   place(definition: Definition, replicas: readonly number[], options: PlaceOptions): Placed | undefined {
     const builder = new PlanBuilder(this.#evaluation, true);
     const mark = builder.mark();
-    placeReplicas(builder, definition, replicas, this.#scopeOf(definition, options), options.outgoing);
+    placeReplicas(builder, definition, replicas, this.#scopeOf(definition, options), options);
     if (builder.placed === 0) return undefined;
     if (builder.placed > options.limit) {
       builder.rollback(mark);
@@ -91,11 +99,17 @@ export class Placer {
   ): Pick<Unplaced, "code" | "reasons"> | undefined {
     const builder = new PlanBuilder(this.#evaluation);
     const mark = builder.mark();
-    placeReplicas(builder, definition, replicas, ANYWHERE, outgoing);
+    placeReplicas(builder, definition, replicas, ANYWHERE, { outgoing });
     const { code = "no-capacity", reasons = [] } = builder.unplaced.at(-1) ?? {};
     const fits = builder.placed > 0;
     builder.rollback(mark);
     return fits ? undefined : { code, reasons };
+  }
+
+  /** Counts those of the nodes that refuse a replica, by reason. */
+  refusalsOn(definition: Definition, nodes: readonly string[]): ReasonCount[] {
+    const request = new Request(this.#evaluation, definition, 0, definition.parts[0]);
+    return countReasonsAmong(request, maskOf(request.inventory, nodes));
   }
 
   blockersOf(definition: Definition, replica = 0): Blockers {
@@ -130,13 +144,25 @@ export class Placer {
   }
 }
 
+function maskOf(inventory: Inventory, nodes: readonly string[]): Mask {
+  const mask = inventory.emptyMask();
+  for (const node of nodes) {
+    const slot = inventory.nodes.slotOf(node);
+    if (slot !== undefined) setBit(mask, slot, true);
+  }
+  return mask;
+}
+
 export function placeOnUncoveredNodes(
   builder: PlanBuilder,
   definition: Definition,
-  outgoing: readonly string[] = [],
+  { outgoing = [], only }: Coverage,
 ): void {
-  const { running } = builder.inventory;
-  placeOnEveryNode(builder, definition, { outgoing: outgoing.flatMap((id) => running.get(id)?.bindings() ?? []) });
+  const { inventory } = builder;
+  placeOnEveryNode(builder, definition, {
+    outgoing: outgoing.flatMap((id) => inventory.running.get(id)?.bindings() ?? []),
+    within: only && maskOf(inventory, only),
+  });
 }
 
 function placeReplicas(
@@ -144,8 +170,8 @@ function placeReplicas(
   definition: Definition,
   replicas: readonly number[],
   scope: Scope,
-  outgoing: readonly string[] | undefined,
+  coverage: Coverage,
 ): void {
-  if (definition.perNode) placeOnUncoveredNodes(builder, definition, outgoing);
+  if (definition.perNode) placeOnUncoveredNodes(builder, definition, coverage);
   else addReplicas(builder, definition, replicas, scope);
 }

@@ -15,6 +15,8 @@ export class ActiveWorkload {
   private readonly byPosition: (Binding | undefined)[] = [undefined];
   /** This has the slot at each position, or -1. It is maintained from its first use on. */
   private slots: number[] | undefined;
+  /** The last change added this binding, unless it removed one. */
+  private latest: Binding | undefined;
 
   constructor(definition: Definition) {
     this.definition = definition;
@@ -31,6 +33,8 @@ export class ActiveWorkload {
 
   /** Returns them in the order of replica and then task. */
   bindings(): Binding[] {
+    // A replica that has been set aside is alone under its id, however high its number.
+    if (this.size === 1 && this.latest) return [this.latest];
     // `Object.values` is slow, but unlike a loop it skips the holes of a sparse array at no cost.
     return (this.isSparse ? Object.values(this.byPosition) : this.byPosition).filter(
       (binding) => binding !== undefined,
@@ -72,6 +76,7 @@ export class ActiveWorkload {
     this.byPosition[position] = present ? binding : undefined;
     if (this.slots && position <= this.slots.length) this.slots[position] = present ? binding.slot : -1;
     else this.slots = undefined;
+    this.latest = present ? binding : undefined;
     this.size += present ? 1 : -1;
   }
 

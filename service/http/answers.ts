@@ -11,7 +11,13 @@ const EXIT_STATES = ["exited", "schedule-failed", "lost", "canceled", "preempted
 const exit = { exitCode: optional(number), error: optional(text) };
 const reasons = array(object({ reason: text, nodes: number }));
 
-const wait = object({ reason: text, until: optional(number), job: optional(text), reasons: optional(reasons) });
+const wait = object({
+  reason: text,
+  until: optional(number),
+  job: optional(text),
+  node: optional(text),
+  reasons: optional(reasons),
+});
 
 export const event = object({
   sequence: number,

@@ -43,10 +43,12 @@ export function coverRemainingNodes(
   definition: Definition,
   skipped: Iterable<number>,
   outgoing: readonly Binding[] = [],
+  within?: Mask,
 ): void {
   const { inventory, evaluation } = builder;
   const running = [...(inventory.running.get(definition.id)?.bindings() ?? []), ...outgoing];
   const uncovered = admittedNodes(evaluation, definition);
+  if (within) intersect(uncovered, within);
   for (const slot of [...running.map(({ slot }) => slot), ...skipped]) setBit(uncovered, slot, false);
   const slots = slotsOf(uncovered);
   const numbers = lowestFree(slots.length, new Set(running.map(({ replica }) => replica)));

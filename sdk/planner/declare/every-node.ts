@@ -33,18 +33,21 @@ export interface FormerReplicas {
   readonly formerNumbers?: ReadonlyMap<number, number>;
   /** These still run under other ids, and keep their nodes and their numbers. */
   readonly outgoing?: readonly Binding[];
+  /** Only these nodes get a replica. */
+  readonly within?: Mask;
 }
 
 export function placeOnEveryNode(
   builder: PlanBuilder,
   definition: Definition,
-  { formerNumbers = new Map(), outgoing = [] }: FormerReplicas = {},
+  { formerNumbers = new Map(), outgoing = [], within }: FormerReplicas = {},
 ): void {
   const { inventory, evaluation } = builder;
   const mark = builder.mark();
   const running = [...(inventory.running.get(definition.id)?.bindings() ?? []), ...outgoing];
   const unconfined = new Request(evaluation, definition, 0, definition.parts[0]);
   const open = intersect(existingInTiers(inventory, unconfined.tiers), unconfined.suitable);
+  if (within) intersect(open, within);
   for (const { slot } of running) setBit(open, slot, false);
   unconfined.keepFitting(open);
   const scope = { confinements: gangDomain(unconfined, open) };
@@ -69,7 +72,7 @@ export function placeOnEveryNode(
   } else slots.forEach(put);
 
   if (definition.spec.daemon) {
-    coverRemainingNodes(builder, definition, [], outgoing);
+    coverRemainingNodes(builder, definition, [], outgoing, within);
     return;
   }
   const count = inventory.running.get(definition.id)?.replicaCount ?? 0;

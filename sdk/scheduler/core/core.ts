@@ -174,10 +174,13 @@ export class SchedulerCore {
   }
 
   private schedule(now: number): void {
-    const { services, dispatcher, output, launchedNodes } = this.parts;
+    const { queue, services, dispatcher, output, launchedNodes } = this.parts;
     services.retryBlockedUpdates(now);
     this.serviceMoves.advance(now);
+    const { nominationCount } = queue;
     const hasNewNodes = dispatcher.schedule(now);
+    // A nomination may have ended without a start, and then nothing else would prompt its rollout to go on.
+    if (queue.nominationCount < nominationCount && this.serviceMoves.areUnderWay) output.emit(NEEDS_CYCLE);
     if (hasNewNodes) {
       services.coverNodes(now);
       output.emit(NEEDS_CYCLE);

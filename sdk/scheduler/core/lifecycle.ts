@@ -253,10 +253,13 @@ export class Lifecycle {
     this.store.liveAttempts.delete(record.id);
     this.queue.finish(attempt.holder, record.replica);
     if (record.outgoing) this.store.forgetOutgoing(attempt);
+    const { perNode, gangSize } = job.definition;
+    if (perNode && job.isService && gangSize === 0 && record.lostNode === undefined)
+      this.queue.noteVacated(job.queued, record.tasks[0].placement.node);
 
     // A service may have been scaled while the attempt was stopping, so its count is read only now.
-    const isDeclared = job.definition.perNode || record.replica < job.definition.replicas;
-    const hasSuccessor = record.outgoing !== undefined && !job.definition.perNode && job.isUnderWay(record.replica);
+    const isDeclared = perNode || record.replica < job.definition.replicas;
+    const hasSuccessor = record.outgoing !== undefined && !perNode && job.isUnderWay(record.replica);
     if (record.afterwards === "requeue" && job.record.desired === "stop") job.record.failure ??= CANCELED;
     else if (record.afterwards === "requeue" && isDeclared && !hasSuccessor) this.requeue(attempt, now);
     else if (job.isService && !record.outgoing) this.store.forgetAttempt(job, record.replica);

@@ -1,6 +1,9 @@
 // Replaces the attempts of a service with `replicas: all`, a few nodes at a time. A node never has two of them, so the
 // old one stops first, and the queue keeps the successor off the node until it has.
 import type { FleetHandle, FleetState } from "../../handle/index.js";
+import { deepEqual } from "../../model/deep-equal.js";
+import type { Definition } from "../../model/definition.js";
+import { nodesToRegain } from "../queue/next-replicas.js";
 import type { Queue } from "../queue/queue.js";
 import type { Replacement } from "../queue/replacement.js";
 import type { Wait } from "../queue/types.js";
@@ -11,47 +14,102 @@ export interface PerNodeParts {
   readonly queue: Queue<Job>;
 }
 
-const nodeOf = ({ record }: Attempt): string => record.tasks[0].placement.node;
-
-/** Returns the outgoing attempts on the nodes that the new declaration rules out. They get no successor. */
-export function ruledOut({ handle }: PerNodeParts, job: Job): Attempt[] {
-  const isSuitable = (state: FleetState, attempt: Attempt): boolean =>
-    state.stillSuitable(attempt.definition, job.definition, [nodeOf(attempt)]).length > 0;
-  return handle.read((state) => job.outgoing.filter((attempt) => !isSuitable(state, attempt)));
+interface Candidates {
+  /** These outgoing attempts are to be replaced, in this order. */
+  readonly due: readonly Attempt[];
+  /** This many may stop at once. */
+  readonly size: number;
 }
 
-/** Says whether the last batch is through: its old attempts have ended, and each node that can has a new one serving. */
-export function isBetweenBatches({ handle, queue }: PerNodeParts, job: Job): boolean {
+export const nodeOf = ({ record }: Attempt): string => record.tasks[0].placement.node;
+
+const isSameRevision = ({ definition: a }: Attempt, { definition: b }: Attempt): boolean =>
+  a.spec === b.spec || deepEqual(a.spec, b.spec);
+
+/** Returns the outgoing attempts to stop now, or why the rollout has stalled. No attempt may be starting or stopping. */
+export function nextBatch(parts: PerNodeParts, job: Job, candidates: Candidates, now: number): Attempt[] | Wait {
+  const { handle, queue } = parts;
   const { definition, queued } = job;
-  const isSettled = (attempt: Attempt): boolean => (attempt.record.outgoing ? attempt.isActive : attempt.isServing);
-  return (
-    job.liveAttempts().every(isSettled) &&
-    queue.nominatedReplicas(queued).length === 0 &&
-    handle.read((state) => state.countUncoveredNodes(definition, queued.outgoingIds)) === 0
-  );
+  const hasNomination = queue.nominatedReplicas(queued).length > 0;
+  if (hasNomination && queued.equivalenceClass) return [];
+  if (hasNomination || handle.read((state) => nodesToRegain(state, queued)).length > 0)
+    return awaitQueue(parts, job, now);
+
+  const unwanted = handle.read((state) => ruledOut(state, job.outgoing, definition));
+  if (unwanted.length === 0) return nominateBatch(parts, job, candidates);
+  // A service that moves to other nodes starts there first, unless it needs the quota of what it leaves behind.
+  if (handle.read((state) => state.countUncoveredNodes(definition, { outgoing: queued.outgoingIds })) === 0)
+    return unwanted;
+  const move = { ...replacing(job, unwanted), nodes: [], staysOnNodes: false };
+  if (!queue.whyNotReplace(queued, { ...move, outgoing: [] })) return awaitQueue(parts, job, now);
+  const refusal = queue.nominate(queued, { ...move, after: unwanted.map(({ definition: { id } }) => id) });
+  if (!refusal) return unwanted;
+  // Successors that are smaller than their predecessors may yet free the quota.
+  const isUnwanted = new Set(unwanted);
+  const due = candidates.due.filter((attempt) => !isUnwanted.has(attempt));
+  return due.length > 0 ? nominateBatch(parts, job, { ...candidates, due }) : refusal;
 }
 
-/** Nominates successors for up to `size` of the attempts, and returns those. If none fits, it returns why. */
-export function nominateBatch(
-  { queue }: PerNodeParts,
-  job: Job,
-  due: readonly Attempt[],
-  size: number,
-): Attempt[] | Wait {
-  const replacing = (attempts: readonly Attempt[]): Replacement => ({
+/** The rollout waits for the queue to start replicas. The queue has yet to try, so the reason is asked for when it is read. */
+function awaitQueue({ queue }: PerNodeParts, { queued }: Job, now: number): Wait {
+  if (queued.waiting.length === 0) queue.requeue(queued, [0], now);
+  return { reason: "behind" };
+}
+
+/** Returns those of the attempts whose nodes the declaration rules out. They get no successor. */
+export function ruledOut(state: FleetState, attempts: readonly Attempt[], declared: Definition): Attempt[] {
+  const revisions: Attempt[][] = [];
+  for (const attempt of attempts) {
+    const revision = revisions.find(([first]) => isSameRevision(first, attempt));
+    if (revision) revision.push(attempt);
+    else revisions.push([attempt]);
+  }
+  return revisions.flatMap((revision) => {
+    const suitable = state.stillSuitable(revision[0].definition, declared, revision.map(nodeOf));
+    if (suitable.length === revision.length) return [];
+    const kept = new Set(suitable);
+    return revision.filter((attempt) => !kept.has(nodeOf(attempt)));
+  });
+}
+
+function replacing(job: Job, attempts: readonly Attempt[]): Replacement {
+  return {
     declared: job.definition,
     stopped: [],
     outgoing: attempts.map(({ definition, record: { replica } }) => ({ definition, replica })),
     started: [],
     nodes: attempts.map(nodeOf),
-  });
+    staysOnNodes: true,
+  };
+}
+
+/** Nominates successors for a batch of the attempts, and returns those. If none fits, it returns why. */
+function nominateBatch(parts: PerNodeParts, job: Job, candidates: Candidates): Attempt[] | Wait {
+  const { queue } = parts;
+  const { due, size } = candidates;
+  const first = due.slice(0, size);
+  if (first.length === 0 || !queue.nominate(job.queued, replacing(job, first))) return first;
+
   const batch: Attempt[] = [];
+  const overQuota: Attempt[] = [];
   let refusal: Wait | undefined;
-  for (const attempt of due) {
-    if (batch.length === size) break;
-    refusal = queue.whyNotReplace(job.queued, replacing([...batch, attempt]));
+  for (const attempt of withRoom(parts, job, candidates)) {
+    // The attempts of one revision all free the same quota.
+    if (overQuota.some((other) => isSameRevision(other, attempt))) continue;
+    refusal = queue.whyNotReplace(job.queued, replacing(job, [...batch, attempt]));
+    if (refusal?.reason === "quota") overQuota.push(attempt);
     if (!refusal) batch.push(attempt);
+    if (batch.length === size) break;
   }
-  if (batch.length === 0) return refusal ?? batch;
-  return queue.nominate(job.queued, replacing(batch)) ?? batch;
+  if (batch.length === 0) return refusal ?? queue.whyNotReplace(job.queued, replacing(job, due)) ?? [];
+  return queue.nominate(job.queued, replacing(job, batch)) ?? batch;
+}
+
+/** Yields the attempts whose nodes would take a successor. Each dry run tries twice as many as the last, so few are made. */
+function* withRoom({ queue }: PerNodeParts, job: Job, { due, size }: Candidates): Generator<Attempt> {
+  for (let start = 0, count = size; start < due.length; start += count, count *= 2) {
+    const attempts = due.slice(start, start + count);
+    const refusing = new Set(queue.nodesRefusing(job.queued, replacing(job, attempts)));
+    yield* attempts.filter((attempt) => !refusing.has(nodeOf(attempt)));
+  }
 }

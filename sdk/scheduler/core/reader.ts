@@ -45,6 +45,11 @@ function factsOf({ record, definition, queued }: Job): JobFacts {
   return { record, workload: definition.spec, submittedAt: queued.submittedAt };
 }
 
+/** The job's rollout cannot go on until the queue has started some replicas, so the queue knows why it has stalled. */
+function awaitsQueue({ record }: Job): boolean {
+  return record.stalledBy?.reason === "behind";
+}
+
 /** A per-node service always has an entry in the queue, to look for new nodes. It waits only while it is on none. */
 function isWaiting({ definition, record, queued }: Job): boolean {
   return definition.perNode ? record.hasPlaceholder : queued.waiting.length > 0;
@@ -79,9 +84,14 @@ export class SchedulerReader {
   services(now: number): ServiceStatus[] {
     const { services } = this.parts;
     const jobs = services.jobs();
-    const waits = this.waitsOf(jobs, now);
+    const waits = this.waitsOf(
+      jobs,
+      now,
+      (job) => isWaiting(job) || (awaitsQueue(job) && job.queued.waiting.length > 0),
+    );
+    const stallOf = (job: Job): Wait | undefined => (awaitsQueue(job) ? undefined : job.record.stalledBy);
     return jobs.map((job) =>
-      serviceStatus(job, structuredClone(services.updateBlockedBy(job.id) ?? job.record.stalledBy) ?? waits.get(job)),
+      serviceStatus(job, structuredClone(services.updateBlockedBy(job.id) ?? stallOf(job)) ?? waits.get(job)),
     );
   }
 
@@ -169,10 +179,10 @@ export class SchedulerReader {
   }
 
   /** Says why each of these jobs waits, and leaves out those that do not. */
-  private waitsOf(jobs: readonly Job[], now: number): Map<Job, Wait> {
-    const waiting = jobs.filter(isWaiting);
+  private waitsOf(jobs: readonly Job[], now: number, waits = isWaiting): Map<Job, Wait> {
+    const waiting = jobs.filter(waits);
     const queued = waiting.map((job) => job.queued);
-    const waits = this.parts.queue.explain(queued, now);
-    return new Map(waiting.map((job, index) => [job, waits[index]]));
+    const reasons = this.parts.queue.explain(queued, now);
+    return new Map(waiting.map((job, index) => [job, reasons[index]]));
   }
 }

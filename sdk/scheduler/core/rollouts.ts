@@ -6,7 +6,7 @@ import type { Wait } from "../queue/types.js";
 import type { Attempt, Job } from "./job.js";
 import type { JobStore } from "./job-store.js";
 import type { Lifecycle, StopOptions } from "./lifecycle.js";
-import { isBetweenBatches, nominateBatch, type PerNodeParts, ruledOut } from "./per-node-rollout.js";
+import { nextBatch, type PerNodeParts } from "./per-node-rollout.js";
 import type { OutgoingRecord } from "./records.js";
 
 const ONE_AT_A_TIME = { maxSurge: 1, maxUnavailable: 1 };
@@ -89,13 +89,14 @@ export class Rollouts {
     }
   }
 
-  /** Returns why the rollout has stalled, if a batch is due and no successor fits. */
+  /** Returns why the rollout has stalled, if it has. */
   private replaceOnNextNodes(job: Job, now: number): Wait | undefined {
     const { parts } = this;
-    if (!isBetweenBatches(parts, job)) return undefined;
-    const unwanted = ruledOut(parts, job);
-    const due = job.outgoing.filter((attempt) => !isKeptByPartition(attempt)).sort(inReplacingOrder(job));
-    const batch = unwanted.length > 0 ? unwanted : nominateBatch(parts, job, due, limitsFor(job).unavailable);
+    const isSettled = (attempt: Attempt): boolean => (attempt.record.outgoing ? attempt.isActive : attempt.isServing);
+    if (job.outgoing.length === 0 || !job.liveAttempts().every(isSettled)) return undefined;
+    const { unavailable, partition } = limitsFor(job);
+    const due = job.outgoing.filter((attempt) => replicaOf(attempt) >= partition).sort(inReplacingOrder(job));
+    const batch = nextBatch(parts, job, { due, size: unavailable }, now);
     if (!Array.isArray(batch)) return batch;
     parts.lifecycle.stop(batch, REPLACED, now);
     return undefined;

@@ -5,6 +5,7 @@ import type { Definition } from "../../model/definition.js";
 import { processOf } from "../../model/process-fields.js";
 import type { Replacement } from "../queue/replacement.js";
 import type { Job } from "./job.js";
+import { nodeOf, ruledOut } from "./per-node-rollout.js";
 import { canRoll } from "./rollouts.js";
 
 export interface ServiceUpdate {
@@ -49,10 +50,10 @@ export function planUpdate(state: FleetState, job: Job, declared: Definition): S
     declared.spec.rollout?.strategy !== "recreate";
   const attempts = job.liveAttempts().filter(({ record }) => !record.outgoing);
   const affected = kind === "destructive" ? job.liveAttempts() : attempts;
-  const active = affected.filter(({ isActive }) => isActive).map(({ record }) => record);
+  const active = affected.filter(({ isActive }) => isActive);
   const observed = {
     update: kind,
-    replicas: [...new Set(active.map(({ replica }) => replica))].sort(ascending),
+    replicas: [...new Set(active.map(({ record }) => record.replica))].sort(ascending),
     isOrdinal: true,
     findMisplaced: () => state.findMisplaced(declared).filter((replica) => job.attemptOf(replica)?.isActive),
     blockerOf: (replica: number) => state.disruptionBlocker(job.id, replica),
@@ -65,8 +66,9 @@ export function planUpdate(state: FleetState, job: Job, declared: Definition): S
     // The successor numbers its replicas from 0, and must at least make up for those that it replaces.
     const stopped = attempts.map(({ record }) => record.replica);
     const started = Array.from({ length: Math.max(diff.replace.length, declared.gangSize) }, (_, replica) => replica);
-    const formerNodes = declared.perNode ? active.map(({ tasks }) => tasks[0].placement.node) : [];
-    const nodes = state.stillSuitable(job.definition, declared, formerNodes);
+    const former = declared.perNode ? active : [];
+    const unwanted = new Set(ruledOut(state, former, declared));
+    const nodes = former.filter((attempt) => !unwanted.has(attempt)).map(nodeOf);
     const outgoing = job.outgoing.map(({ definition, record: { replica } }) => ({ definition, replica }));
     return { kind, rolls, diff, stopped, replacement: { declared, stopped, outgoing, started, nodes } };
   }

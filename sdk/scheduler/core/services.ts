@@ -177,7 +177,7 @@ export class Services {
       waiting = [];
       for (const attempt of job.liveAttempts()) if (!attempt.record.outgoing) rollouts.setAside(attempt, "update");
       job.record.failuresInARow = undefined;
-      queue.endBackOff(job.queued);
+      queue.forgetFailures(job.queued);
     } else if (rolls) {
       for (const attempt of attemptsOf(diff.replace)) rollouts.setAside(attempt, "update");
     }

@@ -2,7 +2,7 @@
 import { type Blockers, EmptyFleet, type FleetState, type Placed } from "../../handle/index.js";
 import type { Placement, Provision, ReplicaRef } from "../../model/results.js";
 import { Backfill, type BackfillContext } from "./backfill.js";
-import { awaitsStoppingReplica, nextReplicas } from "./next-replicas.js";
+import { awaitsStoppingReplica, nextReplicas, nodesToRegain } from "./next-replicas.js";
 import { Nominations } from "./nominations.js";
 import { OfferingBackOff } from "./offering-back-off.js";
 import { Placers, RunningJobs } from "./placers.js";
@@ -173,10 +173,9 @@ export class SchedulingCycle<T> implements BackfillContext {
     const { definition } = job;
     if (limit < job.batchSize) return "over-quota";
     if (awaitsStoppingReplica(pass.state, job)) return "no-fit";
-    // A per-node job starts on all the nodes that take it or on none, so it needs quota for all of them.
+    let only: string[] | undefined;
     if (definition.perNode && Number.isFinite(limit)) {
-      job.perNodeCount = pass.state.countUncoveredNodes(definition, job.outgoingIds);
-      this.options.onChange?.(job);
+      only = this.chooseNodesWithinQuota(pass.state, job, limit);
       if (limit < job.perNodeCount) return "over-quota";
     }
     const replicas = nextReplicas(job, limit);
@@ -185,17 +184,40 @@ export class SchedulingCycle<T> implements BackfillContext {
       limit,
       closed: this.backfill.domainsClosedTo(job),
       outgoing: job.outgoingIds,
+      only,
     };
     recallVolumeDomains(pass.state, job, definition, replicas);
     for (const placer of pass.placers.inOrder(definition, job.lostNode)) {
       const placed = placer.place(definition, replicas, options);
       if (!placed) continue;
       this.announce(pass, job, placed);
-      this.recordStart(job, placed);
+      if (job.vacatedNodes) this.noteRegainedNodes(pass.state, job, placed);
+      this.recordStart(job, placed, only !== undefined || job.vacatedNodes !== undefined);
       if (placed.provisions.length > 0) this.startDaemons(pass, placed.provisions);
       return "started";
     }
     return "no-fit";
+  }
+
+  /**
+   * A per-node job starts on all the nodes that take it or on none, so it needs quota for all of them. But a service
+   * that lacks that may still regain the nodes that it was on, which this then returns. It sets `perNodeCount`.
+   */
+  private chooseNodesWithinQuota(state: FleetState, job: QueuedJob<T>, limit: number): string[] | undefined {
+    const count = (only?: string[]): number =>
+      state.countUncoveredNodes(job.definition, { outgoing: job.outgoingIds, only });
+    const all = count();
+    const vacated = all > limit ? nodesToRegain(state, job) : [];
+    const regained = vacated.length > 0 ? count(vacated) : 0;
+    job.perNodeCount = regained > 0 ? regained : all;
+    this.options.onChange?.(job);
+    return regained > 0 ? vacated : undefined;
+  }
+
+  private noteRegainedNodes(state: FleetState, job: QueuedJob<T>, { placements }: Placed): void {
+    const left = new Set(nodesToRegain(state, job));
+    for (const { node } of placements) left.delete(node);
+    job.vacatedNodes = left.size > 0 ? left : undefined;
   }
 
   /**
@@ -230,10 +252,11 @@ export class SchedulingCycle<T> implements BackfillContext {
     decisions.push({ kind: "match", job, placements });
   }
 
-  private recordStart(job: QueuedJob<T>, { placed: count, placements }: Placed): void {
+  /** A per-node job that `lacksNodes` goes on waiting for them. */
+  private recordStart(job: QueuedJob<T>, { placed: count, placements }: Placed, lacksNodes: boolean): void {
     const { running } = this;
     job.held += count;
-    job.waiting.length = Math.max(0, job.waiting.length - count);
+    if (!lacksNodes) job.waiting.length = Math.max(0, job.waiting.length - count);
     job.perNodeCount = 0;
     if (job.waiting.length === 0) job.lostNode = undefined;
     running.update(job);

@@ -32,8 +32,14 @@ export function nextReplicas({ definition, waiting, held }: QueuedJob, limit: nu
  * A per-node job must wait while one of its replicas has lost its node but is still stopping, because the planner
  * would give that replica's number to a new one.
  */
-export function awaitsStoppingReplica(state: FleetState, { definition, held }: QueuedJob): boolean {
-  return definition.perNode && held > state.replicaCount(definition.id);
+export function awaitsStoppingReplica(state: FleetState, job: QueuedJob): boolean {
+  if (!job.definition.perNode) return false;
+  return job.held > state.replicaCount(job.id) || (job.outgoingIds?.some((id) => !state.isRunning(id)) ?? false);
+}
+
+/** Returns the vacated nodes that a per-node service should be on again. One that is cordoned or gone is left out. */
+export function nodesToRegain(state: FleetState, { definition, vacatedNodes }: QueuedJob): string[] {
+  return vacatedNodes ? state.admitting(definition, vacatedNodes) : [];
 }
 
 /** Says why the nodes refuse the job's next replicas, or returns undefined if they fit. */
@@ -44,6 +50,12 @@ export function whyNoPlace(
 ): Wait | undefined {
   if (awaitsStoppingReplica(state, job)) return { reason: "no-capacity", reasons: [] };
   const placer = state.placer({ options: { policy: "binpack", exclude }, provisions });
+  const needed = job.outgoingNodes ? nodesToRegain(state, job) : [];
+  if (needed.length > 0) {
+    const reasons = placer.refusalsOn(job.definition, needed);
+    const isRefused = reasons.reduce((sum, { nodes }) => sum + nodes, 0) === needed.length;
+    return isRefused ? { reason: "no-capacity", reasons, node: needed[0] } : undefined;
+  }
   const replicas = nextReplicas(job, job.batchSize);
   recallVolumeDomains(state, job, job.definition, replicas);
   const refusal = placer.whyNot(job.definition, replicas, job.outgoingIds);

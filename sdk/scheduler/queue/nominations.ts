@@ -13,6 +13,8 @@ export interface Nomination {
   readonly replicas: readonly number[];
   /** A replica that needs a node to be provisioned has none of these. */
   readonly placements: readonly Placement[];
+  /** The replicas need the quota of the outgoing ones with these ids, so none is due until those have ended. */
+  readonly after?: readonly string[];
 }
 
 export class Nominations<T> {
@@ -46,12 +48,13 @@ export class Nominations<T> {
   }
 
   /** Adds replicas to the job's nomination, which must be for the same definition if there is one. */
-  extend(job: QueuedJob<T>, { definition, replicas, placements }: Nomination): void {
+  extend(job: QueuedJob<T>, { definition, replicas, placements, after }: Nomination): void {
     const former = this.delete(job.id);
     this.add(job, {
       definition,
       replicas: [...(former?.replicas ?? []), ...replicas],
       placements: [...(former?.placements ?? []), ...placements],
+      ...(after && { after }),
     });
   }
 
@@ -112,11 +115,12 @@ export class Nominations<T> {
   }
 
   private dueReplicas({ id, definition, waiting, outgoingNodes }: QueuedJob<T>): Set<number> {
-    const { replicas, placements } = this.byId.get(id) as Nomination;
+    const { replicas, placements, after } = this.byId.get(id) as Nomination;
     if (!definition.perNode) {
       const isWaiting = new Set(waiting);
       return new Set(replicas.filter((replica) => isWaiting.has(replica)));
     }
+    if (after?.some((aside) => outgoingNodes?.has(aside))) return new Set();
     // A per-node service is always waiting, so its replicas are due when their predecessors have left their nodes.
     const held = new Set(outgoingNodes?.values());
     const early = new Set(placements.filter(({ node }) => held.has(node)).map(({ replica }) => replica));

@@ -19,7 +19,7 @@ import { localityWidensAt, waitsForData } from "./next-replicas.js";
 import { compareKeys } from "./priority-queue.js";
 import { QueuedJob, startOf, withDefaultCores } from "./queued-job.js";
 import type { QueuedJobRecord, QueueRecord } from "./records.js";
-import { dryRunReplacement, type Replacement } from "./replacement.js";
+import { dryRunReplacement, type Replacement, tryReplacement } from "./replacement.js";
 import { Timers } from "./timers.js";
 import type { Decision, EnqueueOptions, Loss, QueueOptions, RequeueOptions, Wait } from "./types.js";
 import { noteVolumeDomains } from "./volume-domains.js";
@@ -45,6 +45,11 @@ export class Queue<T> {
   get wakeAt(): number {
     const { offerings } = this.cycle;
     return offerings.records.length > 0 ? Math.min(this.timers.nextAt, offerings.endsAt) : this.timers.nextAt;
+  }
+
+  /** This many services have capacity kept for successors. */
+  get nominationCount(): number {
+    return this.cycle.nominations.size;
   }
 
   toRecord(): QueueRecord {
@@ -81,12 +86,8 @@ export class Queue<T> {
     }
     const byId = new Map([...jobs.keys()].map((job) => [job.id, job]));
     cycle.backfill.restore(record.backfill, byId);
-    for (const { workload, replicas, placements } of record.nominations)
-      cycle.nominations.add(byId.get(workload.id) as QueuedJob<T>, {
-        definition: define(workload),
-        replicas,
-        placements,
-      });
+    for (const { workload, ...rest } of record.nominations)
+      cycle.nominations.add(byId.get(workload.id) as QueuedJob<T>, { definition: define(workload), ...rest });
   }
 
   /** Rebuilds what `setAside` returned. */
@@ -193,8 +194,16 @@ export class Queue<T> {
     this.cycle.retryAll();
   }
 
-  /** The job's next replicas need not wait out the failures of earlier ones. The job must have no replica waiting. */
-  endBackOff(job: QueuedJob<T>): void {
+  /** A replica of a per-node service has ended on this node, which the service should be on again. */
+  noteVacated(job: QueuedJob<T>, node: string): void {
+    job.vacatedNodes ??= new Set();
+    job.vacatedNodes.add(node);
+    this.options.onChange?.(job);
+  }
+
+  /** The failures of earlier replicas no longer hold the job back. The job must have no replica waiting. */
+  forgetFailures(job: QueuedJob<T>): void {
+    job.vacatedNodes = undefined;
     if (job.hasArrived) job.notBefore = undefined;
   }
 
@@ -250,6 +259,11 @@ export class Queue<T> {
   whyNotReplace(job: QueuedJob<T>, replacement: Replacement): Wait | undefined {
     const result = this.handle.read((state) => dryRunReplacement(state, this.cycle, job, replacement));
     return "reason" in result ? result : undefined;
+  }
+
+  /** Returns those of the replacement's nodes that would take no successor, whatever the quota. Changes nothing. */
+  nodesRefusing(job: QueuedJob<T>, replacement: Replacement): readonly string[] {
+    return this.handle.read((state) => tryReplacement(state, this.cycle, job, replacement).uncovered);
   }
 
   nominatedReplicas({ id }: QueuedJob<T>): readonly number[] {

@@ -42,6 +42,8 @@ export class QueuedJob<T = unknown> implements QueueKey {
   perNodeCount = 0;
   /** A per-node service's former replicas have been set aside under these ids, and are on these nodes. The driver keeps it. */
   outgoingNodes: Map<string, string> | undefined = undefined;
+  /** A per-node service's replicas have ended on these nodes, and none has taken their place yet. */
+  vacatedNodes: Set<string> | undefined = undefined;
   volumeDomains: VolumeDomains | undefined = undefined;
   timer: TimerRecord | undefined = undefined;
   /** An eligible job is in one class, whose members form a linked list in queue order. */
@@ -74,6 +76,7 @@ export class QueuedJob<T = unknown> implements QueueKey {
     job.isRepelled = record.isRepelled;
     job.repellingTerms = record.repellingTerms;
     job.perNodeCount = record.perNodeCount;
+    job.vacatedNodes = record.vacatedNodes && new Set(record.vacatedNodes);
     job.volumeDomains = record.volumeDomains;
     job.timer = record.timer;
     return job;
@@ -96,6 +99,7 @@ export class QueuedJob<T = unknown> implements QueueKey {
       isRepelled: this.isRepelled,
       repellingTerms: this.repellingTerms,
       perNodeCount: this.perNodeCount,
+      vacatedNodes: this.vacatedNodes && [...this.vacatedNodes],
       volumeDomains: this.volumeDomains,
       timer: this.timer,
       isEligible: equivalenceClass !== undefined,

@@ -40,6 +40,7 @@ export interface QueuedJobRecord {
   readonly isRepelled: boolean;
   readonly repellingTerms?: readonly string[] | undefined;
   readonly perNodeCount: number;
+  readonly vacatedNodes?: readonly string[];
   readonly volumeDomains: VolumeDomains | undefined;
   readonly timer: TimerRecord | undefined;
   /** An eligible job is in the queue's order, and so may be tried. */
@@ -64,6 +65,7 @@ export interface BackfillRecord {
 
 /** Capacity and quota that are kept for these replicas of a service while their predecessors stop. */
 export interface NominationRecord {
+  readonly after?: readonly string[];
   readonly workload: Workload;
   readonly replicas: readonly number[];
   readonly placements: readonly Placement[];

@@ -4,7 +4,6 @@ import type { Definition } from "../../model/definition.js";
 import type { Placement } from "../../model/results.js";
 import type { SchedulingCycle } from "./cycle.js";
 import type { Nomination } from "./nominations.js";
-import type { Placers } from "./placers.js";
 import type { QueuedJob } from "./queued-job.js";
 import type { Wait } from "./types.js";
 import { recallVolumeDomains } from "./volume-domains.js";
@@ -21,6 +20,10 @@ export interface Replacement {
   readonly started: readonly number[];
   /** A per-node service must be on these nodes again. */
   readonly nodes: readonly string[];
+  /** It goes on no other node. */
+  readonly staysOnNodes?: boolean;
+  /** `Nomination` explains this. */
+  readonly after?: readonly string[];
 }
 
 /**
@@ -33,26 +36,49 @@ export function dryRunReplacement<T>(
   job: QueuedJob<T>,
   replacement: Replacement,
 ): Nomination | Wait {
-  const { declared, stopped, outgoing, started } = replacement;
-  cycle.nominations.bind(state);
-  recallVolumeDomains(state, job, declared, started);
-  const result = tryReplacement(state, cycle.placers(state), replacement, job.outgoingIds);
-  if ("reason" in result) return result;
+  const { declared, stopped, outgoing, after } = replacement;
+  const { placements, newNodes, missing, uncovered } = tryReplacement(state, cycle, job, replacement);
+  const placer = cycle.placers(state).usual(declared);
+  if (uncovered.length > 0)
+    return { reason: "no-capacity", reasons: placer.refusalsOn(declared, uncovered), node: uncovered[0] };
+  if (!declared.perNode && missing.length > 0) {
+    const { code = "no-capacity", reasons = [] } = placer.whyNot(declared, missing) ?? {};
+    return { reason: code, reasons };
+  }
+  const result = {
+    definition: declared,
+    replicas: [...new Set(placements.map(({ replica }) => replica))],
+    placements: placements.filter(({ node }) => !newNodes.has(node)),
+    ...(after && { after }),
+  };
   const leaving = [...stopped.map(() => job.definition), ...outgoing.map(({ definition }) => definition)];
   const allowance = cycle.options.quotas?.allowanceAfter(leaving, declared);
   return allowance !== undefined && allowance < result.replicas.length ? { reason: "quota" } : result;
 }
 
-function tryReplacement<T>(
+interface Outcome {
+  readonly placements: readonly Placement[];
+  readonly newNodes: ReadonlySet<string>;
+  /** These of the started replicas found no node. */
+  readonly missing: readonly number[];
+  /** These of the replacement's nodes took no replica. */
+  readonly uncovered: readonly string[];
+}
+
+/** Places what fits, whatever the quota. The caller must roll the transaction back. */
+export function tryReplacement<T>(
   state: FleetState,
-  placers: Placers<T>,
+  cycle: SchedulingCycle<T>,
+  job: QueuedJob<T>,
   replacement: Replacement,
-  asides: readonly string[] | undefined,
-): Nomination | Wait {
-  const { declared, stopped, outgoing, started, nodes, neverPreempts } = replacement;
+): Outcome {
+  const { declared, stopped, outgoing, started, nodes, staysOnNodes, neverPreempts } = replacement;
+  cycle.nominations.bind(state);
+  recallVolumeDomains(state, job, declared, started);
+  const placers = cycle.placers(state);
   for (const replica of stopped) state.release(declared.id, replica, new Set());
   for (const { definition, replica } of outgoing) state.release(definition.id, replica, new Set());
-  state.redefine(declared);
+  if (declared !== job.definition) state.redefine(declared);
 
   const placements: Placement[] = [];
   const newNodes = new Set<string>();
@@ -62,7 +88,8 @@ function tryReplacement<T>(
     const placed = placer.place(declared, missing, {
       locality: "cluster",
       limit: Number.POSITIVE_INFINITY,
-      outgoing: asides,
+      outgoing: job.outgoingIds,
+      only: staysOnNodes ? nodes : undefined,
     });
     if (!placed) continue;
     for (const placement of placed.placements) placements.push(placement);
@@ -72,14 +99,5 @@ function tryReplacement<T>(
   }
 
   const covered = new Set(placements.map(({ node }) => node));
-  const fits = declared.perNode ? nodes.every((node) => covered.has(node)) : missing.length === 0;
-  if (!fits) {
-    const { code = "no-capacity", reasons = [] } = placers.usual(declared).whyNot(declared, missing, asides) ?? {};
-    return { reason: code, reasons };
-  }
-  return {
-    definition: declared,
-    replicas: [...new Set(placements.map(({ replica }) => replica))],
-    placements: placements.filter(({ node }) => !newNodes.has(node)),
-  };
+  return { placements, newNodes, missing, uncovered: nodes.filter((node) => !covered.has(node)) };
 }

@@ -71,4 +71,5 @@ export type Wait =
   | { reason: "behind"; job?: string }
   /** No known node could hold it even if it were empty, so it waits for one to join. */
   | { reason: "no-such-node"; reasons: ReasonCount[] }
-  | { reason: "no-capacity" | "no-such-pool"; reasons: ReasonCount[] };
+  /** If a per-node service needs certain nodes, `reasons` counts only those, and `node` is the first of them. */
+  | { reason: "no-capacity" | "no-such-pool"; reasons: ReasonCount[]; node?: string };
