@@ -60,17 +60,18 @@ export class Judge {
         execution.leaving.sort((a, b) => largestOn(b) - largestOn(a));
         return drainInTurn(execution, order);
       };
+    const noDependents = new AffinityDependents(this.solver, "none");
     for (const rehearsal of rehearsalsFor(sizes.size, sizeOf, this.options.seed ?? 0)) {
-      const items = this.undoing(drain(rehearsal));
+      const items = this.undoing(drain(rehearsal), noDependents);
       if (items.length > 0) return { shortage: { items, helps: anyType } };
     }
     return this.trial(drain({ order: (items) => items, guide: leastAllocated }));
   }
 
-  private undoing<T>(act: (execution: Execution) => T): T {
+  private undoing<T>(act: (execution: Execution) => T, dependents = this.dependents): T {
     const { inventory } = this.solver;
     const mark = inventory.mark();
-    const result = act(new Execution(this.evaluation, this.dependents, this.packing));
+    const result = act(new Execution(this.evaluation, dependents, this.packing));
     inventory.rollback(mark);
     return result;
   }

@@ -29,12 +29,14 @@ export class AffinityDependents {
   private readonly solver: SolverState;
   private readonly terms = new ApartIndex<Definition>();
 
-  constructor(solver: SolverState, { includeSoft = false } = {}) {
+  /** `keeps` says which terms a move must keep. A cluster's scheduler keeps none: it places a partner as if alone. */
+  constructor(solver: SolverState, keeps: "all" | "hard" | "none" = "hard") {
     this.solver = solver;
+    if (keeps === "none") return;
     for (const { definition } of solver.inventory.running.workloads.values()) {
       if (definition.perNode) continue;
       for (const term of definition.relations?.with ?? [])
-        if (includeSoft || term.hard) this.terms.add(term, definition, definition);
+        if (keeps === "all" || term.hard) this.terms.add(term, definition, definition);
     }
   }
 

@@ -15,7 +15,7 @@ export function rebalance(solver: SolverState, maxMoves: number): Plan {
   const basis = solver.inventory.basis();
   const builder = new PlanBuilder(new EvaluationContext(solver, { options: { policy: "binpack" }, provisions: false }));
   const start = builder.mark();
-  const mover = new Mover(builder, new AffinityDependents(solver, { includeSoft: true }));
+  const mover = new Mover(builder, new AffinityDependents(solver, "all"));
   const repair = new Repair(builder, mover, maxMoves);
   const compaction = new Compaction(builder, mover, maxMoves);
   while (builder.moves.length < maxMoves) {

@@ -36,7 +36,7 @@ export class RehearsedFleets {
       const solver = createSolverState(inventory.clone(), settings);
       const options = { options: { policy: "spread" }, provisions: false, movePurpose: "requested" } as const;
       solver.inventory.begin();
-      return { evaluation: new EvaluationContext(solver, options), dependents: new AffinityDependents(solver) };
+      return { evaluation: new EvaluationContext(solver, options), dependents: new AffinityDependents(solver, "none") };
     });
   }
 

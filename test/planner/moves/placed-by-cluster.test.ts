@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { createFleet } from "../../../sdk/index.js";
 import { errorOf } from "../../support/builders.js";
-import { at, cloud, cores, stateOf } from "./support.js";
+import { at, cloud, cores, follows, stateOf } from "./support.js";
 
 // "large" fits only on "b", which is also the least allocated node, and so is where a cluster would send "small".
 const tight = (roomOnB = 4) => ({
@@ -32,6 +32,16 @@ describe("a drain that the cluster places", () => {
     const document = tight();
     document.nodes[1].gpus = [{ count: 1 }];
     expect(warningsOf(document, { placedBy: "cluster" })).toMatchObject([{ objects: ["large"] }]);
+  });
+
+  test("does not count on the scheduler to leave room beside a partner", () => {
+    const document = {
+      nodes: [cores("a", 4), cores("roomy", 8), cores("small", 2)],
+      running: [cores("web", 2, at("a")), cores("cache", 2, { ...at("a"), ...follows("web") })],
+    };
+    expect(warningsOf(document, { placedBy: "cluster" })).toMatchObject([{ objects: ["cache"] }]);
+    document.nodes.pop();
+    expect(warningsOf(document, { placedBy: "cluster" })).toEqual([]);
   });
 
   test("counts on the nodes that the plan buys", () => {
