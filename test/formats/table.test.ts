@@ -177,8 +177,11 @@ describe("tables as people lay them out", () => {
     );
   });
 
-  test.each(["tolerations", "ephemeral-storage", "capacity"])("%s does not become a label unremarked", (title) => {
-    const { warnings } = withWarnings((onWarning) => readWorkloads(`id,cpu,${title}\na,1,2\n`, { onWarning }));
-    expect(warnings).toEqual([expect.stringContaining(`"${title}" is read as a label`)]);
-  });
+  test.each(["tolerations", "ephemeral-storage", "capacity", "instances", "replica_count"])(
+    "%s does not become a label unremarked",
+    (title) => {
+      const { warnings } = withWarnings((onWarning) => readWorkloads(`id,cpu,${title}\na,1,2\n`, { onWarning }));
+      expect(warnings).toEqual([expect.stringContaining(`"${title}" is read as a label`)]);
+    },
+  );
 });

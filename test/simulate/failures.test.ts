@@ -78,9 +78,21 @@ test("a case is survived only if the victims find nodes too, even by preempting 
 test("nodes that no case loses are named as unchecked", async () => {
   const heard = [];
   const fleet = { nodes: [...nodes, node("bare", 1)] };
-  const { summary } = await failures({ fleet, by: "zone", onWarning: (warning) => heard.push(warning) });
+  const workloads = [cores("web", 1)];
+  const { summary } = await failures({ fleet, workloads, by: "zone", onWarning: (warning) => heard.push(warning) });
   expect(summary.unlabelled).toBe(1);
   expect(heard).toMatchObject([{ code: "unlabelled-nodes", unchecked: true, objects: ["bare"] }]);
+});
+
+test("a fleet on which nothing runs is not said to survive unremarked", async () => {
+  const heard = [];
+  await failures({ fleet: { nodes }, onWarning: (warning) => heard.push(warning) });
+  expect(heard).toMatchObject([{ code: "nothing-runs", unchecked: true }]);
+});
+
+test("the loss of the last node has its reasons counted, and there are none", async () => {
+  const { cases } = await failures({ fleet: { nodes: [node("only", 1)] }, workloads: [cores("web", 1)] });
+  expect(cases[0].workloads).toEqual([{ workload: "web", unplaced: 1, reasons: [] }]);
 });
 
 describe("elastic tiers", () => {

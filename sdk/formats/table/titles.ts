@@ -104,6 +104,9 @@ const LIKELY_MEANINGS: [RegExp, string][] = [
   [/(?<![a-z])(?:mem|memory|ram)(?![a-z])/, "memory_gib"],
 ];
 
+/** A row with such a title may stand for several replicas, or several nodes. */
+const COUNTS = /(?<![a-z])(?:instances|copies|replicas|machines|servers|count|quantity|qty)(?![a-z])/;
+
 function labelColumn(title: string, kind: Kind, warn: Warn): ColumnSpec {
   const key = title.toLowerCase();
   const doubt = doubtAbout(key, kind);
@@ -118,7 +121,8 @@ function doubtAbout(key: string, kind: Kind): string | undefined {
   if (kind === "workloads" && RULES.includes(key))
     return "a table cannot hold such a rule, so write this workload in YAML";
   if (isSize(key) || AMOUNTS.includes(key)) return `if it is an amount, title it "resources.${key}"`;
-  const [, likely] = LIKELY_MEANINGS.find(([pattern]) => pattern.test(key)) ?? [];
+  const meanings: [RegExp, string][] = [...LIKELY_MEANINGS, [COUNTS, kind === "workloads" ? "replicas" : "count"]];
+  const [, likely] = meanings.find(([pattern]) => pattern.test(key)) ?? [];
   if (likely === undefined) return undefined;
   const mapping = `${key}=${likely}`;
   return `if it is an amount, title it ${show(likely)}, or give --column ${/^[\w.=-]+$/.test(mapping) ? mapping : show(mapping)}`;

@@ -85,7 +85,9 @@ function placeAgain(
   }
   const unplaced = builder.unplaced.length - before;
   const reasons = builder.unplaced.at(-1)?.reasons ?? [];
-  return unplaced > 0 ? [{ workload: definition.id, unplaced, ...(reasons.length > 0 && { reasons }) }] : [];
+  // Where no node is left, the reasons were counted and there are none.
+  const areKnown = reasons.length > 0 || !builder.quiet;
+  return unplaced > 0 ? [{ workload: definition.id, unplaced, ...(areKnown && { reasons }) }] : [];
 }
 
 /**

@@ -1,5 +1,6 @@
 import type { FailureDomain, Recovery } from "../../handle/index.js";
 import { mapValues } from "../../model/dictionary.js";
+import type { Warning } from "../../model/errors.js";
 import { seededRandom } from "../../model/hash.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
 import { type Experiment, type RunInputs, roundShare, type Stepwise, settingsFor } from "../experiment.js";
@@ -9,6 +10,12 @@ import { casesOf, checkDomains, unlabelledNodes, unlabelledWarning } from "./cas
 
 /** The worst cases are run again to give their reasons. */
 const EXPLAINED_CASES = 100;
+
+const NOTHING_RUNS: Warning = {
+  code: "nothing-runs",
+  message: "nothing runs on this fleet and no workloads were given, so every case is survived; give the workloads",
+  unchecked: true,
+};
 
 function worstFirst(a: FailureCase, b: FailureCase): number {
   return b.unplaced - a.unplaced || b.preempted - a.preempted || b.displaced - a.displaced;
@@ -74,5 +81,6 @@ export const failures: Experiment<"failures"> = (inputs) => {
   if (fleet.offerings.length === 0) checkDomains(fleet.failureDomains(config.by).length, config);
   const warning = unlabelledWarning(fleet, config.by);
   if (warning) inputs.onWarning?.(warning);
+  if (fleet.taskCount === 0 && inputs.workloads.definitions.length === 0) inputs.onWarning?.(NOTHING_RUNS);
   return (scenario) => run(inputs, scenario);
 };
