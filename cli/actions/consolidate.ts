@@ -1,7 +1,7 @@
 import type { ConsolidateOptions } from "../../sdk/model/options.js";
 import type { FleetFlags, KubectlFlags, OutputFlags, SaveFlags } from "../flags.js";
 import { Inputs } from "../input/inputs.js";
-import { usualPlacer } from "../input/kubernetes.js";
+import { defaultPlacedBy } from "../input/kubernetes.js";
 import { checkWhere, selectorOf } from "../input/where.js";
 import { withSearchProgress } from "../output/progress.js";
 import { consolidationReport } from "../views/consolidation.js";
@@ -19,7 +19,7 @@ export async function consolidate(flags: Flags): Promise<number> {
   if (flags.where) checkWhere(fleet, flags.where);
   const before = fleet.fork();
   const { nodes, running } = fleet.toJSON();
-  const placedBy = flags.placedBy ?? usualPlacer({ running });
+  const placedBy = flags.placedBy ?? defaultPlacedBy({ running });
   const options = { where, maxMoves, headroom, survive, placedBy, seed, searchBudget };
   const plan = await withSearchProgress((onProgress) => fleet.consolidate({ ...options, onProgress }));
   if (flags.save !== undefined) fleet.apply(plan);

@@ -2,7 +2,7 @@ import { FleetfitError, show } from "../../sdk/model/errors.js";
 import type { RollingDrainOptions } from "../../sdk/model/rolling-drain.js";
 import type { FleetFlags, KubectlFlags, OutputFlags, PolicyFlags, SaveFlags } from "../flags.js";
 import { Inputs } from "../input/inputs.js";
-import { policyForWaves, usualPlacer } from "../input/kubernetes.js";
+import { defaultPlacedBy, policyForWaves } from "../input/kubernetes.js";
 import { unknownNodes } from "../input/node-names.js";
 import { checkWhere, mayMatch, selectorOf } from "../input/where.js";
 import { drainReport } from "../views/plan.js";
@@ -28,7 +28,7 @@ export async function drain(flags: Flags): Promise<number> {
   const inputs = new Inputs(flags, { buysMore: Boolean(surge), mayEmpty: mayMatch(conditions) });
   let { placedBy } = flags;
   const fleet = await inputs.fleet(flags, (document) => {
-    placedBy ??= usualPlacer(document);
+    placedBy ??= defaultPlacedBy(document);
     return { policy: flags.policy ?? (rolling ? policyForWaves(document) : undefined) };
   });
   const [unknown] = unknownNodes(fleet, nodes);

@@ -13,6 +13,6 @@ export function policyForWaves(document: FleetDocument): PolicyName | undefined 
 }
 
 /** On Kubernetes, it is the cluster's scheduler that picks the node of an evicted pod. */
-export function usualPlacer(document: FleetDocument): ConsolidateOptions["placedBy"] {
+export function defaultPlacedBy(document: FleetDocument): ConsolidateOptions["placedBy"] {
   return isFromKubernetes(document) ? "cluster" : "plan";
 }

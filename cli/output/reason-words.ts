@@ -66,9 +66,9 @@ function refusesDespiteRoom(cause: Cause): boolean {
 }
 
 /**
- * Says what stops a replica on the most nodes. It adds what stops it on nodes that have room, or else, if the first
- * could never take it, on those that could.
- * Nodes of other pools were never candidates, so they say little.
+ * Says what stops a replica on the most nodes. If a relation keeps it off other nodes that have room, that is added.
+ * Otherwise, if most nodes could never take it, what stops it on the nodes that could is added. Nodes of other pools were
+ * never candidates, so they are left out.
  */
 export function mainReason(reasons: readonly ReasonCount[]): string {
   const causes = causesOf(reasons).filter(({ reason }) => reason !== "wrong-pool");

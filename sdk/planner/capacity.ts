@@ -80,14 +80,14 @@ export function measureCapacity(solver: SolverState, definitions: readonly Defin
     set.length === 1 && parts.length === 1 && !spec.gang && request.isPlain && request.part.demand.cards.length === 0;
   if (isSimple && !first.perNode && !first.constraints.variesByReplica) return countByDivision(request, first.replicas);
 
-  const models = set.map((each) =>
+  const templates = set.map((each) =>
     each.spec.volumes ? each.revised({ volumes: copyVolumes(each.spec.volumes) }) : each,
   );
   for (let copies = 0, tasks = 0; ; copies++) {
     const builder = new PlanBuilder(evaluation);
-    for (const model of models) {
+    for (const template of templates) {
       // Each copy is a workload of its own, which other workloads' rules still know by its id.
-      declare(builder, new Definition(model.spec, `\0${copies} ${model.id}`, model));
+      declare(builder, new Definition(template.spec, `\0${copies} ${template.id}`, template));
       const refused = builder.unplaced.at(-1);
       if (refused) return { copies, limitedBy: refused.reasons };
     }

@@ -1,5 +1,5 @@
 // Asks of the planned fleet what `fleetfit consolidate` and `fleetfit drain --rolling` would.
-import { policyForWaves, usualPlacer } from "../../../cli/input/kubernetes.js";
+import { defaultPlacedBy, policyForWaves } from "../../../cli/input/kubernetes.js";
 import { isComplete, wavesVerdict } from "../../../cli/output/plan-words.js";
 import { describeObstacle, savingVerdict } from "../../../cli/output/saving-words.js";
 import { withOwnKinds } from "../../../sdk/formats/prices/own-kinds.js";
@@ -17,7 +17,7 @@ export interface Saving extends Pick<Consolidation, "provisions" | "moves"> {
 
 export function findSaving({ fleet }: Solved): Saving {
   const document = withOwnKinds(fleet.toJSON());
-  const plan = createFleet(document).consolidate({ placedBy: usualPlacer(document) });
+  const plan = createFleet(document).consolidate({ placedBy: defaultPlacedBy(document) });
   const removed = new Set(plan.removals);
   return {
     verdict: savingVerdict(plan),

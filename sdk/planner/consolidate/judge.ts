@@ -1,10 +1,11 @@
 // Judges a packing by carrying it out in a trial. Only what passes here can become the plan.
 import { groupBy } from "../../model/group-by.js";
+import { seededRandom } from "../../model/hash.js";
 import type { ConsolidateOptions } from "../../model/options.js";
 import type { Plan } from "../../model/results.js";
 import { isPerMachine } from "../../model/well-known-labels.js";
 import { EvaluationContext } from "../evaluation-context.js";
-import { leastAllocated, type Rehearsal, rehearsalsFor } from "../moves/cluster-scheduler.js";
+import { countRehearsals, leastAllocated, type Rehearsal, rehearsalAt } from "../moves/cluster-scheduler.js";
 import { AffinityDependents } from "../moves/dependents.js";
 import { removeEmptied } from "../moves/node-steps.js";
 import type { SolverState } from "../solver-state.js";
@@ -61,8 +62,9 @@ export class Judge {
         return drainInTurn(execution, order);
       };
     const noDependents = new AffinityDependents(this.solver, "none");
-    for (const rehearsal of rehearsalsFor(sizes.size, sizeOf, this.options.seed ?? 0)) {
-      const items = this.undoing(drain(rehearsal), noDependents);
+    const random = seededRandom(this.options.seed ?? 0);
+    for (let run = 0; run < countRehearsals(sizes.size); run++) {
+      const items = this.undoing(drain(rehearsalAt(run, sizeOf, random)), noDependents);
       if (items.length > 0) return { shortage: { items, helps: anyType } };
     }
     return this.trial(drain({ order: (items) => items, guide: leastAllocated }));

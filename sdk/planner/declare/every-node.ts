@@ -28,7 +28,7 @@ function gangDomain({ inventory, definition }: Request, candidates: Mask): Confi
   return [{ topology, value: [...counts].sort((a, b) => b[1] - a[1]).at(0)?.[0] }];
 }
 
-export interface FormerReplicas {
+export interface EveryNodeOptions {
   /** This gives, by slot, the numbers of replicas that are being replaced. */
   readonly formerNumbers?: ReadonlyMap<number, number>;
   /** These still run under other ids, and keep their nodes and their numbers. */
@@ -40,7 +40,7 @@ export interface FormerReplicas {
 export function placeOnEveryNode(
   builder: PlanBuilder,
   definition: Definition,
-  { formerNumbers = new Map(), outgoing = [], within }: FormerReplicas = {},
+  { formerNumbers = new Map(), outgoing = [], within }: EveryNodeOptions = {},
 ): void {
   const { inventory, evaluation } = builder;
   const mark = builder.mark();

@@ -1,12 +1,14 @@
-// A cluster's own scheduler picks the nodes of evicted replicas. This lists the ways in which it is likely to.
+// A cluster's own scheduler picks the nodes of evicted replicas. A rehearsal is one set of choices that it might make.
 import { intersect, slotsOf } from "../../inventory/mask.js";
-import { seededRandom, shuffle } from "../../model/hash.js";
+import { shuffle } from "../../model/hash.js";
 import { existingInTiers } from "../../rules/traits.js";
 import { bestOf } from "../decision/cascade.js";
 import { keepBestRanked, type Rank, ranksOf } from "../decision/ranking.js";
 import type { Request } from "../decision/request.js";
 import type { Guide } from "../evaluation-context.js";
 
+/** One rehearsal evicts the smallest replicas first, which hurts most and so fails early. The next evicts the largest. */
+const SIZE_ORDERS = [1, -1];
 /** There are at most so many random rehearsals, and they cover at most so many replicas in all. */
 const RANDOM_RUNS = { most: 40, replicas: 2000 };
 /** In turn, the random rehearsals take another node than the least allocated for these shares of the replicas. */
@@ -45,17 +47,16 @@ function straying(share: number, random: () => number): Guide {
   };
 }
 
-/** Returns the rehearsals for a fleet of so many replicas. The order that hurts most is first, to fail early. */
-export function rehearsalsFor<T>(replicas: number, sizeOf: (replica: T) => number, seed: number): Rehearsal<T>[] {
-  const bySize = (sign: number): Rehearsal<T> => ({
-    order: (some) => some.toSorted((a, b) => sign * (sizeOf(a) - sizeOf(b))),
-    guide: leastAllocated,
-  });
-  const random = seededRandom(seed);
-  const length = Math.min(RANDOM_RUNS.most, Math.floor(RANDOM_RUNS.replicas / replicas));
-  const atRandom = (run: number): Rehearsal<T> => ({
-    order: (some) => shuffle([...some], random),
-    guide: straying(STRAY_SHARES[run % STRAY_SHARES.length], random),
-  });
-  return [bySize(1), bySize(-1), ...Array.from({ length }, (_, run) => atRandom(run))];
+/** Returns how many rehearsals a fleet of so many replicas gets. */
+export function countRehearsals(replicas: number): number {
+  return SIZE_ORDERS.length + Math.min(RANDOM_RUNS.most, Math.floor(RANDOM_RUNS.replicas / replicas));
+}
+
+/** Returns the rehearsal with this number. The first ones evict by size, and the others draw from `random`. */
+export function rehearsalAt<T>(run: number, sizeOf: (replica: T) => number, random: () => number): Rehearsal<T> {
+  const sign = SIZE_ORDERS.at(run);
+  if (sign !== undefined)
+    return { order: (some) => some.toSorted((a, b) => sign * (sizeOf(a) - sizeOf(b))), guide: leastAllocated };
+  const share = STRAY_SHARES[(run - SIZE_ORDERS.length) % STRAY_SHARES.length];
+  return { order: (some) => shuffle([...some], random), guide: straying(share, random) };
 }

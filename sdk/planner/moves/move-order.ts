@@ -1,7 +1,7 @@
 import type { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import type { Definition } from "../../model/definition.js";
 import { compareText } from "../../model/dictionary.js";
+import { groupBy } from "../../model/group-by.js";
 import { isSelective } from "../../rules/index.js";
 
 function isSameReplica(a: Binding | undefined, b: Binding): boolean {
@@ -13,12 +13,7 @@ function isSameReplica(a: Binding | undefined, b: Binding): boolean {
  * leave them fewer nodes, then the larger.
  */
 export function hardestFirst({ totals }: Inventory, tasks: readonly Binding[]): Binding[] {
-  const byWorkload = new Map<Definition, Binding[]>();
-  for (const task of tasks) {
-    const others = byWorkload.get(task.definition);
-    if (others) others.push(task);
-    else byWorkload.set(task.definition, [task]);
-  }
+  const byWorkload = groupBy(tasks, ({ definition }) => definition);
   const workloads = Array.from(byWorkload, ([definition, own]) => {
     const { id, priority, parts } = definition;
     const size = parts.reduce((sum, { demand }) => sum + totals.bulkOf(demand), 0);

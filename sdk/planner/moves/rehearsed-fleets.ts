@@ -2,11 +2,12 @@
 // starts from where the one before it left the replicas.
 import type { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
+import { seededRandom } from "../../model/hash.js";
 import type { Provision, Unplaced } from "../../model/results.js";
 import { EvaluationContext } from "../evaluation-context.js";
 import { PlanBuilder } from "../plan-builder.js";
 import { createSolverState, type SolverState } from "../solver-state.js";
-import { rehearsalsFor } from "./cluster-scheduler.js";
+import { countRehearsals, rehearsalAt } from "./cluster-scheduler.js";
 import { AffinityDependents } from "./dependents.js";
 import { Evacuation } from "./evacuation.js";
 import { cordon, uncordon } from "./node-steps.js";
@@ -22,7 +23,6 @@ const slotsOfIds = ({ nodes }: Inventory, ids: readonly string[]): number[] =>
 
 export class RehearsedFleets {
   private readonly copies: Copy[];
-  private readonly replicas: number;
   /** This seeds the rehearsals, so that `drain` repeats the choices with which `strandedBy` found room. */
   private drainsDone = 0;
 
@@ -31,8 +31,7 @@ export class RehearsedFleets {
     inventory.forEachNode((slot) => {
       replicas += inventory.nodes.bindings(slot).filter(({ definition }) => !definition.perNode).length;
     });
-    this.replicas = replicas;
-    this.copies = rehearsalsFor(replicas, () => 0, 0).map(() => {
+    this.copies = Array.from({ length: countRehearsals(replicas) }, () => {
       const solver = createSolverState(inventory.clone(), settings);
       const options = { options: { policy: "spread" }, provisions: false, movePurpose: "requested" } as const;
       solver.inventory.begin();
@@ -69,7 +68,7 @@ export class RehearsedFleets {
     const builder = new PlanBuilder(evaluation);
     const { inventory } = builder;
     const sizeOf = ({ demand }: Binding): number => inventory.totals.bulkOf(demand);
-    const { order, guide } = rehearsalsFor(this.replicas, sizeOf, this.drainsDone * this.copies.length + run)[run];
+    const { order, guide } = rehearsalAt(run, sizeOf, seededRandom(this.drainsDone * this.copies.length + run));
     evaluation.guide = guide;
     const checker = new StepChecker(builder, provisions);
     while (checker.hasProvisionsLeft) checker.provisionNext();
