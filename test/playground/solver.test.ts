@@ -5,6 +5,7 @@ import { load } from "../../examples/playground/solver/load.js";
 import { pictureOf, positionsIn, usageOf } from "../../examples/playground/solver/picture.js";
 import { rolesOf } from "../../examples/playground/solver/roles.js";
 import { sampleByKind } from "../../examples/playground/solver/sample.js";
+import { findSaving, planWaves } from "../../examples/playground/solver/upkeep.js";
 import { whatIf } from "../../examples/playground/solver/what-if.js";
 import { explainReplica } from "../../examples/playground/solver/why.js";
 import { POLICY_NAMES } from "../../sdk/model/types.js";
@@ -109,4 +110,32 @@ test("a sample keeps each kind of node, in proportion", () => {
   const models = sampleByKind(nodes, 100).map(({ gpus }) => gpus[0].model);
   const counts = ["rare", "tenth", "usual"].map((kind) => models.filter((model) => model === kind).length);
   expect(counts).toEqual([1, 10, 90]);
+});
+
+const solvedFleet = async (fleet) =>
+  (await load({ files: [{ name: "fleet.json", text: JSON.stringify(fleet) }], settings: {} })).solved;
+const machine = (id, cpu, more) => ({ id, resources: { cpu }, ...more });
+
+test("on Kubernetes, waves must hold when the cluster's scheduler picks the nodes", async () => {
+  const blockedWith = async (labels) => {
+    const running = [machine("large", 4), machine("small", 2)].map((each) => ({
+      ...each,
+      labels,
+      at: [{ node: "a" }],
+    }));
+    const solved = await solvedFleet({ nodes: [machine("a", 6), machine("b", 4), machine("c", 2)], running });
+    return planWaves(solved, {}).blocked.map(({ node }) => node);
+  };
+  expect(await blockedWith({})).not.toContain("a");
+  expect(await blockedWith({ "k8s:namespace": "shop" })).toContain("a");
+});
+
+test("a saving comes with what was not checked about it", async () => {
+  const candidateInstanceTypes = [{ instanceType: "t3a.small", resources: { cpu: 2 }, costPerHour: 1 }];
+  const solved = await solvedFleet({
+    pools: [{ name: "default", tiers: [{ name: "own" }, { name: "cloud", candidateInstanceTypes }] }],
+    nodes: [machine("dear", 8, { costPerHour: 9 })],
+    running: [machine("web", 1, { at: [{ node: "dear" }] })],
+  });
+  expect(findSaving(solved).warnings).toMatchObject([{ code: "burstable-type", unchecked: true }]);
 });

@@ -3,7 +3,14 @@ import { defaultPlacedBy, policyForWaves } from "../../../cli/input/kubernetes.j
 import { isComplete, wavesVerdict } from "../../../cli/output/plan-words.js";
 import { describeObstacle, savingVerdict } from "../../../cli/output/saving-words.js";
 import { withOwnKinds } from "../../../sdk/formats/prices/own-kinds.js";
-import { type Consolidation, createFleet, type Move, type Provision } from "../../../sdk/index.js";
+import {
+  type Consolidation,
+  createFleet,
+  type DrainOptions,
+  type Move,
+  type Provision,
+  type Warning,
+} from "../../../sdk/index.js";
 import type { RollingDrainOptions } from "../../../sdk/model/rolling-drain.js";
 import type { Solved } from "./load.js";
 import { type Stranded, strandedOf } from "./what-if.js";
@@ -13,11 +20,18 @@ export interface Saving extends Pick<Consolidation, "provisions" | "moves"> {
   costPerHour: Consolidation["summary"]["fleetCostPerHour"];
   removals: { node: string; instanceType?: string; costPerHour?: number }[];
   obstacles: string[];
+  warnings: Warning[];
+  placedBy: DrainOptions["placedBy"];
 }
 
 export function findSaving({ fleet }: Solved): Saving {
   const document = withOwnKinds(fleet.toJSON());
-  const plan = createFleet(document).consolidate({ placedBy: defaultPlacedBy(document) });
+  const placedBy = defaultPlacedBy(document);
+  const warnings: Warning[] = [];
+  const priced = createFleet(document, { onWarning: (warning) => warnings.push(warning) });
+  // The page already shows what loading the fleet warns of.
+  warnings.length = 0;
+  const plan = priced.consolidate({ placedBy });
   const removed = new Set(plan.removals);
   return {
     verdict: savingVerdict(plan),
@@ -28,6 +42,8 @@ export function findSaving({ fleet }: Solved): Saving {
     provisions: plan.provisions,
     moves: plan.moves,
     obstacles: plan.obstacles.map(describeObstacle),
+    warnings,
+    placedBy,
   };
 }
 
@@ -48,7 +64,8 @@ export interface Waves {
 
 export function planWaves({ fleet, options: { policy } }: Solved, limits: RollingDrainOptions): Waves {
   const document = limits.surge ? withOwnKinds(fleet.toJSON()) : fleet.toJSON();
-  const result = createFleet(document, { policy: policy ?? policyForWaves(document) }).rollingDrain({}, limits);
+  const options = { ...limits, placedBy: defaultPlacedBy(document) };
+  const result = createFleet(document, { policy: policy ?? policyForWaves(document) }).rollingDrain({}, options);
   return {
     verdict: wavesVerdict(result),
     isComplete: isComplete(result),

@@ -13,6 +13,7 @@ import { type Job, JobStatus, MAX_NODES_UNASKED, useJob } from "./job.js";
 import { LongList } from "./long-list.js";
 import { Line } from "./parts.js";
 import { Moves, Provisions } from "./steps.js";
+import { Warnings } from "./summary.js";
 
 function SavingReport({ saving }: { saving: Saving }): JSX.Element {
   const { before, after, lowerBound } = saving.costPerHour;
@@ -24,6 +25,7 @@ function SavingReport({ saving }: { saving: Saving }): JSX.Element {
     );
   return (
     <>
+      <Warnings warnings={saving.warnings} />
       <p class="answer">{saving.verdict}</p>
       <table>
         <thead>
@@ -54,7 +56,10 @@ function SavingReport({ saving }: { saving: Saving }): JSX.Element {
       <LongList label="What stops further savings" items={saving.obstacles} first={10} isTitled>
         {(obstacle) => obstacle}
       </LongList>
-      <Moves label="Moves, safe in this order" moves={saving.moves} />
+      <Moves
+        label={saving.placedBy === "cluster" ? "Moves; the cluster may pick other nodes" : "Moves, safe in this order"}
+        moves={saving.moves}
+      />
     </>
   );
 }

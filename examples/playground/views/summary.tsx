@@ -105,12 +105,14 @@ export function OutageSummary({ whatIf, overview }: { whatIf: WhatIf; overview: 
   );
 }
 
+type Warning = Pick<FileProblem, "message" | "unchecked">;
+
 /** What could change the answer is open from the start, as the command prints it above its answer. */
-export function Warnings({ warnings }: { warnings: readonly FileProblem[] }): JSX.Element | null {
+export function Warnings({ warnings }: { warnings: readonly Warning[] }): JSX.Element | null {
   if (warnings.length === 0) return null;
   const unchecked = warnings.filter((warning) => warning.unchecked);
   const others = warnings.filter((warning) => !warning.unchecked);
-  const group = (label: string, title: string, items: readonly FileProblem[], isOpen: boolean): JSX.Element | false =>
+  const group = (label: string, title: string, items: readonly Warning[], isOpen: boolean): JSX.Element | false =>
     items.length > 0 && (
       <details open={isOpen}>
         <summary>{title}</summary>
