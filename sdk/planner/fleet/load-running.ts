@@ -7,8 +7,9 @@ import { slotOfNode } from "../../inventory/find-node.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { checkUnique, checkWorkload } from "../../model/consistency.js";
 import { Definition } from "../../model/definition.js";
-import { demandOn } from "../../model/demand.js";
+import { type Demand, demandOn } from "../../model/demand.js";
 import { type ErrorCode, FleetfitError, type Segments, show, type Warning } from "../../model/errors.js";
+import type { Shape } from "../../model/shape.js";
 import { suggest } from "../../model/suggest.js";
 import type { Location, ReplicaStatus, RunningWorkload } from "../../model/types.js";
 import { domainForRunningTask, needsDomain, settleDomain, statedDomain } from "../numa-running.js";
@@ -30,8 +31,7 @@ function refuse(code: ErrorCode, problem: string, ...segments: Segments): never 
   throw new FleetfitError(code, problem, { segments });
 }
 
-function tasksAt({ tasks }: Definition, { task }: Location, at: Segments): number[] {
-  if (task === undefined) return [...tasks.keys()];
+function tasksAt({ tasks }: Definition, task: string, at: Segments): number[] {
   const names = tasks.map(({ name }) => name);
   if (!names.includes(task))
     refuse("invalid-value", `there is no task ${show(task)}; ${suggest(task, names)}`, ...at, "task");
@@ -68,51 +68,69 @@ function statusAt({ name, health, protection }: Location): ReplicaStatus | undef
   return { ...(name && { name }), ...(health && { health }), ...(protection && { protection }) };
 }
 
+/** Returns the devices of each of a location's tasks. An entry is undefined if the location does not say. */
+function devicesAt(
+  demands: readonly Demand[],
+  shape: Shape,
+  location: Location,
+  at: Segments,
+): RunningTask["devices"][] {
+  const stated = demands.map((demand) => demand.cards.at(0)?.count ?? 0);
+  const wanted = demands.map((demand) => demandOn(demand, shape).cards.at(0)?.count ?? 0);
+  // An entry may leave out the cards that a capability implies, as version 1 did.
+  const { gpus = [] } = location;
+  const listed = gpus.length > stated.reduce((sum, count) => sum + count, 0) ? wanted : stated;
+  const cards = gpus.length > 0 ? cardsAt(listed, gpus, shape.cards.length, at) : undefined;
+  checkStatedInstance(
+    location,
+    demands.map(({ cards }) => cards.at(0)),
+    at,
+  );
+  return demands.map((demand, position) => {
+    const named = listed[position] > 0 ? cards?.[position] : undefined;
+    const profile = demand.cards.at(0)?.profile;
+    const instance = profile !== undefined && location.mig && { mig: { profile, start: location.mig.start } };
+    return wanted[position] === 0 ? NO_DEVICES : named && { cards: named, ...instance };
+  });
+}
+
 function runningTasksOf(
   inventory: Inventory,
   { at: locations, ...spec }: RunningWorkload,
-  root: Segments,
+  position: number,
 ): RunningTask[] {
+  const root = ["running", position];
   checkWorkload(spec, root);
   const definition = new Definition(spec);
   const entries: RunningTask[] = [];
   const seen = definition.tasks.map(() => new Set<number>());
+  const allTasks = [...definition.tasks.keys()];
+  const mayHoldCards = definition.tasks.some(({ demand }) => demand.cards.length > 0 || demand.onCards);
+  const demandOf = (task: number): Demand => definition.tasks[task].demand;
   locations.forEach((location, index) => {
-    const at = [...root, "at", index];
+    const at = ["running", position, "at", index];
     const slot = inventory.nodes.slotOf(location.node) ?? slotOfNode(inventory, location.node, [...at, "node"]);
-    const tasks = tasksAt(definition, location, at);
+    const tasks = location.task === undefined ? allTasks : tasksAt(definition, location.task, at);
     const shape = inventory.nodes.shape(slot);
-    const demands = tasks.map((task) => definition.tasks[task].demand);
-    const stated = demands.map((demand) => demand.cards.at(0)?.count ?? 0);
-    const wanted = demands.map((demand) => demandOn(demand, shape).cards.at(0)?.count ?? 0);
-    // An entry may leave out the cards that a capability implies, as version 1 did.
-    const { gpus = [] } = location;
-    const listed = gpus.length > stated.reduce((sum, count) => sum + count, 0) ? wanted : stated;
-    const cards = gpus.length > 0 ? cardsAt(listed, gpus, shape.cards.length, at) : undefined;
-    checkStatedInstance(
-      location,
-      demands.map(({ cards }) => cards.at(0)),
-      at,
-    );
-    tasks.forEach((task, position) => {
+    const concernsCards = mayHoldCards || location.gpus || location.mig;
+    const devices = concernsCards ? devicesAt(tasks.map(demandOf), shape, location, at) : undefined;
+    for (let nth = 0; nth < tasks.length; nth++) {
+      const task = tasks[nth];
       const replica = location.replica ?? seen[task].size;
       if (seen[task].has(replica))
         refuse("duplicate-id", `replica ${replica} is listed twice; number each entry`, ...at);
       seen[task].add(replica);
-      const named = listed[position] > 0 ? cards?.[position] : undefined;
-      const profile = demands[position].cards.at(0)?.profile;
-      const instance = profile !== undefined && location.mig && { mig: { profile, start: location.mig.start } };
       entries.push({
         status: statusAt(location),
         definition,
         replica,
         task,
         slot,
-        devices: wanted[position] === 0 ? NO_DEVICES : named && { cards: named, ...instance },
+        devices: devices ? devices[nth] : NO_DEVICES,
         at,
         numa: statedDomain(shape, location, at),
       });
-    });
+    }
   });
   for (const { replica } of seen.length > 1 ? entries : []) {
     const absent = seen.findIndex((replicas) => !replicas.has(replica));
@@ -138,7 +156,7 @@ export function loadRunning(inventory: Inventory, running: readonly RunningWorkl
     if (numa === undefined && needsDomain(inventory, binding)) withoutDomain.push(binding);
   };
   running.forEach((workload, index) => {
-    for (const entry of runningTasksOf(inventory, workload, ["running", index])) {
+    for (const entry of runningTasksOf(inventory, workload, index)) {
       const { devices, definition, task } = entry;
       const needsInstance = definition.tasks[task].demand.cards.at(0)?.profile !== undefined;
       if (!devices) unnamed.push(entry);
