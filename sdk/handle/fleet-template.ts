@@ -9,14 +9,15 @@ import type { EvaluationOptions } from "../planner/evaluation-context.js";
 import { liveFleet, loadInventory } from "../planner/fleet/create-fleet.js";
 import type { Fleet } from "../planner/fleet/fleet.js";
 import { uncheckedWarnings } from "../planner/fleet/warnings.js";
-import { createSolverState, type Settings } from "../planner/solver-state.js";
+import { createSolverState, type Settings, type SolverState } from "../planner/solver-state.js";
 import { Filler } from "./filler.js";
 import { FleetView } from "./fleet-view.js";
 import { OutageTester } from "./outage.js";
 
-/** A fleet document, validated and loaded once. It never changes: each run of a simulation works on a copy. */
+/** A fleet document, validated and loaded once. It never changes: a run works on a copy, or undoes each step. */
 export class FleetTemplate extends FleetView {
   readonly #inventory: Inventory;
+  #solver: SolverState | undefined;
 
   /** Throws what `createFleet` would throw for the document. */
   constructor(document: FleetDocument, { onWarning, profiles }: { onWarning?: WarningHandler; profiles?: Profiles }) {
@@ -44,11 +45,14 @@ export class FleetTemplate extends FleetView {
     return { view: new FleetView(inventory), filler: new Filler(createSolverState(inventory, settings), options) };
   }
 
-  copyForOutages(settings: Settings, options: EvaluationOptions): { view: FleetView; tester: OutageTester } {
-    const inventory = this.#inventory.clone();
-    return {
-      view: new FleetView(inventory),
-      tester: new OutageTester(createSolverState(inventory, settings), options),
-    };
+  /** Outages are undone, so only a batch calls for a copy. All the runs of a template must ask for the same engine. */
+  forOutages(settings: Settings, options: EvaluationOptions): { view: FleetView; tester: OutageTester } {
+    const solver = options.batch?.length ? createSolverState(this.#inventory.clone(), settings) : this.#lend(settings);
+    return { view: new FleetView(solver.inventory), tester: new OutageTester(solver, options) };
+  }
+
+  #lend(settings: Settings): SolverState {
+    this.#solver ??= createSolverState(this.#inventory, settings);
+    return { ...this.#solver, settings };
   }
 }

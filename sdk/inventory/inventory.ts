@@ -43,7 +43,8 @@ export class Inventory {
   capacity = LARGEST_BLOCK;
   /** These count the nodes and offerings that have cards, and those that have none but list `norsk.io/nvidia-gpu`. */
   private readonly gpuNodes = { withCards: 0, byCapability: 0 };
-  private readonly lowestFreeNumbers = new Map<string, number>();
+  private lowestFreeNumbers = new Map<string, number>();
+  private retiredIds: ReadonlySet<string> | undefined;
   private raised: { readonly tier: TierEntry; readonly by: number } | undefined;
   private journal: Change[] | undefined;
   private builtColumns: Columns | undefined;
@@ -124,11 +125,24 @@ export class Inventory {
     }
   }
 
+  /** Runs `act`, during which no new node gets one of these ids. It may remove only nodes that it has added. */
+  withRetiredIds<T>(ids: ReadonlySet<string>, act: () => T): T {
+    const { lowestFreeNumbers, retiredIds } = this;
+    this.lowestFreeNumbers = new Map(lowestFreeNumbers);
+    this.retiredIds = ids;
+    try {
+      return act();
+    } finally {
+      this.lowestFreeNumbers = lowestFreeNumbers;
+      this.retiredIds = retiredIds;
+    }
+  }
+
   /** Returns `POOL-TIER-N`, with the lowest free N. */
   nextNodeId({ pool, name }: TierEntry): string {
     const prefix = `${pool}-${name}-`;
     let number = this.lowestFreeNumbers.get(prefix) ?? 0;
-    while (this.nodes.slotOf(prefix + number) !== undefined) number++;
+    while (this.nodes.slotOf(prefix + number) !== undefined || this.retiredIds?.has(prefix + number)) number++;
     this.lowestFreeNumbers.set(prefix, number);
     return prefix + number;
   }

@@ -16,6 +16,8 @@ interface Stranded {
   reasons?: ReasonCount[];
 }
 
+type ReplicaLists = Map<Definition, number[]>;
+
 /** Says how the fleet recovered from an outage. */
 export interface Recovery {
   /** This counts the replicas that stopped and needed another node. */
@@ -33,15 +35,15 @@ function withdrawOffering(inventory: Inventory, slot: number): void {
   inventory.addNode({ id, shape: { ...shape, state: "unreachable" }, labels: {} }, slot);
 }
 
-function addTo(waiting: Map<Definition, number[]>, definition: Definition, replica: number): void {
+function addTo(waiting: ReplicaLists, definition: Definition, replica: number): void {
   const replicas = waiting.get(definition) ?? [];
   waiting.set(definition, replicas);
   replicas.push(replica);
 }
 
 /** Removes the domains' nodes. Returns the replicas that stopped, except those of per-node workloads. */
-function takeDown(inventory: Inventory, domains: readonly FailureDomain[]): Map<Definition, number[]> {
-  const displaced = new Map<Definition, number[]>();
+function takeDown(inventory: Inventory, domains: readonly FailureDomain[]): ReplicaLists {
+  const displaced: ReplicaLists = new Map();
   const stop = (definition: Definition, replica: number): void => {
     const wasRunning = release(inventory, definition.id, replica);
     if (wasRunning && !definition.perNode) addTo(displaced, definition, replica);
@@ -64,7 +66,7 @@ function takeDown(inventory: Inventory, domains: readonly FailureDomain[]): Map<
 }
 
 /** Tells whether nothing would start the task again. */
-function isOrphan({ status, definition }: Binding): boolean {
+export function isOrphan({ status, definition }: Binding): boolean {
   return status?.protection === "no-controller" || definition.spec.protection === "no-controller";
 }
 
@@ -90,20 +92,13 @@ function placeAgain(
   return unplaced > 0 ? [{ workload: definition.id, unplaced, ...(areKnown && { reasons }) }] : [];
 }
 
-/**
- * Removes the domains, and places the displaced replicas again. The victims of their preemptions need nodes too, and
- * get their turn with the displaced replicas of their own priority. The builder must be new.
- */
-export function loseDomains(builder: PlanBuilder, domains: readonly FailureDomain[]): Recovery {
-  const { inventory, evicted } = builder;
-  const orphans = new Map<Definition, number[]>();
-  const noteOrphans = (tasks: readonly Binding[]): void => {
-    for (const { definition, replica } of tasks.filter(isOrphan)) addTo(orphans, definition, replica);
-  };
-  for (const id of domains.flatMap(({ nodes }) => nodes))
-    noteOrphans(inventory.nodes.bindings(inventory.nodes.anySlotOf(id) as number));
-  const waiting = takeDown(inventory, domains);
-  const displaced = [...waiting.values()].reduce((sum, { length }) => sum + length, 0);
+function noteOrphans(orphans: ReplicaLists, tasks: readonly Binding[]): void {
+  for (const { definition, replica } of tasks.filter(isOrphan)) addTo(orphans, definition, replica);
+}
+
+/** The victims of preemptions need nodes too, and get their turn with the waiting replicas of their own priority. */
+function placeWaiting(builder: PlanBuilder, waiting: ReplicaLists, orphans: ReplicaLists): Stranded[] {
+  const { evicted } = builder;
   const stranded: Stranded[] = [];
   while (waiting.size > 0) {
     const order = placingOrder([...waiting.keys()].sort((a, b) => compareText(a.id, b.id)));
@@ -115,8 +110,21 @@ export function loseDomains(builder: PlanBuilder, domains: readonly FailureDomai
       stranded.push(...placeAgain(builder, definition, replicas, new Set(orphans.get(definition))));
     }
     const victims = evicted.slice(known);
-    noteOrphans(victims);
+    noteOrphans(orphans, victims);
     for (const { definition, replica } of victims) addTo(waiting, definition, replica);
   }
+  return stranded;
+}
+
+/** Removes the domains, and places the displaced replicas again. The builder must be new. */
+export function loseDomains(builder: PlanBuilder, domains: readonly FailureDomain[]): Recovery {
+  const { inventory } = builder;
+  const lost = new Set(domains.flatMap(({ nodes }) => nodes));
+  const orphans: ReplicaLists = new Map();
+  for (const id of lost) noteOrphans(orphans, inventory.nodes.bindings(inventory.nodes.anySlotOf(id) as number));
+  const waiting = takeDown(inventory, domains);
+  const displaced = [...waiting.values()].reduce((sum, { length }) => sum + length, 0);
+  // A replacement that had the id of a lost node would pass for it, with readers and with the rules that name nodes.
+  const stranded = inventory.withRetiredIds(lost, () => placeWaiting(builder, waiting, orphans));
   return { displaced, plan: builder.toPlan(""), stranded };
 }

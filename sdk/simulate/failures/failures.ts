@@ -1,4 +1,4 @@
-import type { FailureDomain, Recovery } from "../../handle/index.js";
+import type { FailureDomain, OutageTester } from "../../handle/index.js";
 import { mapValues } from "../../model/dictionary.js";
 import type { Warning } from "../../model/errors.js";
 import { seededRandom } from "../../model/hash.js";
@@ -21,12 +21,28 @@ function worstFirst(a: FailureCase, b: FailureCase): number {
   return b.unplaced - a.unplaced || b.preempted - a.preempted || b.displaced - a.displaced;
 }
 
-function caseOf(lost: readonly FailureDomain[], { displaced, plan, stranded }: Recovery): FailureCase {
-  const { unplaced, costPerHour, leadMs } = plan.summary;
+function absorbedCase(lost: readonly FailureDomain[], displaced: number): FailureCase {
   return {
     lost: lost.map(({ name }) => name),
     nodes: lost.reduce((sum, { nodes }) => sum + nodes.length, 0),
     displaced,
+    unplaced: 0,
+    preempted: 0,
+    provisioned: 0,
+    costPerHour: 0,
+    leadMs: 0,
+    workloads: [],
+  };
+}
+
+/** A case does not say where the replicas go, so they are placed only if there is doubt that all have room. */
+function tryCase(tester: OutageTester, lost: readonly FailureDomain[], options: { withReasons: boolean }): FailureCase {
+  const absorbed = tester.absorbs(lost);
+  if (absorbed !== undefined) return absorbedCase(lost, absorbed);
+  const { displaced, plan, stranded } = tester.test(lost, options);
+  const { unplaced, costPerHour, leadMs } = plan.summary;
+  return {
+    ...absorbedCase(lost, displaced),
     unplaced,
     preempted: new Set(plan.evictions.map(({ workload, replica }) => `${replica} ${workload}`)).size,
     provisioned: plan.provisions.length,
@@ -43,7 +59,7 @@ function* run(inputs: RunInputs, scenario: Scenario): Stepwise<RunResults["failu
   // As in `place`, policies expect more of what is running, as well as of the workloads.
   const settings = { ...settingsFor(inputs, scenario), mix: undefined };
   const options = { policy, seed, preempt: config.preempt };
-  const { view, tester } = inputs.fleet.copyForOutages(settings, { options, batch: definitions });
+  const { view, tester } = inputs.fleet.forOutages(settings, { options, batch: definitions });
   const utilization = mapValues(view.utilization(), roundShare);
 
   const domains = view.failureDomains(config.by);
@@ -53,12 +69,12 @@ function* run(inputs: RunInputs, scenario: Scenario): Stepwise<RunResults["failu
   for (const positions of chosen) {
     yield tried.length / chosen.length;
     const lost = positions.map((position) => domains[position]);
-    tried.push({ lost, found: caseOf(lost, tester.test(lost, { withReasons: false })) });
+    tried.push({ lost, found: tryCase(tester, lost, { withReasons: false }) });
   }
   const cases = tried
     .sort((a, b) => worstFirst(a.found, b.found))
     .map(({ lost, found }, rank) =>
-      rank < EXPLAINED_CASES && found.unplaced > 0 ? caseOf(lost, tester.test(lost, { withReasons: true })) : found,
+      rank < EXPLAINED_CASES && found.unplaced > 0 ? tryCase(tester, lost, { withReasons: true }) : found,
     );
 
   const curve = cases.map(({ unplaced }) => unplaced);
