@@ -1,14 +1,21 @@
-import { explainAtTurn, FleetHandle } from "../../sdk/handle/index.js";
+import {
+  explainAtTurn,
+  FleetHandle,
+  type FleetView,
+  type PlanWithTurns,
+  placeAndReview,
+} from "../../sdk/handle/index.js";
 import type { Fleet } from "../../sdk/index.js";
 import type { PlanOptions } from "../../sdk/model/options.js";
-import type { Plan } from "../../sdk/model/results.js";
+import type { Explanation, Plan } from "../../sdk/model/results.js";
 import type { Workload } from "../../sdk/model/types.js";
 import type { FleetFlags, OutputFlags, PlanFlags, SaveFlags, ThreadFlags, WorkloadFlags } from "../flags.js";
 import { Inputs } from "../input/inputs.js";
 import { withSearchProgress } from "../output/progress.js";
 import { shown } from "../output/table.js";
-import { workloadRows } from "../output/workload-rows.js";
+import { type WorkloadRow, workloadRows } from "../output/workload-rows.js";
 import { placeReport } from "../views/plan.js";
+import { ROWS } from "../views/steps.js";
 import { printPlan } from "./print-plan.js";
 
 const MAX_EXPLAINED = 3;
@@ -25,32 +32,49 @@ async function placeOnThreads(
   return sharded.place(workloads, options).finally(() => sharded.close());
 }
 
-export async function place(
-  flags: FleetFlags & WorkloadFlags & PlanFlags & ThreadFlags & OutputFlags & SaveFlags,
-): Promise<number> {
+type Flags = FleetFlags & WorkloadFlags & PlanFlags & ThreadFlags & OutputFlags & SaveFlags;
+
+/** Returns the workloads for which the report shows fixes. An optimized plan has no turns at which to try one. */
+function toExplain({ unplaced }: Plan, flags: Flags): string[] {
+  if (flags.optimize) return [];
+  return [...new Set(unplaced.map(({ workload }) => workload))].slice(0, shown(MAX_EXPLAINED, flags));
+}
+
+export async function place(flags: Flags): Promise<number> {
   const inputs = new Inputs(flags, { disruptsRunning: flags.preempt === true });
   const workloads = await inputs.workloads(flags);
   const options = await inputs.planOptions(flags);
   const fleet = await inputs.fleet(flags);
-  const { threads = 1 } = flags;
-  const before = flags.json ? fleet : fleet.fork();
-  const placeWith = (onProgress?: PlanOptions["onProgress"]): Plan =>
-    inputs.locating(() => fleet.place(workloads, { ...options, onProgress }));
-  const placeHere = (): Plan | Promise<Plan> => (options.optimize ? withSearchProgress(placeWith) : placeWith());
-  const plan =
-    threads > 1
-      ? await placeOnThreads(fleet, workloads, options, threads).catch((error) => inputs.throwLocated(error))
-      : await placeHere();
-  function* report(): Generator<string> {
+  const handle = new FleetHandle(fleet);
+  const utilizationBefore = handle.read((state) => state.utilization());
+  const rowsOf = (plan: Plan, after: FleetView): WorkloadRow[] => {
     const ids = workloads.map(({ id }) => id);
-    const rows = new FleetHandle(fleet).read((state) => workloadRows(plan, ids, (id) => state.replicaCount(id)));
-    const utilizationBefore = new FleetHandle(before).read((state) => state.utilization());
-    // An optimized plan has no turns at which a fix could be tried.
-    const incomplete = options.optimize ? [] : [...new Set(plan.unplaced.map(({ workload }) => workload))];
-    const explained = incomplete.slice(0, shown(MAX_EXPLAINED, flags));
-    const found =
-      explained.length > 0 ? explainAtTurn(before, workloads, explained, { ...options, limit: 0 }).values() : [];
-    yield* placeReport(plan, { rows, utilizationBefore, explanations: [...found] }, flags);
+    return workloadRows(plan, ids, (id) => after.replicaCount(id), shown(ROWS, flags));
+  };
+
+  let rows: WorkloadRow[] = [];
+  let explanations: Explanation[] = [];
+  let plan: Plan;
+  if (flags.threads !== undefined && flags.threads > 1) {
+    const before = flags.json ? undefined : fleet.fork();
+    plan = await placeOnThreads(fleet, workloads, options, flags.threads).catch((error) => inputs.throwLocated(error));
+    if (before) {
+      rows = handle.read((after) => rowsOf(plan, after));
+      explanations = [...explainAtTurn(before, workloads, toExplain(plan, flags), { ...options, limit: 0 }).values()];
+    }
+  } else {
+    const review = (made: PlanWithTurns, after: FleetView): void => {
+      rows = rowsOf(made.plan, after);
+      explanations = [...made.explain(new Set(toExplain(made.plan, flags)), 0).values()];
+    };
+    const placeHere = (onProgress?: PlanOptions["onProgress"]): Plan => {
+      const settings = { ...options, onProgress };
+      return inputs.locating(() =>
+        flags.json ? fleet.place(workloads, settings) : placeAndReview(fleet, workloads, settings, review),
+      );
+    };
+    plan = options.optimize ? await withSearchProgress(placeHere) : placeHere();
   }
-  return printPlan(plan, report(), { fleet, inputs }, flags);
+  const report = placeReport(plan, { rows, declared: workloads.length, utilizationBefore, explanations }, flags);
+  return printPlan(plan, report, { fleet, inputs }, flags);
 }

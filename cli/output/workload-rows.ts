@@ -16,21 +16,45 @@ export interface WorkloadRow {
 
 const countReplicas = (refs: readonly ReplicaRef[]): number => new Set(refs.map(({ replica }) => replica)).size;
 
-function byWorkload<Step extends ReplicaRef>(steps: readonly Step[]): (id: string) => Step[] {
-  const groups = groupBy(steps, ({ workload }) => workload);
+function byWorkload<Step extends ReplicaRef>(steps: readonly Step[], ids: ReadonlySet<string>): (id: string) => Step[] {
+  const groups = groupBy(
+    steps.filter(({ workload }) => ids.has(workload)),
+    ({ workload }) => workload,
+  );
   return (id) => groups.get(id) ?? [];
 }
 
-/** `runningAfter` counts a workload's replicas once the plan is applied. Incomplete workloads come first, then changed ones. */
-export function workloadRows(plan: Plan, ids: readonly string[], runningAfter: (id: string) => number): WorkloadRow[] {
+const workloadsOf = (steps: readonly ReplicaRef[]): Set<string> => new Set(steps.map(({ workload }) => workload));
+
+/** Incomplete workloads come first, then changed ones. */
+function firstToShow({ placements, evictions, unplaced }: Plan, ids: readonly string[], most: number): string[] {
+  const incomplete = workloadsOf(unplaced);
+  const first = ids.filter((id) => incomplete.has(id));
+  if (first.length >= most) return first.slice(0, most);
+  const changed = workloadsOf([...placements, ...evictions]);
+  const complete = ids.filter((id) => !incomplete.has(id));
+  return [...first, ...complete.filter((id) => changed.has(id)), ...complete.filter((id) => !changed.has(id))].slice(
+    0,
+    most,
+  );
+}
+
+/** Returns at most `most` rows. `runningAfter` counts a workload's replicas once the plan is applied. */
+export function workloadRows(
+  plan: Plan,
+  ids: readonly string[],
+  runningAfter: (id: string) => number,
+  most = ids.length,
+): WorkloadRow[] {
+  const shown = new Set(firstToShow(plan, ids, most));
   const [placementsOf, evictionsOf, unplacedOf] = [
-    byWorkload(plan.placements),
-    byWorkload(plan.evictions),
-    byWorkload(plan.unplaced),
+    byWorkload(plan.placements, shown),
+    byWorkload(plan.evictions, shown),
+    byWorkload(plan.unplaced, shown),
   ];
   const { stepOrder = [] } = plan;
   const rolledOut = new Set(stepOrder.flatMap((run) => ("startRollout" in run ? run.startRollout : [])));
-  const rows = ids.map((workload): WorkloadRow => {
+  return [...shown].map((workload): WorkloadRow => {
     const [placements, evictions, unplaced] = [placementsOf(workload), evictionsOf(workload), unplacedOf(workload)];
     const [started, stopped, after] = [countReplicas(placements), countReplicas(evictions), runningAfter(workload)];
     const nodes = [...new Set(placements.map(({ node }) => node))];
@@ -54,7 +78,4 @@ export function workloadRows(plan: Plan, ids: readonly string[], runningAfter: (
       nodes,
     };
   });
-  const rank = ({ running, wanted, change }: WorkloadRow): number =>
-    running < wanted ? 0 : change === "stays" ? 2 : 1;
-  return rows.sort((a, b) => rank(a) - rank(b));
 }

@@ -37,7 +37,9 @@ function* stepSections(plan: Plan, flags: OutputFlags): Generator<string> {
 
 /** The report of `place` needs this, besides the plan. */
 export interface PlaceFacts {
+  /** These are the first of the `declared` workloads. */
   rows: readonly WorkloadRow[];
+  declared: number;
   utilizationBefore: Record<string, number>;
   /** These are for the first of the incomplete workloads. */
   explanations: readonly Explanation[];
@@ -45,11 +47,11 @@ export interface PlaceFacts {
 
 export function* placeReport(
   plan: Plan,
-  { rows, utilizationBefore, explanations }: PlaceFacts,
+  { rows, declared, utilizationBefore, explanations }: PlaceFacts,
   flags: OutputFlags & PriceFlags & PlanFlags,
 ): Generator<string> {
   yield verdict(placeVerdict(plan), plan);
-  yield* workloadsSection(rows, flags);
+  yield* workloadsSection(rows, declared, flags);
   yield* utilizationSection(plan.summary.utilization, flags, utilizationBefore);
   yield* unplacedSection("Unplaced", plan.unplaced, flags);
   yield* fixesSection(explanations, new Set(plan.unplaced.map(({ workload }) => workload)).size - explanations.length);

@@ -10,7 +10,8 @@ import { shown, type TextColumn, table } from "../output/table.js";
 import { cost, count, duration, plural } from "../output/words.js";
 import { groupBy, heading } from "./section.js";
 
-const ROWS = 10;
+/** A list shows this many rows, unless all are asked for. */
+export const ROWS = 10;
 
 type NamedTask = TaskRef & { name?: string };
 

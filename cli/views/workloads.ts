@@ -21,8 +21,13 @@ const COLUMNS: TextColumn<WorkloadRow>[] = [
   { title: "ON", cell: ({ nodes }) => firstFew(nodes, 2) },
 ];
 
-export function workloadsSection(rows: readonly WorkloadRow[], flags: OutputFlags): Iterable<string> {
-  return list("Workloads", rows, COLUMNS, flags);
+export function* workloadsSection(
+  rows: readonly WorkloadRow[],
+  declared: number,
+  flags: OutputFlags,
+): Generator<string> {
+  yield* list("Workloads", rows, COLUMNS, flags);
+  yield* more(declared - rows.length, "  ");
 }
 
 export function* fixLines(fixes: readonly Fix[]): Generator<string> {

@@ -220,6 +220,11 @@ export class Inventory {
     }
   }
 
+  /** Makes again the changes that a rollback has undone. */
+  redo(changes: readonly Change[]): void {
+    for (const change of changes) this.change(change);
+  }
+
   /** Ends the transaction, and returns what it changed. */
   commit(): Change[] {
     const changes = this.journal ?? [];

@@ -69,6 +69,11 @@ export class LiveFleet implements Fleet {
     });
   }
 
+  /** Lets sdk/handle run `place`, with its validation and its warnings, around a planner of its own. */
+  static placeWith(planner: typeof makePlan, fleet: Fleet, workloads: unknown, options: PlanOptions): Plan {
+    return (fleet as LiveFleet).#plan("change", workloads, options, planner);
+  }
+
   plan(workloads: unknown, options?: PlanOptions): Plan {
     return this.#plan("peek", workloads, options);
   }
@@ -180,10 +185,10 @@ export class LiveFleet implements Fleet {
     return this.#state.peek(({ inventory }) => documentOf(inventory));
   }
 
-  #plan(how: "peek" | "change", workloads: unknown, options: PlanOptions | undefined): Plan {
+  #plan(how: "peek" | "change", workloads: unknown, options: PlanOptions | undefined, planner = makePlan): Plan {
     const definitions = this.#checked(defineAll(workloads, this.#settings.profiles), workloads);
     const checked = options === undefined ? NO_OPTIONS : parse(planOptionsSchema, options, ["options"]);
-    return this.#planned(how, definitions, (solver) => makePlan(solver, definitions, checked));
+    return this.#planned(how, definitions, (solver) => planner(solver, definitions, checked));
   }
 
   /** Makes a plan, and warns of the replicas for which no node could be bought in the fleet as the plan leaves it. */

@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { explainAtTurn } from "../../../sdk/handle/index.js";
+import { explainAtTurn, placeAndReview } from "../../../sdk/handle/index.js";
 import { createFleet } from "../../../sdk/index.js";
 import { cores, elastic, livePool, machine, pluck } from "../../support/builders.js";
+import { anyWorkload, batchOf, checkProperty, fleetDocument, planOptions, rarely } from "../../support/generators.js";
 
 const explainLast = (document, batch) =>
   explainAtTurn(createFleet(document), batch, [batch.at(-1).id], {}).get(batch.at(-1).id);
@@ -68,4 +69,31 @@ test("a gang that fits is refused if its group does not", () => {
     cores("small", 1, { gang }),
   ]);
   expect(explanation).toMatchObject({ decision: "failure", reasons: [{ reason: "gang-incomplete" }] });
+});
+
+test("a review of a plan explains as a second plan does, and leaves the plan and the fleet as `place` does", () => {
+  const rollout = rarely(8, fc.constant({ maxSurge: 1 }));
+  const declared = fc
+    .tuple(anyWorkload, rollout)
+    .map(([workload, rollout]) =>
+      workload.gang || workload.replicas === "all" || !rollout ? workload : { ...workload, rollout },
+    );
+  let fixes = 0;
+  checkProperty(40, fleetDocument(), batchOf(anyWorkload), batchOf(declared, 5), planOptions, (...values) => {
+    const [document, running, batch, options] = values;
+    const [reviewed, plain] = [createFleet(document), createFleet(document)];
+    for (const fleet of [reviewed, plain]) fleet.place(running);
+    const ids = new Set(pluck(batch, "id").slice(1));
+    const expected = [...explainAtTurn(plain, batch, ids, options)];
+    let found = [];
+    const plan = placeAndReview(reviewed, batch, options, ({ explain }) => {
+      found = [...explain(ids)];
+    });
+    expect(found).toEqual(expected);
+    expect(plan).toEqual(plain.place(batch, options));
+    expect(reviewed.toJSON()).toEqual(plain.toJSON());
+    expect(reviewed.plan(running)).toEqual(plain.plan(running));
+    fixes += found.flatMap(([, explanation]) => explanation.fixes).length;
+  });
+  expect(fixes).toBeGreaterThan(10);
 });
