@@ -1,7 +1,7 @@
 // Times a whole `fleetfit place` process against a Node that does nothing. It runs on the openb trace if OPENB_DIR
 // names its folder, and otherwise on generated tables of the same size and columns.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { seededRandom } from "../sdk/model/hash.js";
@@ -59,12 +59,17 @@ try {
   if (folder === scratch) generate(folder);
   const place = ["dist/cli.js", "place", "--fleet", join(folder, NODES), "--workloads", join(folder, PODS)];
   console.log(`${folder === scratch ? "Generated tables" : "The openb trace"}: ${node(...place).split("\n")[0]}`);
+  // The code cache serves only the Node that made the build, so a copy without it shows what any other Node takes.
+  const uncached = join(scratch, "cli.mjs");
+  cpSync("dist/cli.js", uncached);
+  cpSync("dist/command", join(scratch, "command"), { recursive: true, filter: (path) => !path.endsWith(".cache") });
   const took = medians(
     {
       "node -e 0": () => node("-e", "0"),
       "fleetfit --version": () => node("dist/cli.js", "--version"),
       "fleetfit place": () => node(...place),
       "fleetfit place --json": () => node(...place, "--json"),
+      "fleetfit place, with no code cache": () => node(uncached, ...place.slice(1)),
     },
     5,
   );

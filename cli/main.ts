@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { COMMANDS } from "./commands/index.js";
@@ -25,9 +24,11 @@ checked), 2 bad input or usage.`,
 
 for (const addCommand of COMMANDS) addCommand(program);
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  // Never process.exit: it would cut off output that a slow pipe has yet to take.
-  process.exitCode = statusOfError(error);
+export async function main(): Promise<void> {
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    // Never process.exit: it would cut off output that a slow pipe has yet to take.
+    process.exitCode = statusOfError(error);
+  }
 }

@@ -1,8 +1,9 @@
 // Builds everything that the package ships into dist/. `--debug` keeps the kernel's assertions, and the code's names and layout.
-import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import asc from "assemblyscript/asc";
 import { bundle } from "./build/bundle.js";
+import { buildCommand } from "./build/command.js";
 import { writeKernelLayout } from "./build/kernel-layout.js";
 import { writeLicences } from "./build/licences.js";
 import { writeOpenApi } from "./build/openapi.js";
@@ -48,22 +49,19 @@ async function embedScript(name, entry) {
   embed(name, outputFiles[0].text);
 }
 
+const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const SHIPPED = {
+  format: "esm",
+  // Less text loads sooner. Lines stay short, since Node prints the one that threw.
+  minify: !debug,
+  lineLimit: 120,
+  platform: "neutral",
+  external: ["node:*", ...Object.keys({ ...dependencies, ...peerDependencies })],
+};
+
 function buildEntries(entryPoints, outdir, plugins = []) {
-  const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-  return bundle({
-    entryPoints,
-    outdir,
-    plugins,
-    chunkNames: "chunks/[name]-[hash]",
-    // Entries share chunks, and so one FleetfitError class.
-    splitting: true,
-    format: "esm",
-    // Less text loads sooner. Lines stay short, since Node prints the one that threw.
-    minify: !debug,
-    lineLimit: 120,
-    platform: "neutral",
-    external: ["node:*", ...Object.keys({ ...dependencies, ...peerDependencies })],
-  });
+  // Entries share chunks, and so one FleetfitError class.
+  return bundle({ ...SHIPPED, entryPoints, outdir, plugins, chunkNames: "chunks/[name]-[hash]", splitting: true });
 }
 
 /** workerd refuses to compile Wasm from bytes, so there one module is swapped for one that imports the file. */
@@ -85,9 +83,7 @@ await buildKernel();
 await embedScript("report", "cli/simulate/report/page/main.ts");
 await embedScript("thread", "workers/threads/thread-main.ts");
 await buildEntries({ ...PORTABLE_ENTRIES, ...OTHER_ENTRIES }, "dist");
-// Apart from the library: its many subcommands would cut the solver into more files, and each slows an import.
-await buildEntries({ cli: "cli/main.ts" }, "dist");
-chmodSync("dist/cli.js", 0o755);
+await buildCommand(SHIPPED);
 await buildForWorkerd();
 await writeSchemas("dist/schemas");
 await writeOpenApi("dist/schemas/openapi.json");

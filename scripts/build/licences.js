@@ -6,8 +6,6 @@ function noticeOf(folder) {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
   const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
   const texts = files.map((file) => readFileSync(join(folder, file), "utf8").trim());
-  // The loader is published without the licence of the project that it is part of.
-  if (name === "@assemblyscript/loader" && texts.length === 0) return noticeOf("node_modules/assemblyscript");
   if (texts.length === 0) throw new Error(`${name} is bundled, but has no licence file to pass on`);
   return [`${name} ${version} (${license})`, ...texts].join("\n\n");
 }

@@ -1,4 +1,3 @@
-import { instantiateSync } from "@assemblyscript/loader";
 import type { Arena, Memory } from "../inventory/arena.js";
 import { FleetfitError } from "../model/errors.js";
 import { compileKernel } from "./wasm-module.js";
@@ -46,7 +45,7 @@ export class WasmInstance implements Memory {
   constructor() {
     const module = kernelModule();
     try {
-      this.exports = instantiateSync<KernelExports>(module, {}).exports;
+      this.exports = new WebAssembly.Instance(module).exports as KernelExports;
     } catch (error) {
       const problem = `this runtime cannot give the fleet a Wasm memory (${error}); raise its limit on virtual memory, or ${ADVICE}`;
       throw new FleetfitError("wasm-unavailable", problem);

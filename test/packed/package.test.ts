@@ -80,7 +80,7 @@ describe("the tarball", () => {
 
   test("passes on the licences of what it bundles", () => {
     const notice = readFileSync(join(installed, "dist/THIRD-PARTY-LICENSES.txt"), "utf8");
-    for (const name of ["valibot", "js-yaml", "papaparse", "comlink", "chart.js"])
+    for (const name of ["valibot", "js-yaml", "papaparse", "comlink", "chart.js", "commander"])
       expect(notice).toContain(`\n${name} `);
   });
 
@@ -102,7 +102,8 @@ describe("the tarball", () => {
 
   test("the main entry loads no YAML, CSV, command or queue code", async () => {
     const { text } = await importsOf(exports["."].default);
-    const texts = await Promise.all(["./dist/formats.js", "./dist/cli.js", "./dist/scheduler.js"].map(importsOf));
+    const texts = await Promise.all(["./dist/formats.js", "./dist/scheduler.js"].map(importsOf));
+    texts.push({ text: readFileSync(join(installed, "dist/command/main.cjs"), "utf8") });
     for (const mark of ["YAMLException", "UndetectableDelimiter", "commander", "localityDelay"]) {
       expect(
         texts.some((other) => other.text.includes(mark)),

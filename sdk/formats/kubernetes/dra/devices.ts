@@ -29,7 +29,13 @@ export const keyOf = (driver: string, pool: string, device: string): string => `
 /** Drivers are named as `gpu.nvidia.com`, `gpu.amd.com` and `gpu.intel.com` are. */
 export const isGpuDriver = (driver: string): boolean => /(^|[.-])gpu\./.test(driver);
 
-const byName = new Intl.Collator("en", { numeric: true }).compare;
+/** It is made on first use, since the first collator of a process takes milliseconds. */
+let collator: Intl.Collator | undefined;
+
+function byName(a: string, b: string): number {
+  collator ??= new Intl.Collator("en", { numeric: true });
+  return collator.compare(a, b);
+}
 
 /** A name without a domain is in the driver's. */
 function qualified<T>(entries: Readonly<Record<string, T>> | undefined, driver: string): Record<string, T> {

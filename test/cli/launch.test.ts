@@ -1,0 +1,31 @@
+import { spawnSync } from "node:child_process";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { cacheIn } from "../../cli/launch/script.js";
+import { fleetfit, ROOT, scratchFolder } from "./support.js";
+
+const PLACE = "place -f examples/quickstart/fleet.yaml -w examples/quickstart/workloads.yaml".split(" ");
+
+test("the Node that made the build accepts its code cache", () => {
+  const folder = join(ROOT, "dist/command");
+  const check = `const [file, cache] = process.argv.slice(1);
+    const script = new vm.Script(fs.readFileSync(file, "utf8"), { cachedData: fs.readFileSync(cache) });
+    console.log(script.cachedDataRejected);`;
+  const args = ["-e", check, join(folder, "main.cjs"), cacheIn(folder)];
+  expect(spawnSync(process.execPath, args, { encoding: "utf8", env: {} }).stdout).toBe("false\n");
+});
+
+test.each([
+  ["is missing", (cache) => rmSync(cache)],
+  ["is empty", (cache) => writeFileSync(cache, "")],
+  ["is cut short", (cache) => writeFileSync(cache, readFileSync(cache).subarray(0, 100_000))],
+  ["was made under other flags", () => {}, "--no-opt"],
+])("the answer is the same if the cache %s", (_, spoil, ...flags) => {
+  const folder = scratchFolder({ "package.json": { type: "module" } });
+  for (const name of ["cli.js", "command"]) cpSync(join(ROOT, "dist", name), join(folder, name), { recursive: true });
+  spoil(cacheIn(join(folder, "command")));
+  const args = [...flags, join(folder, "cli.js"), ...PLACE];
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd: ROOT, encoding: "utf8" });
+  expect({ status, stdout, stderr }).toEqual({ status: 0, stdout: fleetfit(PLACE).stdout, stderr: "" });
+});
