@@ -38,8 +38,9 @@ async function buildKernel() {
   const streams = { stdout: process.stdout, stderr: process.stderr };
   const { error } = await asc.main(["--target", debug ? "debug" : "release"], streams);
   if (error) throw error;
-  // Embedded as text, so that users host no file and configure no bundler.
-  embed("kernel", readFileSync("build/kernel.wasm", "base64"));
+  // Embedded as text, so that users host no file and configure no bundler. Base64 would be shorter, but hides
+  // repeats from gzip.
+  embed("kernel", readFileSync("build/kernel.wasm", "hex"));
   writeFileSync("build/kernel.d.wasm.ts", "declare const module: WebAssembly.Module;\nexport default module;\n");
 }
 
