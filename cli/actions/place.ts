@@ -56,11 +56,13 @@ export async function place(flags: Flags): Promise<number> {
   let explanations: Explanation[] = [];
   let plan: Plan;
   if (flags.threads !== undefined && flags.threads > 1) {
-    const before = flags.json ? undefined : fleet.fork();
     plan = await placeOnThreads(fleet, workloads, options, flags.threads).catch((error) => inputs.throwLocated(error));
-    if (before) {
-      rows = handle.read((after) => rowsOf(plan, after));
-      explanations = [...explainAtTurn(before, workloads, toExplain(plan, flags), { ...options, limit: 0 }).values()];
+    rows = handle.read((after) => rowsOf(plan, after));
+    const ids = flags.json ? [] : toExplain(plan, flags);
+    if (ids.length > 0) {
+      // A fleet that threads plan for must have no forks, so its earlier state is loaded again.
+      const before = await inputs.fleet(flags);
+      explanations = [...explainAtTurn(before, workloads, ids, { ...options, limit: 0 }).values()];
     }
   } else {
     const review = (made: PlanWithTurns, after: FleetView): void => {

@@ -18,11 +18,9 @@ export function explainAtTurn(
   ids: Iterable<string>,
   options: ExplainOptions,
 ): Map<string, Explanation> {
-  const wanted = new Set(ids);
-  if (wanted.size === 0) return new Map();
   const handle = new FleetHandle(fleet);
   const definitions = defineAll(batch, handle.profiles);
-  return handle.read((state) => explainTurns(FleetState.solverOf(state), definitions, wanted, options));
+  return handle.read((state) => explainTurns(FleetState.solverOf(state), definitions, new Set(ids), options));
 }
 
 /**

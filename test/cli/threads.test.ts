@@ -12,6 +12,9 @@ const cwd = scratchFolder({
   "warned.json": { workloads: [cores("a", 1, { optionalResources: { network: 1 } })] },
   "busy.json": busyFleet(3000, true),
   "many.json": { workloads: times(300, freshRequests()) },
+  "crowded.json": {
+    workloads: [cores("first", 10, { replicas: 20 }), cores("left", 8), cores("last", 5, { replicas: 20 })],
+  },
   "bad.yaml": "workloads:\n  - id: a\n  - id: b\n    resources: { cpu: lots }\n",
 });
 
@@ -32,6 +35,15 @@ test("place prints and saves the same on threads", () => {
   });
   expect(one.plan.summary.placed).toBeGreaterThan(0);
   expect(two).toEqual(one);
+});
+
+test("place reports the same use and the same fixes on threads", () => {
+  const [one, two] = [1, 2].map((threads) =>
+    fleetfit(`place -f small.json -w crowded.json --threads ${threads}`, { cwd }),
+  );
+  expect(one.stdout).toContain("0.0% →");
+  expect(one.stdout).toContain("ask for 2 fewer cores: 20 nodes");
+  expect(two.stdout).toBe(one.stdout);
 });
 
 test.each(["place", "simulate fill --seeds 1-2"])("on threads, an error of %s names file and line", (command) => {
