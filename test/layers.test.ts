@@ -22,7 +22,7 @@ const LEVELS = [
   planner("apply"),
   planner("moves"),
   planner("explain"),
-  planner("plan.ts", "capacity.ts"),
+  planner("plan.ts", "capacity"),
   planner("optimize"),
   planner("declare"),
   planner("groups"),

@@ -1,5 +1,5 @@
 import type { Fleet, Workload } from "../../sdk/index.js";
-import { define } from "../../sdk/model/definition.js";
+import { define } from "../../sdk/model/define.js";
 import { LiveFleet } from "../../sdk/planner/fleet/live-fleet.js";
 import { binpack } from "../../sdk/policies/packing.js";
 import { GIB } from "./fleets.js";

@@ -1,6 +1,6 @@
 import { accessSync, constants, mkdirSync } from "node:fs";
 import { createFleet, type Fleet } from "../../sdk/index.js";
-import { defineAll } from "../../sdk/model/definition.js";
+import { defineAll } from "../../sdk/model/define.js";
 import { FleetfitError, show } from "../../sdk/model/errors.js";
 import { SHIPPED } from "../../sdk/model/intent/profiles.js";
 import { isRunnable } from "../../sdk/model/process-fields.js";

@@ -1,4 +1,4 @@
-import { defineAll } from "../model/definition.js";
+import { defineAll } from "../model/define.js";
 import type { ExplainOptions, PlanOptions } from "../model/options.js";
 import type { Explanation, Plan } from "../model/results.js";
 import type { Workload } from "../model/types.js";

@@ -1,6 +1,6 @@
 import type { Definition } from "../model/definition.js";
 import { DemandCounts } from "../model/mix.js";
-import { addTo, removeFrom } from "../model/multimap.js";
+import { Multimap } from "../model/multimap.js";
 import { ApartIndex } from "./apart-index.js";
 import type { Binding } from "./binding.js";
 import { LabelIndex } from "./label-index.js";
@@ -97,7 +97,7 @@ export class Running {
   readonly workloads = new Map<string, ActiveWorkload>();
   readonly byLabels = new LabelIndex<ActiveWorkload>(() => this.workloads.values());
   readonly byApart = new ApartIndex<ActiveWorkload>();
-  readonly byPort = new Map<string, Set<ActiveWorkload>>();
+  readonly byPort = new Multimap<string, ActiveWorkload>();
   /** These daemons run. The version rises whenever the set changes. */
   readonly daemons = new Set<Definition>();
   daemonsVersion = 0;
@@ -163,7 +163,10 @@ export class Running {
       this.daemonsVersion++;
     }
     if (!relations) return;
-    for (const { port } of relations.ports) (present ? addTo : removeFrom)(this.byPort, port, active);
+    for (const { port } of relations.ports) {
+      if (present) this.byPort.add(port, active);
+      else this.byPort.delete(port, active);
+    }
     for (const term of relations.apart) {
       if (present) this.byApart.add(term, active, definition);
       else this.byApart.remove(term, active, definition);

@@ -1,18 +1,13 @@
 // A workload as the solver holds it: validated, with exact amounts and compiled selectors. It is immutable.
 
-import { ANY_DOMAIN, checkUnique, checkWorkload } from "./consistency.js";
+import { ANY_DOMAIN } from "./consistency.js";
 import { type Constraints, constraintsOf, RELATION_FIELDS, type Relations, relationsOf } from "./constraints.js";
 import { alignDemand, type Demand, demandOf, sumDemands, takenKey } from "./demand.js";
 import { own } from "./dictionary.js";
-import type { Segments } from "./errors.js";
 import { combine, hashData, hashText } from "./hash.js";
-import { type Profiles, SHIPPED } from "./intent/profiles.js";
 import { Interner } from "./interner.js";
-import { checkLimit, LIMITS } from "./limits.js";
-import { workloadSchema } from "./schemas.js";
 import { matches } from "./selector.js";
 import type { Gang, Needs, TaskSpec, Workload } from "./types.js";
-import { parse } from "./validate.js";
 import { REVISION } from "./well-known-labels.js";
 import { FieldSet } from "./workload-fields.js";
 
@@ -76,6 +71,8 @@ interface CompiledNeeds {
 const interned = new Interner<CompiledNeeds>(8192);
 
 const NEEDS_FIELDS = new FieldSet("needs");
+const CONSTRAINT_SOURCES = new FieldSet("node", "replica", "intent");
+const RELATION_SOURCES = new FieldSet("relation", "soft-relation", "replica");
 const POOL_FIELDS = new FieldSet("pools");
 const ADMISSION_FIELDS = new FieldSet("admission");
 
@@ -84,6 +81,16 @@ function compileNeeds(spec: Workload): CompiledNeeds {
     const tasks = spec.tasks?.map((task) => taskOf(task, task, spec)) ?? [taskOf({ name: "main" }, spec, spec)];
     return { tasks, parts: partsOf(tasks, spec), hash: undefined };
   });
+}
+
+/** Hashes the fields other than the id and the needs. */
+function hashFields(spec: Workload): number {
+  let hash = 0;
+  for (const key of Object.keys(spec) as (keyof Workload)[]) {
+    if (key === "id" || NEEDS_FIELDS.has(key) || (key === "replicas" && spec.replicas === 1)) continue;
+    hash = (hash + combine(hashText(key), hashData(spec[key]))) | 0;
+  }
+  return hash;
 }
 
 export class Definition {
@@ -102,21 +109,27 @@ export class Definition {
   readonly constraints: Constraints;
   readonly relations: Relations | undefined;
   private readonly compiled: CompiledNeeds;
+  /** Definitions that differ only in their ids and needs share this. */
+  private readonly fieldsDigest: { hash: number | undefined };
   private knownHash: number | undefined;
 
-  /** `spec` must be a validated copy, which the user can no longer change. A `twin` has the same one, compiled. */
-  constructor(spec: Workload, id: string = spec.id, twin?: Definition) {
+  /**
+   * `spec` must be a validated copy, which the user can no longer change. Given a `model` whose spec differs only in its
+   * id and in the `changed` fields, it takes over what was compiled from the others.
+   */
+  constructor(spec: Workload, id: string = spec.id, model?: Definition, changed: readonly string[] = NONE) {
     this.spec = spec;
     this.id = id;
-    this.compiled = twin?.compiled ?? compileNeeds(spec);
+    this.fieldsDigest = model && NEEDS_FIELDS.hasAll(changed) ? model.fieldsDigest : { hash: undefined };
+    this.compiled = model && !NEEDS_FIELDS.hasAny(changed) ? model.compiled : compileNeeds(spec);
     this.tasks = this.compiled.tasks;
     this.parts = this.compiled.parts;
     this.perNode = spec.replicas === "all";
     this.replicas = typeof spec.replicas === "number" ? spec.replicas : 1;
     this.together = spec.together ?? "node";
     this.priority = spec.priority ?? 0;
-    this.constraints = twin?.constraints ?? constraintsOf(spec);
-    this.relations = twin ? twin.relations : relationsOf(spec);
+    this.constraints = model && !CONSTRAINT_SOURCES.hasAny(changed) ? model.constraints : constraintsOf(spec);
+    this.relations = model && !RELATION_SOURCES.hasAny(changed) ? model.relations : relationsOf(spec);
   }
 
   get pinned(): boolean {
@@ -209,31 +222,8 @@ export class Definition {
         require || avoid || command || image || env ? [{ name, require, avoid, command, image, env }] : [],
       ),
     ]);
-    let hash = combine(hashText(this.id), this.compiled.hash);
-    for (const key of Object.keys(this.spec) as (keyof Workload)[]) {
-      if (key === "id" || NEEDS_FIELDS.has(key) || (key === "replicas" && this.spec.replicas === 1)) continue;
-      hash = (hash + combine(hashText(key), hashData(this.spec[key]))) | 0;
-    }
-    this.knownHash = hash;
-    return hash;
+    this.fieldsDigest.hash ??= hashFields(this.spec);
+    this.knownHash = (combine(hashText(this.id), this.compiled.hash) + this.fieldsDigest.hash) | 0;
+    return this.knownHash;
   }
-}
-
-export function define(workload: unknown, at: Segments = [], profiles: Profiles = SHIPPED): Definition {
-  const spec = parse(workloadSchema, workload, at);
-  checkWorkload(spec, at);
-  return new Definition(profiles.resolve(spec, at));
-}
-
-/** Validates one workload, or a list of them, as the input of one call. */
-export function defineAll(workloads: unknown, profiles?: Profiles): Definition[] {
-  const definitions = Array.isArray(workloads)
-    ? Array.from(workloads, (workload, index) => define(workload, ["workloads", index], profiles))
-    : [define(workloads, [], profiles)];
-  const ids = definitions.map((definition) => definition.id);
-  checkUnique(ids, "workload id", (index) => ["workloads", index, "id"]);
-  let tasks = 0;
-  for (const definition of definitions) tasks += definition.tasks.length * definition.replicas;
-  checkLimit(tasks, LIMITS.replicas, "tasks in one call");
-  return definitions;
 }

@@ -176,7 +176,5 @@ export function decimal(least = -1e18): v.GenericSchema<number> {
 
 export const flag = v.boolean("true or false");
 export const text = v.string("text; put it in quotes");
-export const name = withShortcut(
-  v.pipe(text, v.nonEmpty("a name; write at least one character")),
-  (value) => typeof value === "string" && value !== "",
-);
+export const isName = (value: unknown): value is string => typeof value === "string" && value !== "";
+export const name = withShortcut(v.pipe(text, v.nonEmpty("a name; write at least one character")), isName);

@@ -1,12 +1,22 @@
-import { addTo, removeFrom } from "./multimap.js";
+import { Multimap } from "./multimap.js";
 import { type Matcher, matches, type Test } from "./selector.js";
 
-/** Among the tests that list their values, returns the one that `cost` finds cheapest to look up. */
+/** A test that leaves this many is narrow enough. */
+const FEW = 1;
+
+/** Among the tests that list their values, returns one that `cost` finds cheap to look up. */
 export function narrowestTest(tests: readonly Test[], cost: (key: string, value: string) => number): Test | undefined {
-  let [narrowest, least]: [Test | undefined, number] = [undefined, Number.POSITIVE_INFINITY];
+  let narrowest: Test | undefined;
+  let least = Number.POSITIVE_INFINITY;
   for (const test of tests) {
-    const total = test.in?.reduce((sum, value) => sum + cost(test.key, value), 0) ?? least;
-    if (total < least) [narrowest, least] = [test, total];
+    if (!test.in) continue;
+    let total = 0;
+    for (const value of test.in) total += cost(test.key, value);
+    // Nothing is gained by looking further, and asking about another key may build an index for it.
+    if (total <= FEW) return test;
+    if (total >= least) continue;
+    narrowest = test;
+    least = total;
   }
   return narrowest;
 }
@@ -20,16 +30,16 @@ const ANY_LABELS: Anchor = { key: "", in: [""] };
 /** Holds items that each select workloads, and finds those that select a given one without trying them all. */
 export class SelectorIndex<Item extends { readonly workloads: Matcher }> {
   private readonly anchors = new Map<Item, readonly Anchor[]>();
-  private readonly byLabel = new Map<string, Map<string, Set<Item>>>();
+  private readonly byLabel = new Map<string, Multimap<string, Item>>();
 
   add(item: Item): void {
-    const crowding = (key: string, value: string): number => this.byLabel.get(key)?.get(value)?.size ?? 0;
+    const crowding = (key: string, value: string): number => this.byLabel.get(key)?.count(value) ?? 0;
     const anchors = item.workloads.terms.map((tests) => narrowestTest(tests, crowding) ?? ANY_LABELS);
     this.anchors.set(item, anchors);
     for (const { key, in: values = [] } of anchors) {
-      const byValue = this.byLabel.get(key) ?? new Map<string, Set<Item>>();
-      for (const value of values) addTo(byValue, value, item);
-      if (byValue.size > 0) this.byLabel.set(key, byValue);
+      const byValue = this.byLabel.get(key) ?? new Multimap();
+      for (const value of values) byValue.add(value, item);
+      if (!byValue.isEmpty) this.byLabel.set(key, byValue);
     }
   }
 
@@ -37,8 +47,8 @@ export class SelectorIndex<Item extends { readonly workloads: Matcher }> {
     for (const { key, in: values = [] } of this.anchors.get(item) ?? []) {
       const byValue = this.byLabel.get(key);
       if (!byValue) continue;
-      for (const value of values) removeFrom(byValue, value, item);
-      if (byValue.size === 0) this.byLabel.delete(key);
+      for (const value of values) byValue.delete(value, item);
+      if (byValue.isEmpty) this.byLabel.delete(key);
     }
     this.anchors.delete(item);
   }
@@ -50,8 +60,9 @@ export class SelectorIndex<Item extends { readonly workloads: Matcher }> {
     const collect = (key: string, value: string | undefined): void => {
       const items = value === undefined ? undefined : this.byLabel.get(key)?.get(value);
       if (!items) return;
-      mayRepeat ||= found.length > 0;
+      const before = found.length;
       for (const item of items) if (matches(item.workloads, labelOf)) found.push(item);
+      mayRepeat ||= before > 0 && found.length > before;
     };
     collect(ANY_LABELS.key, "");
     collect("workload", labelOf("workload"));

@@ -45,14 +45,30 @@ export function compileSelector(selector: Selector): Matcher {
       .sort(compareText)
       .map((key) => compileTest(key, asCondition(term[key]))),
   );
-  return { terms, key: JSON.stringify(terms) };
+  return matcherOf(terms);
 }
 
 /** Returns the conjunction of two selectors, either of which may be absent. */
 export function both(first: Matcher | undefined, second: Matcher | undefined): Matcher | undefined {
   if (!first || !second) return first ?? second;
   const terms = first.terms.flatMap((tests) => second.terms.map((more) => [...tests, ...more]));
-  return { terms, key: JSON.stringify(terms) };
+  return matcherOf(terms);
+}
+
+/** Every Deployment has a selector of its own, so the usual test gets a key that is short and quick to make. */
+function keyOf(test: Test): string {
+  const { key, in: values, not, exists, gt, lt } = test;
+  const isEquality = values?.length === 1 && !not && exists === undefined && gt === undefined && lt === undefined;
+  return isEquality ? `${key.length}:${key}${values[0].length}:${values[0]}` : JSON.stringify(test);
+}
+
+function matcherOf(terms: Matcher["terms"]): Matcher {
+  let key = "";
+  for (const tests of terms) {
+    key += "|";
+    for (const test of tests) key += keyOf(test);
+  }
+  return { terms, key: `(${key})` };
 }
 
 function sortedSet(values: string[]): string[] {

@@ -91,6 +91,16 @@ export class FieldSet<Role extends FieldRole> {
     return this.names.has(name);
   }
 
+  hasAny(names: readonly string[]): boolean {
+    for (const name of names) if (this.has(name)) return true;
+    return false;
+  }
+
+  hasAll(names: readonly string[]): boolean {
+    for (const name of names) if (!this.has(name)) return false;
+    return true;
+  }
+
   /**
    * Returns the names and values that the workload states, alternating, or undefined if it states none. This runs for
    * every workload of a batch, so it walks the few keys that the workload has and not the many that it could have.

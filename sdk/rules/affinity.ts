@@ -1,5 +1,5 @@
 import { selects } from "../inventory/label-index.js";
-import { type Mask, subtract, unite } from "../inventory/mask.js";
+import type { Mask } from "../inventory/mask.js";
 import type { RelationTerm } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
 import { matching } from "./population.js";
@@ -10,19 +10,21 @@ function termsOf({ relations }: Definition): readonly RelationTerm[] {
   return relations?.with ?? [];
 }
 
-function clearSatisfying({ inventory, cache, definition }: RuleContext, term: RelationTerm, mask: Mask): void {
+function keepSatisfying({ cache, definition }: RuleContext, term: RelationTerm, candidates: Mask): void {
   const partners = matching(term.workloads);
+  const counts = cache.domainCounts(partners, term.topology);
   // The first replica of a group that keeps together has nobody to join, so it may go to any domain. It is the first
   // only if all of its terms about that group find no partner.
   const isAboutSameGroup = (other: RelationTerm): boolean =>
     other.hard === term.hard && other.workloads.key === term.workloads.key;
   const isFirst =
+    counts.occupied === 0 &&
     selects(term.workloads, definition) &&
     termsOf(definition).every(
       (other) => !isAboutSameGroup(other) || cache.domainCounts(partners, other.topology).occupied === 0,
     );
-  if (isFirst) subtract(mask, inventory.index.byLabel(term.topology).covered);
-  else cache.domainCounts(partners, term.topology).clearAbove(0, mask);
+  if (isFirst) counts.domains.keepCovered(candidates);
+  else counts.keepOccupied(candidates);
 }
 
 function needsPartner(definition: Definition, other: Definition): boolean {
@@ -37,23 +39,13 @@ export const affinity: RelationRule<"with" | "labels"> = {
   fields: ["with", "labels"],
 
   narrow(context, candidates) {
-    for (const term of termsOf(context.definition)) {
-      if (!term.hard) continue;
-      const { index } = context.inventory;
-      const failing = index.borrowCopy(candidates);
-      clearSatisfying(context, term, failing);
-      subtract(candidates, failing);
-      index.giveBack(failing);
-    }
+    for (const term of termsOf(context.definition)) if (term.hard) keepSatisfying(context, term, candidates);
   },
 
   preferences: (context) =>
     termsOf(context.definition)
       .filter(({ hard }) => !hard)
-      .map((term) => ({
-        weight: -1,
-        setBits: (mask) => clearSatisfying(context, term, unite(mask, context.inventory.index.inUse)),
-      })),
+      .map((term) => ({ weight: -1, keepHigher: (candidates) => keepSatisfying(context, term, candidates) })),
 
   // The workload's own replicas can go only to domains that are open already.
   curedByPlacing: "others",

@@ -68,9 +68,9 @@ export const antiAffinity: RelationRule<"apart" | "labels"> = {
     forEachTerm(context, false, (counts, more) =>
       terms.push({
         weight: -1,
-        setBits(mask) {
-          counts.setAbove(0, mask);
-          more?.setAbove(0, mask);
+        keepHigher(candidates) {
+          counts.clearAbove(0, candidates);
+          more?.clearAbove(0, candidates);
         },
       }),
     );

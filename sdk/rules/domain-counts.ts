@@ -1,6 +1,6 @@
 import { type Engine, subtractionCost } from "../engine/engine.js";
 import type { Inventory } from "../inventory/inventory.js";
-import { has, type Mask, setBit, unite } from "../inventory/mask.js";
+import { has, intersect, type Mask, setBit } from "../inventory/mask.js";
 import type { Partition } from "../inventory/partition.js";
 import { RECENT_EVENTS } from "../inventory/running.js";
 import { BoundedCache } from "../model/bounded-cache.js";
@@ -17,13 +17,14 @@ const DOMAIN_COST = 6;
 export class DomainCounts {
   /** The number of replicas on nodes that lack the label. */
   unlabelled = 0;
+  /** This is the topology's partition, as of the last `catchUp`. */
+  domains: Partition;
   readonly population: Population;
   readonly topology: string;
   /** This is the key of the nodes whose replicas are counted. */
   readonly countedKey: string;
   private readonly inventory: Inventory;
   private readonly engine: Engine;
-  private domains: Partition;
   private eligible: Mask | undefined;
   /** The keys are the numbers of the occupied domains. */
   private counts = new SparseCounts();
@@ -87,13 +88,12 @@ export class DomainCounts {
     return this.wasMember;
   }
 
-  /** Sets the bits of the nodes whose domain has more than `threshold` replicas. */
-  setAbove(threshold: number, mask: Mask): void {
-    if (this.isWorthAMask) unite(mask, this.maskAbove(threshold));
-    else this.markAbove(threshold, mask, true);
+  /** Clears the nodes whose domain has no replica, and those that lack the label. */
+  keepOccupied(mask: Mask): void {
+    intersect(mask, this.maskAbove(0));
   }
 
-  /** Clears those bits. */
+  /** Clears the nodes whose domain has more than `threshold` replicas. */
   clearAbove(threshold: number, mask: Mask): void {
     if (this.isWorthAMask) this.engine.subtract(mask, this.maskAbove(threshold));
     else this.markAbove(threshold, mask, false);

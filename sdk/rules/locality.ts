@@ -3,7 +3,7 @@ import { intersect, type Mask } from "../inventory/mask.js";
 import type { Constraints } from "../model/constraints.js";
 import type { Locality, LocalityLevel } from "../model/types.js";
 import { softenEntries } from "./remedy.js";
-import type { NodeContext, NodeRule, RankTerm } from "./rule.js";
+import { type NodeContext, type NodeRule, type RankTerm, rankTerm } from "./rule.js";
 
 /** The label that names a place. The nearest that a placement can come to a core is its node. */
 const LABEL_OF: Record<Exclude<LocalityLevel, "cluster">, string> = {
@@ -46,8 +46,8 @@ function setRackBits(inventory: Inventory, entry: Locality, mask: Mask): void {
 /** An entry gives its weight once to the racks of its places, and once more to the places themselves. */
 export function localityTerms({ inventory, constraints }: NodeContext<"locality">): RankTerm[] {
   return entriesOf(constraints).flatMap((entry): RankTerm[] => [
-    { weight: entry.weight ?? 1, setBits: (mask) => setRackBits(inventory, entry, mask) },
-    { weight: entry.weight ?? 1, setBits: (mask) => setPlaceBits(inventory, entry, mask) },
+    rankTerm(inventory, entry.weight ?? 1, (mask) => setRackBits(inventory, entry, mask)),
+    rankTerm(inventory, entry.weight ?? 1, (mask) => setPlaceBits(inventory, entry, mask)),
   ]);
 }
 

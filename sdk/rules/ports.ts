@@ -25,7 +25,7 @@ function clashingWith(claim: PortClaim): Population {
     kind: "port",
     key: `${port} ${address ?? ""}`,
     includes: (definition) => holdsPort(definition, claim),
-    candidates: (running) => running.byPort.get(port) ?? [],
+    candidates: (running) => running.byPort.get(port),
   };
 }
 

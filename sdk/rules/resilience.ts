@@ -1,4 +1,3 @@
-import { subtract, unite } from "../inventory/mask.js";
 import type { DomainCounts } from "./domain-counts.js";
 import { ownReplicas } from "./population.js";
 import type { RankTerm, RuleContext } from "./rule.js";
@@ -23,10 +22,10 @@ export function resilienceTerms(context: Resilient): RankTerm[] {
   const { index } = context.inventory;
   return (context.definition.relations?.resilience ?? []).map((label) => ({
     weight: -1,
-    setBits(mask): void {
+    keepHigher(candidates): void {
       const counts = resilienceCounts(context, label);
-      if (counts.unlabelled > 0) subtract(unite(mask, index.inUse), index.byLabel(label).covered);
-      counts.setAbove(0, mask);
+      if (counts.unlabelled > 0) index.byLabel(label).keepCovered(candidates);
+      counts.clearAbove(0, candidates);
     },
   }));
 }

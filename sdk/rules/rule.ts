@@ -1,6 +1,6 @@
 // What a rule declares about itself. Callers ask `index.ts` for the rules that have a property, and never name one.
 import type { Inventory } from "../inventory/inventory.js";
-import type { Mask } from "../inventory/mask.js";
+import { intersect, type Mask, subtract } from "../inventory/mask.js";
 import type { TierEntry } from "../model/catalog.js";
 import type { ConstraintField, Constraints, RelationTerm } from "../model/constraints.js";
 import type { Definition, Part } from "../model/definition.js";
@@ -41,8 +41,28 @@ export interface RuleContext extends NodeContext {
 /** A set of nodes that rank higher than the rest by `weight`, or lower if it is negative. */
 export interface RankTerm {
   readonly weight: number;
-  /** Sets the bits of those nodes in an empty mask. */
-  setBits(mask: Mask): void;
+  /** Clears the nodes that rank lower: those outside the set, or those in it if the weight is negative. */
+  keepHigher(candidates: Mask): void;
+}
+
+/** Makes a term from a function that sets the bits of its nodes in an empty mask. */
+export function rankTerm({ index }: Inventory, weight: number, setBits: (mask: Mask) => void): RankTerm {
+  return {
+    weight,
+    keepHigher(candidates) {
+      const nodes = index.borrowCopy(candidates).fill(0);
+      setBits(nodes);
+      (weight < 0 ? subtract : intersect)(candidates, nodes);
+      index.giveBack(nodes);
+    },
+  };
+}
+
+/** Returns those of the candidates that are in the term's set, as a new mask. */
+export function nodesIn(term: RankTerm, candidates: Mask): Mask {
+  const higher = candidates.slice();
+  term.keepHigher(higher);
+  return term.weight < 0 ? subtract(candidates.slice(), higher) : higher;
 }
 
 /** A hard rule. Placing keeps the nodes that `narrow` leaves, and explaining gives `reason` for those that it clears. */

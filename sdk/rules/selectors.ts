@@ -5,7 +5,7 @@ import type { Constraints } from "../model/constraints.js";
 import { asCondition, both, compileSelector, resourceOfKey, termsOf } from "../model/selector.js";
 import type { Selector, SelectorTerm } from "../model/types.js";
 import { dropField, editWorkload, NO_REMEDIES, type Obstacle, type Remedy } from "./remedy.js";
-import { compiledOnce, type NodeRule } from "./rule.js";
+import { compiledOnce, type NodeRule, rankTerm } from "./rule.js";
 import { selectNodes } from "./select-nodes.js";
 
 type SelectorField = "require" | "avoid" | "prefer";
@@ -87,10 +87,9 @@ export const selectors: NodeRule<SelectorField | "intent"> = {
   },
 
   preferences: ({ inventory, constraints }) =>
-    compiled(constraints).prefer.map(({ where, weight }) => ({
-      weight,
-      setBits: (mask) => mask.set(selectNodes(inventory, where)),
-    })),
+    compiled(constraints).prefer.map(({ where, weight }) =>
+      rankTerm(inventory, weight, (mask) => mask.set(selectNodes(inventory, where))),
+    ),
 
   isSelective: ({ fields }) => fields.require !== undefined || fields.avoid !== undefined,
   statesPreference: (constraints) => compiled(constraints).prefer.length > 0,

@@ -1,5 +1,5 @@
 import { selects } from "../inventory/label-index.js";
-import { has, setBit, subtract } from "../inventory/mask.js";
+import { has, type Mask, setBit, subtract } from "../inventory/mask.js";
 import { keyJoiner } from "../model/bounded-cache.js";
 import type { SpreadTerm } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
@@ -57,14 +57,19 @@ export function spreadCounts(
   return context.cache.domainCounts(populationOf(context, term), term.topology, eligible);
 }
 
-/** Returns the counts by domain, and the highest count with which a domain may take one more replica under `maxSkew`. */
-function skewLimit(context: RuleContext, term: SpreadTerm): { counts: DomainCounts; limit: number } {
+export function spreadDomainCount(context: RuleContext, term: SpreadTerm): number {
+  return eligibleNodes(context, term).domainCount;
+}
+
+/** Clears the nodes that lack the term's label, and those whose domain one more replica would take past `maxSkew`. */
+function keepWithinSkew(context: RuleContext, term: SpreadTerm, candidates: Mask): void {
   const eligible = eligibleNodes(context, term);
   const counts = spreadCounts(context, term, eligible);
   const hasEmptyDomain = counts.occupied < Math.max(eligible.domainCount, term.minDomains);
   const globalMinimum = hasEmptyDomain ? 0 : counts.least;
   const itself = counts.includes(context.definition) ? 1 : 0;
-  return { counts, limit: globalMinimum + term.maxSkew - itself };
+  counts.domains.keepCovered(candidates);
+  counts.clearAbove(globalMinimum + term.maxSkew - itself, candidates);
 }
 
 /** `spread`: no domain may get more than `maxSkew` replicas ahead of the emptiest (topology spread constraints). */
@@ -75,27 +80,13 @@ export const spread: RelationRule<"spread"> = {
   fields: ["spread"],
 
   narrow(context, candidates) {
-    for (const term of termsOf(context.definition)) {
-      if (!term.hard) continue;
-      const { counts, limit } = skewLimit(context, term);
-      context.inventory.index.byLabel(term.topology).keepCovered(candidates);
-      counts.clearAbove(limit, candidates);
-    }
+    for (const term of termsOf(context.definition)) if (term.hard) keepWithinSkew(context, term, candidates);
   },
 
-  preferences(context) {
-    const { index } = context.inventory;
-    return termsOf(context.definition)
+  preferences: (context) =>
+    termsOf(context.definition)
       .filter(({ hard }) => !hard)
-      .map((term) => ({
-        weight: -1,
-        setBits(mask) {
-          const { counts, limit } = skewLimit(context, term);
-          mask.set(index.inUse);
-          counts.setAbove(limit, subtract(mask, index.byLabel(term.topology).covered));
-        },
-      }));
-  },
+      .map((term) => ({ weight: -1, keepHigher: (candidates) => keepWithinSkew(context, term, candidates) })),
 
   // Filling the emptiest domain raises the minimum, which opens the others again.
   curedByPlacing: "any",

@@ -52,7 +52,7 @@ export const taints: NodeRule<"tolerations"> = {
   preferences: (context) =>
     taintedDomains(context, isSoft).map(({ value, count }) => ({
       weight: -count,
-      setBits: (mask) => context.inventory.index.byTrait(TAINTS).setBits(value, mask),
+      keepHigher: (candidates) => context.inventory.index.byTrait(TAINTS).clearBits(value, candidates),
     })),
 
   admissionOnly: true,

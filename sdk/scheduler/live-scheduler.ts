@@ -1,6 +1,6 @@
 // The public scheduler. Each method checks its arguments, and then either reads the core or sends it an input.
 import type { Fleet } from "../handle/index.js";
-import { define, defineAll } from "../model/definition.js";
+import { define, defineAll } from "../model/define.js";
 import { toMilliseconds } from "../model/duration.js";
 import type { Segments } from "../model/errors.js";
 import type { FleetOptions } from "../model/options.js";

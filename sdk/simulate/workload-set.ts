@@ -1,5 +1,6 @@
 import { checkUnique } from "../model/consistency.js";
-import { Definition, define, defineAll } from "../model/definition.js";
+import { define, defineAll } from "../model/define.js";
+import { Definition } from "../model/definition.js";
 import type { Profiles } from "../model/intent/profiles.js";
 import { checkLimit, LIMITS } from "../model/limits.js";
 import { list } from "../model/schema-parts.js";

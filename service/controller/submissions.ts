@@ -1,7 +1,8 @@
 // Admits new work.
 
 import { duplicateError } from "../../sdk/model/consistency.js";
-import { type Definition, define } from "../../sdk/model/definition.js";
+import { define } from "../../sdk/model/define.js";
+import type { Definition } from "../../sdk/model/definition.js";
 import { FleetfitError } from "../../sdk/model/errors.js";
 import { checkLimit } from "../../sdk/model/limits.js";
 import { isRunnable } from "../../sdk/model/process-fields.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { createFleet, type Fleet, type PolicyName } from "../../sdk/index.js";
-import { define } from "../../sdk/model/definition.js";
+import { define } from "../../sdk/model/define.js";
 import { EvaluationContext } from "../../sdk/planner/evaluation-context.js";
 import { LiveFleet } from "../../sdk/planner/fleet/live-fleet.js";
 import { release } from "../../sdk/planner/node-changes.js";

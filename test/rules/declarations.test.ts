@@ -1,7 +1,7 @@
 // A field that is missing from a key lets one workload get the cached answer of another.
 import { expect, test } from "vitest";
 import { createFleet } from "../../sdk/index.js";
-import { define } from "../../sdk/model/definition.js";
+import { define } from "../../sdk/model/define.js";
 import { workloadEntries } from "../../sdk/model/schemas.js";
 import { WORKLOAD_FIELDS } from "../../sdk/model/workload-fields.js";
 import { RULES } from "../../sdk/rules/index.js";

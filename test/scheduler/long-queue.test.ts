@@ -2,7 +2,7 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { Placer } from "../../sdk/handle/placer.js";
 import { createFleet } from "../../sdk/index.js";
-import { define } from "../../sdk/model/definition.js";
+import { define } from "../../sdk/model/define.js";
 import { seededRandom } from "../../sdk/model/hash.js";
 import { Accounts } from "../../sdk/scheduler/core/accounts.js";
 import { Queue } from "../../sdk/scheduler/queue/queue.js";

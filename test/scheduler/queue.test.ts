@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { createFleet } from "../../sdk/index.js";
-import { define } from "../../sdk/model/definition.js";
+import { define } from "../../sdk/model/define.js";
 import { compareKeys, PriorityQueue } from "../../sdk/scheduler/queue/priority-queue.js";
 import { Queue } from "../../sdk/scheduler/queue/queue.js";
 

@@ -2,7 +2,7 @@
 // and at random points is rebuilt from that store. They must never differ.
 import { expect, test } from "vitest";
 import { createFleet } from "../../sdk/index.js";
-import { define, defineAll } from "../../sdk/model/definition.js";
+import { define, defineAll } from "../../sdk/model/define.js";
 import { SchedulerCore } from "../../sdk/scheduler/core/core.js";
 import { emptyState } from "../../sdk/scheduler/core/records.js";
 import { ACCOUNTS, PROFILES, RandomCluster, seeds, WORKERS } from "./random-cluster.js";

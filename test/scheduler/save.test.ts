@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { createFleet } from "../../sdk/index.js";
-import { define } from "../../sdk/model/definition.js";
+import { define } from "../../sdk/model/define.js";
 import { SchedulerCore } from "../../sdk/scheduler/core/core.js";
 import { restoreScheduler } from "../../sdk/scheduler/index.js";
 import { cores, settle, stage } from "./support.js";

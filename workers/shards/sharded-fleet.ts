@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { FleetHandle, ShardedPlanner } from "../../sdk/handle/index.js";
 import { createFleet, type Fleet } from "../../sdk/index.js";
-import { defineAll } from "../../sdk/model/definition.js";
+import { defineAll } from "../../sdk/model/define.js";
 import type { Profiles } from "../../sdk/model/intent/profiles.js";
 import { fleetOptionsSchema, type PlanOptions, planOptionsSchema } from "../../sdk/model/options.js";
 import type { Plan } from "../../sdk/model/results.js";

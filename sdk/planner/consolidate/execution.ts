@@ -5,6 +5,7 @@ import { has, intersect, isEmpty, type Mask, setBit, subtract } from "../../inve
 import type { Move } from "../../model/results.js";
 import { RELATION_RULES } from "../../rules/index.js";
 import { sharedLabels } from "../../rules/resilience.js";
+import { nodesIn } from "../../rules/rule.js";
 import { HOT_SPARE, LEAVING } from "../../rules/traits.js";
 import { preferencesOf } from "../decision/ranking.js";
 import { Request } from "../decision/request.js";
@@ -25,11 +26,9 @@ function softBreaches(evaluation: EvaluationContext, task: Binding): number {
   const tasks = tasksOf(inventory, task);
   const breachesOf = (each: Binding): number => {
     const request = requestFor(each);
-    const broken = preferencesOf(request, RELATION_RULES).filter(({ weight, setBits }) => {
-      const nodes = inventory.emptyMask();
-      setBits(nodes);
-      return weight < 0 && has(nodes, each.slot);
-    });
+    const broken = preferencesOf(request, RELATION_RULES).filter(
+      (term) => term.weight < 0 && has(nodesIn(term, inventory.index.inUse), each.slot),
+    );
     return broken.length + sharedLabels(request, each.slot).length;
   };
   return whileDetached(inventory, tasks, () => tasks.reduce((sum, each) => sum + breachesOf(each), 0));

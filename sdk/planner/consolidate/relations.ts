@@ -60,7 +60,7 @@ export class RelationReader {
         kind: "port",
         key: `:${port}`,
         includes: () => true,
-        candidates: ({ byPort }) => byPort.get(port) ?? [],
+        candidates: ({ byPort }) => byPort.get(port),
       };
       this.state(definition, claimants, { maxOthers: 0, isSymmetric: true, isCertain: false });
     }

@@ -1,19 +1,10 @@
 // Ranks come before the policy's score. The kernel knows nothing of them: it gets only the nodes that tie in all.
 import type { Inventory } from "../../inventory/inventory.js";
-import {
-  forEachSlot,
-  intersect,
-  isEmpty,
-  isSubset,
-  type Mask,
-  overlaps,
-  setBit,
-  subtract,
-} from "../../inventory/mask.js";
+import { forEachSlot, isEmpty, type Mask, setBit } from "../../inventory/mask.js";
 import { NODE_RULES, RANKING_RELATION_RULES } from "../../rules/index.js";
 import { localityTerms } from "../../rules/locality.js";
 import { resilienceTerms } from "../../rules/resilience.js";
-import type { RankTerm, Rule, RuleContext } from "../../rules/rule.js";
+import { nodesIn, type RankTerm, type Rule, type RuleContext, rankTerm } from "../../rules/rule.js";
 import { HAS_CARDS, HOT_SPARE } from "../../rules/traits.js";
 
 /** A node's value in a rank is the sum of the weights of the terms that it is in. The highest value wins. */
@@ -57,7 +48,7 @@ export function ranksOf(
 ): Rank[] {
   const { index } = context.inventory;
   const ifAny = (weight: number, nodes: Mask): RankTerm[] =>
-    isEmpty(nodes) ? [] : [{ weight, setBits: (mask) => mask.set(nodes) }];
+    isEmpty(nodes) ? [] : [rankTerm(context.inventory, weight, (mask) => mask.set(nodes))];
   return [
     { name: "resilience", terms: related.resilience },
     { name: "hotSpare", terms: ifAny(preferHotSpares ? 1 : -1, index.byTrait(HOT_SPARE).covered) },
@@ -70,40 +61,52 @@ export function ranksOf(
 /** Returns each candidate's value in one rank, by slot. */
 export function valuesOf(inventory: Inventory, terms: readonly RankTerm[], candidates: Mask): Float64Array {
   const values = new Float64Array(inventory.nodes.length);
-  const termNodes = inventory.emptyMask();
-  for (const { weight, setBits } of terms) {
-    setBits(termNodes.fill(0));
-    forEachSlot(intersect(termNodes, candidates), (slot) => {
-      values[slot] += weight;
+  for (const term of terms) {
+    forEachSlot(nodesIn(term, candidates), (slot) => {
+      values[slot] += term.weight;
     });
   }
   return values;
 }
 
+function hasHigher({ index }: Inventory, term: RankTerm, mask: Mask): boolean {
+  const higher = index.borrowCopy(mask);
+  term.keepHigher(higher);
+  const hasAny = !isEmpty(higher);
+  index.giveBack(higher);
+  return hasAny;
+}
+
+/** Narrows the mask to the nodes that the term ranks higher, and returns true. If it has none, it stays as it was. */
+function tryToKeepHigher({ index }: Inventory, term: RankTerm, mask: Mask): boolean {
+  const before = index.borrowCopy(mask);
+  term.keepHigher(mask);
+  const hasAny = !isEmpty(mask);
+  if (!hasAny) mask.set(before);
+  index.giveBack(before);
+  return hasAny;
+}
+
 /**
- * This is the fast path. Usually some candidates are ideal: they are in every positive term that any candidate is in,
- * and avoid every negative term that any avoids. Mask operations find those without visiting single nodes. Returns
- * their value, or undefined if none is ideal, in which case `candidates` is left as it was.
+ * This is the fast path. Usually some candidates are ideal: they are on the higher side of every term on whose higher
+ * side any candidate is. Mask operations find those without visiting single nodes. Returns their value, or undefined if
+ * none is ideal, in which case `candidates` is left as it was.
  */
 function keepIdeal(inventory: Inventory, terms: readonly RankTerm[], candidates: Mask): number | undefined {
   const { index } = inventory;
-  const ideal = index.borrowCopy(candidates);
-  const termNodes = index.borrowCopy(candidates);
+  const all = terms.length > 1 ? index.borrowCopy(candidates) : undefined;
   let value: number | undefined = 0;
-  for (const { weight, setBits } of terms) {
-    if (weight === 0) continue;
-    setBits(termNodes.fill(0));
-    const tellsApart = weight > 0 ? overlaps(candidates, termNodes) : !isSubset(candidates, termNodes);
-    const isInTerm = weight > 0 ? tellsApart : !tellsApart;
-    if (isInTerm) value += weight;
-    if (tellsApart && isEmpty((weight > 0 ? intersect : subtract)(ideal, termNodes))) {
+  for (const term of terms) {
+    if (term.weight === 0) continue;
+    const isHigher = tryToKeepHigher(inventory, term, candidates);
+    if (!isHigher && all && hasHigher(inventory, term, all)) {
+      candidates.set(all);
       value = undefined;
       break;
     }
+    if (isHigher === term.weight > 0) value += term.weight;
   }
-  if (value !== undefined) candidates.set(ideal);
-  index.giveBack(ideal);
-  index.giveBack(termNodes);
+  if (all) index.giveBack(all);
   return value;
 }
 

@@ -3,7 +3,8 @@
 import { slotOfNode } from "../../inventory/find-node.js";
 import type { ForkableState } from "../../inventory/forkable-state.js";
 import { intersect, slotsOf } from "../../inventory/mask.js";
-import { type Definition, define, defineAll } from "../../model/definition.js";
+import { define, defineAll } from "../../model/define.js";
+import type { Definition } from "../../model/definition.js";
 import { FleetfitError, show, type Warning } from "../../model/errors.js";
 import {
   type ConsolidateOptions,
@@ -28,7 +29,7 @@ import type { RunningWorkload, SavedFleet, Selector } from "../../model/types.js
 import { parse } from "../../model/validate.js";
 import { selectNodes } from "../../rules/select-nodes.js";
 import { applyPlan } from "../apply/apply.js";
-import { measureCapacity } from "../capacity.js";
+import { measureCapacity } from "../capacity/capacity.js";
 import { consolidate } from "../consolidate/consolidate.js";
 import { warningsAbout } from "../consolidate/warnings.js";
 import { explain } from "../explain/explain.js";

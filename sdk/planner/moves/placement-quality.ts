@@ -5,7 +5,7 @@ import type { Definition } from "../../model/definition.js";
 import { NODE_RULES } from "../../rules/index.js";
 import { localityTerms } from "../../rules/locality.js";
 import { resilienceCounts } from "../../rules/resilience.js";
-import type { RankTerm } from "../../rules/rule.js";
+import { nodesIn, type RankTerm } from "../../rules/rule.js";
 import { preferencesOf, relationRanksOf } from "../decision/ranking.js";
 import { Request } from "../decision/request.js";
 import type { EvaluationContext } from "../evaluation-context.js";
@@ -26,11 +26,7 @@ interface WeightedNodes {
 }
 
 function toMasks({ inventory }: Request, bonuses: readonly RankTerm[]): WeightedNodes[] {
-  return bonuses.map(({ weight, setBits }) => {
-    const nodes = inventory.emptyMask();
-    setBits(nodes);
-    return { weight, nodes };
-  });
+  return bonuses.map((term) => ({ weight: term.weight, nodes: nodesIn(term, inventory.index.inUse) }));
 }
 
 function bonusAt(bonuses: readonly WeightedNodes[], slot: number): number {

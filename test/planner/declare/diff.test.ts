@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { define } from "../../../sdk/model/definition.js";
+import { define } from "../../../sdk/model/define.js";
 import { classifyUpdate, diffWorkload } from "../../../sdk/planner/declare/diff.js";
 import { checkProperty } from "../../support/generators.js";
 

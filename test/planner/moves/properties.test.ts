@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { FleetfitError } from "../../../sdk/index.js";
-import { defineAll } from "../../../sdk/model/definition.js";
+import { defineAll } from "../../../sdk/model/define.js";
 import { applyInStepOrder } from "../../../sdk/planner/apply/follow-order.js";
 import { LiveFleet } from "../../../sdk/planner/fleet/live-fleet.js";
 import { checkPlan } from "../../support/check-plan.js";
