@@ -1,4 +1,5 @@
 import { mkdirSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { FleetfitError, show } from "../../sdk/model/errors.js";
 import { type ContainerRuntime, findRuntime } from "../../sdk/scheduler/local/container.js";
 import { runAgent } from "../../service/agent/agent.js";
@@ -39,6 +40,8 @@ function enterFolder(folder: string): void {
   }
 }
 
+const keeperScript = (): string => join(dirname(realpathSync(process.argv[1])), "command", "keeper.js");
+
 export async function agent(flags: Flags): Promise<void> {
   if (process.platform === "win32") throw new FleetfitError("not-allowed", "the agent needs Linux or macOS; use WSL");
   const logger = createLogger("info");
@@ -65,7 +68,7 @@ export async function agent(flags: Flags): Promise<void> {
     keepMs: flags.history,
     // The time that a process takes to start another grows with its memory, so the keeper's heap is kept small. Its
     // work is nearly all in the kernel, and the optimizing compiler would cost more than it saves.
-    keeperCommand: [process.execPath, "--max-semi-space-size=1", "--no-opt", realpathSync(process.argv[1]), "keeper"],
+    keeperCommand: [process.execPath, "--max-semi-space-size=1", "--no-opt", keeperScript()],
     logger,
   };
   enterFolder(flags.data ?? defaultFolder("agent"));

@@ -41,7 +41,7 @@ export function addAgent(program: Command): void {
     ],
   });
 
-  // The agent starts this itself.
+  // An agent of an earlier release starts this, if the package is upgraded while it runs.
   program.command("keeper", { hidden: true }).action(async () => {
     const { serveKeeper } = await import("../../service/agent/keeper/serve.js");
     await serveKeeper();

@@ -37,6 +37,7 @@ export async function buildCommand(settings) {
     footer: { js: "})" },
   });
   await bundle({ ...settings, entryPoints: ["cli/launch/bin.ts"], outfile: "dist/cli.js" });
+  await bundle({ ...settings, entryPoints: ["cli/launch/keeper.ts"], outfile: `${FOLDER}/keeper.js` });
   chmodSync("dist/cli.js", 0o755);
 
   await bundle({ ...settings, entryPoints: ["scripts/build/fill-cache.js"], outfile: "build/fill-cache.js" });

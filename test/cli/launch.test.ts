@@ -29,3 +29,29 @@ test.each([
   const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd: ROOT, encoding: "utf8" });
   expect({ status, stdout, stderr }).toEqual({ status: 0, stdout: fleetfit(PLACE).stdout, stderr: "" });
 });
+
+test("the command finds the libraries that it loads only on use", () => {
+  const object = (kind, name, spec) => ({ apiVersion: "resource.k8s.io/v1", kind, metadata: { name }, spec });
+  const devices = ["H100", "A100"].map((model, card) => ({
+    name: `gpu-${card}`,
+    attributes: { productName: { string: model } },
+  }));
+  const pool = { name: "n", generation: 1, resourceSliceCount: 1 };
+  const expression = "device.attributes['gpu.nvidia.com'].productName.matches('^A1')";
+  const cluster = [
+    { apiVersion: "v1", kind: "Node", metadata: { name: "n" }, status: { allocatable: { cpu: "8", pods: "9" } } },
+    object("ResourceSlice", "cards", { driver: "gpu.nvidia.com", nodeName: "n", pool, devices }),
+    object("DeviceClass", "ampere", { selectors: [{ cel: { expression } }] }),
+    object("ResourceClaimTemplate", "one", {
+      spec: { devices: { requests: [{ name: "card", exactly: { deviceClassName: "ampere" } }] } },
+    }),
+  ];
+  const spec = { resourceClaims: [{ name: "card", resourceClaimTemplateName: "one" }], containers: [{ name: "main" }] };
+  const files = {
+    "cluster.json": { apiVersion: "v1", kind: "List", items: cluster },
+    "pod.json": { apiVersion: "v1", kind: "Pod", metadata: { name: "p" }, spec },
+  };
+  expect(fleetfit("place -f cluster.json -w pod.json --json", { files }).json().placements).toMatchObject([
+    { gpus: [1] },
+  ]);
+});
