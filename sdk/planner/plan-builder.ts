@@ -46,8 +46,6 @@ export class PlanBuilder {
   readonly unplaced: Unplaced[] = [];
   /** This counts the replicas that were started, whereas `placements` has an entry for each task. */
   placed = 0;
-  /** These are the slots where a task was started or evicted, in order. A rollback starts a new list. */
-  touched: number[] = [];
   /** This remembers why requests failed. It holds while the fleet only fills, since they would fail again. */
   private readonly failures = new Map<string, ReasonCount[]>();
   /** This does the same for gangs and for replicas of several parts. */
@@ -86,7 +84,6 @@ export class PlanBuilder {
   rollbackKeepingFailures(mark: Mark): void {
     this.inventory.rollback(mark.journal);
     this.placed = mark.placed;
-    this.touched = [];
     this.placements.length = mark.placements;
     this.provisions.length = mark.provisions;
     this.evictions.length = mark.evictions;
@@ -147,14 +144,14 @@ export class PlanBuilder {
       if (violated?.length) placement.degraded = { violated: [...violated] };
       inventory.bind(binding);
       this.placements.push(placement);
-      this.touched.push(slot);
     }
     this.placed++;
   }
 
   evict(bindings: readonly Binding[], reason: EvictionReason, preemptor?: string): void {
     if (bindings.length > 0) this.record({ list: "evictions", count: bindings.length });
-    const victims = reason === "preempted" ? bindings.filter(({ task }) => task === 0) : [];
+    const mayViolate = reason === "preempted" && this.inventory.catalog.budgets.length > 0;
+    const victims = mayViolate ? bindings.filter(({ task }) => task === 0) : [];
     const violations = victims.length > 0 ? budgetViolations(this.inventory, victims) : undefined;
     for (const binding of bindings) {
       const { definition, replica, taskName: task, slot, status } = binding;
@@ -173,7 +170,6 @@ export class PlanBuilder {
       });
       this.evicted.push(binding);
       this.inventory.unbind(binding);
-      this.touched.push(slot);
     }
     this.forgetFailures();
   }

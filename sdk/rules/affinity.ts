@@ -51,6 +51,8 @@ export const affinity: RelationRule<"with" | "labels"> = {
   curedByPlacing: "others",
   // Once the last partner is gone, a workload that selects itself is the first of its group again.
   curedByEvicting: ({ definition }, other) => termsOf(definition).some(({ workloads }) => selects(workloads, other)),
+  obstructors: ({ inventory, definition }) =>
+    termsOf(definition).map(({ workloads }) => inventory.running.byLabels.candidates(workloads)),
   needsPartner,
   affectsOwnReplicas: (definition) => needsPartner(definition, definition),
   topologies: ({ definition }) => termsOf(definition).map(({ topology }) => topology),

@@ -81,6 +81,10 @@ export const antiAffinity: RelationRule<"apart" | "labels"> = {
   curedByEvicting: ({ definition, repelledBy }, other) =>
     termsOf(other).some((term) => sameTermIn(repelledBy, term)) ||
     termsOf(definition).some(({ workloads }) => selects(workloads, other)),
+  obstructors: ({ inventory: { running }, definition, repelledBy }) => [
+    ...repelledBy.map((term) => running.byApart.ownersOf(term)),
+    ...termsOf(definition).map(({ workloads }) => running.byLabels.candidates(workloads)),
+  ],
   affectsOwnReplicas: (definition) => exclusiveTopologies(definition).some((topology) => topology !== "node"),
   exclusiveTopologies,
   topologies: ({ definition, repelledBy }) => [...termsOf(definition), ...repelledBy].map(({ topology }) => topology),

@@ -1,4 +1,5 @@
 // The list of hard rules, and the questions that the planner asks of it.
+import type { ActiveWorkload } from "../inventory/running.js";
 import type { Definition } from "../model/definition.js";
 import type { Workload } from "../model/types.js";
 import type { FieldWith } from "../model/workload-fields.js";
@@ -72,6 +73,11 @@ export const PER_MOVE_RULES = RELATION_RULES.filter((rule) => !rule.needsPartner
 export function mayObstruct(context: RuleContext, other: Definition): boolean {
   for (const rule of RELATION_RULES) if (rule.curedByEvicting?.(context, other)) return true;
   return false;
+}
+
+/** Lists the running workloads that may obstruct the request, and perhaps others. */
+export function possibleObstructors(context: RuleContext): Iterable<ActiveWorkload>[] {
+  return RELATION_RULES.flatMap((rule) => rule.obstructors?.(context) ?? []);
 }
 
 /** Whether evicting a replica of `other` can take away a partner that the workload must be with. */

@@ -43,7 +43,9 @@ export const ports: RelationRule<"ports"> = {
   },
 
   curedByPlacing: "none",
-  curedByEvicting: ({ definition }, other) => claimsPorts(definition) && claimsPorts(other),
+  curedByEvicting: ({ definition }, other) => sharePort(definition, other),
+  obstructors: ({ inventory, definition }) =>
+    (definition.relations?.ports ?? []).map(({ port }) => inventory.running.byPort.get(port)),
   affectsOwnReplicas: () => false,
   exclusiveTopologies: (definition) => (claimsPorts(definition) ? ["node"] : []),
   topologies: () => [],

@@ -1,6 +1,7 @@
 // What a rule declares about itself. Callers ask `index.ts` for the rules that have a property, and never name one.
 import type { Inventory } from "../inventory/inventory.js";
 import { intersect, type Mask, subtract } from "../inventory/mask.js";
+import type { ActiveWorkload } from "../inventory/running.js";
 import type { TierEntry } from "../model/catalog.js";
 import type { ConstraintField, Constraints, RelationTerm } from "../model/constraints.js";
 import type { Definition, Part } from "../model/definition.js";
@@ -123,6 +124,8 @@ export interface RelationRule<Field extends RelationField = RelationField> exten
   readonly curedByPlacing: "none" | "others" | "any";
   /** Whether a replica of `other` can be why the rule refuses a node. Without this, no eviction cures the rule. */
   readonly curedByEvicting?: (context: RuleContext, other: Definition) => boolean;
+  /** Lists the running workloads for which that holds, and perhaps more. A rule has both of these or neither. */
+  readonly obstructors?: (context: RuleContext) => Iterable<ActiveWorkload>[];
   /** Whether the workload needs a replica of `other` near it. A rule that has this may be broken between two moves. */
   readonly needsPartner?: (definition: Definition, other: Definition) => boolean;
   /** Whether one of the workload's replicas can change the verdict on a node other than its own. */

@@ -92,6 +92,8 @@ export const spread: RelationRule<"spread"> = {
   curedByPlacing: "any",
   curedByEvicting: ({ definition }, other) =>
     termsOf(definition).some(({ workloads }) => workloads !== undefined && selects(workloads, other)),
+  obstructors: ({ inventory, definition }) =>
+    termsOf(definition).map(({ workloads }) => (workloads ? inventory.running.byLabels.candidates(workloads) : [])),
   affectsOwnReplicas: (definition) => termsOf(definition).some(({ hard }) => hard),
   topologies: ({ definition }) => termsOf(definition).map(({ topology }) => topology),
   // Even a domain that takes no newcomers matters, since it may be the emptiest.

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { createFleet } from "../../sdk/index.js";
+import { seededRandom } from "../../sdk/model/hash.js";
 import { at, cores, elastic, livePool, machine, planFor, pluck, steps } from "../support/builders.js";
 
 const nodes = [cores("a", 8), cores("b", 8)];
@@ -75,4 +76,65 @@ test("a gang of a thousand preempts its way onto a full fleet", () => {
   fleet.place(cores("low", 8, { replicas: 2000 }));
   const { summary, evictions } = fleet.plan(urgent(8, { replicas: 1000, gang: true }), { preempt: true });
   expect([summary.placed, evictions.length]).toEqual([1000, 1000]);
+});
+
+test.each([4, 12, 13, 200])("among %i alike replicas, the highest numbers go first", (count) => {
+  const running = [on("a".repeat(count), "low", 1)];
+  expect(victimsOf({ nodes: [cores("a", count)], running }, urgent(2))).toEqual([
+    `low/${count - 2}`,
+    `low/${count - 1}`,
+  ]);
+});
+
+/** Returns workloads of every kind that the search treats apart. */
+function mixedWorkloads(seed: number, count: number, { name, priority, size, replicas }) {
+  const random = seededRandom(seed);
+  const upTo = (most) => 1 + Math.floor(most * random());
+  const sometimes = (fields) => random() < 0.2 && fields;
+  const app = () => ({ app: `app${upTo(4)}` });
+  return Array.from({ length: count }, (_, index) => {
+    const resources = { cpu: upTo(size), disk: upTo(2) };
+    const tasks = ["a", "b"].map((task) => ({ name: task, resources }));
+    return {
+      id: `${name}${index}`,
+      labels: app(),
+      priority: priority + upTo(2),
+      replicas: upTo(replicas),
+      ...(sometimes({ tasks }) || { resources, ...(random() < 0.1 && { gpu: { share: 0.25 } }) }),
+      ...sometimes({ numa: "single" }),
+      ...(priority === 0
+        ? sometimes({ gang: { min: 1 } })
+        : { ...sometimes({ apart: [{ workloads: app() }] }), ...sometimes({ spread: [{ topology: "zone" }] }) }),
+    };
+  });
+}
+
+const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8];
+
+// A call of its own starts with no costs, classes or dry runs from the replicas before it.
+test.each([
+  ...SEEDS.map((seed) => ({ seed, count: 70, cpu: 8, size: 6 })),
+  ...SEEDS.map((seed) => ({ seed, count: 2, cpu: 300, size: 30 })),
+])("one batch evicts what a call for each replica does: %o", ({ seed, count, cpu, size }) => {
+  const fleet = createFleet({
+    nodes: Array.from({ length: count }, (_, index) => ({
+      id: `n${index}`,
+      resources: { cpu, disk: 2 * cpu },
+      labels: { zone: Math.floor((3 * index) / count) },
+      numa: [{ cpu: cpu / 2 }, { cpu: cpu / 2 }],
+      gpus: [{ count: 2 }],
+    })),
+    budgets: [1, 2].map((number) => ({ name: `b${number}`, workloads: { app: `app${number}` }, minAvailable: 40 })),
+  });
+  fleet.place(mixedWorkloads(seed, 60, { name: "low", priority: 0, size: 2, replicas: 30 }), { policy: "spread" });
+  const batch = mixedWorkloads(seed + 100, 8, { name: "high", priority: 5, size, replicas: 5 }).map((each) => ({
+    ...each,
+    priority: 9,
+  }));
+  const { evictions } = fleet.plan(batch, { preempt: true });
+  expect(evictions.length).toBeGreaterThan(10);
+  const singly = batch.flatMap((workload) =>
+    Array.from({ length: workload.replicas }, (_, index) => ({ ...workload, replicas: index + 1 })),
+  );
+  expect(singly.flatMap((workload) => fleet.place(workload, { preempt: true }).evictions)).toEqual(evictions);
 });

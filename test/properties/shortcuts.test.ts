@@ -191,5 +191,5 @@ test.each([
   const fleet = createFleet({ nodes: [{ id: "large", resources: { cpu: 600, disk: 300 } }] });
   fleet.place({ id: "low", replicas: 300, resources: { cpu: 2, disk: 1 } });
   const { evictions } = fleet.plan({ id: "urgent", priority: 1, resources }, { preempt: true });
-  expect(pluck(evictions, "replica")).toEqual(times(count, (index) => index));
+  expect(pluck(evictions, "replica")).toEqual(times(count, (index) => 300 - count + index));
 });

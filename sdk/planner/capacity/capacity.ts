@@ -74,7 +74,8 @@ function countByPlacing(evaluation: EvaluationContext, set: readonly Definition[
     }
     tasks += builder.placements.length;
     checkLimit(tasks, LIMITS.replicas, "tasks placed to count copies (make the set larger)", ["workloads"]);
-    if (rounds) copies += rounds.follow(builder.touched);
+    if (rounds)
+      copies += rounds.follow(builder.placements.map(({ node }) => builder.inventory.nodes.slotOf(node) as number));
   }
 }
 

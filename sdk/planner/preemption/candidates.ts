@@ -1,126 +1,154 @@
 // Best-first search for the node on which preemption costs least.
 //
-// Invariant: every node on which an eviction could help has an entry in the queue whose cost is at most its true cost.
-// So the search can stop as soon as the best exact cost is no worse than the front of the queue, and most nodes never
-// get a dry run.
-import TinyQueue from "tinyqueue";
-import { countSlots, forEachSlot, has, intersect, type Mask } from "../../inventory/mask.js";
-import { EVICTION_PROOF_RULES } from "../../rules/index.js";
+// Each node has a cost in a tree, which is at most its true cost. The cheapest is made more exact, first from its own
+// tasks and then by a dry run, until an exact cost comes first. So most nodes never get a dry run.
+import type { Query } from "../../engine/query.js";
+import type { Binding } from "../../inventory/binding.js";
+import { countSlots, has, intersect, type Mask, setBit, unite } from "../../inventory/mask.js";
+import { EVICTION_PROOF_RULES, mayObstruct, possibleObstructors } from "../../rules/index.js";
 import { existingInTiers } from "../../rules/traits.js";
 import type { Request } from "../decision/request.js";
-import { compareCosts, type PreemptionCost } from "./cost.js";
-import { boundBy, type EvictableLoad } from "./evictable.js";
+import { compareCosts, isEvictable, type PreemptionCost, yieldsTo } from "./cost.js";
+import { CostTree } from "./cost-tree.js";
+import { DryRunLog } from "./dry-run-log.js";
+import { boundBy, type EvictableLoad, type History } from "./evictable.js";
 import { cheapestVictims, type Victims } from "./victims.js";
 
-/** A candidate is a node on which evictions might let the preemptor fit. */
-interface PreemptionCandidate extends PreemptionCost {
+export interface Nomination {
   readonly slot: number;
-  /** This is the position of the node's tier in the preemptor's cascade. */
-  readonly tierPosition: number;
-}
-
-export interface Nomination extends PreemptionCandidate {
   readonly victims: Victims;
 }
 
-function compareCandidates(a: PreemptionCandidate, b: PreemptionCandidate): number {
-  return compareCosts(a, b) || a.tierPosition - b.tierPosition || a.slot - b.slot;
-}
+const BELOW_ANY_COST: PreemptionCost = { budgetViolations: -1, highestPriority: 0, victimCount: 0 };
 
-function candidateAt({ inventory, tiers }: Request, slot: number, cost: PreemptionCost): PreemptionCandidate {
-  const { budgetViolations, highestPriority, victimCount } = cost;
-  return {
-    slot,
-    budgetViolations,
-    highestPriority,
-    victimCount,
-    tierPosition: tiers.indexOf(inventory.nodes.shape(slot).tier),
-  };
-}
-
-/** Returns the existing nodes that pass the rules which no eviction can cure, such as selectors and taints. */
-function eligibleNodes(preemptor: Request): Mask {
-  const nodes = intersect(existingInTiers(preemptor.inventory, preemptor.tiers), preemptor.suitable);
+/** Returns the nodes that pass the preemptor's scope, and the relations which no eviction can cure. */
+function eligibleNodes(preemptor: Request, suitable: Mask): Mask | undefined {
+  if (preemptor.isPlain) return undefined;
+  const nodes = suitable.slice();
   for (const rule of EVICTION_PROOF_RULES) rule.narrow(preemptor, nodes);
   preemptor.scope.restrict?.(nodes);
   return nodes;
 }
 
-/** Tells whether a look at each running workload is much less work than a look at each task of the eligible nodes. */
-function startsLoose({ inventory: { running, nodes }, evaluation }: Request, eligible: Mask): boolean {
-  return (
-    !evaluation.relocates && 4 * running.workloads.size * nodes.count < running.bindingCount * countSlots(eligible)
-  );
+/** Says how many times more work it is to look at the tasks of this many nodes than at each running workload. */
+function tasksPerWorkload({ inventory: { running, nodes }, evaluation }: Request, nodeCount: number): number {
+  // Whether a task may be relocated cannot be told from its workload.
+  return evaluation.relocates ? 0 : (nodeCount * running.bindingCount) / (nodes.count * running.workloads.size);
 }
 
-/** One queue serves a run of equivalent preemptors, since it catches up on the nodes that the plan has changed. */
-export class CandidateQueue {
-  private readonly queue: TinyQueue<PreemptionCandidate>;
-  private readonly eligible: Mask;
-  /** The plan builder appends to this list the slot of each node that it changes. */
-  private readonly touched: readonly number[];
-  private touchedRead: number;
+/** Tells whether the same replicas are in the way of both. */
+function haveSameRelations(a: Request, b: Request): boolean {
+  const isRepelledAlike =
+    a.repelledBy.length === b.repelledBy.length && a.repelledBy.every(({ key }, at) => key === b.repelledBy[at].key);
+  if (!isRepelledAlike || a.definition === b.definition) return isRepelledAlike;
+  return a.definition.relations === b.definition.relations || a.definition.admissionKey === b.definition.admissionKey;
+}
 
-  constructor(preemptor: Request, load: EvictableLoad, touched: readonly number[]) {
-    this.eligible = eligibleNodes(preemptor);
-    this.touched = touched;
-    this.touchedRead = touched.length;
-    const candidates: PreemptionCandidate[] = [];
-    const query = preemptor.query();
-    const loose = startsLoose(preemptor, this.eligible) ? load.levelsOfAnyNode(preemptor, query) : undefined;
-    forEachSlot(this.eligible, (slot) => {
-      const bound = loose ? boundBy(loose, query, slot) : load.costBound(preemptor, query, slot);
-      if (bound) candidates.push(candidateAt(preemptor, slot, bound));
+/** Returns the nodes, if any, that run an evictable replica which may be in the way of the preemptor's relations. */
+function obstructedNodes(preemptor: Request): Mask | undefined {
+  let nodes: Mask | undefined;
+  const add = (task: Binding): void => {
+    nodes ??= preemptor.inventory.emptyMask();
+    if (isEvictable(task, preemptor)) setBit(nodes, task.slot);
+  };
+  for (const workloads of preemptor.isRelated ? possibleObstructors(preemptor) : []) {
+    for (const active of workloads) {
+      const mayYield = preemptor.evaluation.relocates || yieldsTo(active.definition, preemptor);
+      if (mayYield && mayObstruct(preemptor, active.definition)) active.bindings().forEach(add);
+    }
+  }
+  return nodes;
+}
+
+/** One of these serves the preemptors of a load that have the same node rules and needs. */
+export class Candidates {
+  private readonly load: EvictableLoad;
+  private readonly history: History;
+  private readonly suitable: Mask;
+  private readonly tree: CostTree;
+  private preemptor: Request;
+  private query: Query;
+  private slotsRead: number;
+  private workloadsRead: number;
+  private dryRuns = new DryRunLog();
+  private obstructed: Mask | undefined;
+
+  constructor(preemptor: Request, load: EvictableLoad) {
+    const { inventory, tiers } = preemptor;
+    this.load = load;
+    this.preemptor = preemptor;
+    this.query = preemptor.query();
+    this.history = load.history;
+    this.obstructed = obstructedNodes(preemptor);
+    this.slotsRead = load.history.slots.length;
+    this.workloadsRead = load.history.workloads.length;
+    this.suitable = intersect(existingInTiers(inventory, tiers), preemptor.suitable);
+    const ratio = tasksPerWorkload(preemptor, countSlots(eligibleNodes(preemptor, this.suitable) ?? this.suitable));
+    const levels = ratio >= 1 ? load.levelsOfAnyNode(preemptor, this.query) : undefined;
+    const loose = ratio > 4 ? levels : undefined;
+    const lowest = levels?.at(0)?.priority;
+    const floor =
+      lowest === undefined ? BELOW_ANY_COST : { budgetViolations: 0, highestPriority: lowest, victimCount: 1 };
+    this.tree = new CostTree(this.suitable, {
+      floor,
+      floorOf: (first, count) => (levels ? boundBy(levels, this.query, first, count) : floor),
+      boundAt: (slot) => (loose ? boundBy(loose, this.query, slot) : load.costBound(this.preemptor, this.query, slot)),
+      tierPositionAt: (slot) => tiers.indexOf(inventory.nodes.shape(slot).tier),
     });
-    this.queue = new TinyQueue(candidates, compareCandidates);
   }
 
-  /** A plan builder starts a new list when it rolls back, and a queue that reads the old one is then out of date. */
-  follows(touched: readonly number[]): boolean {
-    return touched === this.touched;
+  get isCurrent(): boolean {
+    return this.history === this.load.history;
   }
 
-  /** Returns the cheapest candidate with its victims, or undefined if no eviction helps. It evicts nothing. */
-  nominate(preemptor: Request, load: EvictableLoad): Nomination | undefined {
-    this.requeueTouched(preemptor, load);
-    const query = preemptor.query();
-    const tried = new Map<number, PreemptionCost | undefined>();
-    let best: Nomination | undefined;
-    while (this.mayBeat(best)) {
-      const front = this.queue.pop() as PreemptionCandidate;
-      const { slot } = front;
-      if (tried.has(slot)) continue;
-      // An entry may be only a loose bound, and the node's own tasks give a better one for less than a dry run.
-      const bound = load.costBound(preemptor, query, slot);
-      if (!bound) continue;
-      if (compareCosts(bound, front) > 0) {
-        this.queue.push(candidateAt(preemptor, slot, bound));
-        continue;
+  /** Returns the cheapest node with its victims, or undefined if no eviction helps. It evicts nothing. */
+  nominate(preemptor: Request): Nomination | undefined {
+    const { load, tree } = this;
+    this.catchUp(preemptor);
+    const eligible = eligibleNodes(preemptor, this.suitable);
+    const { obstructed } = this;
+    if (eligible && preemptor.isRelated)
+      intersect(eligible, obstructed ? unite(obstructed.slice(), preemptor.allowed) : preemptor.allowed);
+    const tried = new Map<number, Victims | undefined>();
+    const fleeting: number[] = [];
+    let nomination: Nomination | undefined;
+    tree.search(eligible, (leaf) => {
+      const { slot } = leaf;
+      const known = tried.get(slot);
+      if (known) {
+        nomination = { slot, victims: known };
+        return true;
+      }
+      const bound = load.costBound(preemptor, this.query, slot);
+      if (!bound || compareCosts(bound, leaf) > 0) {
+        leaf.setCost(bound);
+        return false;
       }
       const victims = cheapestVictims(preemptor, slot, load.crowds.at(preemptor, slot));
-      // Under a relation, the exact cost changes with what runs on other nodes, so only the bound stays valid.
-      tried.set(slot, preemptor.isRelated ? bound : victims);
-      if (!victims) continue;
-      const nomination = { ...candidateAt(preemptor, slot, victims), victims };
-      if (!best || compareCandidates(nomination, best) < 0) best = nomination;
-    }
-    for (const [slot, cost] of tried) if (cost) this.queue.push(candidateAt(preemptor, slot, cost));
-    return best;
+      tried.set(slot, victims);
+      // Where victims are in the way of a relation, the cost changes with what runs on other nodes.
+      if (obstructed && has(obstructed, slot)) fleeting.push(slot);
+      else this.dryRuns.add(slot, victims);
+      leaf.setCost(victims);
+      return false;
+    });
+    for (const slot of fleeting) tree.reset(slot);
+    load.skipDryRuns(preemptor);
+    return nomination;
   }
 
-  private mayBeat(best: Nomination | undefined): boolean {
-    const front = this.queue.peek();
-    return front !== undefined && (!best || compareCandidates(front, best) < 0);
-  }
-
-  /** A changed node may have become cheaper, so it gets a new entry. Its old entry is harmless. */
-  private requeueTouched(preemptor: Request, load: EvictableLoad): void {
-    const query = preemptor.query();
-    for (const slot of new Set(this.touched.slice(this.touchedRead))) {
-      if (!has(this.eligible, slot)) continue;
-      const bound = load.costBound(preemptor, query, slot);
-      if (bound) this.queue.push(candidateAt(preemptor, slot, bound));
+  private catchUp(preemptor: Request): void {
+    const { slots, workloads } = this.history;
+    const reset = (slot: number): void => this.tree.reset(slot);
+    if (!haveSameRelations(preemptor, this.preemptor)) {
+      this.dryRuns.slots.forEach(reset);
+      this.dryRuns = new DryRunLog();
+      this.obstructed = obstructedNodes(preemptor);
     }
-    this.touchedRead = this.touched.length;
+    this.preemptor = preemptor;
+    this.query = preemptor.query();
+    while (this.slotsRead < slots.length) reset(slots[this.slotsRead++]);
+    while (this.workloadsRead < workloads.length)
+      this.dryRuns.outdate(preemptor.inventory, workloads[this.workloadsRead++], reset);
   }
 }

@@ -3,6 +3,7 @@ import type { Term } from "../../engine/query.js";
 import type { Binding } from "../../inventory/binding.js";
 import type { Definition } from "../../model/definition.js";
 import { totalShare, unitsOf } from "../../model/demand.js";
+import { mayObstruct } from "../../rules/index.js";
 import type { Request } from "../decision/request.js";
 
 /** A lower cost is better. The fields are compared in this order, as kube-scheduler compares them. */
@@ -31,6 +32,14 @@ export function isEvictable(task: Binding, preemptor: Request): boolean {
 /** Tells whether the workload's priority and the evaluation let the preemptor evict its replicas. */
 export function yieldsTo(definition: Definition, { definition: { priority }, evaluation }: Request): boolean {
   return definition.priority < priority && evaluation.mayEvict(definition);
+}
+
+/** Tells whether the node runs an evictable task that may be in the way of one of the preemptor's relations. */
+export function isObstructedAt(preemptor: Request, slot: number): boolean {
+  if (!preemptor.isRelated) return false;
+  for (let task = preemptor.inventory.nodes.firstBinding(slot); task; task = task.next)
+    if (isEvictable(task, preemptor) && mayObstruct(preemptor, task.definition)) return true;
+  return false;
 }
 
 /** A victim that only moves loses nothing, so then only the number of victims counts. */

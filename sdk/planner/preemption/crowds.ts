@@ -1,31 +1,40 @@
-// A node may run thousands of replicas of a few workloads. To look at them all for each preemptor would be quadratic.
-import type { Binding } from "../../inventory/binding.js";
+// A node may run thousands of replicas, most of them alike. To look at them all for each preemptor would be quadratic.
+import { type Binding, compareBindings } from "../../inventory/binding.js";
+import type { Inventory } from "../../inventory/inventory.js";
 import { RECENT_EVENTS } from "../../inventory/running.js";
-import type { Definition } from "../../model/definition.js";
 import type { Request } from "../decision/request.js";
 import { isEvictable } from "./cost.js";
 
-/** A crowd has one node's evictable tasks by workload. Each list ends with the lowest replica, and none is empty. */
-export type Crowd = Map<Definition, Binding[]>;
-
-/** Fewer evictable tasks than this are quicker to look through than to keep sorted. */
+/** Fewer evictable tasks than this are quicker to look through than to keep in classes. */
 export const MIN_CROWD = 128;
 
-/** Whether each replica is one task that takes the same as any other, and that can be evicted by itself. */
-export function hasAlikeReplicas({ tasks, spec }: Definition): boolean {
-  return tasks.length === 1 && !spec.gang && !tasks[0].demand.onCards;
-}
+/** A crowd has one node's evictable tasks. */
+export class Crowd {
+  /**
+   * The replicas of a class, of whichever workloads, free the same amounts and cost the same as victims. A class lists
+   * each by its first task, ends with the first to be evicted, and is never empty.
+   */
+  readonly classes = new Map<string, Binding[]>();
+  /** These tasks may hold cards, or belong to a replica that spans nodes. */
+  readonly others = new Set<Binding>();
 
-function join(crowd: Crowd, task: Binding): void {
-  const tasks = crowd.get(task.definition) ?? [];
-  crowd.set(task.definition, tasks);
-  tasks.splice(tasks.findLastIndex(({ replica }) => replica > task.replica) + 1, 0, task);
-}
-
-function leave(crowd: Crowd, task: Binding): void {
-  const tasks = crowd.get(task.definition) ?? [];
-  tasks.splice(tasks.lastIndexOf(task), 1);
-  if (tasks.length === 0) crowd.delete(task.definition);
+  update(inventory: Inventory, task: Binding, isPresent: boolean): void {
+    const { id, parts, priority, spec, tasks } = task.definition;
+    const { demand } = parts[0];
+    if (parts.length > 1 || demand.cards.length > 0 || demand.onCards) {
+      if (isPresent) this.others.add(task);
+      else this.others.delete(task);
+      return;
+    }
+    if (task.task > 0) return;
+    const budgets = inventory.budgetsOf(task.definition).map((budget) => budget.spec.name);
+    const key = JSON.stringify([priority, demand.key, tasks.length, task.devices.numa, spec.gang && id, budgets]);
+    const alike = this.classes.get(key) ?? [];
+    if (isPresent) alike.splice(alike.findLastIndex((other) => compareBindings(other, task) < 0) + 1, 0, task);
+    else alike.splice(alike.lastIndexOf(task), 1);
+    if (alike.length > 0) this.classes.set(key, alike);
+    else this.classes.delete(key);
+  }
 }
 
 /** Keeps the crowds of some nodes up to date, for the preemptors of one plan that have the same priority. */
@@ -44,9 +53,9 @@ export class Crowds {
     // Which tasks may be relocated can change with no binding made or removed.
     if (preemptor.evaluation.relocates) return;
     this.catchUp(preemptor);
-    const crowd: Crowd = new Map();
+    const crowd = new Crowd();
     const tasks = preemptor.inventory.nodes.bindings(slot).filter((task) => isEvictable(task, preemptor));
-    for (const task of tasks.sort((a, b) => b.replica - a.replica)) join(crowd, task);
+    for (const task of tasks.sort(compareBindings)) crowd.update(preemptor.inventory, task, true);
     this.bySlot.set(slot, crowd);
   }
 
@@ -56,7 +65,7 @@ export class Crowds {
     else {
       running.replay(this.eventCount, (task, sign) => {
         const crowd = this.bySlot.get(task.slot);
-        if (crowd && isEvictable(task, preemptor)) (sign > 0 ? join : leave)(crowd, task);
+        if (crowd && isEvictable(task, preemptor)) crowd.update(preemptor.inventory, task, sign > 0);
       });
     }
     this.eventCount = running.eventCount;

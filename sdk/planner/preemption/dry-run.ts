@@ -11,7 +11,7 @@ import { mayObstruct } from "../../rules/index.js";
 import type { Request } from "../decision/request.js";
 import { budgetViolations } from "../disruption.js";
 import { freedBy, isEvictable, priorityAsVictim } from "./cost.js";
-import { type Crowd, hasAlikeReplicas } from "./crowds.js";
+import type { Crowd } from "./crowds.js";
 
 /** With up to this many potential victims, every subset of them is considered. */
 export const MAX_FOR_EXACT_SEARCH = 12;
@@ -23,53 +23,108 @@ export interface PotentialVictim {
   readonly priority: number;
   /** For each resource that the node is short of, evicting the replica frees this much there. */
   readonly frees: number[];
+  /** These are its tasks on the node. */
+  readonly tasks: Binding[];
+  /** It may be in the way of one of the preemptor's relations. */
+  readonly obstructs: boolean;
 }
 
-/** Lists them by rising priority. Within a workload, the highest replica number comes first. */
+/** Lists them in the order in which equals are evicted: by rising priority, and then by falling id and replica number. */
 function potentialVictimsAmong(preemptor: Request, tasks: Binding[], shortTerms: readonly Term[]): PotentialVictim[] {
+  const { isRelated } = preemptor;
   const victims: PotentialVictim[] = [];
-  for (const binding of tasks.sort((a, b) => compareBindings(b, a))) {
-    if (!isEvictable(binding, preemptor)) continue;
+  const evictable = tasks.filter((task) => isEvictable(task, preemptor));
+  const priorityOf = ({ definition }: Binding): number => priorityAsVictim(definition, preemptor);
+  for (const binding of evictable.sort((a, b) => priorityOf(a) - priorityOf(b) || compareBindings(b, a))) {
     const { definition, replica } = binding;
     // The tasks of one replica are next to each other in this order, and make one victim.
     let victim = victims.at(-1);
-    if (victim?.definition !== definition || victim.replica !== replica) {
+    if (victim?.definition === definition && victim.replica === replica) victim.tasks.push(binding);
+    else {
       victim = {
         definition,
         replica,
-        priority: priorityAsVictim(definition, preemptor),
+        priority: priorityOf(binding),
         frees: shortTerms.map(() => 0),
+        tasks: [binding],
+        obstructs: isRelated && mayObstruct(preemptor, definition),
       };
       victims.push(victim);
     }
-    for (const [index, term] of shortTerms.entries()) victim.frees[index] += freedBy(binding, term);
+    for (let index = 0; index < shortTerms.length; index++) victim.frees[index] += freedBy(binding, shortTerms[index]);
   }
-  return victims.sort((a, b) => a.priority - b.priority);
+  return victims;
 }
+
+/** Returns how much of the term the node lacks, or the fullest of its NUMA domains if the preemptor must take one. */
+function worstShortfall(preemptor: Request, term: Term, slot: number): number {
+  let missing = shortfall(preemptor.query(), term, slot);
+  if (!preemptor.part.demand.aligned || term.resource === undefined) return missing;
+  const { numa } = preemptor.inventory.columns;
+  for (let domain = 0; domain < numa.countOf(slot); domain++)
+    missing = Math.max(missing, term.units - numa.freeAt(numa.resource(term.resource), slot, domain));
+  return missing;
+}
+
+/**
+ * Returns a crowd's tasks, less the replicas that would be spared in any case. Of a class, those are all but the first
+ * few, which free enough of every resource that they can help with. With `fillsBudgets`, so many stay that any other
+ * would break each of its budgets.
+ */
+function thinned(preemptor: Request, slot: number, { classes, others }: Crowd, fillsBudgets: boolean): Binding[] {
+  const { inventory, isRelated } = preemptor;
+  const query = preemptor.query();
+  const missing = query.terms.map((term) => worstShortfall(preemptor, term, slot));
+  const kept = [...others];
+  for (const alike of classes.values()) {
+    const [{ definition }] = alike;
+    // So many stay that the choice between the exact search and the reprieve is the same.
+    let enough = MAX_FOR_EXACT_SEARCH + 1;
+    for (const [index, term] of query.terms.entries()) {
+      const freed = freedBy(definition.parts[0], term);
+      if (freed > 0) enough = Math.max(enough, Math.floor(missing[index] / freed) + 1);
+    }
+    if (fillsBudgets) for (const { allowed } of inventory.budgetsOf(definition)) enough = Math.max(enough, allowed);
+    const first = Math.max(0, alike.length - enough);
+    for (let index = isRelated ? 0 : first; index < alike.length; index++) {
+      const { definition, replica } = alike[index];
+      if (index < first && !mayObstruct(preemptor, definition)) continue;
+      kept.push(...(inventory.running.get(definition.id) as ActiveWorkload).bindingsOf(replica));
+    }
+  }
+  return kept;
+}
+
+const NO_GANGS: ReadonlySet<Definition> = new Set();
 
 /** Every method leaves the inventory as it found it. */
 export class PreemptionDryRun {
   readonly potentialVictims: PotentialVictim[];
+  /** These gangs have a replica among the potential victims. */
+  readonly gangs: Definition[] = [];
   private readonly preemptor: Request;
   private readonly inventory: Inventory;
   private readonly slot: number;
   /** For each resource that the node is short of, this much is missing. */
   private readonly missing: number[];
 
-  constructor(preemptor: Request, slot: number, crowd?: Crowd) {
+  constructor(preemptor: Request, slot: number, crowd?: Crowd, fillsBudgets = false) {
     this.preemptor = preemptor;
     this.inventory = preemptor.inventory;
     this.slot = slot;
     const query = preemptor.query();
     const shortTerms = query.terms.filter((term) => term.units > 0 && shortfall(query, term, slot) > 0);
     this.missing = shortTerms.map((term) => shortfall(query, term, slot));
-    const tasks = crowd ? this.thinned(crowd, shortTerms) : this.inventory.nodes.bindings(slot);
+    const tasks = crowd ? thinned(preemptor, slot, crowd, fillsBudgets) : this.inventory.nodes.bindings(slot);
     this.potentialVictims = potentialVictimsAmong(preemptor, tasks, shortTerms);
+    for (const { definition } of this.potentialVictims)
+      if (definition.spec.gang && definition !== this.gangs.at(-1)) this.gangs.push(definition);
   }
 
   /** Counts the replicas that would be evicted: the victims, and the rest of each gang that they break. */
   evictedCount(victims: readonly PotentialVictim[]): number {
     const broken = this.brokenGangs(victims);
+    if (broken.size === 0) return victims.length;
     let count = victims.filter(({ definition }) => !broken.has(definition)).length;
     for (const gang of broken) count += this.activeWorkloadOf(gang).replicaCount;
     return count;
@@ -77,20 +132,30 @@ export class PreemptionDryRun {
 
   /** Counts the replicas that would be evicted beyond what their budgets allow. */
   violationCount(victims: readonly PotentialVictim[]): number {
-    const { inventory } = this;
-    if (victims.every(({ definition }) => inventory.budgetsOf(definition).length === 0)) return 0;
     const replicas = this.evictedBindings(victims).filter(({ task }) => task === 0);
-    return budgetViolations(inventory, replicas).size;
+    return budgetViolations(this.inventory, replicas).size;
   }
 
   /** Lists the tasks that would be evicted, on this node and on others. */
   evictedBindings(victims: readonly PotentialVictim[]): Binding[] {
     const broken = this.brokenGangs(victims);
     const singles = victims.filter(({ definition }) => !broken.has(definition));
-    return [
-      ...singles.flatMap(({ definition, replica }) => this.activeWorkloadOf(definition).bindingsOf(replica)),
-      ...[...broken].flatMap((gang) => this.activeWorkloadOf(gang).bindings()),
-    ];
+    const bindings: Binding[] = [];
+    for (const { definition, replica, tasks } of singles)
+      bindings.push(...(definition.parts.length > 1 ? this.activeWorkloadOf(definition).bindingsOf(replica) : tasks));
+    for (const gang of broken) for (const task of this.activeWorkloadOf(gang).bindings()) bindings.push(task);
+    return bindings;
+  }
+
+  /** Returns a number of victims below which no set of them ends every shortage. */
+  fewestEnough(victims: readonly PotentialVictim[]): number {
+    if (this.gangs.length > 0) return 1;
+    let fewest = 1;
+    this.missing.forEach((units, index) => {
+      const most = victims.reduce((largest, { frees }) => Math.max(largest, frees[index]), 0);
+      fewest = Math.max(fewest, Math.ceil(units / most));
+    });
+    return fewest;
   }
 
   /** Measures how far evicting the victim goes: 1 for each shortage that it would just cover. */
@@ -102,16 +167,12 @@ export class PreemptionDryRun {
   fitsWithout(victims: readonly PotentialVictim[]): boolean {
     const leaving = this.replicasLeavingNode(victims);
     if (!this.coversShortages(leaving)) return false;
-    const { preemptor, inventory, slot } = this;
+    const { preemptor, slot } = this;
     if (this.sumsDecide(victims)) return !preemptor.isRelated || has(preemptor.allowed, slot);
 
     // A broken gang may be large, and its tasks on other nodes matter only if they are in the way of a relation.
-    if (victims.some(({ definition }) => mayObstruct(preemptor, definition))) {
-      return this.fitsAfterUnbinding(this.evictedBindings(victims));
-    }
-    const isLeaving = (binding: Binding): boolean =>
-      leaving.some(({ definition, replica }) => definition === binding.definition && replica === binding.replica);
-    return this.fitsAfterUnbinding(inventory.nodes.bindings(slot).filter(isLeaving));
+    const obstructs = victims.some((victim) => victim.obstructs);
+    return this.fitsAfterUnbinding(obstructs ? this.evictedBindings(victims) : leaving.flatMap(({ tasks }) => tasks));
   }
 
   /**
@@ -130,30 +191,12 @@ export class PreemptionDryRun {
     return needed;
   }
 
-  /**
-   * Returns a crowd's tasks, less those that would be reprieved in any case. Alike replicas are reprieved from the
-   * highest down, so all are that come before the lowest few which end every shortage that they can help with.
-   */
-  private thinned(crowd: Crowd, shortTerms: readonly Term[]): Binding[] {
-    return [...crowd].flatMap(([definition, tasks]) => {
-      const isBudgeted = this.inventory.budgetsOf(definition).length > 0;
-      if (isBudgeted || !hasAlikeReplicas(definition) || !this.sumsDecide([tasks[0]])) return tasks;
-      // So many stay that the choice between the exact search and the reprieve is the same.
-      let enough = MAX_FOR_EXACT_SEARCH + 1;
-      for (const [index, term] of shortTerms.entries()) {
-        const freed = freedBy(tasks[0], term);
-        if (freed > 0) enough = Math.max(enough, Math.floor(this.missing[index] / freed) + 1);
-      }
-      return tasks.slice(-enough);
-    });
-  }
-
   /** Sums decide for plain resources. Cards, NUMA domains and victims that a relation reads need the real rules. */
-  private sumsDecide(victims: readonly Pick<PotentialVictim, "definition">[]): boolean {
+  private sumsDecide(victims: readonly PotentialVictim[]): boolean {
     const { preemptor } = this;
     const { cards, aligned } = preemptor.part.demand;
     if (preemptor.sharesCards || cards.length > 0 || aligned) return false;
-    return !preemptor.isRelated || !victims.some(({ definition }) => mayObstruct(preemptor, definition));
+    return !victims.some(({ obstructs }) => obstructs);
   }
 
   private replicasLeavingNode(victims: readonly PotentialVictim[]): readonly PotentialVictim[] {
@@ -185,7 +228,8 @@ export class PreemptionDryRun {
   }
 
   /** Returns the gangs that losing the victims would take below their minimum size. Those are evicted whole. */
-  private brokenGangs(victims: readonly PotentialVictim[]): Set<Definition> {
+  private brokenGangs(victims: readonly PotentialVictim[]): ReadonlySet<Definition> {
+    if (this.gangs.length === 0) return NO_GANGS;
     const losses = new Map<Definition, number>();
     for (const { definition } of victims) {
       if (definition.spec.gang) losses.set(definition, (losses.get(definition) ?? 0) + 1);

@@ -1,14 +1,15 @@
 // What the evictable tasks of each node hold, priority by priority. Preemptors of any size read their bounds from it.
-import type { Query } from "../../engine/query.js";
+import type { Query, Term } from "../../engine/query.js";
 import type { Binding } from "../../inventory/binding.js";
 import type { Columns } from "../../inventory/columns.js";
 import { type ActiveWorkload, RECENT_EVENTS } from "../../inventory/running.js";
 import { BoundedCache } from "../../model/bounded-cache.js";
 import type { Definition } from "../../model/definition.js";
+import type { Demand } from "../../model/demand.js";
 import type { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { freedBy, isEvictable, type PreemptionCost, priorityAsVictim, yieldsTo } from "./cost.js";
-import { Crowds, hasAlikeReplicas, MIN_CROWD } from "./crowds.js";
+import { Crowds, MIN_CROWD } from "./crowds.js";
 
 /** A level sums up a node's evictable tasks of one priority or lower. Its lists have an entry for each term of a query. */
 interface Level {
@@ -62,12 +63,21 @@ function accumulate(levels: Level[]): Level[] {
   return levels;
 }
 
+function mostFree(query: Query, term: Term, first: number, slots: number): number {
+  let most = Number.NEGATIVE_INFINITY;
+  for (let slot = first; slot < first + slots; slot++) {
+    const free = query.freeAt(term, slot);
+    if (free > most) most = free;
+  }
+  return most;
+}
+
 /** Returns a lower bound on the victims that the level needs to end every shortage, or infinity if it cannot. */
-function minVictims(level: Level, query: Query, slot: number): number {
+function minVictims(level: Level, query: Query, slot: number, slots: number): number {
   let count = level.minReplicasLost;
   for (let index = 0; index < query.terms.length; index++) {
     const term = query.terms[index];
-    const missing = term.units > 0 ? term.units - query.freeAt(term, slot) : 0;
+    const missing = term.units > 0 ? term.units - mostFree(query, term, slot, slots) : 0;
     if (missing <= 0) continue;
     if (level.totalFreed[index] < missing) return Number.POSITIVE_INFINITY;
     count = Math.max(count, Math.ceil(missing / level.mostFreedByOne[index]));
@@ -75,33 +85,59 @@ function minVictims(level: Level, query: Query, slot: number): number {
   return count;
 }
 
-/** Returns a cost that no preemption on the node can beat, or undefined if the levels cannot make room there. */
-export function boundBy(levels: readonly Level[], query: Query, slot: number): PreemptionCost | undefined {
+/** Returns a cost that none of the nodes from `slot` on can beat, or undefined if the levels cannot make room there. */
+export function boundBy(levels: readonly Level[], query: Query, slot: number, slots = 1): PreemptionCost | undefined {
   for (const level of levels) {
-    const victimCount = minVictims(level, query, slot);
+    const victimCount = minVictims(level, query, slot, slots);
     if (Number.isFinite(victimCount)) return { budgetViolations: 0, highestPriority: level.priority, victimCount };
   }
   return undefined;
 }
 
+/**
+ * A history lists what has changed, apart from dry runs. While it lasts, costs fall only on the nodes that it lists, or
+ * through the workloads that it lists. Any other change, such as the start of an evictable task, begins a new one.
+ */
+export interface History {
+  readonly slots: number[];
+  /** Each of these is a gang or has a budget. */
+  readonly workloads: Definition[];
+}
+
 /** One of these serves the preemptors of a plan that have the same priority and name the same resources. */
 export class EvictableLoad {
   readonly crowds = new Crowds();
+  history: History = { slots: [], workloads: [] };
   private readonly bySlot = new Map<number, readonly Level[]>();
   private readonly byPriority = new Map<number, Level>();
   private columns: Columns | undefined;
+  private nodesVersion = 0;
   private changeCount = 0;
+  private eventsRead = 0;
   private readonly fleetLevels = new Map<number, Level>();
   private eventCount = Number.NEGATIVE_INFINITY;
 
   /** Forgets the nodes that have changed since the last call. */
-  catchUp(columns: Columns): this {
+  catchUp(preemptor: Request): this {
+    const { columns, nodesVersion } = preemptor.inventory;
     const changed = columns === this.columns ? columns.changes.slotsSince(this.changeCount) : undefined;
-    if (changed) for (const slot of changed) this.bySlot.delete(slot);
-    else this.bySlot.clear();
+    if (!changed) this.bySlot.clear();
+    for (const slot of changed ?? []) {
+      this.bySlot.delete(slot);
+      this.history.slots.push(slot);
+    }
+    const goesOn = changed && nodesVersion === this.nodesVersion && this.recordWorkloads(preemptor);
+    if (!goesOn) this.history = { slots: [], workloads: [] };
     this.columns = columns;
-    this.changeCount = columns.changes.count;
+    this.nodesVersion = nodesVersion;
+    this.skipDryRuns(preemptor);
     return this;
+  }
+
+  /** Takes all that has changed since the last `catchUp` to have been undone. */
+  skipDryRuns({ inventory }: Request): void {
+    this.changeCount = inventory.columns.changes.count;
+    this.eventsRead = inventory.running.eventCount;
   }
 
   /** Returns a cost that no preemption on the node can beat, or undefined if no eviction there can help. */
@@ -145,30 +181,45 @@ export class EvictableLoad {
     return Math.max(0, copies);
   }
 
+  /** Returns false if the history cannot go on. */
+  private recordWorkloads(preemptor: Request): boolean {
+    const { inventory } = preemptor;
+    const { running } = inventory;
+    if (running.eventCount - this.eventsRead > RECENT_EVENTS) return false;
+    let goesOn = true;
+    running.replay(this.eventsRead, (task, sign) => {
+      const { definition } = task;
+      const { gang } = definition.spec;
+      if (gang || inventory.budgetsOf(definition).length > 0) this.history.workloads.push(definition);
+      // A gang that runs below its minimum has a bound that falls with each replica that it loses.
+      const isShortGang = gang && (running.get(definition.id)?.replicaCount ?? Infinity) < definition.gangSize;
+      if ((sign > 0 || isShortGang) && isEvictable(task, preemptor)) goesOn = false;
+    });
+    return goesOn;
+  }
+
   private levelsAt(preemptor: Request, query: Query, slot: number): readonly Level[] {
     const known = this.bySlot.get(slot);
     if (known) return known;
     const { byPriority } = this;
     let hasGang = false;
     let visited = 0;
-    const add = (task: Binding, copies: number): void => {
+    const add = (task: Binding, taken: { readonly demand: Demand }, copies: number): void => {
       const { definition } = task;
       const level = levelIn(byPriority, priorityAsVictim(definition, preemptor), query);
       visited++;
       hasGang ||= Boolean(definition.spec.gang);
       level.minReplicasLost = Math.min(level.minReplicasLost, minReplicasLost(preemptor, task));
       for (let index = 0; index < query.terms.length; index++)
-        addFreed(level, definition, index, freedBy(task, query.terms[index]), copies);
+        addFreed(level, definition, index, freedBy(taken, query.terms[index]), copies);
     };
     const crowd = this.crowds.at(preemptor, slot);
     if (crowd) {
-      for (const [definition, tasks] of crowd) {
-        if (hasAlikeReplicas(definition)) add(tasks[0], tasks.length);
-        else for (const task of tasks) add(task, 1);
-      }
+      for (const alike of crowd.classes.values()) add(alike[0], alike[0].definition.parts[0], alike.length);
+      for (const task of crowd.others) add(task, task, 1);
     } else {
       for (let task = preemptor.inventory.nodes.firstBinding(slot); task; task = task.next)
-        if (isEvictable(task, preemptor)) add(task, 1);
+        if (isEvictable(task, preemptor)) add(task, task, 1);
       if (visited >= MIN_CROWD) this.crowds.follow(preemptor, slot);
     }
     if (byPriority.size === 0) return NO_LEVELS;
@@ -187,7 +238,7 @@ const MAX_CACHED_LOADS = 8;
 export function evictableLoad(builder: PlanBuilder, preemptor: Request): EvictableLoad {
   const loads = loadsByBuilder.get(builder) ?? new BoundedCache({ limit: MAX_CACHED_LOADS });
   loadsByBuilder.set(builder, loads);
-  const { terms, columns } = preemptor.query();
-  const key = JSON.stringify([preemptor.definition.priority, terms.map(({ resource }) => resource)]);
-  return loads.getOrCompute(key, () => new EvictableLoad()).catchUp(columns);
+  let key = `${preemptor.definition.priority}`;
+  for (const { resource } of preemptor.query().terms) key += `\0${resource ?? ""}`;
+  return loads.getOrCompute(key, () => new EvictableLoad()).catchUp(preemptor);
 }

@@ -1,30 +1,46 @@
 // Selects the victims on one node: the lowest priorities that are enough, and among those the fewest replicas.
 // As in kube-scheduler, a disruption budget is kept if the preemptor can fit without breaking it, and broken otherwise.
 import { type Binding, compareBindings } from "../../inventory/binding.js";
+import type { BudgetTally } from "../../inventory/budget-ledger.js";
 import { has } from "../../inventory/mask.js";
-import { mayObstruct, needsPartner } from "../../rules/index.js";
+import type { Definition } from "../../model/definition.js";
+import { groupBy } from "../../model/group-by.js";
+import { needsPartner } from "../../rules/index.js";
 import type { Request } from "../decision/request.js";
 import { budgetViolations } from "../disruption.js";
-import { compareCosts, isEvictable, type PreemptionCost } from "./cost.js";
+import { compareCosts, isObstructedAt, type PreemptionCost } from "./cost.js";
 import type { Crowd } from "./crowds.js";
 import { MAX_FOR_EXACT_SEARCH, type PotentialVictim, PreemptionDryRun } from "./dry-run.js";
 
 export interface Victims extends PreemptionCost {
+  /** What these gangs and budgets have on other nodes bore on the choice. */
+  readonly gangs: readonly Definition[];
+  readonly budgets: readonly BudgetTally[];
+  /** The choice is the same while each of those budgets has at least this much room. */
+  readonly ampleRoom: number;
   /** Lists the tasks to evict, until the fleet changes. A gang may be large, so only the winning node lists them. */
   bindings(): Binding[];
 }
 
 /** Returns the cheapest victims that let the preemptor fit on the node, or undefined if no eviction there helps. */
 export function cheapestVictims(preemptor: Request, slot: number, crowd?: Crowd): Victims | undefined {
-  if (isBlockedByOtherNodes(preemptor, slot)) return undefined;
+  if (preemptor.isRelated && !has(preemptor.allowed, slot) && !isObstructedAt(preemptor, slot)) return undefined;
   const dryRun = new PreemptionDryRun(preemptor, slot, crowd);
   const isBarred =
     preemptor.definition.spec.preempt === "unless-dependent" && !dryRun.fitsWithout(dryRun.potentialVictims);
   if (isBarred) return undefined;
   const cheapest = lowestPriorityVictims(preemptor, dryRun, dryRun.potentialVictims);
   if (!cheapest || cheapest.budgetViolations === 0) return cheapest;
-  const gentler = lowestPriorityVictims(preemptor, dryRun, spareBudgets(preemptor, dryRun));
-  return gentler && compareCosts(gentler, cheapest) < 0 ? gentler : cheapest;
+  const wider = crowd ? new PreemptionDryRun(preemptor, slot, crowd, true) : dryRun;
+  const gentler = lowestPriorityVictims(preemptor, wider, spareBudgets(preemptor, wider));
+  const chosen = gentler && compareCosts(gentler, cheapest) < 0 ? gentler : cheapest;
+  return { ...chosen, budgets: budgetsAmong(preemptor, wider.potentialVictims), ampleRoom: Number.POSITIVE_INFINITY };
+}
+
+function budgetsAmong({ inventory }: Request, victims: readonly PotentialVictim[]): BudgetTally[] {
+  return inventory.catalog.budgets.length > 0
+    ? victims.flatMap(({ definition }) => inventory.budgetsOf(definition))
+    : [];
 }
 
 /** The limit on the victims' priority rises one level at a time, so the first level that is enough is the lowest. */
@@ -33,14 +49,20 @@ function lowestPriorityVictims(
   dryRun: PreemptionDryRun,
   potential: readonly PotentialVictim[],
 ): Victims | undefined {
-  for (const highestPriority of new Set(potential.map(({ priority }) => priority))) {
-    const allowed = potential.filter(({ priority }) => priority <= highestPriority);
-    const victims = selectAmong(preemptor, dryRun, allowed);
+  for (let count = 1; count <= potential.length; count++) {
+    const highestPriority = potential[count - 1].priority;
+    if (potential[count]?.priority === highestPriority) continue;
+    const victims = selectAmong(preemptor, dryRun, potential.slice(0, count));
     if (!victims) continue;
+    const budgets = budgetsAmong(preemptor, victims);
+    const victimCount = dryRun.evictedCount(victims);
     return {
-      budgetViolations: dryRun.violationCount(victims),
+      budgetViolations: budgets.length > 0 ? dryRun.violationCount(victims) : 0,
       highestPriority,
-      victimCount: dryRun.evictedCount(victims),
+      victimCount,
+      gangs: dryRun.gangs,
+      budgets,
+      ampleRoom: victimCount,
       bindings: () => dryRun.evictedBindings(victims).sort(compareBindings),
     };
   }
@@ -49,21 +71,36 @@ function lowestPriorityVictims(
 
 /** Returns the potential victims, without each one that would break a budget and that the preemptor can fit beside. */
 function spareBudgets({ inventory }: Request, dryRun: PreemptionDryRun): readonly PotentialVictim[] {
-  let potential = dryRun.potentialVictims;
-  const violating = [...budgetViolations(inventory, potential).keys()];
-  for (const spared of violating.reverse()) {
-    const fewer = potential.filter((victim) => victim !== spared);
-    if (dryRun.fitsWithout(fewer)) potential = fewer;
-  }
-  return potential;
+  const violating = [...budgetViolations(inventory, dryRun.potentialVictims).keys()];
+  return spareEach(dryRun, dryRun.potentialVictims, violating.reverse());
 }
 
-/** Tells whether a relation refuses the node for a reason that no eviction from this node can remove. */
-function isBlockedByOtherNodes(preemptor: Request, slot: number): boolean {
-  if (!preemptor.isRelated || has(preemptor.allowed, slot)) return false;
-  return !preemptor.inventory.nodes
-    .bindings(slot)
-    .some((binding) => isEvictable(binding, preemptor) && mayObstruct(preemptor, binding.definition));
+/**
+ * Goes through `order`, and spares each that the preemptor then still fits beside. Returns the victims that remain.
+ * Most are spared, so it tries a whole run at once, and halves the run only if that fails.
+ */
+function spareEach(
+  dryRun: PreemptionDryRun,
+  victims: readonly PotentialVictim[],
+  order: readonly PotentialVictim[],
+): readonly PotentialVictim[] {
+  // Sparing a replica that a relation reads may help as well as harm, so each of those is tried alone.
+  const isOneRun = order.length < 2 || !order.some(({ obstructs }) => obstructs);
+  const fewer = isOneRun ? spareAll(dryRun, victims, order) : undefined;
+  if (fewer || order.length < 2) return fewer ?? victims;
+  const half = order.length >>> 1;
+  return spareEach(dryRun, spareEach(dryRun, victims, order.slice(0, half)), order.slice(half));
+}
+
+/** Returns the other victims, if they are enough. */
+function spareAll(
+  dryRun: PreemptionDryRun,
+  victims: readonly PotentialVictim[],
+  spared: readonly PotentialVictim[],
+): readonly PotentialVictim[] | undefined {
+  const isSpared = new Set(spared);
+  const others = victims.filter((victim) => !isSpared.has(victim));
+  return dryRun.fitsWithout(others) ? others : undefined;
 }
 
 function selectAmong(
@@ -82,14 +119,19 @@ function selectAmong(
   return dryRun.fitsWithout(others) ? reprieve(dryRun, others) : undefined;
 }
 
-function* subsets<T>(items: readonly T[], size: number, from = 0): Generator<T[]> {
-  if (size === 0) {
-    yield [];
-    return;
-  }
-  for (let index = from; index + size <= items.length; index++) {
-    for (const rest of subsets(items, size - 1, index + 1)) yield [items[index], ...rest];
-  }
+/** Visits the subsets of one size, those with the earliest items first, until `visit` returns true. It lends each list. */
+function someSubset<T>(items: readonly T[], size: number, visit: (subset: readonly T[]) => boolean): void {
+  const subset: T[] = [];
+  const extend = (from: number): boolean => {
+    if (subset.length === size) return visit(subset);
+    for (let index = from; index + size - subset.length <= items.length; index++) {
+      subset.push(items[index]);
+      if (extend(index + 1)) return true;
+      subset.pop();
+    }
+    return false;
+  };
+  extend(0);
 }
 
 /**
@@ -99,14 +141,14 @@ function* subsets<T>(items: readonly T[], size: number, from = 0): Generator<T[]
 function smallestSubset(dryRun: PreemptionDryRun, allowed: readonly PotentialVictim[]): PotentialVictim[] | undefined {
   let best: PotentialVictim[] | undefined;
   let bestCount = Number.POSITIVE_INFINITY;
-  for (let size = 1; size <= allowed.length && size < bestCount; size++) {
-    for (const victims of subsets(allowed, size)) {
+  for (let size = dryRun.fewestEnough(allowed); size <= allowed.length && size < bestCount; size++) {
+    someSubset(allowed, size, (victims) => {
       const count = dryRun.evictedCount(victims);
-      if (count >= bestCount || !dryRun.fitsWithout(victims)) continue;
-      best = victims;
+      if (count >= bestCount || !dryRun.fitsWithout(victims)) return false;
+      best = [...victims];
       bestCount = count;
-      if (bestCount === size) break;
-    }
+      return count === size;
+    });
   }
   return best;
 }
@@ -118,19 +160,16 @@ function smallestSubset(dryRun: PreemptionDryRun, allowed: readonly PotentialVic
  */
 function reprieve(dryRun: PreemptionDryRun, all: readonly PotentialVictim[]): readonly PotentialVictim[] {
   const smallestFirst = all
+    .toReversed()
     .map((victim) => ({ victim, size: dryRun.shortageCoveredBy(victim) }))
-    .sort((a, b) => a.size - b.size || b.victim.priority - a.victim.priority)
+    .sort((a, b) => a.size - b.size)
     .map(({ victim }) => victim);
   const needed = dryRun.reprieveBySums(smallestFirst);
   if (needed) return all.filter((victim) => needed.has(victim));
 
-  const gangs = new Set(all.filter(({ definition }) => definition.spec.gang).map(({ definition }) => definition));
-  const wholeGangs = [...gangs].map((gang) => all.filter(({ definition }) => definition === gang));
-  const singles = smallestFirst.map((victim) => [victim]);
+  const gangMembers = all.filter(({ definition }) => definition.spec.gang).reverse();
   let victims = all;
-  for (const spared of [...wholeGangs, ...singles]) {
-    const fewer = victims.filter((victim) => !spared.includes(victim));
-    if (fewer.length < victims.length && dryRun.fitsWithout(fewer)) victims = fewer;
-  }
-  return victims;
+  for (const gang of groupBy(gangMembers, ({ definition }) => definition).values())
+    victims = spareAll(dryRun, victims, gang) ?? victims;
+  return spareEach(dryRun, victims, smallestFirst);
 }
