@@ -14,7 +14,7 @@ import { numbersOf, retire, type Stall, updatedReplicas } from "./steps.js";
 const EXISTING_NODES: Scope = { provision: false };
 
 function exchange(builder: PlanBuilder, declared: Definition, rollout: Rollout): Stall[] {
-  const { inventory, evictions } = builder;
+  const { inventory, evicted } = builder;
   const { surge, unavailable, partition } = limitsOf(rollout, declared.replicas);
   const updated = updatedReplicas(builder, declared);
   retire(builder, updated.splice(declared.replicas), "scaled-down");
@@ -31,12 +31,12 @@ function exchange(builder: PlanBuilder, declared: Definition, rollout: Rollout):
   const mayLeave = (): number =>
     rollout.strategy === "blue-green" && started < wanted.length ? 0 : Math.min(old.length, excess() + unavailable);
   const startNext = (): ReasonCount[] | undefined => {
-    const evicted = evictions.length;
+    const evictedBefore = evicted.length;
     // No node is bought while an old replica can still make room.
     const reasons = placeReplica(builder, declared, wanted[started], mayLeave() > 0 ? EXISTING_NODES : ANYWHERE);
     if (reasons) return reasons;
     const task = inventory.running.get(declared.id)?.bindingOf(wanted[started++], 0);
-    if (task) old.noteStart(task.slot, evictions.length > evicted);
+    if (task) old.noteStart(task.slot, evicted.slice(evictedBefore));
     return undefined;
   };
 
