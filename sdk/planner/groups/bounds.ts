@@ -125,7 +125,8 @@ function copiesIfEmpty({ inventory, part }: Request, slot: number): number {
 }
 
 /**
- * Does the same for a search that may evict. Any relation may then give way, so only node rules and amounts count.
+ * Does the same for a search that may evict. Other workloads may then give way, so only node rules, amounts and what
+ * keeps its own replicas apart count.
  * With no `load` it takes every node to be empty, which is quicker and rules out fewer.
  */
 export function viableWithEvictions(request: Request, replicas: number, topology: string, load?: EvictableLoad): Mask {
@@ -133,9 +134,11 @@ export function viableWithEvictions(request: Request, replicas: number, topology
   const domains = new DomainFilter(request, topology);
   if (definition.constraints.variesByReplica) return domains.viable;
   const query = request.query();
+  const suitable = intersect(inTiers(inventory, request.tiers), request.suitable);
   // An offering's daemons are only tentative, but on a new node they could be evicted too.
-  domains.require(replicas, intersect(inTiers(inventory, request.tiers), request.suitable), (slot) =>
+  domains.require(replicas, suitable, (slot) =>
     load && slot >= inventory.offerings.length ? load.copiesBound(request, query, slot) : copiesIfEmpty(request, slot),
   );
+  for (const exclusive of exclusiveTopologies(definition)) domains.requireDistinct(replicas, suitable, exclusive);
   return domains.viable;
 }

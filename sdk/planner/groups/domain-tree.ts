@@ -17,7 +17,8 @@ export class DomainTree {
   readonly supplyPerReplica: number;
   private readonly inventory: Inventory;
   private readonly widestFirst: readonly string[];
-  private readonly byPath = new Map<string, Domain>();
+  /** Each domain's children are here by value, or by slot if the node lacks the label. */
+  private readonly childrenOf = new Map<Domain, Map<string | number, Domain>>();
   private readonly slotsByLeaf = new Map<Domain, number[]>();
 
   /** The request is for the gang's largest part. The levels come narrowest first, and only these slots supply anything. */
@@ -34,13 +35,20 @@ export class DomainTree {
       if (members) members.push(slot);
       else this.slotsByLeaf.set(leaf, [slot]);
     }
-    for (const { slot } of inventory.running.get(definition.id)?.bindings() ?? [])
-      for (const domain of this.pathTo(slot)) domain.occupied = true;
+    for (const { slot } of inventory.running.get(definition.id)?.bindings() ?? []) {
+      let domain = this.root;
+      for (const level of this.widestFirst) {
+        domain = this.childOf(domain, level, slot);
+        domain.occupied = true;
+      }
+    }
     this.addUpSupplies();
   }
 
   leafOf(slot: number): Domain {
-    return this.pathTo(slot).at(-1) as Domain;
+    let domain = this.root;
+    for (const level of this.widestFirst) domain = this.childOf(domain, level, slot);
+    return domain;
   }
 
   slotsIn(domain: Domain): number[] {
@@ -54,22 +62,21 @@ export class DomainTree {
     domain.supply = supplyOf(domain.children);
   }
 
-  /** Returns the slot's domains, widest first. A node that lacks a level's label is a domain of its own there. */
-  private pathTo(slot: number): Domain[] {
-    let parent = this.root;
-    let path = "";
-    return this.widestFirst.map((level) => {
-      const value = this.inventory.nodes.label(slot, level);
-      path += value === undefined ? `#${slot}\0` : `=${value}\0`;
-      let domain = this.byPath.get(path);
-      if (!domain) {
-        domain = newDomain(value);
-        this.byPath.set(path, domain);
-        parent.children.push(domain);
-      }
-      parent = domain;
-      return domain;
-    });
+  /** Returns the slot's domain within the parent. A node that lacks the level's label is a domain of its own. */
+  private childOf(parent: Domain, level: string, slot: number): Domain {
+    let children = this.childrenOf.get(parent);
+    if (!children) {
+      children = new Map();
+      this.childrenOf.set(parent, children);
+    }
+    const value = this.inventory.nodes.label(slot, level);
+    let domain = children.get(value ?? slot);
+    if (!domain) {
+      domain = newDomain(value);
+      children.set(value ?? slot, domain);
+      parent.children.push(domain);
+    }
+    return domain;
   }
 
   /** Where replicas keep apart by a label, such as `host`, each value of it supplies one replica at most. */
