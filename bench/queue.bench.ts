@@ -1,6 +1,6 @@
 // Checks that a long queue costs little more than a short one, for the kinds of job that a lack of room on one node
 // does not explain. It measures processor time, with an executor that does nothing.
-import { createFleet, type NodeSpec, type Workload } from "../sdk/index.js";
+import { createFleet, type FleetDocument, type NodeSpec, type Workload } from "../sdk/index.js";
 import { scramble, seededRandom } from "../sdk/model/hash.js";
 import { createScheduler, type Executor, type SchedulerOptions } from "../sdk/scheduler/index.js";
 import { Runner } from "../sdk/simulate/runner.js";
@@ -35,6 +35,7 @@ function pairApart(serial: number): Omit<Workload, "id"> {
 interface Case {
   job(serial: number): Omit<Workload, "id">;
   options?: Partial<SchedulerOptions>;
+  quotas?: FleetDocument["quotas"];
 }
 
 const CASES: Record<string, Case> = {
@@ -45,6 +46,13 @@ const CASES: Record<string, Case> = {
       labels: { app: "one", run: `${serial}` },
       apart: [{ workloads: { app: "one" } }],
     }),
+  },
+  "unlike jobs that repel each other": {
+    job: (serial) => ({ resources: unlike(serial), labels: { app: "one" }, apart: [{ workloads: { app: "one" } }] }),
+  },
+  "jobs held by a quota of the fleet": {
+    job: (serial) => ({ resources: unlike(serial) }),
+    quotas: [{ name: "all", max: { cpu: 200 } }],
   },
   "rack gangs": { job: (serial) => ({ replicas: 4, resources: unlike(serial), gang: { topology: "rack" } }) },
   "jobs held by a quota": {
@@ -62,7 +70,7 @@ async function processorMs(work: () => unknown): Promise<number> {
 }
 
 /** Jobs end one by one, and a new one arrives for each, so the queue keeps its length. Returns µs a finished job. */
-async function costOfJob({ job, options }: Case, waiting: number): Promise<number> {
+async function costOfJob({ job, options, quotas }: Case, waiting: number): Promise<number> {
   const running = new Map<string, (() => void)[]>();
   const executor: Executor = {
     run(task, { started, signal }) {
@@ -73,7 +81,7 @@ async function costOfJob({ job, options }: Case, waiting: number): Promise<numbe
       });
     },
   };
-  const scheduler = createScheduler(createFleet({ nodes: nodesOf(NODES) }), { ...options, executor });
+  const scheduler = createScheduler(createFleet({ nodes: nodesOf(NODES), quotas }), { ...options, executor });
   const random = seededRandom(1);
   let [serial, finished] = [0, 0];
   const turn = (): Promise<void> => new Promise(setImmediate);

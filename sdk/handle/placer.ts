@@ -9,7 +9,7 @@ import { placeOnEveryNode } from "../planner/declare/every-node.js";
 import { EvaluationContext, type EvaluationOptions } from "../planner/evaluation-context.js";
 import { PlanBuilder } from "../planner/plan-builder.js";
 import type { SolverState } from "../planner/solver-state.js";
-import { facesAdmission } from "../rules/admission.js";
+import { quotasOf } from "../rules/admission.js";
 import { nodesNearData } from "../rules/locality.js";
 import type { Confinement } from "../rules/rule.js";
 import { inTiers } from "../rules/traits.js";
@@ -48,10 +48,8 @@ export interface Placed {
 
 /** Says what, besides a lack of capacity, may keep a workload's next replica from being placed. */
 export interface Blockers {
-  /** These are the keys of the running workloads' anti-affinity terms that select this one. */
+  /** These are the keys of the running workloads' anti-affinity terms, and of the fleet's quotas, that select this one. */
   readonly repellingTerms: readonly string[];
-  /** A quota of the fleet selects it, or it is rejected. */
-  readonly facesAdmission: boolean;
   /** Its own relations, or those of running workloads, make the answer depend on what runs on other nodes. */
   readonly isRelated: boolean;
   /**
@@ -115,8 +113,10 @@ export class Placer {
   blockersOf(definition: Definition, replica = 0): Blockers {
     const request = new Request(this.#evaluation, definition, replica, definition.parts[0]);
     return {
-      repellingTerms: request.repelledBy.map(({ key }) => key),
-      facesAdmission: facesAdmission(request),
+      repellingTerms: [
+        ...request.repelledBy.map(({ key }) => key),
+        ...quotasOf(request).map((name) => `quota ${name}`),
+      ],
       isRelated: request.isRelated,
       mayFitWithoutRelations(preempt) {
         const { inventory, part } = request;

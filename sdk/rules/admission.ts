@@ -19,6 +19,11 @@ export function facesAdmission(subject: Subject): boolean {
   return subject.definition.spec.rejected !== undefined || drawsOf(subject).length > 0;
 }
 
+/** Returns the names of the quotas that the workload draws on. One may be listed more than once. */
+export function quotasOf(subject: Subject): string[] {
+  return drawsOf(subject).map(({ allowance }) => allowance.quota);
+}
+
 /** Returns the draws that this many more replicas would take past their quota. */
 function overdrawn(subject: Subject, replicas: number): readonly Draw[] {
   const draws = drawsOf(subject);

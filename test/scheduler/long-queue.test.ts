@@ -22,6 +22,12 @@ const KINDS = {
     labels: { id, app: "one" },
     apart: [{ workloads: { app: "one" } }],
   }),
+  "unlike jobs that repel each other": (random, id) => ({
+    resources: anySize(random),
+    labels: { id, app: "one" },
+    apart: [{ workloads: { app: "one" } }],
+  }),
+  "jobs under a quota of the fleet": (random, id) => ({ resources: anySize(random), labels: { id, team: "data" } }),
   "rack gangs": (random) => ({ replicas: 3, resources: anySize(random), gang: { topology: "rack" } }),
   "jobs under a quota": (random) => ({ resources: anySize(random), account: "team" }),
 };
@@ -34,7 +40,8 @@ function drive(seed, preempt) {
     labels: { rack: `r${index % 3}` },
   }));
   const quotas = new Accounts([{ name: "team", users: ["ann"], quota: { cpu: 16, memory: "16Gi" } }]);
-  const queue = new Queue(createFleet({ nodes }), { quotas, preempt });
+  const fleet = createFleet({ nodes, quotas: [{ name: "data", workloads: { team: "data" }, max: { cpu: 16 } }] });
+  const queue = new Queue(fleet, { quotas, preempt });
   const jobs = [];
   let running = [];
   function finish(job, replica) {
@@ -116,7 +123,7 @@ describe.each(Object.entries(KINDS))("%s", (_, make) => {
   });
 });
 
-test.each([1, 2, 3, 4])("no job waits that fits and that nothing holds back: seed %i", (seed) => {
+test.each([1, 2, 3, 4, 5, 6, 7, 8])("no job waits that fits and that nothing holds back: seed %i", (seed) => {
   const { random, queue, submit, match, finishOne, waiting } = drive(seed, seed % 2 === 0);
   const bystander = () => ({ resources: { cpu: 1 }, labels: { app: random() < 0.5 ? "one" : "other" } });
   const kinds = [...Object.values(KINDS), bystander];

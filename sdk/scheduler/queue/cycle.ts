@@ -324,9 +324,9 @@ export class SchedulingCycle<T> implements BackfillContext {
   private learnWhatRepels(job: QueuedJob<T>, blockers: Blockers): boolean {
     if (job.isRepelled && !job.repellingTerms) return false;
     const terms = [...blockers.repellingTerms, ...this.backfill.termsRepelling(job)];
-    if (!blockers.facesAdmission && terms.every((term) => job.repellingTerms?.includes(term))) return false;
+    if (terms.every((term) => job.repellingTerms?.includes(term))) return false;
     job.isRepelled = true;
-    job.repellingTerms = blockers.facesAdmission ? undefined : [...new Set(terms)].sort();
+    job.repellingTerms = [...new Set(terms)].sort();
     return true;
   }
 }

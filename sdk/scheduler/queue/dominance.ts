@@ -1,5 +1,5 @@
-// Lets a smaller job fail for the larger ones behind it. A gang, or a job that is over its quota, needs more than any
-// one node can tell, so every end of a replica would wake all of them.
+// Lets a smaller job fail for the larger ones behind it. A gang, or a job that a quota or a relation holds back, needs
+// more than any one node can tell, so every end of a replica would wake all of them.
 //
 // Classes are of one _family_ if they wait for the same thing and differ only in their CPU and memory. A class is
 // _dominated_ by one of its family that is ahead of it and asks for no more: while that one cannot start, nor can it.
@@ -17,6 +17,16 @@ function isPlainGang({ definition, batchSize, held, isRepelled }: QueuedJob): bo
   return batchSize > 1 && held === 0 && !isRepelled && !definition.relations && !definition.spec.volumes;
 }
 
+/**
+ * Says whether the job is refused wherever a smaller one with the same relations and repelling terms is. One with `with`
+ * or `spread` must be tried in any case, since only a try drops a reservation of its that is out of date.
+ */
+function isHeldLikeOthers({ definition, held, isService, isRepelled, repellingTerms }: QueuedJob): boolean {
+  const { with: partners = [], spread = [] } = definition.relations ?? {};
+  if (held > 0 || isService || definition.perNode || definition.spec.volumes) return false;
+  return partners.length + spread.length === 0 && (!isRepelled || repellingTerms !== undefined);
+}
+
 function apartFromSize({ resources: { cpu, memory, ...others } = {}, ...fields }: Partial<Workload>): unknown[] {
   return [others, fields];
 }
@@ -29,6 +39,10 @@ export function familyOf(job: QueuedJob, waitsFor: WaitsFor): string | undefined
     return JSON.stringify([waitsFor, batchSize, spec.account, apartFromSize(QUOTA_FIELDS.pick(spec))]);
   if (waitsFor === "capacity" && isPlainGang(job))
     return JSON.stringify([waitsFor, batchSize, locality, apartFromSize(FIT_FIELDS.pick(spec))]);
+  if (waitsFor === "any-change" && isHeldLikeOthers(job)) {
+    const held = [definition.admissionKey, job.repellingTerms, spec.account];
+    return JSON.stringify([waitsFor, batchSize, locality, held, apartFromSize(FIT_FIELDS.pick(spec))]);
+  }
   return undefined;
 }
 

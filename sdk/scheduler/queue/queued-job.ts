@@ -36,7 +36,7 @@ export class QueuedJob<T = unknown> implements QueueKey {
   lostNode: string | undefined = undefined;
   /** Another workload's anti-affinity or a quota has selected the job, so jobs of equal needs may fit where it does not. */
   isRepelled = false;
-  /** If only anti-affinity has, these are the keys of its terms. Jobs that the same terms select still fail alike. */
+  /** These are the keys of those terms and quotas. Jobs that the same ones select still fail alike. */
   repellingTerms: readonly string[] | undefined = undefined;
   /** A per-node job that is under a quota would have started this many replicas at its last try. */
   perNodeCount = 0;
