@@ -45,9 +45,9 @@ export async function drain(flags: Flags): Promise<number> {
     const result = fleet.rollingDrain(selector, { maxUnavailable, surge, placedBy });
     if (flags.save !== undefined)
       for (const plan of [...result.waves.map((wave) => wave.plan), result.finish]) fleet.apply(plan);
-    return printPlan(result, rollingDrainReport(result, flags), { fleet, inputs }, flags);
+    return printPlan(result, rollingDrainReport(result, { ...flags, placedBy }), { fleet, inputs }, flags);
   }
   const plan = fleet.drain(selector, { placedBy });
   if (flags.save !== undefined) fleet.apply(plan);
-  return printPlan(plan, drainReport(plan, drained, flags), { fleet, inputs }, flags);
+  return printPlan(plan, drainReport(plan, drained, { ...flags, placedBy }), { fleet, inputs }, flags);
 }

@@ -32,7 +32,7 @@ function chosen(workloads: Workload[], ids: readonly string[] | undefined): Work
   });
 }
 
-const adviceOf = ({ decision, fixes }: Explanation): string => JSON.stringify([decision === "failure", fixes]);
+const conclusionOf = ({ decision, fixes }: Explanation): string => JSON.stringify([decision === "failure", fixes]);
 
 export async function explain(flags: Flags): Promise<number> {
   const inputs = new Inputs(flags, { disruptsRunning: flags.preempt === true });
@@ -40,11 +40,13 @@ export async function explain(flags: Flags): Promise<number> {
   const workloads = chosen(batch, flags.only);
   const options = await inputs.planOptions(flags);
   const fleet = await inputs.fleet(flags);
+  const explainAlone = (workload: Workload, limit?: number): Explanation =>
+    fleet.explain(workload, { ...options, limit, advice: true });
   const unplaced = flags.alone
     ? []
     : inputs.locating(() => fleet.plan(batch, { ...options, optimize: false })).unplaced;
   const explainAll: Explainer = (some, limit) => {
-    if (flags.alone) return some.map((workload) => fleet.explain(workload, { ...options, limit }));
+    if (flags.alone) return some.map((workload) => explainAlone(workload, limit));
     const found = explainAtTurn(
       fleet,
       batch,
@@ -63,8 +65,8 @@ export async function explain(flags: Flags): Promise<number> {
   const fits = explanations.every(({ decision }) => decision !== "failure");
   // Programs get what `fleet.explain` gives, except where its verdict or its fixes would mislead.
   const forPrograms = (atTurn: Explanation, index: number): Explanation => {
-    const alone = flags.alone ? atTurn : fleet.explain(workloads[index], { ...options, limit });
-    return adviceOf(alone) === adviceOf(atTurn) ? alone : atTurn;
+    const alone = flags.alone ? atTurn : explainAlone(workloads[index], limit);
+    return conclusionOf(alone) === conclusionOf(atTurn) ? alone : atTurn;
   };
   return printAnswer(
     { result: { explanations: flags.json ? explanations.map(forPrograms) : [] }, report, fits },

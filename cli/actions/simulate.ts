@@ -2,7 +2,7 @@ import type { SimulationKind } from "../../sdk/simulate/options.js";
 import type { Run } from "../../sdk/simulate/results.js";
 import { summarize } from "../../sdk/simulate/summarize.js";
 import { expand } from "../../sdk/simulate/sweep.js";
-import { printAnswer, uncheckedSoFar } from "../output/answer.js";
+import { printAnswer, warningsSoFar } from "../output/answer.js";
 import { writeAtomically } from "../output/save.js";
 import { printNote } from "../output/streams.js";
 import { runsCsv } from "../simulate/csv.js";
@@ -35,7 +35,7 @@ export async function simulate(kind: SimulationKind, flags: SimulateFlags): Prom
     const { reportHtml } = await import("../simulate/report/html.js");
     await writeAtomically(
       flags.report,
-      reportHtml(sweep.config, result, { settings: settingsOf(sweep, flags), unchecked: uncheckedSoFar() }),
+      reportHtml(sweep.config, result, { settings: settingsOf(sweep, flags), warnings: warningsSoFar() }),
     );
     printNote(`Saved the report to ${flags.report}.`);
   }

@@ -5,7 +5,7 @@ import { EXIT } from "../exit.js";
 import type { OutputFlags } from "../flags.js";
 import { jsonLines } from "./json.js";
 import { shellComment } from "./shell.js";
-import { print, printWarning, style, WIDTH } from "./streams.js";
+import { heldWarnings, print, printWarning, streamsAreJoined, style, WIDTH } from "./streams.js";
 import { safe, wrap } from "./text.js";
 
 /** The warnings of this run are kept by message, since a file may be read twice. */
@@ -14,13 +14,17 @@ const warnings = new Map<string, Warning>();
 /** Keeps a warning for the answer, and prints it to standard error. */
 export function noteWarning(warning: Warning): void {
   warnings.set(warning.message, warning);
-  // The answer repeats what is unchecked, and a terminal shows both streams.
-  const isShownInAnswer = warning.unchecked && process.stdout.isTTY && process.stderr.isTTY;
-  if (!isShownInAnswer) printWarning(warning);
+  // The answer repeats what is unchecked, and one reader needs it only once.
+  if (warning.unchecked && streamsAreJoined()) heldWarnings.add(warning);
+  else printWarning(warning);
 }
 
-export function uncheckedSoFar(): Warning[] {
-  return [...warnings.values()].filter(({ unchecked }) => unchecked);
+export function warningsSoFar(): Warning[] {
+  return [...warnings.values()];
+}
+
+function uncheckedSoFar(): Warning[] {
+  return warningsSoFar().filter(({ unchecked }) => unchecked);
 }
 
 export function failsStrict({ strict }: OutputFlags): boolean {
@@ -58,7 +62,8 @@ export interface Answer {
 
 /** Prints an answer with its warnings, and returns the exit status that it stands for. */
 export async function printAnswer({ result, report, script, fits }: Answer, flags: OutputFlags): Promise<number> {
-  if (flags.json) await print(jsonLines({ ...result, warnings: [...warnings.values()] }));
+  if (flags.json) await print(jsonLines({ ...result, warnings: warningsSoFar() }));
   else await print(script ? asScript(script, flags) : withUnchecked(report()));
+  heldWarnings.clear();
   return fits && !failsStrict(flags) ? EXIT.done : EXIT.unplaced;
 }

@@ -1,9 +1,10 @@
 // What a plan does, in words. Nothing here needs Node: the playground says the same.
 import { groupBy } from "../../sdk/model/group-by.js";
-import type { Eviction, EvictionReason, Plan } from "../../sdk/model/results.js";
+import type { DrainOptions } from "../../sdk/model/options.js";
+import type { Degraded, Eviction, EvictionReason, Plan } from "../../sdk/model/results.js";
 import type { RollingDrain } from "../../sdk/model/rolling-drain.js";
 import { replicasOf, rolloutsOf } from "./rollouts.js";
-import { count, plural } from "./words.js";
+import { count, firstFew, plural } from "./words.js";
 
 const STOP_WORDS: Record<EvictionReason, string> = {
   preempted: "evicted",
@@ -29,6 +30,16 @@ export function placeVerdict(plan: Plan): string {
   return changes ? `Nothing to place${changes}.` : "Nothing to change: the fleet already runs what is asked for.";
 }
 
+/** A cluster's scheduler picks the node of each evicted pod, so there the moves show only one way in which they fit. */
+export function movesNote(placedBy: DrainOptions["placedBy"]): string {
+  return placedBy === "cluster" ? "one way that they fit; the cluster picks the nodes" : "safe in this order";
+}
+
+export function describeDegraded({ violated, interruptiblePrimary }: Degraded = {}): string {
+  const shares = violated && `shares its ${violated.join(", ")} with another replica`;
+  return [shares, interruptiblePrimary && "primary is interruptible"].filter(Boolean).join("; ");
+}
+
 export function describeEviction(eviction: Eviction): string {
   return (
     eviction.reason.replace("-", " ") +
@@ -39,6 +50,13 @@ export function describeEviction(eviction: Eviction): string {
 
 export function isComplete({ blocked, finish }: RollingDrain): boolean {
   return blocked.length === 0 && finish.unplaced.length === 0;
+}
+
+/** Names the blocked nodes whose replicas do fit elsewhere, though not under every likely choice of the scheduler. */
+export function describeSchedulerRisk({ blocked }: RollingDrain, most: number): string | undefined {
+  const atRisk = blocked.filter(({ dependsOnScheduler }) => dependsOnScheduler).map(({ node }) => node);
+  if (atRisk.length === 0) return undefined;
+  return `Whether ${firstFew(atRisk, most)} can be emptied depends on the nodes that the cluster's scheduler picks.`;
 }
 
 export function wavesVerdict({ waves, blocked, finish }: RollingDrain): string {

@@ -1,6 +1,14 @@
 // Why a node or a replica was refused, in words. Nothing here needs Node: the playground says the same.
+import { groupBy } from "../../sdk/model/group-by.js";
 import { describeAmount } from "../../sdk/model/quantity.js";
-import type { FilteredNode, Reason, ReasonCount, ReplicaReason, Unplaced } from "../../sdk/model/results.js";
+import type {
+  Explanation,
+  FilteredNode,
+  Reason,
+  ReasonCount,
+  ReplicaReason,
+  Unplaced,
+} from "../../sdk/model/results.js";
 import { NODE_RULES, RELATION_RULES, RULES } from "../../sdk/rules/index.js";
 import { count, plural } from "./words.js";
 
@@ -31,13 +39,14 @@ const WORDING: Partial<Record<Reason, string>> = {
   ...Object.fromEntries(RULES.map(({ reason, wording }) => [reason, wording])),
 };
 
-/** A cause is a reason that names at most one missing thing. */
-export type Cause = Omit<ReasonCount, "missing"> & Pick<FilteredNode, "missing">;
+/** A cause is a reason that all its nodes have alike: they lack the same thing, or all have their cards in use. */
+export type Cause = Omit<ReasonCount, "missing" | "inUse"> & Pick<FilteredNode, "missing" | "inUse">;
 
-/** Gives the nodes that lack a named thing an entry of their own. The entries keep their order, but for that. */
+/** Splits each entry into its causes. The entries keep their order, but for that. */
 export function causesOf(reasons: readonly ReasonCount[]): Cause[] {
-  return reasons.flatMap(({ missing = [], ...entry }) => {
-    const named = missing.map(({ name, nodes }) => ({ ...entry, missing: name, nodes }));
+  return reasons.flatMap(({ missing = [], inUse, ...entry }) => {
+    const named: Cause[] = missing.map(({ name, nodes }) => ({ ...entry, missing: name, nodes }));
+    if (inUse) named.push({ ...entry, inUse: true, nodes: inUse });
     const rest = named.reduce((left, { nodes }) => left - nodes, entry.nodes);
     const causes = named.length > 0 && rest === 0 ? named : [...named, { ...entry, nodes: rest }];
     return causes.sort((a, b) => b.nodes - a.nodes);
@@ -45,7 +54,9 @@ export function causesOf(reasons: readonly ReasonCount[]): Cause[] {
 }
 
 /** Plain text, which may hold a user's name for a resource. */
-export function describeReason({ reason, resource, budget, quota, message, missing }: Omit<Cause, "nodes">): string {
+export function describeReason(cause: Omit<Cause, "nodes">): string {
+  const { reason, resource, budget, quota, message, missing, inUse } = cause;
+  if (inUse) return "GPUs in use";
   const wording = WORDING[reason] ?? reason;
   if (missing !== undefined) return reason === "no-fitting-gpu" ? `no ${missing} GPU` : `no capability ${missing}`;
   if (budget !== undefined) return `${wording} ${budget}`;
@@ -55,30 +66,44 @@ export function describeReason({ reason, resource, budget, quota, message, missi
   return reason === "insufficient-resource" ? `${wording} ${resource}` : wording;
 }
 
-/** Tells whether the nodes would refuse the replica even if nothing ran on them. */
-function rulesOut({ reason, missing }: Cause): boolean {
-  return missing !== undefined || NODE_RULES.some((rule) => rule.reason === reason);
-}
-
-/** Relations are asked last, so the nodes that one refuses have room for the replica. */
-function refusesDespiteRoom(cause: Cause): boolean {
-  return !rulesOut(cause) && RELATION_RULES.some((rule) => rule.reason === cause.reason);
+/** Ranks a cause by how near its nodes come to taking the replica. */
+function nearness({ reason, missing, inUse }: Cause): number {
+  if (missing !== undefined || NODE_RULES.some((rule) => rule.reason === reason)) return 0;
+  if (reason === "no-fitting-gpu" && !inUse) return 1;
+  // Relations are asked last, so the nodes that one refuses have room for the replica.
+  return RELATION_RULES.some((rule) => rule.reason === reason) ? 3 : 2;
 }
 
 /**
- * Says what stops a replica on the most nodes. If a relation keeps it off other nodes that have room, that is added.
- * Otherwise, if most nodes could never take it, what stops it on the nodes that could is added. Nodes of other pools were
- * never candidates, so they are left out.
+ * Says what stops a replica on the most nodes. If other nodes come nearer to taking it, what stops it on the nearest
+ * is added. Nodes of other pools were never candidates, so they are left out.
  */
 export function mainReason(reasons: readonly ReasonCount[]): string {
   const causes = causesOf(reasons).filter(({ reason }) => reason !== "wrong-pool");
   const own = causes.find(concernsReplica);
   if (own) return describeReason(own);
-  const [main, ...others] = causes.sort((a, b) => b.nodes - a.nodes);
+  const [main] = causes.sort((a, b) => b.nodes - a.nodes);
   if (!main) return "no node or instance type to use";
-  if (refusesDespiteRoom(main)) return describeReason(main);
-  const elsewhere = others.find(refusesDespiteRoom) ?? (rulesOut(main) && others.find((cause) => !rulesOut(cause)));
-  return describeReason(main) + (elsewhere ? `; elsewhere ${describeReason(elsewhere)}` : "");
+  const nearest = causes.reduce((best, cause) => (nearness(cause) > nearness(best) ? cause : best));
+  return describeReason(main) + (nearest === main ? "" : `; elsewhere ${describeReason(nearest)}`);
+}
+
+const NO_POOL = "no such pool";
+
+export function causeOf({ code, reasons }: Unplaced): string {
+  return code === "no-such-pool" ? NO_POOL : mainReason(reasons);
+}
+
+/** Says of a failed explanation what `causeOf` says of an unplaced replica. */
+export function explainedCause({ attempts, reasons = [] }: Explanation): string {
+  const hasPool = attempts.length === 0 || attempts.some(({ outcome }) => outcome.kind !== "missing-pool");
+  if (!hasPool) return NO_POOL;
+  return mainReason(reasons) + (reasons[0]?.reason === "rollout-stalled" ? ` (${mainReason(reasons.slice(1))})` : "");
+}
+
+/** Groups unplaced replicas by their main reason. The largest group comes first. */
+export function byCause(unplaced: readonly Unplaced[]): [cause: string, replicas: Unplaced[]][] {
+  return [...groupBy(unplaced, causeOf)].sort(([, a], [, b]) => b.length - a.length);
 }
 
 export function concernsAdmission({ reason }: Pick<Cause, "reason">): boolean {

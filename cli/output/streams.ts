@@ -1,4 +1,5 @@
 // Standard output holds the answer alone; everything else goes to standard error.
+import { fstatSync } from "node:fs";
 import colours from "picocolors";
 import type { Warning } from "../../sdk/model/errors.js";
 import { fileError } from "../file-error.js";
@@ -48,6 +49,14 @@ export function printNote(message: string): void {
   process.stderr.write(`${safe(message)}\n`);
 }
 
+/** Tells whether both streams have one reader, as on a terminal or under `2>&1`. */
+export function streamsAreJoined(): boolean {
+  if (process.stdout.isTTY && process.stderr.isTTY) return true;
+  const [out, errors] = [1, 2].map((descriptor) => fstatSync(descriptor, { bigint: true }));
+  // Windows gives no pipe a number.
+  return out.ino !== 0n && out.ino === errors.ino && out.dev === errors.dev;
+}
+
 const warned = new Set<string>();
 
 /** Says each thing once, however often a file is read or a workload tried. */
@@ -56,6 +65,10 @@ export function printWarning({ message }: Pick<Warning, "message">): void {
   warned.add(message);
 }
 
+/** These wait for the answer. If an error comes instead, they are printed before it, since they may explain it. */
+export const heldWarnings = new Set<Pick<Warning, "message">>();
+
 export function printError(message: string): void {
+  for (const warning of heldWarnings) printWarning(warning);
   process.stderr.write(`${errorStyle.red("error:")} ${safe(withoutPasswords(message))}\n`);
 }

@@ -54,12 +54,12 @@ async function readVariants(inputs: Inputs, base: FleetFlags, variants: readonly
 
 async function readSets(
   inputs: Inputs,
-  { workloads: paths = [], needs, fleet }: SimulateFlags,
+  { workloads: paths = [], needs, fleet, hpa }: SimulateFlags,
 ): Promise<NamedWorkloads[]> {
   const name = namer(paths);
   const sets: NamedWorkloads[] = [];
   for (const path of new Set(paths))
-    sets.push({ name: name(path), workloads: await inputs.workloads({ workloads: [path], fleet }) });
+    sets.push({ name: name(path), workloads: await inputs.workloads({ workloads: [path], fleet, hpa }) });
   // With no file and no token, this says that there are no workloads.
   if (needs || sets.length === 0) sets.push({ name: "needs", workloads: await inputs.workloads({ needs }) });
   return sets;

@@ -1,5 +1,4 @@
 // Shows a consolidation to a person: the money, the nodes to remove and to buy, and what stops further savings.
-import type { ConsolidateOptions } from "../../sdk/model/options.js";
 import type { Consolidation, Obstacle } from "../../sdk/model/results.js";
 import type { NodeSpec } from "../../sdk/model/types.js";
 import type { OutputFlags } from "../flags.js";
@@ -9,7 +8,7 @@ import { more, shown, table } from "../output/table.js";
 import { safe, wrap } from "../output/text.js";
 import { cost, count, firstFew, plural } from "../output/words.js";
 import { groupBy, heading } from "./section.js";
-import { list, movesSection, provisionsSection } from "./steps.js";
+import { list, type MoveFlags, movesSection, provisionsSection } from "./steps.js";
 import { unplacedSection } from "./unplaced.js";
 import { utilizationSection } from "./utilization.js";
 
@@ -70,7 +69,7 @@ function removalsSection(
 export function* consolidationReport(
   plan: Consolidation,
   nodes: readonly NodeSpec[],
-  flags: OutputFlags & Pick<ConsolidateOptions, "placedBy">,
+  flags: MoveFlags,
 ): Generator<string> {
   yield style.bold(verdictOf(plan));
   if (plan.summary.fleetCostPerHour.before > 0) yield* ["", ...moneyTable(plan)];
@@ -79,6 +78,5 @@ export function* consolidationReport(
   yield* provisionsSection(plan, flags);
   yield* obstaclesSection(plan.obstacles, flags);
   yield* utilizationSection(plan.summary.utilization, flags);
-  const note = flags.placedBy === "cluster" ? "the cluster may pick other nodes" : undefined;
-  yield* movesSection(plan.moves, flags, "Moves", note);
+  yield* movesSection(plan.moves, flags);
 }

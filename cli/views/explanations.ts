@@ -1,6 +1,6 @@
 // Shows explanations to a person: an overview if there are several, then the first few in full, failures first.
 import type { Explanation, Unplaced } from "../../sdk/model/results.js";
-import { mainReason } from "../output/reason-words.js";
+import { explainedCause } from "../output/reason-words.js";
 import { style, WIDTH } from "../output/streams.js";
 import { more, shown, table } from "../output/table.js";
 import { safe, wrap } from "../output/text.js";
@@ -16,15 +16,14 @@ export interface ExplainView extends AttemptViewOptions {
   unplaced: ReadonlyMap<string, readonly Unplaced[]>;
 }
 
-function verdictOf({ workload, attempts, reasons = [], node }: Explanation, { unplaced }: ExplainView): string {
+function verdictOf(explanation: Explanation, { unplaced }: ExplainView): string {
+  const { workload, attempts, node } = explanation;
   const place = attempts.map(({ outcome }) => describePlace(outcome)).find(Boolean);
   if (place) return `goes to ${place}`;
-  const hasPool = attempts.length === 0 || attempts.some(({ outcome }) => outcome.kind !== "missing-pool");
-  const cause = reasons[0]?.reason === "rollout-stalled" ? ` (${mainReason(reasons.slice(1))})` : "";
   const left = unplaced.get(workload) ?? [];
   const isPartial = left.length > 1 || left.some(({ replica }) => replica > 0);
   const extent = node !== undefined ? ` on ${node}` : isPartial ? ` (${plural(left.length, "replica")} unplaced)` : "";
-  return `does not fit${extent}: ${hasPool ? mainReason(reasons) + cause : "no such pool"}`;
+  return `does not fit${extent}: ${explainedCause(explanation)}`;
 }
 
 function paintVerdict(text: string, explanation: Explanation): string {

@@ -10,7 +10,14 @@ import { firstFew, plural } from "../output/words.js";
 import type { WorkloadRow } from "../output/workload-rows.js";
 import { rolloutsSection } from "./rollouts.js";
 import { heading } from "./section.js";
-import { degradedSection, evictionsSection, movesSection, placementsSection, provisionsSection } from "./steps.js";
+import {
+  degradedSection,
+  evictionsSection,
+  type MoveFlags,
+  movesSection,
+  placementsSection,
+  provisionsSection,
+} from "./steps.js";
 import { unplacedSection } from "./unplaced.js";
 import { utilizationSection } from "./utilization.js";
 import { fixesSection, workloadsSection } from "./workloads.js";
@@ -19,13 +26,13 @@ function verdict(text: string, { unplaced }: Plan): string {
   return style.bold((unplaced.length > 0 ? style.red : style.green)(text));
 }
 
-function* sections(plan: Plan, flags: OutputFlags, unplacedTitle: string): Generator<string> {
+function* sections(plan: Plan, flags: MoveFlags, unplacedTitle: string): Generator<string> {
   yield* utilizationSection(plan.summary.utilization, flags);
   yield* unplacedSection(unplacedTitle, plan.unplaced, flags);
   yield* stepSections(plan, flags);
 }
 
-function* stepSections(plan: Plan, flags: OutputFlags): Generator<string> {
+function* stepSections(plan: Plan, flags: MoveFlags): Generator<string> {
   yield* provisionsSection(plan, flags);
   const rollouts = rolloutsOf(plan);
   yield* rolloutsSection(rollouts, flags);
@@ -65,7 +72,7 @@ export function* placeReport(
   yield style.dim("For what each node lacks, run `fleetfit explain` with the same input.");
 }
 
-export function* drainReport(plan: Plan, nodes: number, flags: OutputFlags): Generator<string> {
+export function* drainReport(plan: Plan, nodes: number, flags: MoveFlags): Generator<string> {
   const { moves, unplaced } = plan;
   const stay = unplaced.length > 0 ? `; ${plural(unplaced.length, "replica")} cannot move` : "";
   yield verdict(`Draining ${plural(nodes, "node")} takes ${plural(moves.length, "move")}${stay}.`, plan);
@@ -79,7 +86,7 @@ function roomVerdict({ moves, unplaced }: Plan): string {
   return `Making room takes ${plural(moves.length, "move")}; ${unplaced.length > 0 ? `${left} still would not fit` : "then all of them fit"}.`;
 }
 
-export function* roomReport(plan: Plan, flags: OutputFlags): Generator<string> {
+export function* roomReport(plan: Plan, flags: MoveFlags): Generator<string> {
   yield verdict(roomVerdict(plan), plan);
   yield* sections(plan, flags, "Would still be unplaced");
 }
@@ -97,7 +104,7 @@ function rebalanceVerdict({ moves }: Plan, { nodes, cards }: Freed): string {
   return `Rebalancing takes ${plural(moves.length, "move")}${gain}.`;
 }
 
-export function* rebalanceReport(plan: Plan, freed: Freed, flags: OutputFlags): Generator<string> {
+export function* rebalanceReport(plan: Plan, freed: Freed, flags: MoveFlags): Generator<string> {
   yield verdict(rebalanceVerdict(plan, freed), plan);
   yield* sections(plan, flags, "Cannot move");
   if (freed.nodes.length === 0) return;

@@ -1,12 +1,13 @@
 import type { RollingDrain } from "../../sdk/model/rolling-drain.js";
 import type { OutputFlags } from "../flags.js";
-import { isComplete, wavesVerdict } from "../output/plan-words.js";
+import { describeSchedulerRisk, isComplete, wavesVerdict } from "../output/plan-words.js";
 import { concernsReplica, mainReason } from "../output/reason-words.js";
-import { style } from "../output/streams.js";
+import { style, WIDTH } from "../output/streams.js";
 import { shown, table } from "../output/table.js";
+import { safe, wrap } from "../output/text.js";
 import { cost, count, firstFew, plural } from "../output/words.js";
 import { heading } from "./section.js";
-import { movesSection } from "./steps.js";
+import { type MoveFlags, movesSection } from "./steps.js";
 import { unplacedSection } from "./unplaced.js";
 
 const ROWS = 20;
@@ -15,7 +16,8 @@ function verdict(result: RollingDrain): string {
   return style.bold((isComplete(result) ? style.green : style.red)(wavesVerdict(result)));
 }
 
-function* blockedSection({ blocked }: RollingDrain, flags: OutputFlags): Generator<string> {
+function* blockedSection(result: RollingDrain, flags: OutputFlags): Generator<string> {
+  const { blocked } = result;
   if (blocked.length === 0) return;
   yield* heading("Blocked");
   yield* table(
@@ -27,9 +29,9 @@ function* blockedSection({ blocked }: RollingDrain, flags: OutputFlags): Generat
     ],
     { most: shown(ROWS, flags) },
   );
-  const atRisk = blocked.filter(({ dependsOnScheduler }) => dependsOnScheduler).map(({ node }) => node);
-  if (atRisk.length > 0) {
-    yield `  Whether ${firstFew(atRisk, shown(4, flags))} can be emptied depends on the nodes that the cluster's scheduler picks.`;
+  const risk = describeSchedulerRisk(result, shown(4, flags));
+  if (risk) {
+    yield* wrap(safe(risk), WIDTH, "  ");
     yield style.dim("  --placed-by plan gives the waves that hold if each pod goes where the plan says.");
   }
   const lacksRoom = blocked.some(({ unplaced }) => unplaced.every(({ reasons }) => !reasons.some(concernsReplica)));
@@ -68,7 +70,7 @@ function* wavesSection({ waves }: RollingDrain, flags: OutputFlags): Generator<s
   );
 }
 
-export function* rollingDrainReport(result: RollingDrain, flags: OutputFlags): Generator<string> {
+export function* rollingDrainReport(result: RollingDrain, flags: MoveFlags): Generator<string> {
   const { waves, finish } = result;
   yield verdict(result);
   yield* blockedSection(result, flags);

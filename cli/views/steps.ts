@@ -1,9 +1,10 @@
 // Shows each list of a plan as a table.
 
-import type { Degraded, Eviction, MigInstance, Move, Placement, Plan, TaskRef } from "../../sdk/model/results.js";
+import type { DrainOptions } from "../../sdk/model/options.js";
+import type { Eviction, MigInstance, Move, Placement, Plan, TaskRef } from "../../sdk/model/results.js";
 import type { OutputFlags } from "../flags.js";
 import { describeCards, describeInstance } from "../output/devices.js";
-import { describeEviction } from "../output/plan-words.js";
+import { describeDegraded, describeEviction, movesNote } from "../output/plan-words.js";
 import { replicasOf } from "../output/rollouts.js";
 import { style } from "../output/streams.js";
 import { shown, type TextColumn, table } from "../output/table.js";
@@ -78,22 +79,15 @@ export function evictionsSection(evictions: readonly Eviction[], flags: OutputFl
   );
 }
 
-export function movesSection(
-  moves: readonly Move[],
-  flags: OutputFlags,
-  title = "Moves",
-  note = "safe in this order",
-): Iterable<string> {
+/** What the moves promise depends on who picks their nodes. */
+export type MoveFlags = OutputFlags & DrainOptions;
+
+export function movesSection(moves: readonly Move[], flags: MoveFlags, title = "Moves"): Iterable<string> {
   const ends: TextColumn<Move>[] = [
     { title: "FROM", cell: ({ from }) => from },
     { title: "TO", cell: ({ to }) => to },
   ];
-  return list(title, moves, [...identityOf(moves), ...ends, NUMA, GPUS, MIG], flags, note);
-}
-
-function describeDegraded({ violated, interruptiblePrimary }: Degraded = {}): string {
-  const shares = violated && `shares its ${violated.join(", ")} with another replica`;
-  return [shares, interruptiblePrimary && "primary is interruptible"].filter(Boolean).join("; ");
+  return list(title, moves, [...identityOf(moves), ...ends, NUMA, GPUS, MIG], flags, movesNote(flags.placedBy));
 }
 
 export function degradedSection(placements: readonly Placement[], flags: OutputFlags): Iterable<string> {

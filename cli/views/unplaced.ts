@@ -1,15 +1,11 @@
 import type { Unplaced } from "../../sdk/model/results.js";
 import type { OutputFlags } from "../flags.js";
-import { causesOf, concernsReplica, describeNodes, describeReason, mainReason } from "../output/reason-words.js";
+import { byCause, causesOf, concernsReplica, describeNodes, describeReason } from "../output/reason-words.js";
 import { style, WIDTH } from "../output/streams.js";
 import { more, shown } from "../output/table.js";
 import { safe, wrap } from "../output/text.js";
 import { count, firstFew, plural } from "../output/words.js";
 import { groupBy, heading } from "./section.js";
-
-function causeOf({ code, reasons }: Unplaced): string {
-  return code === "no-such-pool" ? "no such pool" : mainReason(reasons);
-}
 
 function describeMisses({ reasons }: Unplaced, nodes: readonly string[]): string {
   const cause = causesOf(reasons).find((reason) => !concernsReplica(reason));
@@ -51,11 +47,11 @@ function* workloadLines(group: readonly Unplaced[], most: number, flags: OutputF
 export function* unplacedSection(title: string, unplaced: readonly Unplaced[], flags: OutputFlags): Generator<string> {
   if (unplaced.length === 0) return;
   yield* heading(title);
-  const groups = groupBy(unplaced, causeOf).sort((a, b) => b.length - a.length);
+  const groups = byCause(unplaced);
   const most = shown(6, flags);
-  for (const group of groups.slice(0, most)) {
-    yield `  ${style.red(`${plural(group.length, "replica")}: ${safe(causeOf(group[0]))}`)}`;
+  for (const [cause, group] of groups.slice(0, most)) {
+    yield `  ${style.red(`${plural(group.length, "replica")}: ${safe(cause)}`)}`;
     yield* workloadLines(group, shown(groups.length > 2 ? 1 : 2, flags), flags);
   }
-  yield* more(groups.slice(most).flat().length, "  ");
+  yield* more(groups.slice(most).flatMap(([, group]) => group).length, "  ");
 }

@@ -4,7 +4,7 @@ import type { OutputFlags } from "../flags.js";
 import { style, WIDTH } from "../output/streams.js";
 import { more, type TextColumn } from "../output/table.js";
 import { safe, wrap } from "../output/text.js";
-import { count, firstFew, plural } from "../output/words.js";
+import { count, firstFew } from "../output/words.js";
 import type { WorkloadRow } from "../output/workload-rows.js";
 import { heading } from "./section.js";
 import { list } from "./steps.js";
@@ -31,8 +31,7 @@ export function* workloadsSection(
 }
 
 export function* fixLines(fixes: readonly Fix[]): Generator<string> {
-  for (const { change, nodes } of fixes)
-    yield* wrap(safe(`${change}: ${plural(nodes, "node")}`), WIDTH, "    ", "      ");
+  for (const { change, advice = change } of fixes) yield* wrap(safe(advice), WIDTH, "    ", "      ");
 }
 
 /** `others` counts the incomplete workloads that were not explained. */

@@ -1,7 +1,14 @@
 import type { Inventory } from "../inventory/inventory.js";
+import type { Warning } from "../model/errors.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import type { Offering, Shape } from "../model/shape.js";
-import { type FailureDomain, failureDomains } from "../planner/failure-domains.js";
+import {
+  type DomainAddress,
+  type FailureDomain,
+  failureDomainAt,
+  failureDomains,
+  namesakeWarnings,
+} from "../planner/failure-domains.js";
 
 /** Answers questions about a fleet's nodes and what runs on them, and changes nothing. Amounts are in exact units. */
 export class FleetView {
@@ -43,6 +50,15 @@ export class FleetView {
   /** Groups the nodes by a label, or with `spot`, finds the interruptible ones. A node without the label is left out. */
   failureDomains(by: string): FailureDomain[] {
     return failureDomains(this.#inventory, by);
+  }
+
+  failureDomain(by: string, address: DomainAddress): FailureDomain {
+    return failureDomainAt(this.#inventory, by, address);
+  }
+
+  /** Says where it is open to doubt which nodes fail together. */
+  failureDomainWarnings(by: string): Warning[] {
+    return namesakeWarnings(this.#inventory, by);
   }
 
   /** Returns the resources of which the nodes have any, other than cards. */

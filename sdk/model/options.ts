@@ -45,6 +45,8 @@ export interface PlanOptions extends SearchOptions {
 export interface ExplainOptions extends PlanOptions {
   /** Each attempt lists at most this many nodes in `filtered`, and in `scored`. Default: all. */
   limit?: number;
+  /** Each fix also has `advice`, which gives the values to write. */
+  advice?: boolean;
 }
 
 export interface RebalanceOptions {
@@ -114,7 +116,11 @@ const planEntries = {
 /** @internal */
 export const planOptionsSchema = fields(planEntries);
 /** @internal */
-export const explainOptionsSchema = fields({ ...planEntries, limit: v.optional(integer(0)) });
+export const explainOptionsSchema = fields({
+  ...planEntries,
+  limit: v.optional(integer(0)),
+  advice: v.optional(v.boolean()),
+});
 /** @internal */
 export const rebalanceOptionsSchema = fields({ maxMoves: v.optional(integer(0)), workloads: v.optional(v.unknown()) });
 /** @internal */

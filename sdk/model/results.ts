@@ -56,6 +56,8 @@ export interface ReasonCount {
   resource?: string;
   /** This many of the nodes lack that capability, or have no card of those models (`A100 or H100`). */
   missing?: { name: string; nodes: number }[];
+  /** With `no-fitting-gpu`, this many of the nodes have the cards that are needed, but those are in use. */
+  inUse?: number;
   /** The name of the budget that holds the replica. */
   budget?: string;
   nodes: number;
@@ -222,6 +224,8 @@ export interface FilteredNode {
   resource?: string;
   /** The capability that it lacks, or the models of which it has no card. */
   missing?: string;
+  /** It has the cards that are needed, but those are in use. */
+  inUse?: true;
   /** The missing amount. */
   short?: number;
 }
@@ -253,6 +257,8 @@ export interface Fix {
   change: string;
   /** How many nodes would fit after the change. */
   nodes: number;
+  /** With the option `advice`, this gives the change with the values to write, and says what `nodes` counts. */
+  advice?: string;
 }
 
 export interface Explanation {

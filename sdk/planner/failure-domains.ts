@@ -1,7 +1,11 @@
+// Says which nodes fail together. Simulations, consolidation and the playground all ask here.
 import type { Inventory } from "../inventory/inventory.js";
+import { show, type Warning } from "../model/errors.js";
+import { groupBy } from "../model/group-by.js";
 
 /** A set of nodes that fail together, such as a rack. */
 export interface FailureDomain {
+  /** This is the label's value, with the zone if another zone has a rack of that name. */
   readonly name: string;
   /** These are the ids of its nodes. */
   readonly nodes: string[];
@@ -9,27 +13,84 @@ export interface FailureDomain {
   readonly offerings: string[];
 }
 
-const SPOT = "spot";
+/** This picks out one domain by the value of a label. Only a rack also needs its zone. */
+export interface DomainAddress {
+  readonly name: string;
+  readonly zone?: string;
+}
 
-/** Returns the domains in the order of their first nodes. */
-export function failureDomains(inventory: Inventory, by: string): FailureDomain[] {
-  const { nodes, offerings } = inventory;
-  const nameAt = (slot: number): string | undefined => {
-    if (by !== SPOT) return nodes.label(slot, by);
+export interface AddressedDomain extends FailureDomain {
+  readonly address: DomainAddress;
+  /** This is what `domainKeyAt` gives for its nodes. */
+  readonly key: string;
+}
+
+const SPOT = "spot";
+const RACK = "rack";
+
+function addressAt({ nodes }: Inventory, by: string, slot: number): DomainAddress | undefined {
+  if (by === SPOT) {
     const { interruptible, launchMode } = nodes.shape(slot).tier;
     const isLabelled = nodes.label(slot, "launchMode") === SPOT || nodes.label(slot, "reliability") === "interruptible";
-    return interruptible || launchMode === "spot" || isLabelled ? SPOT : undefined;
+    return interruptible || launchMode === "spot" || isLabelled ? { name: SPOT } : undefined;
+  }
+  const name = nodes.label(slot, by);
+  return name === undefined ? undefined : { name, zone: nodes.label(slot, "zone") };
+}
+
+/** No rack stands in two zones, so racks that only share a name fail apart. */
+const keyOf = (by: string, { name, zone }: DomainAddress): string =>
+  by === RACK ? JSON.stringify([name, zone]) : name;
+
+/** Returns a value that is the same for the nodes and offerings of one domain. A node may be in none. */
+export function domainKeyAt(inventory: Inventory, by: string, slot: number): string | undefined {
+  const address = addressAt(inventory, by, slot);
+  return address && keyOf(by, address);
+}
+
+function namesakesAmong(domains: readonly AddressedDomain[]): AddressedDomain[][] {
+  return [...groupBy(domains, ({ address }) => address.name).values()].filter(({ length }) => length > 1);
+}
+
+/** Returns the domains in the order of their first nodes. */
+export function failureDomains(inventory: Inventory, by: string): AddressedDomain[] {
+  const domains = new Map<string | undefined, AddressedDomain>();
+  const domainAt = (address: DomainAddress): AddressedDomain => {
+    const key = keyOf(by, address);
+    const domain = domains.get(key) ?? { name: address.name, address, key, nodes: [], offerings: [] };
+    domains.set(key, domain);
+    return domain;
   };
-  const domains = new Map<string | undefined, FailureDomain>();
   // A fleet without spot capacity still has this domain, and loses nothing with it.
-  if (by === SPOT) domains.set(SPOT, { name: SPOT, nodes: [], offerings: [] });
+  if (by === SPOT) domainAt({ name: SPOT });
   inventory.forEachNode((slot) => {
-    const name = nameAt(slot);
-    if (name === undefined) return;
-    const domain = domains.get(name) ?? { name, nodes: [], offerings: [] };
-    domains.set(name, domain);
-    domain.nodes.push(nodes.ids[slot]);
+    const address = addressAt(inventory, by, slot);
+    if (address) domainAt(address).nodes.push(inventory.nodes.ids[slot]);
   });
-  for (const [slot, { id }] of offerings.entries()) domains.get(nameAt(slot))?.offerings.push(id);
+  for (const [slot, { id }] of inventory.offerings.entries())
+    domains.get(domainKeyAt(inventory, by, slot))?.offerings.push(id);
+  for (const domain of by === RACK ? namesakesAmong([...domains.values()]).flat() : []) {
+    const { name, zone } = domain.address;
+    domains.set(domain.key, { ...domain, name: `${name} in ${zone === undefined ? "no zone" : `zone ${zone}`}` });
+  }
   return [...domains.values()];
+}
+
+/** Returns one domain, which may have offerings and no node. */
+export function failureDomainAt(inventory: Inventory, by: string, address: DomainAddress): FailureDomain {
+  const key = keyOf(by, address);
+  const nodes: string[] = [];
+  inventory.forEachNode((slot) => domainKeyAt(inventory, by, slot) === key && nodes.push(inventory.nodes.ids[slot]));
+  const offerings = inventory.offerings.filter((_, slot) => domainKeyAt(inventory, by, slot) === key);
+  return { name: address.name, nodes, offerings: offerings.map(({ id }) => id) };
+}
+
+/** The rules of placement read only a label's value, so to them, racks of one name are one rack. */
+export function namesakeWarnings(inventory: Inventory, by: string | undefined): Warning[] {
+  const namesakes = by === RACK ? namesakesAmong(failureDomains(inventory, by)) : [];
+  const objects = namesakes.map(([{ address }]) => address.name);
+  if (objects.length === 0) return [];
+  const others = objects.length > 1 ? `, and likewise for ${objects.length - 1} more` : "";
+  const message = `several zones have a rack ${show(objects[0])}${others}; each is lost on its own, though rules such as spread and together take them for one rack; give each rack a name of its own`;
+  return [{ code: "namesake-racks", message, unchecked: true, objects }];
 }

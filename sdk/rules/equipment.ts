@@ -2,8 +2,12 @@
 import type { Inventory } from "../inventory/inventory.js";
 import { type Mask, subtract } from "../inventory/mask.js";
 import type { Trait } from "../inventory/node-index.js";
+import { type Card, cardLabel } from "../model/card.js";
 import { acceptsModel } from "../model/card-model.js";
-import type { Amount } from "../model/demand.js";
+import type { Amount, CardDemand } from "../model/demand.js";
+import { own } from "../model/dictionary.js";
+import { groupBy } from "../model/group-by.js";
+import { matches } from "../model/selector.js";
 import { sizeTrait } from "./traits.js";
 
 /** Returns the nodes and offerings for which a numeric trait is `least` or more, as a new mask. */
@@ -14,12 +18,41 @@ function withAtLeast(inventory: Inventory, trait: Trait, least: number): Mask {
   return mask;
 }
 
-/** Returns the nodes that have this many cards of those models, whatever runs on them. */
-export function withCards(inventory: Inventory, count: number, models: readonly string[] | undefined): Mask {
+function hasModel({ model }: Card, models: CardDemand["models"]): boolean {
+  return !models || (model !== undefined && acceptsModel(models, model));
+}
+
+/** Returns the nodes that have a card of one of these models. */
+export function withModel(inventory: Inventory, models: readonly string[]): Mask {
   const trait: Trait = {
     name: `cards of ${JSON.stringify(models)}`,
-    read: ({ cards }) =>
-      String(cards.filter(({ model }) => !models || (model !== undefined && acceptsModel(models, model))).length),
+    read: ({ cards }) => String(cards.filter((card) => hasModel(card, models)).length),
+  };
+  return withAtLeast(inventory, trait, 1);
+}
+
+function suitsWhenIdle(card: Card, { models, amounts, require, profile }: CardDemand): boolean {
+  return (
+    !card.cordoned &&
+    hasModel(card, models) &&
+    (profile === undefined ? !card.mig : card.mig?.profiles.includes(profile) === true) &&
+    amounts.every(({ resource, units }) => units <= (own(card.sizes, resource) ?? 0)) &&
+    (!require || matches(require, (key) => cardLabel(card, key)))
+  );
+}
+
+/** Returns the nodes whose cards would take the demand if nothing ran on them. */
+export function withSuitableCards(inventory: Inventory, wanted: CardDemand): Mask {
+  const { count, models, amounts, require, together, profile } = wanted;
+  const trait: Trait = {
+    name: `cards for ${JSON.stringify([models, amounts, require?.key, together, profile])}`,
+    read({ cards }) {
+      const suitable = cards.filter((card) => suitsWhenIdle(card, wanted));
+      if (together === undefined) return String(suitable.length);
+      const groups = groupBy(suitable, (card) => cardLabel(card, together));
+      groups.delete(undefined);
+      return String(Math.max(0, ...[...groups.values()].map(({ length }) => length)));
+    },
   };
   return withAtLeast(inventory, trait, count);
 }

@@ -29,6 +29,8 @@ export interface Remedy {
   /** The cost says how much is given up, where 1 is about the whole of one thing that the workload asks for. */
   readonly cost: number;
   text(slots: readonly number[]): string;
+  /** Where the text gives a difference, this says the same with the value to write. */
+  readonly setting?: string;
   apply(whatIf: WhatIf, slots: readonly number[]): WhatIf;
 }
 
@@ -61,13 +63,14 @@ export const NO_REMEDIES: readonly Remedy[] = [];
 
 /** Makes a remedy that replaces some of the workload's fields. */
 export function editWorkload(
-  { topic, cost, text }: { topic: string; cost: number; text: string },
+  { topic, cost, text, setting }: { topic: string; cost: number; text: string; setting?: string },
   fields: (spec: Workload) => Partial<Workload>,
 ): Remedy {
   return {
     topic,
     cost,
     text: () => text,
+    setting,
     apply: (whatIf) => ({ ...whatIf, spec: { ...whatIf.spec, ...fields(whatIf.spec) } }),
   };
 }

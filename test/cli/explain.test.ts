@@ -15,7 +15,7 @@ describe("explain", () => {
     ["--json --all", undefined],
   ])("%s is the SDK's explanation of each workload", (flags, limit) => {
     const { status, json } = run(`explain ${flags}`);
-    const explanations = workloads.map((workload) => createFleet(fleet).explain(workload, { limit }));
+    const explanations = workloads.map((workload) => createFleet(fleet).explain(workload, { limit, advice: true }));
     expect([status, json()]).toEqual([1, { explanations, warnings: [] }]);
   });
 

@@ -78,3 +78,23 @@ test("a pod with no controller does not survive its node", () => {
   const [{ summary }] = fleetfit("simulate failures -f dump --by node --json", { files }).json().runs;
   expect(summary.survived).toBe(1);
 });
+
+test.each(["drain --nodes a", "drain --rolling --all", "rebalance"])(
+  "%s does not call its moves safe, since the cluster picks the nodes",
+  (line) => {
+    const web = (name) => pod(`web-${name}`, { nodeName: name }, ownedBy("ReplicaSet", "web"));
+    const files = { dump: listOf([node("a"), node("b"), web("a"), web("b")]) };
+    const { stdout } = fleetfit(`${line} -f dump`, { files });
+    expect(stdout).toContain(": one way that they fit; the cluster picks the nodes\n");
+    expect(stdout).not.toContain("safe");
+  },
+);
+
+test("a simulation gives an autoscaled workload the replicas that --hpa asks for", () => {
+  const spec = { scaleTargetRef: { kind: "Deployment", name: "web" }, minReplicas: 1, maxReplicas: 11 };
+  const scaler = { apiVersion: "autoscaling/v2", ...object("HorizontalPodAutoscaler", "web", { spec }) };
+  const files = { dump: listOf([node("a")]), web: listOf([controller("Deployment", "web"), scaler]) };
+  const unplacedAt = (count) =>
+    fleetfit(`simulate failures -f dump -w web --hpa ${count} --json`, { files }).json().runs[0].summary.unplacedBefore;
+  expect(["min", "max"].map(unplacedAt)).toEqual([0, 3]);
+});

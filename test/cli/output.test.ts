@@ -122,6 +122,30 @@ describe("--save", () => {
   });
 });
 
+describe("what was not checked", () => {
+  const files = {
+    "f.csv": "id,cpu,mem_size\nn,4,8\n",
+    "w.json": { workloads: [cores("w", 1)] },
+    "twin.csv": "id,cpu\nn,4\n",
+  };
+  const times = (text) => text.split("is read as a label").length - 1;
+
+  test("is in each stream that has a reader of its own", () => {
+    const { stdout, stderr } = fleetfit("place -f f.csv -w w.json", { files });
+    expect([stdout.replace(/\s+/g, " "), stderr].map(times)).toEqual([1, 1]);
+  });
+
+  test.each([
+    ["the answer", "f.csv", /^Not checked/],
+    ["an error", "f.csv twin.csv", /^warning: .*\nerror: /],
+  ])("is said once where the streams are joined, before %s", (_, fleet, start) => {
+    const script = `"$0" "$1" place -f ${fleet} -w w.json 2>&1`;
+    const options = { cwd: scratchFolder(files), encoding: "utf8" };
+    const { stdout } = spawnSync("sh", ["-c", script, process.execPath, CLI], options);
+    expect([stdout, times(stdout.replace(/\s+/g, " "))]).toEqual([expect.stringMatching(start), 1]);
+  });
+});
+
 test("JSON by lines reads back as JSON.stringify's does", () => {
   const readsBack = (object) => JSON.stringify(JSON.parse(jsonText(object))) === JSON.stringify(object);
   const value = fc.oneof(fc.jsonValue({ stringUnit: "binary" }), fc.constant(undefined));

@@ -35,6 +35,14 @@ describe("--json", () => {
   });
 });
 
+test("work that finds its cards taken is told so, though their nodes' cores are taken too", () => {
+  const input = "{ id: training, replicas: 30, resources: { cpu: 40 }, gpu: { count: 4, models: [A100] } }";
+  const { stdout } = fleetfit("place -f examples/simulation/fleet.yaml -w -", { input });
+  expect(stdout).toContain("6 replicas: no A100 GPU; elsewhere GPUs in use\n");
+  expect(stdout).toContain("lower cpu to 32, and allow the model T4: it would run on 29 nodes\n");
+  expect(stdout).not.toContain("not enough cpu");
+});
+
 test("a slip in --exclude is warned of", () => {
   const { status, stderr } = place([cores("w", 2)], "--exclude spar");
   expect([status, stderr]).toEqual([0, 'warning: --exclude: there is no node "spar"; did you mean "spare"?\n']);
@@ -70,11 +78,11 @@ Unplaced
 
 What would fit: each change was tried on the whole workload
   huge
-    ask for 5 fewer cores: 2 nodes
+    lower cpu to 4: it would run on 2 nodes
   vast
-    ask for 4 fewer cores: 1 node
+    lower cpu to 6: 1 node could take a replica
   lost
-    add the pool default: 3 nodes
+    add the pool default: 3 nodes could take a replica
 
 Placements
   WORKLOAD  REPLICA  NODE

@@ -7,9 +7,14 @@ const skewed = (nodes) => ({ reason: "fails-spread", nodes });
 
 test.each([
   [[noCards, full], "no L4 GPU; elsewhere not enough cpu"],
+  [[{ ...noCards, nodes: 28, inUse: 12 }], "no L4 GPU; elsewhere GPUs in use"],
+  [[{ ...noCards, nodes: 17 }], "no L4 GPU; elsewhere no GPU fits"],
+  [[{ reason: "no-fitting-gpu", nodes: 9, inUse: 2 }], "no GPU fits; elsewhere GPUs in use"],
+  [[{ reason: "no-fitting-gpu", nodes: 9, inUse: 8 }, full], "GPUs in use"],
+  [[{ reason: "missing-capability", nodes: 2, missing: [{ name: "av1", nodes: 2 }] }], "no capability av1"],
   [[noCards, full, skewed(2)], "no L4 GPU; elsewhere would skew the spread"],
   [[full, skewed(2)], "not enough cpu; elsewhere would skew the spread"],
   [[full, skewed(9)], "would skew the spread"],
-])("the main reason names the rule that refuses nodes with room (%#)", (reasons, words) => {
+])("the main reason adds what stops the nodes that come nearest (%#)", (reasons, words) => {
   expect(mainReason(reasons)).toBe(words);
 });

@@ -39,14 +39,16 @@ const REPORTS = {
     files: {
       "s.json": {
         nodes: [
-          { id: "big", resources: { cpu: 99, memory: "9Gi" }, labels: { rack: "r1", disk: "ssd" } },
-          { id: "small", resources: { cpu: 1, memory: "1Gi" }, labels: { rack: "r2" } },
+          { id: "big", resources: { cpu: 99, memory: "9Gi" }, gpus: [{}], labels: { rack: "r1", disk: "ssd" } },
+          { id: "small", resources: { cpu: 2, memory: "1Gi" }, gpus: [{}], labels: { rack: "r2" } },
           cores("bare", 1),
         ],
         workloads: [
-          ...Array.from({ length: 20 }, (_, index) => cores(`batch-${index}`, 2)),
+          ...Array.from({ length: 20 }, (_, index) => cores(`batch-${index}`, 3)),
           { id: "cache", resources: { cpu: 1, memory: "2Gi" } },
           cores("db", 1, { require: { disk: "ssd" } }),
+          cores("infer", 2, { replicas: 2, gpu: {} }),
+          { id: "slip", resources: { memroy: 1 } },
         ],
       },
     },
@@ -111,11 +113,13 @@ describe.skipIf(!CHROMIUM)("the report, in Chromium", () => {
     test("failures gives each workload its own reason, and what is cut opens", async () => {
       const page = await open("failures", screen);
       expect(await page.locator(".unchecked").innerText()).toContain('"bare"');
-      await page.getByText("2 more rows").click();
+      expect(await page.locator(".warnings.other").innerText()).toContain('did you mean "memory"?');
+      await page.getByText("4 more rows").click();
       expect(await page.locator(".rest").innerText()).toMatch(
         /cache[\s\S]*not enough memory[\s\S]*db[\s\S]*labels do not match/,
       );
-      expect(await openFigures(page)).toMatch(/r1\s+22/);
+      expect(await page.locator("main").innerText()).toMatch(/infer\s+1\s+.*GPUs in use/);
+      expect(await openFigures(page)).toMatch(/r1\s+23/);
       await expectUsable(page);
     });
 
@@ -123,20 +127,33 @@ describe.skipIf(!CHROMIUM)("the report, in Chromium", () => {
       const page = await open("replay", screen);
       const figures = await openFigures(page);
       expect(figures).toMatch(/2030-03-01 09:00\s+7\n/);
-      expect(figures.match(/\t[1-9].*/g).slice(0, 3)).toEqual(["\t7", "\t7", "\t7"]);
+      // The last interval is cut short, and must not stand out for that.
+      expect(new Set(figures.match(/\t[1-9].*/g))).toEqual(new Set(["\t7"]));
+      expect(figures.match(/\t7/g).length).toBeGreaterThanOrEqual(3);
       expect(await page.getByRole("img", { name: "cost an hour" }).count()).toBe(1);
       await expectUsable(page);
     });
 
-    test("fill keeps twenty long names in its legend, and names its inputs", async () => {
+    test("fill keeps twenty long names in its legend, gives size, price and cost of work, and names its inputs", async () => {
       const page = await open("fill", screen);
       const legend = page.locator(".lines .legend label");
       expect(await legend.count()).toBe(20);
       expect(await legend.last().innerText()).toContain(`best-fit on ${longName(5)}`);
       await legend.last().click();
+      const titles = ["placed", "nodes", "cores", "cost/h", "per core in use"];
+      const cells = titles.map((title) => page.locator(`td[data-title="${title}"]`).first().textContent());
+      expect(await Promise.all(cells)).toEqual(["2", "1", "8", "2.00", "0.3333"]);
       expect(await page.locator("dl").innerText()).toMatch(/workloads\s+w\.json[\s\S]*seeds\s+42\s+load\s+1\.3/);
       await expectUsable(page);
     });
+  });
+
+  test.each(Object.keys(REPORTS))("every chart of %s has its figures as a table", async (kind) => {
+    const page = await open(kind, DESKTOP);
+    for (const summary of await page.locator(".figures summary").all()) await summary.dispatchEvent("click");
+    const charts = await page.locator("canvas").count();
+    await expect.poll(() => page.locator(".figures table:has(td)").count(), { timeout: 30_000 }).toBe(charts);
+    expect(charts).toBeGreaterThan(0);
   });
 
   test.each(Object.keys(REPORTS))("%s prints every chart, row and column", async (kind) => {

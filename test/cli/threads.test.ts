@@ -42,7 +42,7 @@ test("place reports the same use and the same fixes on threads", () => {
     fleetfit(`place -f small.json -w crowded.json --threads ${threads}`, { cwd }),
   );
   expect(one.stdout).toContain("0.0% →");
-  expect(one.stdout).toContain("ask for 2 fewer cores: 20 nodes");
+  expect(one.stdout).toContain("lower cpu to 6: 20 nodes could take a replica");
   expect(two.stdout).toBe(one.stdout);
 });
 

@@ -12,8 +12,8 @@ describe("a node is refused for the first reason that applies", () => {
     "untolerated-taint": { taints: [{ key: "closed" }] },
     "selector-mismatch": { labels: { ok: false } },
     "missing-capability": { capabilities: [] },
-    "insufficient-resource": { resources: { cpu: 2.5 } },
     "no-fitting-gpu": { gpus: [{ state: "cordoned" }] },
+    "insufficient-resource": { resources: { cpu: 2.5 } },
     "port-in-use": {},
     "fails-together": { labels: { rack: undefined } },
     "fails-affinity": { labels: { hall: "far" } },
@@ -56,7 +56,7 @@ describe("a node is refused for the first reason that applies", () => {
   test("in an explanation, whose attempt lists only its own tier", () => {
     const [{ filtered }] = fleet.explain(workload, options).attempts;
     expect(filtered.map(({ node, reason }) => [node, reason])).toEqual(reasons.slice(1).map((id) => [id, id]));
-    expect(filtered.find(({ short }) => short)).toMatchObject({ resource: "cpu", short: 1.5 });
+    expect(filtered.find(({ resource }) => resource === "cpu").short).toBe(1.5);
   });
 });
 
@@ -84,6 +84,22 @@ describe("what free capacity cannot cure comes first", () => {
     const nodes = [{ id: "n", resources: { cpu: 4, memory: "8Gi" } }];
     const reasons = reasonsFor(nodes, { id: "w", resources: { cpu: 1, memory: "9Gi" } }, [cores("full", 4, at("n"))]);
     expect(reasons).toEqual([{ reason: "insufficient-resource", resource: "memory", nodes: 1 }]);
+  });
+
+  test("a node whose cards are in use is not said to lack cores, unless it is too small", () => {
+    const nodes = [cores("busy", 8, { gpus: [{}] }), cores("tiny", 2, { gpus: [{}] }), cores("plain", 8)];
+    const running = [cores("big", 8, { gpu: {}, ...at("busy") }), cores("small", 2, { gpu: {}, ...at("tiny") })];
+    expect(reasonsFor(nodes, cores("w", 4, { gpu: {} }), running)).toEqual([
+      { reason: "no-fitting-gpu", nodes: 2, inUse: 1 },
+      { reason: "insufficient-resource", resource: "cpu", nodes: 1 },
+    ]);
+  });
+
+  test("cards that are too small are not said to be in use", () => {
+    const nodes = [cores("n", 8, { gpus: [{ resources: { memory: "16Gi" } }] })];
+    const running = [cores("full", 8, { gpu: {}, ...at("n") })];
+    const workload = cores("w", 4, { gpu: { resources: { memory: "40Gi" } } });
+    expect(reasonsFor(nodes, workload, running)).toEqual([{ reason: "no-fitting-gpu", nodes: 1 }]);
   });
 
   test("a missing capability is named", () => {

@@ -84,6 +84,23 @@ test("nodes that no case loses are named as unchecked", async () => {
   expect(heard).toMatchObject([{ code: "unlabelled-nodes", unchecked: true, objects: ["bare"] }]);
 });
 
+test("racks of one name in two zones are lost apart, and named as unchecked", async () => {
+  const racked = (id, zone, rack) => node(id, 4, { zone, rack });
+  const fleet = {
+    nodes: [racked("a", "x", "r1"), racked("b", "y", "r1"), racked("c", "y", "r2"), node("d", 4, { rack: "r1" })],
+    running: [cores("web", 4, at("a", "b"))],
+  };
+  const heard = [];
+  const { cases } = await failures({ fleet, by: "rack", onWarning: (warning) => heard.push(warning) });
+  expect(cases.map(({ lost, nodes, unplaced }) => [...lost, nodes, unplaced])).toEqual([
+    ["r1 in zone x", 1, 0],
+    ["r1 in zone y", 1, 0],
+    ["r2", 1, 0],
+    ["r1 in no zone", 1, 0],
+  ]);
+  expect(heard).toMatchObject([{ code: "namesake-racks", unchecked: true, objects: ["r1"] }]);
+});
+
 test("a fleet on which nothing runs is not said to survive unremarked", async () => {
   const heard = [];
   await failures({ fleet: { nodes }, onWarning: (warning) => heard.push(warning) });

@@ -191,18 +191,20 @@ const HARD_RULES = {
     task.capabilities.filter((name) => !node.capabilities.includes(name)).map((missing) => ({ missing }))[0],
   "volume-unreachable": ({ node, request }) =>
     mountsOf(request).some(({ require = {} }) => !matchesNode(require, node)),
-  "too-few-cards": ({ node, task: { gpu } }) => {
-    const owned = gpu && node.cards.filter((card) => hasModel(card, gpu.models)).length;
+  "too-few-cards": ({ world, node, task: { gpu } }) => {
+    if (!gpu) return false;
+    const owned = node.cards.filter((card) => hasModel(card, gpu.models)).length;
     const named = owned === 0 && gpu.models?.length > 0 && { missing: gpu.models.toSorted().join(" or ") };
-    return owned < gpu?.count && { reason: "no-fitting-gpu", ...named };
+    const emptied = Object.assign(world.copy(), { bindings: [] });
+    return deviceChoices(emptied, node, gpu).length === 0 && { reason: "no-fitting-gpu", ...named };
   },
   "too-small": ({ world, node, task }) => {
     const [name] = amountsOn(node, task).find(([each, units]) => units > (node.sizes.get(each) ?? 0n)) ?? [];
     const shortfall = shortfalls(world, node, task).find(({ resource }) => resource === name);
     return shortfall && { reason: "insufficient-resource", ...shortfall };
   },
+  "no-fitting-gpu": ({ world, node, task }) => deviceChoices(world, node, task.gpu).length === 0 && { inUse: true },
   "insufficient-resource": ({ world, node, task }) => shortfalls(world, node, task)[0],
-  "no-fitting-gpu": ({ world, node, task }) => deviceChoices(world, node, task.gpu).length === 0,
   "no-fitting-numa-domain": ({ world, node, request }) => lacksDomain(world, node, request),
   "volume-elsewhere": ({ world, node, request }) =>
     volumeIsElsewhere(world, node, request) && { reason: "volume-unreachable" },

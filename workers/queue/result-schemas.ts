@@ -24,6 +24,7 @@ const reasonCount = v.object({
   nodes: v.number(),
   ...v.entriesFromList(["resource", "quota", "message", "budget"], optionalText),
   missing: v.optional(v.array(v.object({ name: v.string(), nodes: v.number() }))),
+  inUse: v.optional(v.number()),
   nearest: v.optional(v.array(v.object({ topology: v.string(), domain: v.string(), ...numbers("fits", "needs") }))),
 });
 

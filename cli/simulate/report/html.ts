@@ -45,24 +45,26 @@ function sectionHtml({ verdicts, comparison, listings, figures }: ReportSection,
   ].join("\n");
 }
 
-function uncheckedHtml(warnings: readonly Warning[]): string {
+function warningsHtml(kind: string, title: string, warnings: readonly Warning[]): string {
   if (warnings.length === 0) return "";
   const items = warnings.map(({ message }) => `<li>${text(message)}</li>`);
-  return `<div class="unchecked">Not checked, though it could change this answer:<ul>${items.join("")}</ul></div>`;
+  return `<div class="warnings ${kind}">${title}:<ul>${items.join("")}</ul></div>`;
 }
 
 export interface ReportContext {
   settings: readonly Setting[];
-  unchecked: readonly Warning[];
+  warnings: readonly Warning[];
 }
 
 export function reportHtml(
   config: SimulationConfig,
   result: Simulation,
-  { settings, unchecked }: ReportContext,
+  { settings, warnings }: ReportContext,
 ): string {
   const title = `fleetfit simulate ${config.kind}`;
   const sections = sectionsOf(config, result);
+  const unchecked = warnings.filter((warning) => warning.unchecked);
+  const others = warnings.filter((warning) => !warning.unchecked);
   const links = sections.map(({ comparison }, index) => `<a href="#set-${index}">${text(comparison.title)}</a>`);
   return `<!doctype html>
 <html lang="en">
@@ -77,7 +79,8 @@ export function reportHtml(
 <main>
 <h1>${title}</h1>
 <p>${text(introduction(config, result))}</p>
-${uncheckedHtml(unchecked)}
+${warningsHtml("unchecked", "Not checked, though it could change this answer", unchecked)}
+${warningsHtml("other", "Warnings", others)}
 ${links.length > 1 ? `<nav>${links.join("\n")}</nav>` : ""}
 ${sections.map(sectionHtml).join("\n")}
 <h2>Inputs and settings</h2>

@@ -20,8 +20,9 @@ dd { margin: 0; }
 .verdict { color: var(--ink); font-weight: 600; }
 .good { color: var(--good); }
 .bad { color: var(--bad); }
-.unchecked { margin-top: 1rem; padding: 0.5rem 0.8rem; border-left: 4px solid #e69f00; }
-.unchecked ul { margin: 0; padding-left: 1.2rem; }
+.warnings { margin-top: 1rem; padding: 0.5rem 0.8rem; border-left: 4px solid #999; }
+.unchecked { border-color: #e69f00; }
+.warnings ul { margin: 0; padding-left: 1.2rem; }
 
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.25rem 1rem 0.25rem 0; }

@@ -39,7 +39,10 @@ const OTHER_KIND = {
 function checkedHeader(source: Source, kind: Kind): Header {
   const header = headerOf(source);
   if (!header)
-    throw new FleetfitError("missing-key", "the table has no header; start it with a row such as id,cpu,memory");
+    throw new FleetfitError(
+      "missing-key",
+      "the table has no header; start it with a row such as id,cpu,memory, or for titles of your own, give --column TITLE=id",
+    );
   const foreign = identifyingTitle(meaningsOf(source), OTHER_KIND[kind].kind);
   if (foreign === undefined || identifyingTitle(meaningsOf(source), kind) !== undefined) return header;
   const problem = `the column ${show(foreign)} ${OTHER_KIND[kind].problem}; pass the other file, or rename the column`;

@@ -1,10 +1,12 @@
 // Judges a packing by carrying it out in a trial. Only what passes here can become the plan.
+
 import { groupBy } from "../../model/group-by.js";
 import { seededRandom } from "../../model/hash.js";
 import type { ConsolidateOptions } from "../../model/options.js";
 import type { Plan } from "../../model/results.js";
 import { isPerMachine } from "../../model/well-known-labels.js";
 import { EvaluationContext } from "../evaluation-context.js";
+import { domainKeyAt } from "../failure-domains.js";
 import { countRehearsals, leastAllocated, type Rehearsal, rehearsalAt } from "../moves/cluster-scheduler.js";
 import { AffinityDependents } from "../moves/dependents.js";
 import { removeEmptied } from "../moves/node-steps.js";
@@ -102,7 +104,7 @@ export class Judge {
       ({ workload, replica }) => this.itemsByReplica.get(`${replica} ${workload}`) ?? [],
     );
     const helps = ({ slot, isOffering }: NodeType): boolean => {
-      const domain = this.solver.inventory.nodes.label(slot, survive);
+      const domain = domainKeyAt(this.solver.inventory, survive, slot);
       return (isOffering && isPerMachine(survive)) || (domain !== undefined && domain !== failed.domain);
     };
     return { items: [...new Set(entries.map(({ item }) => item))], helps };

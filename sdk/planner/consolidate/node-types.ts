@@ -9,6 +9,7 @@ import { groupBy } from "../../model/group-by.js";
 import type { ConsolidateOptions } from "../../model/options.js";
 import { WHOLE_CARD } from "../../model/quantity.js";
 import type { Shape } from "../../model/shape.js";
+import { domainKeyAt } from "../failure-domains.js";
 import type { Dimension } from "../optimize/dimensions.js";
 import { undominated } from "../optimize/packing.js";
 import { sumOf } from "./coarsen.js";
@@ -65,7 +66,7 @@ export class NodeTypeReader {
     const { headroom = 0, survive } = this.options;
     const shape = nodes.shape(slot);
     const isOffering = slot < offerings.length;
-    const domain = survive === undefined ? undefined : nodes.label(slot, survive);
+    const domain = survive === undefined ? undefined : domainKeyAt(this.inventory, survive, slot);
     if (!this.domainNumbers.has(domain)) this.domainNumbers.set(domain, this.domainNumbers.size);
     // What is free on a node that suits none of the workloads is no headroom.
     const usableShare = this.isUsable(slot) ? 1 - headroom : 0;

@@ -8,6 +8,7 @@ import { PlanBuilder } from "../plan-builder.js";
 import type { SolverState } from "../solver-state.js";
 
 export interface FailedOutage {
+  /** This is the key of the domain. */
   readonly domain: string;
   readonly unplaced: Unplaced[];
 }
@@ -21,14 +22,14 @@ export function findFailedOutage(solver: SolverState, label: string, first?: str
   const { index, nodes } = inventory;
   const evaluation = new EvaluationContext(solver, { provisions: false });
   const unlabelled = slotsOf(index.real).filter((slot) => !has(index.byLabel(label).covered, slot));
-  const unknown = { name: "", nodes: unlabelled.map((slot) => nodes.ids[slot]), offerings: [] };
+  const unknown = { name: "", key: "", nodes: unlabelled.map((slot) => nodes.ids[slot]), offerings: [] };
   const known = failureDomains(inventory, label).map((domain) => ({ ...domain, offerings: [] }));
-  const domains = known.sort((a, b) => Number(b.name === first) - Number(a.name === first));
+  const domains = known.sort((a, b) => Number(b.key === first) - Number(a.key === first));
   for (const lost of domains.length > 0 ? domains.map((domain) => [domain, unknown]) : [[unknown]]) {
     const mark = inventory.mark();
     const { unplaced } = loseDomains(new PlanBuilder(evaluation), lost).plan;
     inventory.rollback(mark);
-    if (unplaced.length > 0) return { domain: lost[0].name, unplaced };
+    if (unplaced.length > 0) return { domain: lost[0].key, unplaced };
   }
   return undefined;
 }

@@ -6,6 +6,7 @@ import { show, type Warning } from "../../model/errors.js";
 import { groupBy } from "../../model/group-by.js";
 import type { ConsolidateOptions } from "../../model/options.js";
 import type { Consolidation } from "../../model/results.js";
+import { namesakeWarnings } from "../failure-domains.js";
 
 /** A workload that does not state its architecture may still have an image for only one. */
 function changesOfArchitecture({ nodes, offerings }: Inventory, { moves, provisions }: Consolidation): Warning[] {
@@ -66,5 +67,6 @@ export function warningsAbout(inventory: Inventory, plan: Consolidation, options
     ...burstableTypes(plan),
     ...scheduledBudgets(inventory, plan),
     ...missingHeadroom(plan, options),
+    ...namesakeWarnings(inventory, options.survive),
   ];
 }

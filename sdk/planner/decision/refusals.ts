@@ -4,11 +4,11 @@ import type { Inventory } from "../../inventory/inventory.js";
 import { countSlots, has, intersect, isSubset, type Mask, setBit, subtract, unite } from "../../inventory/mask.js";
 import { BoundedCache } from "../../model/bounded-cache.js";
 import { Definition } from "../../model/definition.js";
-import { type Amount, alignDemand, makeDemand } from "../../model/demand.js";
+import { type Amount, alignDemand, type Demand, makeDemand } from "../../model/demand.js";
 import type { NodeReason, ReasonCount } from "../../model/results.js";
 import { binpack } from "../../policies/packing.js";
 import { admissionRefusal } from "../../rules/admission.js";
-import { tooSmallFor, withCards } from "../../rules/equipment.js";
+import { tooSmallFor, withModel, withSuitableCards } from "../../rules/equipment.js";
 import { NODE_RULES, RELATION_RULES } from "../../rules/index.js";
 import { inTiers } from "../../rules/traits.js";
 import { Request } from "./request.js";
@@ -18,6 +18,8 @@ export interface Refused {
   readonly resource?: string;
   /** This names the capability or the GPU models that the nodes lack. */
   readonly missing?: string;
+  /** The nodes have the cards that the request needs, but those are in use. */
+  readonly inUse?: true;
   readonly nodes: Mask;
 }
 
@@ -63,26 +65,32 @@ class Filter {
     const { candidates } = this;
     const { inventory, part } = this.request;
     const { amounts, cards } = part.demand;
-    for (const { count, models } of cards) {
-      const keepWith = (least: number): Mask => intersect(candidates, withCards(inventory, least, models));
-      if (models) this.step("no-fitting-gpu", () => keepWith(1), { missing: models.join(" or ") });
-      this.step("no-fitting-gpu", () => keepWith(count));
+    for (const wanted of cards) {
+      const { models } = wanted;
+      if (models) {
+        const missing = models.join(" or ");
+        this.step("no-fitting-gpu", () => intersect(candidates, withModel(inventory, models)), { missing });
+      }
+      this.step("no-fitting-gpu", () => intersect(candidates, withSuitableCards(inventory, wanted)));
     }
-    // With one amount, a node that is too small has the same reason as one that is too full.
-    for (const amount of amounts.length > 1 ? amounts : [])
+    // With one amount and no card, a node that is too small has the same reason as one that is too full.
+    for (const amount of amounts.length > 1 || cards.length > 0 ? amounts : [])
       this.step("insufficient-resource", () => subtract(candidates, tooSmallFor(inventory, amount)), amount);
     return this;
   }
 
+  /** Cards come before amounts. What holds a node's cards also holds its cores, and more cores would not help. */
   byCapacity(): this {
     const { request, candidates } = this;
     const { engine } = request.evaluation.solver;
     const { amounts, aligned, cards } = request.part.demand;
+    const keepFitting = (demand: Demand): Mask => engine.filter(engine.query(demand, binpack), candidates);
     const keepHaving = (amount: Amount, numa?: "single"): Mask =>
-      engine.filter(engine.query(alignDemand(makeDemand([amount], []), numa), binpack), candidates);
+      keepFitting(alignDemand(makeDemand([amount], []), numa));
+    for (const wanted of cards)
+      this.step("no-fitting-gpu", () => keepFitting(makeDemand([], [wanted])), { inUse: true });
     for (const amount of amounts) this.step("insufficient-resource", () => keepHaving(amount), amount);
-    if (cards.length > 0 || request.sharesCards)
-      this.step("no-fitting-gpu", () => spanningDomains(request).keepFitting(candidates));
+    if (request.sharesCards) this.step("no-fitting-gpu", () => spanningDomains(request).keepFitting(candidates));
     if (!aligned) return this;
     for (const amount of aligned) this.step("no-fitting-numa-domain", () => keepHaving(amount, "single"), amount);
     this.step("no-fitting-numa-domain", () => request.keepFitting(candidates));
@@ -97,13 +105,13 @@ class Filter {
   private step(
     reason: NodeReason,
     narrow: () => void,
-    { resource, missing }: Pick<Refused, "resource" | "missing"> = {},
+    { resource, missing, inUse }: Pick<Refused, "resource" | "missing" | "inUse"> = {},
   ): void {
     const { index } = this.request.inventory;
     const before = index.borrowCopy(this.candidates);
     narrow();
     if (!isSubset(before, this.candidates))
-      this.report({ reason, resource, missing, nodes: subtract(before, this.candidates) });
+      this.report({ reason, resource, missing, inUse, nodes: subtract(before, this.candidates) });
     index.giveBack(before);
   }
 }
@@ -121,7 +129,7 @@ export function filterWithReasons(request: Request, candidates: Mask): Refused[]
 }
 
 function countingInto(counts: ReasonCount[]): (refused: Refused) => void {
-  return ({ reason, resource, missing, nodes }) => {
+  return ({ reason, resource, missing, inUse, nodes }) => {
     let same = counts.find((count) => count.reason === reason && count.resource === resource);
     if (!same) {
       same = resource === undefined ? { reason, nodes: 0 } : { reason, resource, nodes: 0 };
@@ -130,6 +138,7 @@ function countingInto(counts: ReasonCount[]): (refused: Refused) => void {
     const refused = countSlots(nodes);
     same.nodes += refused;
     if (missing !== undefined) same.missing = [...(same.missing ?? []), { name: missing, nodes: refused }];
+    if (inUse) same.inUse = (same.inUse ?? 0) + refused;
   };
 }
 

@@ -50,9 +50,10 @@ function domainShortage(query: Query, resource: string, slot: number): number {
 function filteredOf(request: Request, refused: readonly Refused[], slots: readonly number[]): FilteredNode[] {
   const query = request.query();
   return slots.map((slot) => {
-    const { reason, resource, missing } = refused.find(({ nodes }) => has(nodes, slot)) as Refused;
+    const { reason, resource, missing, inUse } = refused.find(({ nodes }) => has(nodes, slot)) as Refused;
     const node = request.inventory.nodes.ids[slot];
     if (missing !== undefined) return { node, reason, missing };
+    if (inUse) return { node, reason, inUse, ...cardShortage(query, slot) };
     if (resource === undefined) return { node, reason, ...(reason === "no-fitting-gpu" && cardShortage(query, slot)) };
     if (reason === "no-fitting-numa-domain")
       return { node, reason, resource, short: domainShortage(query, resource, slot) };

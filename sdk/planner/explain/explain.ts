@@ -28,10 +28,15 @@ function outcomeOf({ placement, provision }: NextReplica, request: Request, tier
 }
 
 /** It may change the inventory; the caller's transaction undoes that. */
-export function explain(solver: SolverState, workload: Definition, { limit, ...options }: ExplainOptions): Explanation {
+export function explain(
+  solver: SolverState,
+  workload: Definition,
+  { limit, advice, ...options }: ExplainOptions,
+): Explanation {
   const [definition] = withRunningCounts(solver.inventory, [workload]);
   const evaluation = new EvaluationContext(solver, { options, batch: [definition], provisions: !definition.perNode });
-  return explainFor(NEXT_REPLICA, evaluation, definition, limit);
+  const explanation = explainFor(NEXT_REPLICA, evaluation, definition, limit);
+  return advice ? explanation : { ...explanation, fixes: explanation.fixes.map(({ advice: _, ...fix }) => fix) };
 }
 
 /** Explains the first replica that stands between the workload and the goal. It too may change the inventory. */

@@ -8,6 +8,7 @@ import { attemptRollout } from "../declare/rollout/roll-out.js";
 import type { Stall } from "../declare/rollout/steps.js";
 import type { EvaluationContext } from "../evaluation-context.js";
 import { PlanBuilder } from "../plan-builder.js";
+import { fixOf } from "./fixes/wording.js";
 
 /** If the workload's rollout stalls, this leaves the inventory as it is at that moment. Otherwise it changes nothing. */
 export function runUntilStall(evaluation: EvaluationContext, definition: Definition): Stall | undefined {
@@ -47,7 +48,7 @@ export function strategyFixes(evaluation: EvaluationContext, definition: Definit
     const nodes = planAndUndo(evaluation, changed, ({ placements, unplaced }) =>
       unplaced.length > 0 ? 0 : new Set(placements.map(({ node }) => node)).size,
     );
-    if (nodes > 0) return [{ change, nodes }];
+    if (nodes > 0) return [fixOf([{ text: change }], { nodes, isWhole: true, added: 0 })];
   }
   return [];
 }

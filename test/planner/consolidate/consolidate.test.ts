@@ -163,6 +163,18 @@ test("headroom, survive and maxMoves hold, and each has its price", () => {
   ).toEqual(["a", "b"]);
 });
 
+test("racks of one name in two zones are survived apart, and named as unchecked", () => {
+  const nodes = ["a", "b"].map((zone) => owned(zone, 8, 1, { count: 2, labels: { zone, rack: "r" } }));
+  const heard = [];
+  const fleet = createFleet(
+    { nodes, running: [cores("web", 1, at("a-0"))] },
+    { onWarning: (each) => heard.push(each) },
+  );
+  const { removals, unplaced } = fleet.consolidate({ survive: "rack" });
+  expect([removals.map(([zone]) => zone), unplaced]).toEqual([["a", "b"], []]);
+  expect(heard).toMatchObject([{ code: "namesake-racks", unchecked: true }]);
+});
+
 test("a fleet that cannot survive is left as it is, and the plan says what would have no node", () => {
   const running = [cores("db", 1, { require: { zone: "a" }, ...at("p") })];
   const plan = rented([type(8, 1)], [node("p", 8), node("q", 8), node("r", 8, "b")], running).consolidate({

@@ -155,3 +155,41 @@ test("asking for fewer cores, as advised, fits on just that many nodes, and any 
     expect([fitting(left), fitting(left + 1)]).toEqual([nodes, 0]);
   });
 });
+
+test("the value that the advice gives can be written as it stands, and then that many nodes fit", () => {
+  const writings = {
+    cpu: (amount) => ({ resources: { cpu: amount } }),
+    memory: (amount) => ({ resources: { memory: amount } }),
+    "gpu.resources.memory": (amount) => ({ gpu: { resources: { memory: amount } } }),
+  };
+  const sizes = fc.array(fc.integer({ min: 1001, max: 40_000 }), { minLength: 1, maxLength: 9 });
+  checkProperty(60, sizes, fc.constantFrom(...Object.keys(writings)), (amounts, field) => {
+    const unit = field === "cpu" ? "m" : "M";
+    const nodes = amounts.map((amount, index) => {
+      const { gpu, ...rest } = writings[field](amount + unit);
+      return { id: `n${index}`, ...rest, gpus: gpu && [gpu] };
+    });
+    const ask = (amount) => createFleet({ nodes }).explain({ id: "w", ...writings[field](amount) }, { advice: true });
+    const [, named, value, count] = /^lower (\S+) to (\S+): (\d+) nodes? could/.exec(
+      ask(41_000 + unit).fixes[0].advice,
+    );
+    expect([named, ask(value).attempts[0].scored.length]).toEqual([field, Number(count)]);
+  });
+});
+
+test("advice gives a number of cards, names the task, and counts new nodes", () => {
+  const adviceFor = (document, workload) =>
+    createFleet(document)
+      .explain({ id: "w", ...workload }, { advice: true })
+      .fixes.map(({ advice }) => advice);
+  expect(adviceFor({ nodes: [cards(3)] }, { gpu: { count: 4 } })).toEqual([
+    "lower gpu.count to 3: 1 node could take a replica",
+  ]);
+  const tasks = ["in", "out"].map((name, index) => ({ name, resources: { cpu: 2 + index } }));
+  expect(adviceFor({ nodes: [cores("n", 4)] }, { tasks })).toEqual([
+    "lower cpu to 2 for the task out: 1 node could take a replica",
+  ]);
+  const candidateInstanceTypes = [{ instanceType: "m", costPerHour: 1, resources: { cpu: 8 } }];
+  const pools = [{ name: "p", tiers: [{ name: "cloud", candidateInstanceTypes }] }];
+  expect(adviceFor({ pools }, { resources: { cpu: 9 } })).toEqual(["lower cpu to 8: it would need 1 new node"]);
+});

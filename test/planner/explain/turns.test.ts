@@ -15,7 +15,9 @@ test("a workload that fits alone is refused at its turn", () => {
 
 test("a fix is large enough for every replica", () => {
   const { fixes } = explainLast({ nodes: [cores("n", 10, { count: 2 })] }, [cores("w", 12, { replicas: 10 })]);
-  expect(fixes).toEqual([{ change: "ask for 10 fewer cores", nodes: 2 }]);
+  expect(fixes).toEqual([
+    { change: "ask for 10 fewer cores", nodes: 2, advice: "lower cpu to 2: it would run on 2 nodes" },
+  ]);
 });
 
 test("a gang is told to shrink, since a lower minimum would leave replicas unplaced", () => {
@@ -27,7 +29,7 @@ test("a tier's limit is raised by as many nodes as it takes, or the replicas are
   const pools = livePool({ ...elastic("cloud", [machine("m", 4, 1)]), maxNodes: 2 });
   const changes = pluck(explainLast({ pools }, [cores("w", 4, { replicas: 5 })]).fixes, "change");
   expect(changes).toContain("raise maxNodes of live/cloud to 5 (on new nodes)");
-  expect(changes.at(-1)).toBe("lower replicas to 2");
+  expect(changes.at(-1)).toBe("lower replicas to 2 (on new nodes)");
 });
 
 test("the verdicts are the plan's, and following a fix leaves no replica of its workload unplaced", () => {

@@ -14,6 +14,7 @@ import { groupRemedies } from "./groups.js";
 import { obstaclesOf } from "./obstacles.js";
 import { costOf } from "./shortages.js";
 import { underWhatIf } from "./what-if.js";
+import { type Change, fixOf } from "./wording.js";
 
 const MAX_FIXES = 5;
 const MAX_TRIES = 24;
@@ -102,8 +103,9 @@ export function fixesFor(
   goal: Goal,
 ): Fix[] {
   let whatIf: WhatIf = { spec, options };
-  const given: string[] = [];
-  const textsOf = ({ remedies, slots }: Proposal): string[] => remedies.map((remedy) => remedy.text(slots));
+  const given: Change[] = [];
+  const changesOf = ({ remedies, slots }: Proposal): Change[] =>
+    remedies.map((remedy) => ({ topic: remedy.topic, text: remedy.text(slots), setting: remedy.setting }));
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const proposals = proposalsFor(solver, whatIf, replica, goal);
     const found: { fix: Fix; remedies: readonly Remedy[] }[] = [];
@@ -119,16 +121,11 @@ export function fixesFor(
         tries++;
       }
       const success = goal.attempt(solver, applied(whatIf, proposal));
-      if (!success) continue;
-      const note = success.added === 0 ? "" : success.added === 1 ? " (on a new node)" : " (on new nodes)";
-      found.push({
-        remedies,
-        fix: { change: [...given, ...textsOf(proposal)].join(", and ") + note, nodes: success.nodes },
-      });
+      if (success) found.push({ remedies, fix: fixOf([...given, ...changesOf(proposal)], success) });
     }
     const next = proposals.find(({ slots }) => slots.length > 0);
     if (found.length > 0 || !next) return found.map(({ fix }) => fix);
-    given.push(...textsOf(next));
+    given.push(...changesOf(next));
     whatIf = applied(whatIf, next);
   }
   return [];

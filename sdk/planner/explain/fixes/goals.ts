@@ -8,6 +8,7 @@ import { PlanBuilder } from "../../plan-builder.js";
 import type { SolverState } from "../../solver-state.js";
 import { adopt } from "../next-replica.js";
 import { tryWhatIf, tryWhole } from "./what-if.js";
+import { fixOf } from "./wording.js";
 
 export interface Goal {
   /** Brings the fleet to the moment at which a replica is refused. Returns what stalls a rollout or a daemon. */
@@ -44,5 +45,5 @@ export const WHOLE_WORKLOAD: Goal = {
 export function fewerReplicas(solver: SolverState, { spec }: Definition, fitting: number, options: PlanOptions): Fix[] {
   if (fitting < 1 || spec.autoscale) return [];
   const success = tryWhole(solver, { spec: { ...spec, replicas: fitting }, options });
-  return success ? [{ change: `lower replicas to ${fitting}`, nodes: success.nodes }] : [];
+  return success ? [fixOf([{ text: `lower replicas to ${fitting}` }], success)] : [];
 }

@@ -6,7 +6,7 @@ import { numaAt } from "../../../engine/numa-fit.js";
 import { memoize } from "../../../model/bounded-cache.js";
 import type { Definition } from "../../../model/definition.js";
 import { type Amount, LEADING_RESOURCES } from "../../../model/demand.js";
-import { isSize, MEBIBYTE, toQuantity, WHOLE_CARD } from "../../../model/quantity.js";
+import { isSize, MEBIBYTE, type Quantity, toQuantity, WHOLE_CARD } from "../../../model/quantity.js";
 import type { GpuRequest, Needs, Workload } from "../../../model/types.js";
 import { editWorkload, NO_REMEDIES, type Obstacle, type Remedy } from "../../../rules/remedy.js";
 import type { Request } from "../../decision/request.js";
@@ -17,13 +17,12 @@ type NeedsEdit = (needs: Needs) => Partial<Needs>;
 function editTask(
   { tasks }: Definition,
   task: number,
-  topic: string,
-  cost: number,
-  text: string,
+  { topic, cost, text, setting }: Parameters<typeof editWorkload>[0],
   fields: NeedsEdit,
 ): Remedy {
   const where = tasks.length > 1 ? ` for the task ${tasks[task].name}` : "";
-  return editWorkload({ topic: topic + where, cost, text: text + where }, (spec): Partial<Workload> => {
+  const words = { text: text + where, setting: setting && setting + where };
+  return editWorkload({ topic: topic + where, cost, ...words }, (spec): Partial<Workload> => {
     if (!spec.tasks) return fields(spec);
     return { tasks: spec.tasks.map((each, index) => (index === task ? { ...each, ...fields(each) } : each)) };
   });
@@ -33,6 +32,11 @@ function less(resource: string, units: number, asked: number): string {
   if (units === asked) return `no ${resource}`;
   const amount = toQuantity(units, resource);
   return resource === "cpu" ? `${amount} fewer ${amount === 1 ? "core" : "cores"}` : `${amount} less ${resource}`;
+}
+
+/** Asking for none of something needs no value. */
+function lowering(field: string, value: Quantity): string | undefined {
+  return value === 0 ? undefined : `lower ${field} to ${value}`;
 }
 
 /** Sizes are rounded up to whole mebibytes, and large ones to gibibytes, so that they can be read. */
@@ -50,16 +54,11 @@ export function askLess(
 ): Remedy {
   const units = readable(resource, short, asked);
   const field = optional ? "optionalResources" : "resources";
-  return editTask(
-    definition,
-    task,
-    `resource ${resource}`,
-    units / asked,
-    `ask for ${less(resource, units, asked)}`,
-    (needs) => ({
-      [field]: { ...needs[field], [resource]: toQuantity(asked - units, resource) },
-    }),
-  );
+  const left = toQuantity(asked - units, resource);
+  const words = { text: `ask for ${less(resource, units, asked)}`, setting: lowering(resource, left) };
+  return editTask(definition, task, { topic: `resource ${resource}`, cost: units / asked, ...words }, (needs) => ({
+    [field]: { ...needs[field], [resource]: left },
+  }));
 }
 
 /** The shortfall comes off the task that asks for most, and then off the next. */
@@ -101,13 +100,18 @@ export function editGpu(
   text: string,
   fields: GpuRequest,
 ): Remedy {
-  return editTask(definition, task, `gpu ${topic}`, cost, text, ({ gpu }) => ({ gpu: { ...gpu, ...fields } }));
+  return editTask(definition, task, { topic: `gpu ${topic}`, cost, text }, ({ gpu }) => ({
+    gpu: { ...gpu, ...fields },
+  }));
 }
 
 export function fewerCards(definition: Definition, task: number, fewer: number): Remedy {
   const [{ count }] = definition.tasks[task].demand.cards;
   const text = fewer === count ? "no gpu" : `${fewer} fewer ${fewer === 1 ? "card" : "cards"}`;
-  return editGpu(definition, task, "count", fewer / count, `ask for ${text}`, { count: count - fewer });
+  const words = { text: `ask for ${text}`, setting: lowering("gpu.count", count - fewer) };
+  return editTask(definition, task, { topic: "gpu count", cost: fewer / count, ...words }, ({ gpu }) => ({
+    gpu: { ...gpu, count: count - fewer },
+  }));
 }
 
 /** Finds the cheapest way to get cards on a node: it takes the best few, and gives up what the worst of them lacks. */
@@ -131,9 +135,11 @@ function cardRemedies(request: Request, task: number): Obstacle["remediesAt"] {
   const lessOf = amounts.map(({ resource, units: asked }) =>
     memoize((short: number) => {
       const units = readable(resource, short, asked);
+      const left = toQuantity(asked - units, resource);
       const text = `ask for ${less(resource, units, asked)} of each card`;
-      return editTask(definition, task, `card ${resource}`, units / asked, text, ({ gpu }) => ({
-        gpu: { ...gpu, resources: { ...gpu?.resources, [resource]: toQuantity(asked - units, resource) } },
+      const words = { text, setting: lowering(`gpu.resources.${resource}`, left) };
+      return editTask(definition, task, { topic: `card ${resource}`, cost: units / asked, ...words }, ({ gpu }) => ({
+        gpu: { ...gpu, resources: { ...gpu?.resources, [resource]: left } },
       }));
     }),
   );

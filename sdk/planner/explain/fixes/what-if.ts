@@ -14,6 +14,7 @@ import { isEvictable } from "../../preemption/cost.js";
 import { cheapestVictims } from "../../preemption/victims.js";
 import type { SolverState } from "../../solver-state.js";
 import { adopt, requestToShow, tryNextReplica } from "../next-replica.js";
+import type { Success } from "./wording.js";
 
 /** Returns what `ask` answers in the fleet as the what-if describes it, and then restores the fleet. */
 export function underWhatIf<T>(
@@ -65,13 +66,6 @@ function countByPreempting(request: Request): number {
   return count;
 }
 
-export interface Success {
-  /** This counts the nodes that take the next replica, or the new ones that it needs, or those of a whole workload. */
-  readonly nodes: number;
-  /** The number of nodes that are provisioned because no existing one would do. */
-  readonly added: number;
-}
-
 /** Returns undefined if any replica of the workload still does not fit. */
 export function tryWhole(solver: SolverState, whatIf: WhatIf): Success | undefined {
   return underWhatIf(solver, whatIf, (evaluation, definition) => {
@@ -82,7 +76,7 @@ export function tryWhole(solver: SolverState, whatIf: WhatIf): Success | undefin
       .get(definition.id)
       ?.bindings()
       .map(({ slot }) => slot);
-    return { nodes: new Set(slots).size, added: builder.provisions.length };
+    return { nodes: new Set(slots).size, isWhole: true, added: builder.provisions.length };
   });
 }
 
@@ -96,6 +90,6 @@ export function tryWhatIf(solver: SolverState, whatIf: WhatIf): Success | undefi
     const { inventory, tiers, allowed } = request;
     const free = countSlots(request.keepFitting(intersect(existingInTiers(inventory, tiers), allowed)));
     const nodes = free || (next.evicts ? countByPreempting(request) : 0);
-    return { nodes: nodes || Math.max(1, next.provisions), added: nodes ? 0 : next.provisions };
+    return { nodes: nodes || Math.max(1, next.provisions), isWhole: false, added: nodes ? 0 : next.provisions };
   });
 }
