@@ -68,6 +68,11 @@ export function App(): JSX.Element {
               text && (
                 <p key={text} class="banner" role="alert">
                   {text}
+                  {text === failure && firstError && (
+                    <button type="button" onClick={() => document.querySelector<HTMLElement>(".problems")?.focus()}>
+                      Show the problems
+                    </button>
+                  )}
                 </p>
               ),
           )}

@@ -10,16 +10,17 @@ const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
 const themeOf = ({ matches }: { matches: boolean }): ThemeName => (matches ? "dark" : "light");
 
-function apply(theme: ThemeName): ThemeName {
-  document.documentElement.dataset.theme = theme;
-  return theme;
-}
-
 /** Returns the theme, which starts as the system's, and a function that switches to the other. */
 export function useTheme(): [ThemeName, () => void] {
-  const [theme, setTheme] = useState(() => apply(themeOf(prefersDark)));
+  const [chosen, choose] = useState(() => themeOf(prefersDark));
+  const [isPrinting, setPrinting] = useState(false);
   useEffect(() => {
-    prefersDark.onchange = (query) => setTheme(apply(themeOf(query)));
+    prefersDark.onchange = (query) => choose(themeOf(query));
+    window.onbeforeprint = () => setPrinting(true);
+    window.onafterprint = () => setPrinting(false);
   }, []);
-  return [theme, () => setTheme(apply(theme === "light" ? "dark" : "light"))];
+  // Paper is white. The canvases read their colours from the document, so it changes before they are drawn.
+  const theme = isPrinting ? "light" : chosen;
+  document.documentElement.dataset.theme = theme;
+  return [theme, () => choose(theme === "light" ? "dark" : "light")];
 }

@@ -7,6 +7,7 @@ import {
   choose,
   downloaded,
   eventually,
+  expectOnScreen,
   expectUsable,
   figure,
   list,
@@ -49,8 +50,9 @@ const URGENT = { apiVersion: "scheduling.k8s.io/v1", kind: "PriorityClass", meta
 async function expectCommandsPlan(page, files, flags) {
   await eventually(page.locator(".command")).toBe(`fleetfit place ${flags}`);
   const plan = JSON.parse(await downloaded(page, "Download plan"));
-  const { warnings: _, ...wanted } = fleetfit(`place ${flags} --json`, { files }).json();
-  expect(plan).toEqual(wanted);
+  const { warnings, ...wanted } = fleetfit(`place ${flags} --json`, { files }).json();
+  // The page may warn of more, since it can also be asked to move what runs.
+  expect(plan).toEqual({ ...wanted, warnings: expect.arrayContaining(warnings) });
   expect(fleetfit(`place ${flags}`, { files }).stdout).toContain(await page.locator(".verdict").innerText());
   return plan;
 }
@@ -101,10 +103,78 @@ describe.skipIf(!CHROMIUM)("the playground's answers", () => {
       await roleOf(page, "b.csv").toBe("fleet");
       await page.getByLabel("Role of b.csv").selectOption("Workloads");
       await eventually(list(page, "Problems")).toContain("a.csv");
+      await eventually(list(page, "Problems")).toContain("type TITLE=id under Columns");
       await page.getByLabel("Columns").fill("box=id, cpu_num=cpu");
       await expectCommandsPlan(page, files, "--fleet a.csv --workloads b.csv --column box=id --column cpu_num=cpu");
       await verdict(page).toMatch(/^Placed 2 of 3/);
       await expectUsable(page);
+    });
+
+    test("the hint about a column is shown beside the error that it explains, and names the page's box", async () => {
+      const page = await open(screen);
+      await choose(page, { "a.csv": "id,cpu_num,gpu_model,gpu_total\nbig,8,T4,2\n" });
+      await eventually(list(page, "Problems")).toMatch(/type gpu_total=gpus under Columns[\s\S]*a\.csv, line 2/);
+      await press(page, "Show the problems");
+      await expectOnScreen(list(page, "Problems"));
+      expect(await page.locator("main").innerText()).not.toContain("--column");
+      await expectUsable(page);
+      await page.getByLabel("Columns").fill("gpu_total=gpus");
+      await eventually(list(page, "Not checked")).toContain("type cpu_num=cpu under Columns");
+    });
+
+    test("the unplaced are grouped by the command's reasons, and a reason narrows the workloads", async () => {
+      const nodes = [
+        cores("t4", 8, { count: 2, gpus: [{ model: "T4" }] }),
+        cores("a", 8, { gpus: [{ model: "A100" }] }),
+      ];
+      const training = ["first", "second", "third"].map((id) => cores(id, 8, { gpu: { models: ["A100"] } }));
+      const files = { "all.json": { nodes, workloads: [...training, cores("huge", 9)] } };
+      const page = await open(screen);
+      await choose(page, files);
+      const causes = ["no A100 GPU; elsewhere GPUs in use 2", "not enough cpu 1"];
+      expect(await list(page, "Unplaced, by reason").getByRole("button").allTextContents()).toEqual(causes);
+      const printed = fleetfit("place -f all.json -w all.json", { files }).stdout.matchAll(
+        /^ {2}(\d) replicas?: (.*)/gm,
+      );
+      expect([...printed].map(([, replicas, cause]) => `${cause} ${replicas}`)).toEqual(causes);
+      await press(page, causes[0]);
+      await eventually(list(page, "Workloads")).toMatch(/^second\s+1 unplaced\s+third\s+1 unplaced$/);
+      await expectUsable(page);
+      await press(page, causes[0]);
+      await eventually(list(page, "Workloads")).toContain("huge");
+    });
+
+    test("a replica that is placed less safely than it asks is listed", async () => {
+      const page = await open(screen);
+      const workloads = [cores("db", 1, { replicas: 2, resilience: ["zone"] })];
+      await choose(page, { "all.json": { nodes: [cores("n", 8, { count: 2, labels: { zone: "a" } })], workloads } });
+      await eventually(list(page, "Degraded")).toMatch(/db #1\s+shares its zone with another replica/);
+    });
+
+    test("on Kubernetes, a drain and the waves say what depends on the cluster's scheduler", async () => {
+      const sized = (name, cpu) => ({ ...node(name), status: { allocatable: { cpu, pods: "9" } } });
+      const podOf = (name, cpu) => {
+        const ownerReferences = [{ apiVersion: "apps/v1", kind: "ReplicaSet", name, controller: true }];
+        return { ...pod(name), metadata: { name, ownerReferences }, spec: asking(cpu, { nodeName: "a" }) };
+      };
+      const nodes = [sized("a", "6"), sized("b", "4"), sized("c", "2")];
+      const files = { "dump.json": listOf(...nodes, podOf("large", "4"), podOf("small", "2")) };
+      const page = await open(screen);
+      await choose(page, files);
+      await press(page, "Close workloads.yaml");
+      await verdict(page).toContain("as it stands");
+      await press(page, "What if", "tab");
+      for (const button of ["Drain", "Drain node a"]) await press(page, button);
+      const { warnings } = fleetfit("drain -f dump.json --nodes a --json", { files }).json();
+      const { message } = warnings.find(({ code }) => code === "depends-on-scheduler");
+      const report = page.getByRole("region", { name: "node a drained" });
+      await eventually(report).toContain(message);
+      await verdict(page).toContain("not all was checked");
+      expect(await list(page, "Moves: one way that they fit; the cluster picks the nodes").count()).toBe(1);
+      await expectUsable(page);
+
+      await press(page, "Waves", "tab");
+      await eventually(page.locator("aside")).toContain("Whether a can be emptied depends on the nodes");
     });
 
     test("the reason and the fixes are the command's, for the whole workload", async () => {
@@ -116,7 +186,8 @@ describe.skipIf(!CHROMIUM)("the playground's answers", () => {
       const [{ fixes }] = fleetfit("explain -f all.json -w all.json --json", { files }).json().explanations;
       expect(fixes.length).toBeGreaterThan(0);
       const shown = await list(page, "What would make all of it fit").locator(".name").allInnerTexts();
-      expect(shown).toEqual(fixes.map(({ change }) => change));
+      expect(shown).toEqual(fixes.map(({ advice }) => advice));
+      expect(shown).toContain("lower cpu to 2: it would run on 1 node");
       await expectUsable(page);
     });
 
@@ -154,7 +225,7 @@ describe.skipIf(!CHROMIUM)("the playground's answers", () => {
       for (const button of ["Drain", "Drain node a", "Show 10 more"]) await press(page, button);
       const { cwd } = fleetfit("place -f all.json -w all.json --save saved.json", { files });
       const { moves } = fleetfit("drain -f saved.json --nodes a --json", { cwd }).json();
-      const shown = await list(page, "Moves, safe in this order").getByRole("listitem").allTextContents();
+      const shown = await list(page, "Moves: safe in this order").getByRole("listitem").allTextContents();
       expect(shown).toHaveLength(60);
       expect(shown).toEqual(moves.map(({ replica, from, to }) => `web #${replica}${from} → ${to}`));
       await expectUsable(page);
@@ -170,6 +241,7 @@ describe.skipIf(!CHROMIUM)("the playground's answers", () => {
       await eventually(page.getByRole("region", { name: "rack r in zone x failed" })).toMatch(
         /2 nodes: 2 moves, 0 stranded[\s\S]*decode\s+x-0 → y-0[\s\S]*encode\s+x-1 → y-1/,
       );
+      await eventually(list(page, "Not checked")).toContain('several zones have a rack "r"');
       await expectUsable(page);
     });
 

@@ -15,7 +15,7 @@ describe.skipIf(!CHROMIUM)("the playground", () => {
     const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download plan")]);
     const files = ["fleet", "workloads"].map((kind) => `--${kind} examples/playground/presets/${kind}.yaml`).join(" ");
     const downloaded = JSON.parse(readFileSync(await download.path(), "utf8"));
-    expect({ warnings: [], ...downloaded }).toEqual(fleetfit(`place ${files} --json`).json());
+    expect(downloaded).toEqual(fleetfit(`place ${files} --json`).json());
   });
 
   test("loads each small preset", async () => {
@@ -35,8 +35,8 @@ describe.skipIf(!CHROMIUM)("the playground", () => {
     const plain = await mapImage(page);
     await press(page, /^evaluation/);
     await eventually(list(page, "Refused")).toMatch(/taint not tolerated\s+4 nodes/);
-    await eventually(list(page, "What would make all of it fit")).toContain("fewer cards");
-    await eventually(list(page, "Legend")).toContain("no GPU fits");
+    await eventually(list(page, "What would make all of it fit")).toContain("lower gpu.count to");
+    await eventually(list(page, "Legend")).toContain("GPUs in use");
     expect(await mapImage(page)).not.toBe(plain);
 
     await press(page, /^pretrain/);

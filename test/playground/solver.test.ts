@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { comparePolicies } from "../../examples/playground/solver/compare.js";
 import { load } from "../../examples/playground/solver/load.js";
 import { pictureOf, positionsIn, usageOf } from "../../examples/playground/solver/picture.js";
 import { rolesOf } from "../../examples/playground/solver/roles.js";
@@ -43,6 +44,31 @@ describe.each(Object.keys(PROJECTS))("%s", (folder) => {
       expect([step.moves.length, stranded]).toEqual([displaced - unplaced, unplaced]);
     }
   });
+});
+
+test("failing a rack loses and strands what `simulate failures` says, though two zones have a rack of its name", async () => {
+  const places = [
+    ["x", "r1"],
+    ["y", "r1"],
+    ["y", "r2"],
+  ];
+  const nodes = places.map(([zone, rack], index) =>
+    machine(zone + rack, 4, { count: index + 1, labels: { zone, rack } }),
+  );
+  const solved = await solvedFleet({ nodes, workloads: [machine("web", 4, { replicas: 5 })] });
+  const usages = solved.fleet.nodes().map((view) => usageOf(view, false));
+  const { runs } = await simulate({ kind: "failures", by: "rack", fleet: solved.fleet.toJSON(), workloads: [] });
+  const onPage = places.map(([zone, name]) => {
+    const [step] = whatIf(solved, usages, [{ action: "fail", label: "rack", name, zone }]).steps;
+    return [step.nodes, step.stranded.at(0)?.count ?? 0, step.warnings.length];
+  });
+  expect(onPage).toEqual([
+    [1, 0, 1],
+    [2, 1, 1],
+    [3, 2, 0],
+  ]);
+  const simulated = runs[0].cases.map(({ nodes: lost, unplaced }) => [lost, unplaced]);
+  expect(simulated.toReversed()).toEqual(onPage.map((each) => each.slice(0, 2)));
 });
 
 test("outages add up, provision outside the failed zone, and leave the plan alone", async () => {
@@ -138,4 +164,47 @@ test("a saving comes with what was not checked about it", async () => {
     running: [machine("web", 1, { at: [{ node: "dear" }] })],
   });
   expect(findSaving(solved).warnings).toMatchObject([{ code: "burstable-type", unchecked: true }]);
+});
+
+test("a comparison of policies says that it leaves the quotas out", async () => {
+  const quotas = [{ name: "team", workloads: {}, max: { cpu: 1 } }];
+  const solved = await solvedFleet({ nodes: [machine("n", 8)], quotas, workloads: [machine("web", 1)] });
+  expect((await comparePolicies(solved, () => {})).warnings).toMatchObject([{ code: "no-quotas", unchecked: true }]);
+});
+
+test("the page advises its own controls, and no flag", async () => {
+  const messagesFor = async (files) => {
+    const named = Object.entries(files).map(([name, text]) => ({ name, text }));
+    return (await load({ files: named, settings: {} })).problems.map(({ message }) => message).join("\n");
+  };
+  const read = (name) => readFileSync(`examples/savings/${name}`, "utf8");
+  const unpriced = {
+    "a.yaml": read("cluster.yaml"),
+    "b.yaml": read("node-pool.yaml"),
+    "w.yaml": "{ id: w, resources: { cpu: 99 } }",
+  };
+  expect(await messagesFor(unpriced)).toMatch(/with no price list.*; open one$/m);
+  expect(await messagesFor({ "a.csv": "id,cpu,Mem Size\nn,1,2\n" })).toMatch(/type mem size=memory_gib under Columns$/);
+});
+
+test("a workload's reason is the command's, and a node is the nearest only if it is nearer than others", async () => {
+  const nodes = [machine("n", 4, { count: 2 }), machine("large", 6, { labels: { size: "large" } })];
+  const workloads = [
+    machine("lost", 1, { pools: ["moon"] }),
+    machine("any", 7),
+    machine("small", 7, { avoid: { size: "large" } }),
+  ];
+  const solved = await solvedFleet({ nodes, workloads });
+  const positions = positionsIn(pictureOf(solved.fleet.nodes().map((view) => usageOf(view, false))));
+  const [lost, any, small] = workloads.map(({ id }) => explainReplica(solved, positions, id));
+  expect(lost.cause).toBe("no such pool");
+  expect([any, small].map(({ refusals }) => refusals[0].nearest)).toEqual(["large, short by 1 core", undefined]);
+});
+
+test("a policy is called as good as the best only if it is so in the same order of arrival", async () => {
+  const { solved } = await solve("playground/presets");
+  const { verdict, policies } = await comparePolicies(solved, () => {});
+  const random = policies.find(({ policy }) => policy === "random");
+  expect(random.utilization.gpu.max).toBeGreaterThan(policies[0].utilization.gpu.mean);
+  expect(verdict).toMatch(/As good in some orders of arrival: (?!.*random)/);
 });

@@ -167,6 +167,33 @@ describe.skipIf(!CHROMIUM)("using the playground", () => {
     });
   });
 
+  test("the keyboard keeps its place after the last undo, and goes on from what a list has opened", async () => {
+    const page = await open();
+    const focused = () => until(() => page.evaluate("document.activeElement.textContent"));
+    await choose(page, { "jobs.yaml": EDIT });
+    await page.getByRole("button", { name: "Undo" }).press("Enter");
+    await verdict(page).toMatch(/^Placed 57/);
+    await focused().toBe("Undo");
+    await press(page, "What if", "tab");
+    await page.getByRole("button", { name: "Show 2 more" }).press("Enter");
+    await focused().toBe("Fail rack e in zone west");
+  });
+
+  test("prints in the light theme, with nothing cut off by the paper or by a scroller", async () => {
+    const page = await open({ viewport: { width: 1440, height: 600 }, colorScheme: "dark" });
+    await press(page, /^evaluation/);
+    await eventually(list(page, "Legend")).toContain("GPUs in use");
+    const dark = await mapImage(page);
+    await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
+    await until(async () => (await mapImage(page)) === dark).toBe(false);
+    expect(await page.evaluate("getComputedStyle(document.body).backgroundColor")).toBe("rgb(255, 255, 255)");
+    await page.emulateMedia({ media: "print" });
+    await page.setViewportSize({ width: 780, height: 600 });
+    const hidden = (element) => element.scrollHeight - element.clientHeight + element.scrollWidth - element.clientWidth;
+    for (const part of ["body", ".results", "aside"]) await until(() => page.locator(part).evaluate(hidden)).toBe(0);
+    expect(await page.getByRole("button", { name: "Share link" }).isVisible()).toBe(false);
+  });
+
   test("says so when the files are too large to keep, and names a file that is not text", async () => {
     const page = await open();
     await choose(page, { "long.yaml": `workloads: []\n${`#${"x".repeat(99)}\n`.repeat(60_000)}` });

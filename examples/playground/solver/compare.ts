@@ -1,7 +1,8 @@
 import { percent } from "../../../cli/output/words.js";
 import { sectionsOf } from "../../../cli/simulate/sections.js";
+import type { Warning } from "../../../sdk/index.js";
 import { POLICY_NAMES } from "../../../sdk/model/types.js";
-import { type Comparison, type SimulateOptions, simulate } from "../../../sdk/simulate/index.js";
+import { type Comparison, type Run, type SimulateOptions, simulate } from "../../../sdk/simulate/index.js";
 import { expand } from "../../../sdk/simulate/sweep.js";
 import type { Solved } from "./load.js";
 import { sampleByKind } from "./sample.js";
@@ -9,6 +10,12 @@ import { sampleByKind } from "./sample.js";
 /** This many nodes are enough to tell policies apart, and few enough to answer in seconds. */
 const SAMPLE_SIZE = 400;
 const SEEDS = [1, 2, 3, 4, 5];
+
+const NO_QUOTAS: Warning = {
+  code: "no-quotas",
+  message: "the quotas are left out, so that the fleet can be filled",
+  unchecked: true,
+};
 
 export interface PolicyRanking {
   verdict: string;
@@ -19,11 +26,12 @@ export interface PolicyRanking {
   nodes: number;
   fleetNodes: number;
   seeds: number;
+  warnings: Warning[];
 }
 
 const usedBy = ({ utilization, measure }: Comparison<"fill">): Comparison<"fill">["placed"] => utilization[measure];
 
-function verdictOf(ranked: readonly Comparison<"fill">[]): string {
+function verdictOf(ranked: readonly Comparison<"fill">[], runs: readonly Run<"fill">[]): string {
   const [best, worst] = [ranked[0], ranked[ranked.length - 1]];
   const unused = (row: Comparison<"fill">): string => percent(1 - usedBy(row).mean);
   const capacity = best.measure === "gpu" ? "the GPUs" : "the cores";
@@ -31,7 +39,12 @@ function verdictOf(ranked: readonly Comparison<"fill">[]): string {
     return `The policy makes no difference here: each leaves ${unused(best)} of ${capacity} unused.`;
   const names = (rows: readonly Comparison<"fill">[]): string => rows.map(({ policy }) => policy).join(", ");
   const leaders = ranked.filter((row) => usedBy(row).mean === usedBy(best).mean);
-  const close = ranked.slice(leaders.length).filter((row) => usedBy(row).max >= usedBy(best).mean);
+  const usedIn = ({ policy }: Comparison<"fill">, seed: number): number =>
+    runs.find((run) => run.policy === policy && run.seed === seed)?.summary.utilization[best.measure] ?? 0;
+  // Orders differ more than policies do, so only runs of the same order are compared.
+  const close = ranked
+    .slice(leaders.length)
+    .filter((row) => SEEDS.some((seed) => usedIn(row, seed) >= usedIn(best, seed)));
   return (
     `Best: ${names(leaders)}, with ${unused(best)} of ${capacity} unused. Worst: ${worst.policy}, with ${unused(worst)}.` +
     (close.length > 0 ? ` As good in some orders of arrival: ${names(close)}.` : "")
@@ -40,10 +53,10 @@ function verdictOf(ranked: readonly Comparison<"fill">[]): string {
 
 /** Fills the emptied fleet past its capacity with its own workloads, under every policy. */
 export async function comparePolicies(
-  { fleet, workloads, running }: Solved,
+  { fleet, workloads, running, warnings: shown }: Solved,
   onProgress: (fraction: number) => void,
 ): Promise<PolicyRanking> {
-  const { nodes: all, pools } = fleet.toJSON();
+  const { nodes: all, pools, quotas = [] } = fleet.toJSON();
   const nodes = sampleByKind(all, SAMPLE_SIZE);
   const arriving = workloads.length > 0 ? workloads : running;
   const options: SimulateOptions<"fill"> = {
@@ -54,12 +67,18 @@ export async function comparePolicies(
     policies: POLICY_NAMES,
     seeds: SEEDS,
   };
-  const result = await simulate({ ...options, onProgress: ({ fraction }) => onProgress(fraction) });
+  const heard = new Map(quotas.length > 0 ? [[NO_QUOTAS.message, NO_QUOTAS]] : []);
+  const result = await simulate({
+    ...options,
+    onProgress: ({ fraction }) => onProgress(fraction),
+    onWarning: (warning) => heard.set(warning.message, warning),
+  });
+  for (const { message } of shown) heard.delete(message);
   const [{ comparison }] = sectionsOf(expand(options).config, result);
   const policies = result.policies.toSorted((a, b) => usedBy(b).mean - usedBy(a).mean);
   const table = comparison.columns
     .map(({ title = "", cell }) => ({ title, cells: policies.map((row) => cell(result.policies.indexOf(row))) }))
     .filter(({ cells }) => cells.some(Boolean));
   const sizes = { nodes: nodes.length, fleetNodes: all.length, seeds: SEEDS.length };
-  return { verdict: verdictOf(policies), policies, table, ...sizes };
+  return { verdict: verdictOf(policies, result.runs), policies, table, ...sizes, warnings: [...heard.values()] };
 }

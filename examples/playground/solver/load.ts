@@ -2,13 +2,23 @@
 import { columnMapping } from "../../../cli/input/columns.js";
 import type { InputHost } from "../../../cli/input/host.js";
 import { InputSet } from "../../../cli/input/input-set.js";
+import { defaultPlacedBy } from "../../../cli/input/kubernetes.js";
 import { distinctErrors } from "../../../cli/output/repeats.js";
 import { shellCommand } from "../../../cli/output/shell.js";
 import { cel } from "../../../sdk/formats/cel/index.js";
 import { inspectTogether } from "../../../sdk/formats/inspect.js";
 import type { PlacedWarning } from "../../../sdk/formats/source.js";
-import { type Fleet, FleetfitError, type Plan, type PlanOptions, type Workload } from "../../../sdk/index.js";
+import {
+  type DrainOptions,
+  type Fleet,
+  FleetfitError,
+  type Plan,
+  type PlanOptions,
+  type Warning,
+  type Workload,
+} from "../../../sdk/index.js";
 import type { EditorFile, Question, Role } from "../project/project.js";
+import { inPageWords } from "./page-words.js";
 import { type FileRole, partsOf, rolesOf } from "./roles.js";
 
 export interface FileProblem {
@@ -33,6 +43,11 @@ export interface Solved {
   /** This command gives the same plan. */
   command: string;
   hasPrices: boolean;
+  placedBy: DrainOptions["placedBy"];
+  /** These were given while the files were read and the plan was made. */
+  warnings: Warning[];
+  /** Asks a later question of these fleets or their forks, and returns what that warns of with the answer. */
+  withWarnings<T>(ask: () => T): { answer: T; warnings: Warning[] };
 }
 
 export interface Loaded {
@@ -88,7 +103,12 @@ async function solve(
 ): Promise<Solved> {
   if (flags.fleet.length === 0)
     throw new FleetfitError("missing-key", "no file is the fleet; open one, or change the role of a file");
-  const inputs = new InputSet(hostOf(files), flags, { onWarning });
+  const warnings = new Map<string, Warning>();
+  let listener = (warning: Warning): void => {
+    warnings.set(warning.message, warning);
+    onWarning(warning);
+  };
+  const inputs = new InputSet(hostOf(files), flags, { onWarning: (warning) => listener(warning) });
   const workloads = flags.workloads.length > 0 ? await inputs.workloads(flags) : [];
   const options = { policy: flags.policy, preempt: flags.preempt };
   let running: Workload[] = [];
@@ -101,7 +121,26 @@ async function solve(
   const plan = inputs.locating(() => fleet.place(workloads, options));
   const planMs = performance.now() - start;
   const hasPrices = flags.prices !== undefined;
-  return { workloads, running, options, before, fleet, plan, planMs, command: commandOf(flags), hasPrices };
+  return {
+    workloads,
+    running,
+    options,
+    before,
+    fleet,
+    plan,
+    planMs,
+    command: commandOf(flags),
+    hasPrices,
+    placedBy: defaultPlacedBy({ running: [...running, ...workloads] }),
+    warnings: [...warnings.values()],
+    withWarnings(ask) {
+      const heard: Warning[] = [];
+      listener = (warning) => heard.push(warning);
+      const answer = ask();
+      listener = () => {};
+      return { answer, warnings: heard };
+    },
+  };
 }
 
 /** A command stops at the first error. An editor marks them all, as `fleetfit validate` does. */
@@ -122,7 +161,7 @@ function inspectAll(
 function errorProblems(errors: readonly FleetfitError[]): FileProblem[] {
   return distinctErrors(errors).map(({ error: { file, line, path, problem }, remark }) => ({
     severity: "error",
-    message: (path ? `${path}: ${problem}` : problem) + remark,
+    message: inPageWords(path ? `${path}: ${problem}` : problem) + remark,
     file,
     line,
   }));
@@ -145,7 +184,7 @@ export async function load(question: Question): Promise<Loaded> {
   const warnings = new Map<string, FileProblem>();
   const warn = ({ message, line, unchecked }: PlacedWarning): void => {
     const file = files.find(({ name }) => message.startsWith(`${name},`) || message.startsWith(`${name}:`))?.name;
-    warnings.set(message, { severity: "warning", message, file, line, unchecked });
+    warnings.set(message, { severity: "warning", message: inPageWords(message), file, line, unchecked });
   };
   let column: Flags["column"];
   let roles: FileRole[] | undefined;

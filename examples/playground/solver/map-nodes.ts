@@ -1,5 +1,4 @@
 import type { Fleet, Provision } from "../../../sdk/index.js";
-import type { NodeGroup } from "../project/project.js";
 import { type NodeUsage, usageOf } from "./picture.js";
 
 /**
@@ -22,11 +21,9 @@ export class MapNodes {
     return this.usages[this.#live.get(id) as number].id;
   }
 
-  /** Returns the ids of the group's nodes that have not failed. */
-  idsIn({ label, name, zone }: NodeGroup): string[] {
-    const isMember = (node: NodeUsage): boolean =>
-      label === "node" ? node.id === name : node[label] === name && (label === "zone" || node.zone === zone);
-    return [...this.#live].filter(([, index]) => isMember(this.usages[index])).map(([id]) => id);
+  /** Returns the id of the node that is shown under this name, or none if it has failed. */
+  idsNamed(name: string): string[] {
+    return [...this.#live].filter(([, index]) => this.usages[index].id === name).map(([id]) => id);
   }
 
   lose(ids: readonly string[]): void {

@@ -1,7 +1,7 @@
 // Applies outages, one after another, to a fork of the planned fleet.
-import { describeNodes, mainReason } from "../../../cli/output/reason-words.js";
+import { causeOf, describeNodes } from "../../../cli/output/reason-words.js";
 import { FleetHandle } from "../../../sdk/handle/index.js";
-import type { Fleet, Move, Plan, Provision, ReplicaRef, Unplaced } from "../../../sdk/index.js";
+import type { Fleet, Move, Plan, Provision, ReplicaRef, Unplaced, Warning } from "../../../sdk/index.js";
 import { groupBy } from "../../../sdk/model/group-by.js";
 import type { Outage } from "../project/project.js";
 import type { Solved } from "./load.js";
@@ -24,11 +24,11 @@ export interface OutageSummary {
   outage: Outage;
   /** This counts the nodes that it took away. */
   nodes: number;
-  /** In a drain, this order is a safe one. */
   moves: Move[];
   /** After a failure these replicas run nowhere, and after a drain they run where they did. */
   stranded: Stranded[];
   provisions: Provision[];
+  warnings: Warning[];
 }
 
 export interface WhatIf {
@@ -56,26 +56,26 @@ interface Effect {
 }
 
 export function strandedOf(unplaced: readonly Unplaced[]): Stranded[] {
-  const groups = groupBy(unplaced, ({ workload, reasons }) => JSON.stringify([workload, mainReason(reasons)]));
+  const groups = groupBy(unplaced, (replica) => JSON.stringify([replica.workload, causeOf(replica)]));
   return [...groups.values()].map(({ 0: first, length }) => ({
     workload: first.workload,
     count: length,
-    reason: mainReason(first.reasons),
+    reason: causeOf(first),
     refusals: describeNodes(first),
   }));
 }
 
 /** A zone is lost to new nodes too, even one that has no node at present. */
-function offeringsIn(fleet: Fleet, { label, name, zone }: Outage): string[] {
-  if (label === "node") return [];
-  const offerings = new FleetHandle(fleet).read((state) => state.offerings);
-  return offerings
-    .filter((each) => (label === "zone" ? each.zone === name : each.labels.rack === name && each.zone === zone))
-    .map(({ id }) => id);
+function domainOf(fleet: Fleet, mapNodes: MapNodes, { label, name, zone }: Outage): Loss & { doubts: Warning[] } {
+  if (label === "node") return { nodes: mapNodes.idsNamed(name), offerings: [], doubts: [] };
+  return new FleetHandle(fleet).read((state) => ({
+    ...state.failureDomain(label, { name, zone }),
+    doubts: state.failureDomainWarnings(label).filter(({ objects }) => objects?.includes(name)),
+  }));
 }
 
-function drain(fleet: Fleet, mapNodes: MapNodes, { nodes, offerings }: Loss): Effect {
-  const plan = fleet.drain({ node: [...nodes, ...offerings] });
+function drain(fleet: Fleet, mapNodes: MapNodes, { nodes, offerings }: Loss, { placedBy }: Solved): Effect {
+  const plan = fleet.drain({ node: [...nodes, ...offerings] }, { placedBy });
   fleet.apply(plan);
   mapNodes.follow(fleet, plan.provisions, [...nodes, ...plan.moves.flatMap(({ from, to }) => [from, to])]);
   const moves = plan.moves.map((move) => ({ ...move, from: mapNodes.nameOf(move.from), to: mapNodes.nameOf(move.to) }));
@@ -83,7 +83,7 @@ function drain(fleet: Fleet, mapNodes: MapNodes, { nodes, offerings }: Loss): Ef
 }
 
 /** Follows the rules of `simulate failures`, but keeps the new placements. */
-function fail(fleet: Fleet, mapNodes: MapNodes, loss: Loss, { preempt }: Solved["options"]): Effect {
+function fail(fleet: Fleet, mapNodes: MapNodes, loss: Loss, { options: { preempt } }: Solved): Effect {
   const before = fleet.fork();
   const { plan } = new FleetHandle(fleet).update((state) => state.loseDomains([{ name: "", ...loss }], { preempt }));
   const stopped = [...plan.placements, ...plan.unplaced];
@@ -130,16 +130,21 @@ export function whatIf(solved: Solved, usages: readonly NodeUsage[], outages: re
   const offerings = new Set<string>();
   const stuck = new Set<string>();
   const steps = outages.map((outage): OutageSummary => {
-    for (const id of offeringsIn(fleet, outage)) offerings.add(id);
-    const loss = { nodes: mapNodes.idsIn(outage), offerings: [...offerings] };
-    if (loss.nodes.length === 0) return { outage, nodes: 0, moves: [], stranded: [], provisions: [] };
-    const { plan, moves } = { fail, drain }[outage.action](fleet, mapNodes, loss, solved.options);
+    const domain = domainOf(fleet, mapNodes, outage);
+    for (const id of domain.offerings) offerings.add(id);
+    const loss = { nodes: domain.nodes, offerings: [...offerings] };
+    if (loss.nodes.length === 0) return { outage, nodes: 0, moves: [], stranded: [], provisions: [], warnings: [] };
+    const { answer, warnings } = solved.withWarnings(() =>
+      ({ fail, drain })[outage.action](fleet, mapNodes, loss, solved),
+    );
+    const { plan, moves } = answer;
     if (outage.action === "drain") for (const replica of plan.unplaced) stuck.add(keyOf(replica));
     // A replica that has moved or failed since is stuck no longer.
     for (const replica of outage.action === "drain" ? moves : [...moves, ...plan.unplaced])
       stuck.delete(keyOf(replica));
     const provisions = plan.provisions.map((provision) => ({ ...provision, node: mapNodes.nameOf(provision.node) }));
-    return { outage, nodes: loss.nodes.length, moves, stranded: strandedOf(plan.unplaced), provisions };
+    const stranded = strandedOf(plan.unplaced);
+    return { outage, nodes: loss.nodes.length, moves, stranded, provisions, warnings: [...domain.doubts, ...warnings] };
   });
   const picture = pictureOf(mapNodes.usages);
   const up = new Set(mapNodes.usages.filter(({ state }) => state !== "unreachable").map(({ id }) => id));

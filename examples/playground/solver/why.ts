@@ -1,5 +1,5 @@
 // Explains why one replica is where it is, or why it was not placed.
-import { describeNearest, describeReason, describeShort, mainReason } from "../../../cli/output/reason-words.js";
+import { describeNearest, describeReason, describeShort, explainedCause } from "../../../cli/output/reason-words.js";
 import { explainAtTurn } from "../../../sdk/handle/index.js";
 import type {
   Attempt,
@@ -66,7 +66,9 @@ function byReason(attempts: readonly Attempt[]): [string, FilteredNode[]][] {
 
 function refusalOf([reason, nodes]: [string, FilteredNode[]]): Refusal {
   const nearest = nodes.reduce((a, b) => ((b.short ?? Infinity) < (a.short ?? Infinity) ? b : a));
-  const short = describeShort(nearest);
+  // Where all fall short alike, none is the nearest.
+  const isNearer = nodes.length === 1 || nodes.some((node) => node.short !== nearest.short);
+  const short = isNearer && describeShort(nearest);
   return { reason, nodes: nodes.length, ...(short && { nearest: `${nearest.node}, ${short}` }) };
 }
 
@@ -78,7 +80,7 @@ function explainPlaced(solved: Solved, id: string, replica: number, step: number
   fleet.release(id, replica);
   // Policies that look ahead must expect what they did while planning.
   const mix = [...new Map(declared.toReversed().map((each) => [each.id, each])).values()];
-  return fleet.explain(declared.find((each) => each.id === id) ?? { id }, { ...options, mix });
+  return fleet.explain(declared.find((each) => each.id === id) ?? { id }, { ...options, mix, advice: true });
 }
 
 /** Explains a workload whole and at its turn, as the command does. One that is not declared has been evicted. */
@@ -113,7 +115,7 @@ export function explainReplica(solved: Solved, positions: Map<string, number>, i
     fitting: scored.length,
     best: deciding?.scored.slice(0, MAX_SCORES) ?? [],
     refusals: refusals.map(refusalOf),
-    cause: reasons && [mainReason(reasons), ...describeNearest(reasons)].join("; "),
+    cause: reasons && [explainedCause(explanation), ...describeNearest(reasons)].join("; "),
     locations,
     tiers: attempts.map(({ pool, tier, outcome }) => ({ pool, tier, outcome })),
     fixes,

@@ -50,7 +50,7 @@ const solver = {
     return view && { ...view, gpuLinks: shape?.spec.gpuLinks ?? [] };
   },
 
-  planFile: (): Blob => new Blob([`${JSON.stringify(solved.plan, null, 2)}\n`]),
+  planFile: (): Blob => new Blob([`${JSON.stringify({ ...solved.plan, warnings: solved.warnings }, null, 2)}\n`]),
   why: (workload: string, replica?: number): Why => explainReplica(solved, positions, workload, replica),
   whatIf: (outages: Outage[]): WhatIf => whatIf(solved, usages, outages),
   race: (): EngineTiming[] => race(solved),

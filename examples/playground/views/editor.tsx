@@ -20,6 +20,12 @@ interface Props {
   children: ComponentChildren;
 }
 
+/** A warning's message names its place itself. */
+function titleOf({ severity, file = "Error", line }: FileProblem): string {
+  if (severity === "warning") return "Warning";
+  return line ? `${file}, line ${line}` : file;
+}
+
 export function Editor({ files, roles, problems, onEdit, onRole, onClose, children }: Props): JSX.Element {
   const host = useRef<HTMLDivElement>(null);
   const [views] = useState(
@@ -51,6 +57,9 @@ export function Editor({ files, roles, problems, onEdit, onRole, onClose, childr
   );
 
   const errors = problems.filter(({ severity }) => severity === "error");
+  // Warnings belong to the answer. Those of a faulty file come first here, since they often explain its errors.
+  const faulty = new Set(errors.map(({ file }) => file));
+  const listed = [...problems.filter(({ severity, file }) => severity === "warning" && faulty.has(file)), ...errors];
   return (
     <section class="editor" aria-label="Files">
       <FileList
@@ -64,13 +73,15 @@ export function Editor({ files, roles, problems, onEdit, onRole, onClose, childr
       />
       {children}
       <div ref={host} class="code" />
-      <div class="problems" aria-live="polite">
-        <LongList label="Problems" items={errors}>
+      <div class="problems" aria-live="polite" tabIndex={-1}>
+        <LongList label="Problems" items={listed}>
           {(problem) => (
-            <button type="button" onClick={() => show({ name: problem.file ?? name, line: problem.line })}>
-              <strong>
-                {[problem.file ?? "Error", problem.line && `line ${problem.line}`].filter(Boolean).join(", ")}
-              </strong>
+            <button
+              type="button"
+              class={problem.severity}
+              onClick={() => show({ name: problem.file ?? name, line: problem.line })}
+            >
+              <strong>{titleOf(problem)}</strong>
               {problem.message}
             </button>
           )}

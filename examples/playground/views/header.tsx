@@ -41,11 +41,17 @@ export function Header({ preset = "", ...actions }: Props): JSX.Element {
         Open files…
       </button>
       <input ref={chooser} type="file" multiple hidden onChange={onChosen} />
+      {/* A button that is disabled outright would drop the keyboard's focus at the last step. */}
       <div class="joined">
-        <button type="button" title="Go back to the files that were open before" disabled={!onUndo} onClick={onUndo}>
+        <button
+          type="button"
+          title="Go back to the files that were open before"
+          aria-disabled={!onUndo}
+          onClick={onUndo}
+        >
           Undo
         </button>
-        <button type="button" disabled={!onRedo} onClick={onRedo}>
+        <button type="button" aria-disabled={!onRedo} onClick={onRedo}>
           Redo
         </button>
       </div>

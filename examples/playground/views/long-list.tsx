@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { count } from "../../../cli/output/words.js";
 
 const PAGE = 200;
@@ -18,12 +18,19 @@ interface Props<T> {
 /** Shows the start of a list, and opens the rest a page at a time. An empty list shows nothing. */
 export function LongList<T>({ label, items, first = 50, isTitled, children, ...props }: Props<T>): JSX.Element | null {
   const [shown, setShown] = useState(first);
+  const list = useRef<HTMLUListElement>(null);
+  // The keyboard goes on from the first item that was opened, since the button may have gone.
+  useLayoutEffect(() => {
+    const opened = shown > first ? (list.current?.children.item(shown - PAGE) as HTMLElement | null) : null;
+    opened?.setAttribute("tabindex", "-1");
+    opened?.focus({ preventScroll: true });
+  }, [shown, first]);
   if (items.length === 0) return null;
   const rest = items.length - shown;
   return (
     <>
       {isTitled && <h3>{label}</h3>}
-      <ul class={props.class ?? "lines"} aria-label={label}>
+      <ul ref={list} class={props.class ?? "lines"} aria-label={label}>
         {items.slice(0, shown).map((item, index) => (
           <li key={index}>{children(item, index)}</li>
         ))}

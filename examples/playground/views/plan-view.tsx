@@ -11,7 +11,8 @@ import type { Overview } from "../solver/overview.js";
 import { LongList } from "./long-list.js";
 import { NodeCard } from "./node-card.js";
 import { Failure, Line, matcherOf, Search } from "./parts.js";
-import { describeLocation, describeTask, Evictions, Provisions } from "./steps.js";
+import { DegradedList, describeLocation, describeTask, Evictions, Provisions } from "./steps.js";
+import { UnplacedList } from "./unplaced-list.js";
 import { ReplicaStepper, WhyPanel } from "./why-panel.js";
 import { WorkloadList } from "./workload-list.js";
 
@@ -25,7 +26,7 @@ function Command({ line }: { line: string }): JSX.Element {
 }
 
 export function PlanView({ overview }: { overview: Overview }): JSX.Element {
-  const { picture, workloads, evictions, provisions, command } = overview;
+  const { picture, workloads, evictions, provisions, unplaced, degraded, command } = overview;
   const [picked, setPicked] = useState<{ id: string; step?: number }>();
   const [showsAllNodes, setShowsAllNodes] = useState(false);
   // A lone machine is all that there is to look at.
@@ -33,7 +34,11 @@ export function PlanView({ overview }: { overview: Overview }): JSX.Element {
   const [taps, setTaps] = useState<number>();
   const [typed, setTyped] = useState("");
   const matches = matcherOf(typed);
-  const rows = workloads.filter(({ workload }) => matches(workload));
+  const [cause, setCause] = useState<string>();
+  // A search looks through all the workloads.
+  const group = typed.trim() ? undefined : unplaced.find((each) => each.cause === cause);
+  const inGroup = useMemo(() => group && new Set(group.workloads), [group]);
+  const rows = workloads.filter(({ workload }) => matches(workload) && inGroup?.has(workload) !== false);
   const found = useMemo(() => (typed.trim() ? picture.ids.filter(matches) : []), [picture, typed]);
 
   const row = rows.find(({ workload }) => workload === picked?.id);
@@ -91,7 +96,13 @@ export function PlanView({ overview }: { overview: Overview }): JSX.Element {
           </section>
         )}
         {typed.trim() && rows.length + found.length === 0 && <p class="hint">No node or workload has such a name.</p>}
-        <WorkloadList rows={rows} open={row} onOpen={(id) => setPicked(id === undefined ? undefined : { id })}>
+        {!typed.trim() && <UnplacedList groups={unplaced} picked={group} onPick={setCause} />}
+        <WorkloadList
+          rows={rows}
+          cause={group?.cause}
+          open={row}
+          onOpen={(id) => setPicked(id === undefined ? undefined : { id })}
+        >
           {homes.length > 0 && (
             <div class="joined wide">
               <button type="button" aria-pressed={!isListing} onClick={() => setShowsAllNodes(false)}>
@@ -122,6 +133,7 @@ export function PlanView({ overview }: { overview: Overview }): JSX.Element {
         </WorkloadList>
         <section>
           <Evictions evictions={evictions} />
+          <DegradedList placements={degraded} />
           <Provisions provisions={provisions} />
           {command && (
             <>

@@ -1,17 +1,18 @@
 import { proxy } from "comlink";
 import type { JSX } from "preact";
-import { useContext, useEffect, useRef } from "preact/hooks";
+import { useContext, useLayoutEffect, useRef } from "preact/hooks";
 import { count, plural } from "../../../cli/output/words.js";
 import type { Question } from "../project/project.js";
 import type { PolicyRanking } from "../solver/compare.js";
 import { Theme } from "../theme.js";
 import { type Job, JobStatus, useJob } from "./job.js";
 import { drawPolicyChart } from "./policy-chart.js";
+import { Warnings } from "./summary.js";
 
 function PolicyChart({ standings }: { standings: PolicyRanking }): JSX.Element {
   const canvas = useRef<HTMLCanvasElement>(null);
   const theme = useContext(Theme);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const chart = drawPolicyChart(canvas.current as HTMLCanvasElement, standings);
     return () => chart.destroy();
   }, [standings, theme]);
@@ -74,6 +75,7 @@ export function PoliciesView({ question }: { question: Question }): JSX.Element 
       <JobStatus job={job} start="Compare" doing="Simulating" />
       {value && (
         <>
+          <Warnings warnings={value.warnings} />
           <p class="answer">{value.verdict}</p>
           <PolicyChart standings={value} />
           <PolicyTable standings={value} />

@@ -15,7 +15,7 @@ import { Line } from "./parts.js";
 import { Moves, Provisions } from "./steps.js";
 import { Warnings } from "./summary.js";
 
-function SavingReport({ saving }: { saving: Saving }): JSX.Element {
+function SavingReport({ saving, placedBy }: { saving: Saving } & Pick<Overview, "placedBy">): JSX.Element {
   const { before, after, lowerBound } = saving.costPerHour;
   if (before === 0)
     return (
@@ -25,7 +25,6 @@ function SavingReport({ saving }: { saving: Saving }): JSX.Element {
     );
   return (
     <>
-      <Warnings warnings={saving.warnings} />
       <p class="answer">{saving.verdict}</p>
       <table>
         <thead>
@@ -56,10 +55,7 @@ function SavingReport({ saving }: { saving: Saving }): JSX.Element {
       <LongList label="What stops further savings" items={saving.obstacles} first={10} isTitled>
         {(obstacle) => obstacle}
       </LongList>
-      <Moves
-        label={saving.placedBy === "cluster" ? "Moves; the cluster may pick other nodes" : "Moves, safe in this order"}
-        moves={saving.moves}
-      />
+      <Moves moves={saving.moves} placedBy={placedBy} />
     </>
   );
 }
@@ -67,7 +63,7 @@ function SavingReport({ saving }: { saving: Saving }): JSX.Element {
 const findSaving: Job<Saving> = (own) => own.saving();
 
 export function SavingView({
-  overview: { picture },
+  overview: { picture, placedBy },
   question,
 }: {
   overview: Overview;
@@ -92,7 +88,8 @@ export function SavingView({
             This searches for the cheapest fleet that holds all that runs after the plan, and the moves that lead to it.
           </p>
           <JobStatus job={job} start="Search" doing="Searching" />
-          {job.value && <SavingReport saving={job.value} />}
+          {job.value && <Warnings warnings={job.value.warnings} />}
+          {job.value && <SavingReport saving={job.value} placedBy={placedBy} />}
         </section>
       </aside>
     </>

@@ -1,9 +1,9 @@
 // Lists the steps of a plan. Several views share these.
 import type { JSX } from "preact";
 import { describeDevices } from "../../../cli/output/devices.js";
-import { describeEviction } from "../../../cli/output/plan-words.js";
+import { describeDegraded, describeEviction, movesNote } from "../../../cli/output/plan-words.js";
 import { cost, count, plural } from "../../../cli/output/words.js";
-import type { Eviction, Location, Move, Provision } from "../../../sdk/index.js";
+import type { DrainOptions, Eviction, Location, Move, Placement, Provision } from "../../../sdk/index.js";
 import type { Stranded } from "../solver/what-if.js";
 import { LongList } from "./long-list.js";
 import { Line } from "./parts.js";
@@ -22,9 +22,21 @@ export function describePurchase(provisions: readonly Provision[]): string {
   return plural(provisions.length, "new node") + (price > 0 ? ` at ${cost(price)} an hour` : "");
 }
 
-export function Moves({ moves, label = "Moves" }: { moves: readonly Move[]; label?: string }): JSX.Element {
+interface MovesProps {
+  moves: readonly Move[];
+  label?: string;
+  /** With this, the title says what the moves promise. */
+  placedBy?: DrainOptions["placedBy"];
+}
+
+export function Moves({ moves, label = "Moves", placedBy }: MovesProps): JSX.Element {
   return (
-    <LongList label={label} items={moves} class="lines numbered" isTitled>
+    <LongList
+      label={placedBy ? `${label}: ${movesNote(placedBy)}` : label}
+      items={moves}
+      class="lines numbered"
+      isTitled
+    >
       {(move) => <Line name={describeTask(move)}>{`${move.from} → ${move.to}`}</Line>}
     </LongList>
   );
@@ -48,6 +60,18 @@ export function Evictions({ evictions }: { evictions: readonly Eviction[] }): JS
       {(eviction) => (
         <Line name={describeTask(eviction)} note={describeEviction(eviction)}>
           {eviction.node}
+        </Line>
+      )}
+    </LongList>
+  );
+}
+
+export function DegradedList({ placements }: { placements: readonly Placement[] }): JSX.Element {
+  return (
+    <LongList label="Degraded" items={placements} first={10} isTitled>
+      {(placement) => (
+        <Line name={describeTask({ ...placement, task: undefined })} note={describeDegraded(placement.degraded)}>
+          {placement.node}
         </Line>
       )}
     </LongList>

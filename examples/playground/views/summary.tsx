@@ -3,6 +3,7 @@ import { count, percent, plural } from "../../../cli/output/words.js";
 import type { Provision } from "../../../sdk/index.js";
 import type { FileProblem } from "../solver/load.js";
 import type { Overview } from "../solver/overview.js";
+import { inPageWords } from "../solver/page-words.js";
 import type { WhatIf } from "../solver/what-if.js";
 import { LongList } from "./long-list.js";
 import { ENGINE_NAMES, Meter, milliseconds } from "./parts.js";
@@ -89,6 +90,7 @@ export function OutageSummary({ whatIf, overview }: { whatIf: WhatIf; overview: 
     `${plural(stranded, "replica")} stranded`,
     stuck > 0 && `${count(stuck)} still on drained nodes`,
     unplaced > 0 && `${count(unplaced)} had no place before`,
+    steps.some(({ warnings }) => warnings.some(({ unchecked }) => unchecked)) && "not all was checked",
   ];
   return (
     <>
@@ -117,7 +119,7 @@ export function Warnings({ warnings }: { warnings: readonly Warning[] }): JSX.El
       <details open={isOpen}>
         <summary>{title}</summary>
         <LongList label={label} items={items}>
-          {({ message }) => message}
+          {({ message }) => inPageWords(message)}
         </LongList>
       </details>
     );

@@ -11,7 +11,8 @@ import type { WaveSummary, Waves } from "../solver/upkeep.js";
 import { type Job, JobStatus, MAX_NODES_UNASKED, useJob } from "./job.js";
 import { LongList } from "./long-list.js";
 import { Line } from "./parts.js";
-import { Moves, Provisions } from "./steps.js";
+import { Moves, Provisions, StrandedList } from "./steps.js";
+import { Warnings } from "./summary.js";
 
 interface LimitProps {
   label: string;
@@ -32,7 +33,7 @@ function Limit({ label, least, onChange }: LimitProps): JSX.Element {
 }
 
 export function WavesView({
-  overview: { picture },
+  overview: { picture, placedBy },
   question,
 }: {
   overview: Overview;
@@ -63,12 +64,14 @@ export function WavesView({
           <JobStatus job={job} start="Plan waves" doing="Planning waves" />
           {value && (
             <>
+              <Warnings warnings={value.warnings} />
               <p class={value.isComplete ? "answer" : "answer bad"}>{value.verdict}</p>
               <LongList label="Blocked" items={value.blocked} first={5} isTitled>
                 {({ node, by }) => (
                   <Line name={node} note={by.map(({ workload, reason }) => `${workload}: ${reason}`).join(". ")} />
                 )}
               </LongList>
+              {value.schedulerRisk && <p>{value.schedulerRisk}</p>}
               <LongList label="Waves" class="workloads" items={value.waves}>
                 {(wave, index) => (
                   <>
@@ -85,13 +88,14 @@ export function WavesView({
                     {wave === open && (
                       <div class="why">
                         <Provisions provisions={wave.provisions} />
-                        <Moves label="Moves, safe in this order" moves={wave.moves} />
+                        <Moves moves={wave.moves} placedBy={placedBy} />
                       </div>
                     )}
                   </>
                 )}
               </LongList>
-              <Moves label="Last, off the surge nodes" moves={value.finish} />
+              <Moves label="Last, off the surge nodes" moves={value.finish} placedBy={placedBy} />
+              <StrandedList label="Left on surge nodes" stranded={value.left} />
             </>
           )}
         </section>

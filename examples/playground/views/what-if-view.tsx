@@ -12,26 +12,31 @@ import type { OutageSummary, WhatIf } from "../solver/what-if.js";
 import { LongList } from "./long-list.js";
 import { Failure, matcherOf, Search, useReveal } from "./parts.js";
 import { describePurchase, Moves, Provisions, StrandedList } from "./steps.js";
+import { Warnings } from "./summary.js";
 
 const ACTIONS = {
   fail: {
     verb: "Fail",
     done: "failed",
     left: "Stranded",
-    moves: "Moves",
     hint: "It stops at once. Its replicas start again elsewhere, if they can.",
   },
   drain: {
     verb: "Drain",
     done: "drained",
     left: "Cannot move",
-    moves: "Moves, safe in this order",
-    hint: "It is emptied in a safe order. What cannot move stays on it.",
+    hint: "Its replicas are moved off, one after another. What cannot move stays on it.",
   },
 };
 
-function Report({ step, isLatest, onUndo }: { step: OutageSummary; isLatest: boolean; onUndo(): void }): JSX.Element {
-  const { outage, nodes, moves, stranded, provisions } = step;
+interface ReportProps extends Pick<Overview, "placedBy"> {
+  step: OutageSummary;
+  isLatest: boolean;
+  onUndo(): void;
+}
+
+function Report({ step, placedBy, isLatest, onUndo }: ReportProps): JSX.Element {
+  const { outage, nodes, moves, stranded, provisions, warnings } = step;
   const words = ACTIONS[outage.action];
   const title = `${describeGroup(outage)} ${words.done}`;
   const left = stranded.reduce((sum, each) => sum + each.count, 0);
@@ -50,12 +55,14 @@ function Report({ step, isLatest, onUndo }: { step: OutageSummary; isLatest: boo
         </span>
         {provisions.length > 0 && `, ${describePurchase(provisions)}`}
       </p>
+      <Warnings warnings={warnings} />
       <StrandedList label={words.left} stranded={stranded} />
       {moves.length > 0 && (
         <details open={isLatest}>
           <summary>Steps</summary>
           <Provisions provisions={provisions} />
-          <Moves label={words.moves} moves={moves} />
+          {/* A failure has no order that could be safe. */}
+          <Moves moves={moves} placedBy={outage.action === "fail" && placedBy === "plan" ? undefined : placedBy} />
         </details>
       )}
     </section>
@@ -129,7 +136,12 @@ export function WhatIfView({ overview, outages, answer: { value, error, pending 
         <div class="reports" aria-live="polite">
           {value?.steps.toReversed().map((step, index) => (
             <div key={describeGroup(step.outage)} ref={index === 0 ? latest : undefined}>
-              <Report step={step} isLatest={index === 0} onUndo={() => toggle(step.outage)} />
+              <Report
+                step={step}
+                placedBy={overview.placedBy}
+                isLatest={index === 0}
+                onUndo={() => toggle(step.outage)}
+              />
             </div>
           ))}
         </div>

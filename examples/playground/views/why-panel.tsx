@@ -74,7 +74,7 @@ interface Line {
   lead?: JSX.Element;
   text: string;
   note?: string;
-  figure: string;
+  figure?: string;
 }
 
 function Lines({ title, lines }: { title: string; lines: Line[] }): JSX.Element | null {
@@ -90,7 +90,7 @@ function Lines({ title, lines }: { title: string; lines: Line[] }): JSX.Element 
               {text}
               {note && <small>{note}</small>}
             </span>
-            <span class="figure">{figure}</span>
+            {figure && <span class="figure">{figure}</span>}
           </li>
         ))}
       </ul>
@@ -99,7 +99,7 @@ function Lines({ title, lines }: { title: string; lines: Line[] }): JSX.Element 
 }
 
 export function WhyPanel({ why }: { why: Why }): JSX.Element {
-  const fixes = why.fixes.map(({ change, nodes }) => ({ key: change, text: change, figure: plural(nodes, "node") }));
+  const fixes = why.fixes.map(({ change, advice = change }) => ({ key: change, text: advice }));
   const tiers = why.tiers.map(({ pool, tier, outcome }) => ({
     key: `${pool}/${tier}`,
     text: tier || pool,

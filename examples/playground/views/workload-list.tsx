@@ -5,6 +5,8 @@ import { LongList } from "./long-list.js";
 
 interface Props {
   rows: readonly WorkloadRow[];
+  /** The rows are only those that are unplaced for this reason. */
+  cause?: string;
   open?: WorkloadRow;
   onOpen(id: string | undefined): void;
   /** The children are shown under the open row. */
@@ -16,12 +18,16 @@ function Standing({ row: { running, wanted, change } }: { row: WorkloadRow }): J
   return <span class="hint">{plural(running, "replica") + (change === "new" ? "" : `, ${change}`)}</span>;
 }
 
-export function WorkloadList({ rows, open, onOpen, children }: Props): JSX.Element | null {
+export function WorkloadList({ rows, cause, open, onOpen, children }: Props): JSX.Element | null {
   if (rows.length === 0) return null;
   return (
     <section>
       <h2>Workloads</h2>
-      <p class="hint">Pick one to see why it is where it is.</p>
+      <p class="hint">
+        {cause === undefined
+          ? "Pick one to see why it is where it is."
+          : `${plural(rows.length, "workload")}: ${cause}.`}
+      </p>
       <LongList label="Workloads" class="workloads" items={rows}>
         {(row) => (
           <>
