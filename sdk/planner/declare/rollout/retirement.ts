@@ -130,6 +130,8 @@ export class RetirementQueue {
   private roomAt(slot: number): number {
     const { declared } = this;
     const request = new Request(this.builder.evaluation, declared, 0, declared.parts[0]);
-    return has(request.allowed, slot) ? Math.min(declared.replicas, copiesAt(request.query(), slot)) : 0;
+    // Only relations need a mask of their own, which takes a pass over the fleet.
+    const nodes = request.isRelated ? request.allowed : request.suitable;
+    return has(nodes, slot) ? Math.min(declared.replicas, copiesAt(request.query(), slot)) : 0;
   }
 }
