@@ -59,6 +59,15 @@ describe("an update of a service on every node", () => {
 });
 
 describe("an update", () => {
+  test.each([1, 2, 3, 5, 7, 8])("surges into all the room that there is, for %i of 8 replicas", async (room) => {
+    const world = stage([cores("a", 16 + 2 * room)]);
+    const revision = (version) => web(version, { replicas: 8, rollout: { maxSurge: 8 } });
+    world.reconcile(revision("v1"));
+    const steps = (await watching(world)(() => world.reconcile(revision("v2")))).split(" ");
+    expect(steps.findIndex((step) => step.startsWith("-"))).toBe(room);
+    expect(steps.filter((step) => step.startsWith("+")).sort()).toEqual([..."01234567"].map((each) => `+web${each}`));
+  });
+
   test.each([
     ["starts new before old where there is room", 8, undefined, "+web0 -web0 +web1 -web1 +web2 -web2"],
     ["goes one at a time where there is none", 6, undefined, "-web0 +web0 -web1 +web1 -web2 +web2"],

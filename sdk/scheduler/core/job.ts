@@ -129,7 +129,8 @@ export class Job {
   }
 
   addOutgoing(attempt: Attempt): void {
-    this.outgoing = [...this.outgoing, attempt].sort((a, b) => a.record.id - b.record.id);
+    const position = this.outgoing.findLastIndex(({ record }) => record.id < attempt.record.id) + 1;
+    this.outgoing = this.outgoing.toSpliced(position, 0, attempt);
     const { outgoing, tasks } = attempt.record;
     if (outgoing?.workload.replicas !== "all") return;
     this.queued.outgoingNodes ??= new Map();
@@ -137,7 +138,8 @@ export class Job {
   }
 
   removeOutgoing(attempt: Attempt): void {
-    this.outgoing = this.outgoing.filter((other) => other !== attempt);
+    const position = this.outgoing.indexOf(attempt);
+    if (position >= 0) this.outgoing = this.outgoing.toSpliced(position, 1);
     if (this.outgoing.length === 0) this.queued.outgoingNodes = undefined;
     else this.queued.outgoingNodes?.delete(attempt.definition.id);
   }

@@ -2,6 +2,7 @@
 // outgoing. Its successor starts beside it if there is room. Otherwise it stops first, once the successor is known to fit.
 import type { Definition } from "../../model/definition.js";
 import { limitsOf, type RolloutLimits } from "../../model/rollout.js";
+import type { Replacement } from "../queue/replacement.js";
 import type { Wait } from "../queue/types.js";
 import type { Attempt, Job } from "./job.js";
 import type { JobStore } from "./job-store.js";
@@ -40,6 +41,10 @@ const replicaOf = ({ record }: Attempt): number => record.replica;
 function inReplacingOrder({ definition }: Job): (a: Attempt, b: Attempt) => number {
   const sign = definition.spec.rollout?.strategy === "ordered" ? -1 : 1;
   return (a, b) => sign * (replicaOf(a) - replicaOf(b));
+}
+
+function starting({ definition }: Job, started: readonly number[]): Replacement {
+  return { declared: definition, stopped: [], outgoing: [], started, nodes: [] };
 }
 
 export class Rollouts {
@@ -145,25 +150,27 @@ export class Rollouts {
       .filter((attempt) => attempt.isActive && !succeeded.has(replicaOf(attempt)) && !isKeptByPartition(attempt))
       .sort(inReplacingOrder(job));
 
+    const firstDown = due.findIndex(({ isServing }) => !isServing);
+    const surging = due.slice(0, Math.min(Math.max(0, surge - extra), firstDown < 0 ? due.length : firstDown));
+    const surged = this.surgeInBatches(job, surging.map(replicaOf), now);
+    extra += surged;
+
     let refusal: Wait | undefined;
     let hasRoomBeside = true;
-    for (const attempt of due) {
+    for (const attempt of due.slice(surged)) {
       const { definition, isServing } = attempt;
       const replica = replicaOf(attempt);
-      const step = { declared, stopped: [], outgoing: [], started: [replica], nodes: [] };
       if (isServing && hasRoomBeside && surge > 0) {
         if (extra >= surge) continue;
-        // Nobody is preempted for an overlap that the service can do without.
-        refusal = queue.nominate(queued, { ...step, neverPreempts: unavailable > 0 });
+        refusal = this.startBeside(job, [replica], now);
         hasRoomBeside = refusal === undefined;
         if (hasRoomBeside) {
           extra++;
-          lifecycle.enqueue(job, [replica], now);
           continue;
         }
       }
       if (isServing && down >= unavailable) continue;
-      refusal = queue.nominate(queued, { ...step, outgoing: [{ definition, replica }] });
+      refusal = queue.nominate(queued, { ...starting(job, [replica]), outgoing: [{ definition, replica }] });
       if (refusal && isOrdered) break;
       if (refusal) continue;
       if (isServing) down++;
@@ -172,5 +179,27 @@ export class Rollouts {
     const isMoving =
       extra > 0 || queue.nominatedReplicas(queued).length > 0 || latest.some(({ isServing }) => !isServing);
     return isMoving ? undefined : refusal;
+  }
+
+  /**
+   * Starts successors for the first of these replicas, and returns how many. Each dry run binds all that is nominated
+   * already, so one for each replica of a large surge would be quadratic.
+   */
+  private surgeInBatches(job: Job, replicas: readonly number[], now: number): number {
+    let started = 0;
+    for (let size = replicas.length; size > 1; size = Math.min(size, replicas.length - started)) {
+      if (this.startBeside(job, replicas.slice(started, started + size), now)) size >>>= 1;
+      else started += size;
+    }
+    return started;
+  }
+
+  /** Starts successors while their predecessors run on. If they do not all fit, it starts none and returns why. */
+  private startBeside(job: Job, replicas: readonly number[], now: number): Wait | undefined {
+    // Nobody is preempted for an overlap that the service can do without.
+    const neverPreempts = limitsFor(job).unavailable > 0;
+    const refusal = this.parts.queue.nominate(job.queued, { ...starting(job, replicas), neverPreempts });
+    if (!refusal) this.parts.lifecycle.enqueue(job, replicas, now);
+    return refusal;
   }
 }
