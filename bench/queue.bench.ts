@@ -6,7 +6,7 @@ import { createScheduler, type Executor, type SchedulerOptions } from "../sdk/sc
 import { Runner } from "../sdk/simulate/runner.js";
 import { expand } from "../sdk/simulate/sweep.js";
 import { times } from "./support/fleets.js";
-import { round, verdict } from "./support/measure.js";
+import { processorMs, round, verdict } from "./support/measure.js";
 
 const NODES = 100;
 const NODES_A_RACK = 10;
@@ -61,14 +61,6 @@ const CASES: Record<string, Case> = {
   },
 };
 
-async function processorMs(work: () => unknown): Promise<number> {
-  globalThis.gc?.();
-  const start = process.cpuUsage();
-  await work();
-  const { user, system } = process.cpuUsage(start);
-  return (user + system) / 1000;
-}
-
 /** Jobs end one by one, and a new one arrives for each, so the queue keeps its length. Returns µs a finished job. */
 async function costOfJob({ job, options, quotas }: Case, waiting: number): Promise<number> {
   const running = new Map<string, (() => void)[]>();
@@ -106,6 +98,7 @@ async function costOfJob({ job, options, quotas }: Case, waiting: number): Promi
   times(running.size, submit);
   await turn();
   await finish(FINISHED_JOBS / 5);
+  globalThis.gc?.();
   return (1000 * (await processorMs(() => finish(FINISHED_JOBS)))) / FINISHED_JOBS;
 }
 
@@ -121,6 +114,7 @@ function replay(jobs: number): Promise<number> {
   const { config, scenarios } = expand({ kind: "replay", fleet: { nodes: nodesOf(20) }, workloads, preempt: true });
   const runner = new Runner(config);
   runner.check();
+  globalThis.gc?.();
   return processorMs(() => [...runner.steps(scenarios[0])]);
 }
 

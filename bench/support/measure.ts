@@ -29,6 +29,14 @@ export function medianOnFresh<T>(make: () => T, run: (fresh: T) => unknown, iter
   return result.latency.p50;
 }
 
+/** Returns the processor time of `work`, in milliseconds. Other processes disturb that less than they do the clock. */
+export async function processorMs(work: () => unknown): Promise<number> {
+  const start = process.cpuUsage();
+  await work();
+  const { user, system } = process.cpuUsage(start);
+  return (user + system) / 1000;
+}
+
 /** Returns the bytes that the process still holds: the heap, buffers and Wasm memory. */
 export async function retainedBytes(): Promise<number> {
   // Weak references and buffers are let go only between turns of the event loop.

@@ -1,0 +1,129 @@
+// Checks that ten times the job takes about ten times as long, for shapes of input that invite quadratic work. The
+// fleet grows with the job. A quadratic case gives about 100×. A linear one gives more than 10×, since the larger fleet
+// outgrows the processor's caches and its masks are longer.
+import { createFleet, type Fleet, type FleetDocument, type Plan, type Workload } from "../sdk/index.js";
+import { times } from "./support/fleets.js";
+import { processorMs, round, verdict } from "./support/measure.js";
+
+const SMALL = 200;
+const MOST_GROWTH = 20;
+const ROUNDS = 3;
+
+type Fields = Omit<Workload, "id">;
+/** A case prepares its input for a size, and returns the call to time. The call must leave the input as it is. */
+type Case = (size: number) => () => unknown;
+
+/** Each zone's nodes are listed together, as when names follow subnets. */
+function fleetOf(size: number, sections?: FleetDocument): Fleet {
+  const nodes = times(size, (index) => ({
+    id: `node-${index}`,
+    resources: { cpu: 32, memory: "128Gi" },
+    labels: { zone: Math.floor((3 * index) / size), rack: index >> 4 },
+  }));
+  return createFleet({ nodes, ...sections });
+}
+
+function workloads(count: number, name: string, fields: (id: string) => Fields): Workload[] {
+  return times(count, (index) => {
+    const id = `${name}-${index}`;
+    return { id, labels: { app: id }, resources: { cpu: 1 }, ...fields(id) };
+  });
+}
+
+const keptApart = (id: string): Fields => ({ spread: [{ topology: "zone" }], apart: [{ workloads: { app: id } }] });
+
+function filled(fleet: Fleet, running: Workload[]): Fleet {
+  expectPlaced(fleet.place(running));
+  return fleet;
+}
+
+/** Eight replicas fill each node. */
+function fullFleet(size: number, fields?: Fields, sections?: FleetDocument): Fleet {
+  const running = workloads(2 * size, "low", () => ({ replicas: 4, resources: { cpu: 4 }, ...fields }));
+  return filled(fleetOf(size, sections), running);
+}
+
+function expectPlaced({ unplaced }: Plan, isExpected = true): void {
+  if ((unplaced.length === 0) !== isExpected) throw new Error(`${unplaced.length} replicas are unplaced`);
+}
+
+function planning(fleet: Fleet, batch: Workload[], fits = true): () => void {
+  return () => expectPlaced(fleet.plan(batch, { preempt: true }), fits);
+}
+
+const urgent = (replicas: number, fields?: (id: string) => Fields): Workload[] =>
+  workloads(1, "urgent", (id) => ({ replicas, priority: 1, resources: { cpu: 6 }, ...fields?.(id) }));
+
+/** Each urgent replica evicts one of the `size` replicas that fill the node. */
+function onOneNode(victims: (size: number) => Workload[], sections?: FleetDocument): Case {
+  return (size) => {
+    const fleet = createFleet({ nodes: [{ id: "large", resources: { cpu: 6 * size } }], ...sections });
+    return planning(filled(fleet, victims(size)), urgent(size));
+  };
+}
+
+const oneVictim = (fields: Fields) => (replicas: number) => [{ id: "low", replicas, ...fields }];
+const SIX_CORES = { resources: { cpu: 6 } };
+
+function redeclaring(before: (size: number) => Workload[], after: (size: number) => Workload[]): Case {
+  return (size) => planning(filled(fleetOf(size), before(size)), after(size));
+}
+
+function rollingOut(rollout: Workload["rollout"]): Case {
+  const web = (revision: string) => (size: number) =>
+    workloads(1, "web", () => ({ replicas: 5 * size, revision, rollout }));
+  return redeclaring(web("old"), web("new"));
+}
+
+const services = (replicas: number) => (size: number) =>
+  workloads(2 * size, "web", (id) => ({ replicas, ...keptApart(id) }));
+
+const CASES: Record<string, Case> = {
+  "preempting on one node, where each victim is a workload": onOneNode((size) =>
+    workloads(size, "low", () => SIX_CORES),
+  ),
+  "preempting on one node, beyond a budget": onOneNode(oneVictim(SIX_CORES), {
+    budgets: [{ name: "low", workloads: { workload: "low" }, maxUnavailable: 1 }],
+  }),
+  "preempting on one node, from an elastic gang": onOneNode(oneVictim({ ...SIX_CORES, gang: { min: 1 } })),
+  "preempting on one node, replicas of two tasks": onOneNode(
+    oneVictim({ tasks: ["main", "sidecar"].map((name) => ({ name, resources: { cpu: 3 } })) }),
+  ),
+  "a Deployment with relations preempts on most nodes": (size) =>
+    planning(fullFleet(size), urgent(0.9 * size, keptApart)),
+  "preempting where every victim has a budget": (size) => {
+    const budgets = times(2 * size, (index) => `low-${index}`).map((name) => ({
+      name,
+      workloads: { app: name },
+      maxUnavailable: 1,
+    }));
+    return planning(fullFleet(size, {}, { budgets }), urgent(size));
+  },
+  "preempting where every victim is an elastic gang": (size) =>
+    planning(fullFleet(size, { gang: { min: 2 } }), urgent(size)),
+  "a daemon preempts on every node": (size) =>
+    planning(fullFleet(size), [{ id: "agent", replicas: "all", daemon: true, priority: 1, resources: { cpu: 1 } }]),
+  "a gang that keeps apart is too large for any rack": (size) => {
+    const gang = (id: string): Fields => ({ gang: { topology: "rack" }, apart: [{ workloads: { app: id } }] });
+    return planning(fullFleet(size), urgent(17, gang), false);
+  },
+  "a rollout, one replica at a time": rollingOut({ maxSurge: 1 }),
+  "a rollout, a quarter at a time": rollingOut({ maxSurge: "25%", maxUnavailable: "25%" }),
+  "scaling down many Deployments": redeclaring(services(3), services(2)),
+  "applying a plan of many Deployments": (size) => {
+    const [fleet, batch] = [fleetOf(size), services(3)(size)];
+    const plan = fleet.plan(batch);
+    return () => fleet.fork().apply(plan, batch);
+  },
+};
+
+for (const [name, prepare] of Object.entries(CASES)) {
+  const [small, large] = [prepare(SMALL), prepare(10 * SMALL)];
+  let [smallMs, largeMs] = [Number.POSITIVE_INFINITY, Number.POSITIVE_INFINITY];
+  // The sizes take turns, and each keeps its best round, so that neither pays for warming the code.
+  for (let turn = 0; turn < ROUNDS; turn++) {
+    largeMs = Math.min(largeMs, await processorMs(large));
+    smallMs = Math.min(smallMs, (await processorMs(() => times(10, small))) / 10);
+  }
+  verdict(`${name} (${round(smallMs)} ms, then ${round(largeMs)} ms)`, largeMs / smallMs, "at most", MOST_GROWTH);
+}
