@@ -2,7 +2,7 @@
 import { createFleet, type Fleet, type PlanOptions, type Workload } from "../sdk/index.js";
 import { simulate } from "../sdk/simulate/index.js";
 import { ANY_TAINT, clusterNodes, deployments, PODS_ON_A_NODE, RULES } from "./support/cluster.js";
-import { medianOnFresh, round, verdict } from "./support/measure.js";
+import { medianOnFresh, medians, round, verdict } from "./support/measure.js";
 
 const SIZE = 5000;
 const PODS = SIZE * PODS_ON_A_NODE;
@@ -88,13 +88,15 @@ function oneDeployment(size: number): number {
 }
 verdict("one Deployment, at 100k nodes against 10k", growth(oneDeployment, 1e4, 1e5), "at most", 1.5);
 
-function preemptingOnOneNode(replicas: number): number {
+function preemptingOnOneNode(replicas: number): () => void {
   const fleet = createFleet({ nodes: [{ id: "large", resources: { cpu: replicas } }] });
   fleet.place({ id: "old", replicas, resources: { cpu: 1 } });
   const workload = { id: "new", replicas, priority: 1, resources: { cpu: 1 } };
-  return timeAsking(fleet, () => expect(fleet.plan(workload, { preempt: true }).unplaced.length === 0, "all preempt"));
+  return () => expect(fleet.plan(workload, { preempt: true }).unplaced.length === 0, "all preempt");
 }
-verdict("preempting on one node, 2,000 replicas against 200", growth(preemptingOnOneNode, 200, 2000), "at most", 12);
+// These calls are shorter than the warming of the code that only they reach, so the two sizes take turns.
+const { few, many } = medians({ many: preemptingOnOneNode(2000), few: preemptingOnOneNode(200) }, 5);
+verdict("preempting on one node, 2,000 replicas against 200", many / few, "at most", 12);
 
 function provisioning(replicas: number): number {
   const candidateInstanceTypes = [{ instanceType: "small", resources: { cpu: 4 }, costPerHour: 0.2 }];
