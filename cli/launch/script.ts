@@ -13,18 +13,26 @@ export function cacheIn(folder: string): string {
   return join(folder, `node-${process.version}-${process.platform}-${process.arch}.cache`);
 }
 
+/** V8 compares only the length of a script with its cache. So a cache ends with the text from which it was made. */
+function codeFor(text: Buffer, path: string): Buffer | undefined {
+  const cache = existsSync(path) ? readFileSync(path) : undefined;
+  return cache?.subarray(-text.length).equals(text) ? cache.subarray(0, -text.length) : undefined;
+}
+
 export class CommandScript {
   readonly script: Script;
   readonly #file: string;
 
-  /** Without a cache that this Node accepts, the script is compiled from its text. */
+  /** Without a cache that suits both this Node and the script, the script is compiled from its text. */
   constructor(folder: string) {
-    const cache = cacheIn(folder);
     this.#file = join(folder, "main.cjs");
-    this.script = new vm.Script(readFileSync(this.#file, "utf8"), {
-      filename: this.#file,
-      cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
-    });
+    const text = readFileSync(this.#file);
+    this.script = new vm.Script(text.toString(), { filename: this.#file, cachedData: codeFor(text, cacheIn(folder)) });
+  }
+
+  /** Returns a cache of all that has been compiled so far. */
+  toCache(): Buffer {
+    return Buffer.concat([this.script.createCachedData(), readFileSync(this.#file)]);
   }
 
   /** Runs the command that `process.argv` names. Each run has its own copy of every module. */

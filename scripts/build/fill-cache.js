@@ -18,4 +18,4 @@ for (const line of USUAL_COMMANDS) {
   if (process.exitCode > 1) throw new Error(`fleetfit ${line} failed`);
 }
 process.exitCode = 0;
-writeFileSync(cacheIn(folder), command.script.createCachedData());
+writeFileSync(cacheIn(folder), command.toCache());

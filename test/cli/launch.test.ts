@@ -1,19 +1,34 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { build } from "esbuild";
 import { expect, test } from "vitest";
 import { cacheIn } from "../../cli/launch/script.js";
 import { fleetfit, ROOT, scratchFolder } from "./support.js";
 
 const PLACE = "place -f examples/quickstart/fleet.yaml -w examples/quickstart/workloads.yaml".split(" ");
 
-test("the Node that made the build accepts its code cache", () => {
-  const folder = join(ROOT, "dist/command");
-  const check = `const [file, cache] = process.argv.slice(1);
-    const script = new vm.Script(fs.readFileSync(file, "utf8"), { cachedData: fs.readFileSync(cache) });
-    console.log(script.cachedDataRejected);`;
-  const args = ["-e", check, join(folder, "main.cjs"), cacheIn(folder)];
-  expect(spawnSync(process.execPath, args, { encoding: "utf8", env: {} }).stdout).toBe("false\n");
+function copyOfCommand() {
+  const folder = scratchFolder({ "package.json": { type: "module" } });
+  for (const name of ["cli.js", "command"]) cpSync(join(ROOT, "dist", name), join(folder, name), { recursive: true });
+  return folder;
+}
+
+test("the Node that made the build accepts its code cache", async () => {
+  const contents = `import { CommandScript } from "./cli/launch/script.ts";
+    console.log(new CommandScript("dist/command").script.cachedDataRejected);`;
+  // The test's own process has other V8 flags.
+  const outfile = join(scratchFolder(), "check.mjs");
+  await build({ stdin: { contents, resolveDir: ROOT }, bundle: true, format: "esm", platform: "node", outfile });
+  expect(spawnSync(process.execPath, [outfile], { cwd: ROOT, encoding: "utf8", env: {} }).stdout).toBe("false\n");
+});
+
+test("an edit of the script takes effect, even if it keeps the length", () => {
+  const folder = copyOfCommand();
+  const script = join(folder, "command/main.cjs");
+  writeFileSync(script, readFileSync(script, "utf8").replaceAll("Exit status", "EXIT STATUS"));
+  const { stdout } = spawnSync(process.execPath, [join(folder, "cli.js"), "--help"], { encoding: "utf8", env: {} });
+  expect(stdout).toContain("EXIT STATUS");
 });
 
 test.each([
@@ -22,8 +37,7 @@ test.each([
   ["is cut short", (cache) => writeFileSync(cache, readFileSync(cache).subarray(0, 100_000))],
   ["was made under other flags", () => {}, "--no-opt"],
 ])("the answer is the same if the cache %s", (_, spoil, ...flags) => {
-  const folder = scratchFolder({ "package.json": { type: "module" } });
-  for (const name of ["cli.js", "command"]) cpSync(join(ROOT, "dist", name), join(folder, name), { recursive: true });
+  const folder = copyOfCommand();
   spoil(cacheIn(join(folder, "command")));
   const args = [...flags, join(folder, "cli.js"), ...PLACE];
   const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd: ROOT, encoding: "utf8" });

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
@@ -142,9 +142,8 @@ describe.skipIf(!REDIS)("a sweep on a queue", () => {
   test("is left alone by a worker of another version, and says so", async () => {
     const { url, client, key } = await startRedis();
     const other = install("bullmq", "ioredis");
-    const chunks = join(dirname(other.cli), "chunks");
-    for (const path of readdirSync(chunks).map((name) => join(chunks, name)))
-      writeFileSync(path, readFileSync(path, "utf8").replaceAll(`"${manifest.version}"`, '"0.0.1"'));
+    const path = join(dirname(other.cli), "command/main.cjs");
+    writeFileSync(path, readFileSync(path, "utf8").replaceAll(`"${manifest.version}"`, '"0.0.1"'));
     await startWorker(url, other);
     const producer = await startWaiting(url);
     expect(producer.stderr).toMatch(/workers of "0\.0\.1\+\w+" cannot help/);
