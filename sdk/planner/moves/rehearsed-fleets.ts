@@ -21,10 +21,17 @@ interface Copy {
 const slotsOfIds = ({ nodes }: Inventory, ids: readonly string[]): number[] =>
   ids.map((id) => nodes.slotOf(id) as number);
 
+const keyOf = (nodes: readonly string[], provisions: readonly Provision[]): string =>
+  JSON.stringify([nodes.toSorted(), provisions]);
+
 export class RehearsedFleets {
   private readonly copies: Copy[];
   /** This seeds the rehearsals, so that `drain` repeats the choices with which `strandedBy` found room. */
   private drainsDone = 0;
+  /** A wave is asked about when it is chosen and when it is planned, so the answers are kept until the next drain. */
+  private readonly verdicts = new Map<string, Unplaced[]>();
+  /** The copies are left as the last rehearsal left them. If that one found room in all, this is its key. */
+  private playedOut: string | undefined;
 
   constructor({ inventory, settings }: SolverState) {
     let replicas = 0;
@@ -39,34 +46,40 @@ export class RehearsedFleets {
     });
   }
 
-  /** Returns the replicas that cannot leave the nodes in the first rehearsal that has any. It changes nothing. */
+  /** Returns the replicas that cannot leave the nodes in the first rehearsal that has any. */
   strandedBy(nodes: readonly string[], provisions: readonly Provision[] = []): Unplaced[] {
-    for (const [run, { evaluation }] of this.copies.entries()) {
-      const { inventory } = evaluation.solver;
-      const mark = inventory.mark();
-      const unplaced = this.evacuate(run, nodes, provisions);
-      inventory.rollback(mark);
-      if (unplaced.length > 0) return unplaced;
-    }
-    return [];
+    const key = keyOf(nodes, provisions);
+    let stranded = this.verdicts.get(key);
+    if (stranded) return stranded;
+    stranded = [];
+    for (let run = 0; run < this.copies.length && stranded.length === 0; run++)
+      stranded = this.evacuate(run, nodes, provisions);
+    this.playedOut = stranded.length === 0 ? key : undefined;
+    this.verdicts.set(key, stranded);
+    return stranded;
   }
 
   /** In every copy, this adds the provisions, drains the nodes, and then reopens those in `reopened`. */
   drain(nodes: readonly string[], provisions: readonly Provision[], reopened: readonly string[]): void {
+    const isPlayedOut = this.playedOut === keyOf(nodes, provisions);
     for (const [run, { evaluation }] of this.copies.entries()) {
       const { inventory } = evaluation.solver;
-      this.evacuate(run, nodes, provisions);
+      if (!isPlayedOut) this.evacuate(run, nodes, provisions);
       uncordon(inventory, slotsOfIds(inventory, reopened));
       inventory.commit();
       inventory.begin();
     }
     this.drainsDone++;
+    this.verdicts.clear();
+    this.playedOut = undefined;
   }
 
+  /** Starts from the state in which the last `drain` left the copy. */
   private evacuate(run: number, nodes: readonly string[], provisions: readonly Provision[]): Unplaced[] {
     const { evaluation, dependents } = this.copies[run];
     const builder = new PlanBuilder(evaluation);
     const { inventory } = builder;
+    inventory.rollback(0);
     const sizeOf = ({ demand }: Binding): number => inventory.totals.bulkOf(demand);
     const { order, guide } = rehearsalAt(run, sizeOf, seededRandom(this.drainsDone * this.copies.length + run));
     evaluation.guide = guide;

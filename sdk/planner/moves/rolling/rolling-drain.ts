@@ -16,6 +16,15 @@ import { heaviestFirst } from "./node-order.js";
 import { chooseWave, NodeBudgets } from "./wave-search.js";
 import { type WaveOptions, WaveTrials } from "./wave-trial.js";
 
+/** Removes some of the queue's slots. A wave takes them from near the front, and the rest of the queue is not read. */
+function takeOut(queue: number[], taken: ReadonlySet<number>): void {
+  const passedOver: number[] = [];
+  for (let position = 0; position < taken.size + passedOver.length; position++)
+    if (!taken.has(queue[position])) passedOver.push(queue[position]);
+  queue.splice(0, taken.size);
+  for (const [position, slot] of passedOver.entries()) queue[position] = slot;
+}
+
 class RollingDrainPlanner {
   private readonly inventory: Inventory;
   private readonly options: Required<RollingDrainOptions>;
@@ -51,9 +60,8 @@ class RollingDrainPlanner {
         firstBatch: this.waves.at(-1)?.nodes.length ?? 1,
         canEmpty: (slots) => this.trials.canEmpty(slots, this.waveOptions),
       });
-      stuck = stuck.concat(wave.stuck);
-      const taken = new Set([...wave.slots, ...wave.stuck]);
-      queue = queue.filter((slot) => !taken.has(slot));
+      for (const slot of wave.stuck) stuck.push(slot);
+      takeOut(queue, new Set([...wave.slots, ...wave.stuck]));
       if (wave.slots.length > 0) {
         this.addWave(wave.slots, basis);
         basis = this.beginPlan();

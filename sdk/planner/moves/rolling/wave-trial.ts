@@ -110,8 +110,9 @@ export class WaveTrials {
 
   private addSurgeNode(builder: PlanBuilder, evacuation: Evacuation, slots: readonly number[]): boolean {
     const { inventory } = builder;
+    const drained = new Set(slots);
     const stranded = evacuation.remaining.find(
-      (task) => slots.includes(task.slot) && mayMove(inventory, task, "requested"),
+      (task) => drained.has(task.slot) && mayMove(inventory, task, "requested"),
     );
     const offering = stranded && surgeOffering(this.evaluation, stranded, stranded.slot);
     if (offering === undefined) return false;
