@@ -2,15 +2,16 @@
 import type { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { forEachSlot, intersect, type Mask, setBit, slotsOf } from "../../inventory/mask.js";
+import { adjustCount } from "../../model/dictionary.js";
 import type { Move } from "../../model/results.js";
 import { inTiers } from "../../rules/traits.js";
 import { mayMove } from "../disruption.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { BlockedCapacity } from "./blocked-capacity.js";
 import { tasksOf } from "./detach.js";
-import { hardestFirst } from "./move-order.js";
+import { hardestFirst, type MoveOrder, presortedOrder } from "./move-order.js";
 import type { MoveRequest, Mover } from "./mover.js";
-import { isWorseInAny, qualityOf } from "./placement-quality.js";
+import { watchQuality } from "./placement-quality.js";
 
 /** Empty nodes are filled only if together they cost at most this fraction of the node that they free. */
 const MAX_COST_RATIO = 0.9;
@@ -28,10 +29,13 @@ export class Compaction {
   private readonly maxMoves: number;
   private readonly blocked: BlockedCapacity;
   private readonly slots: readonly number[];
+  private readonly order: MoveOrder;
   /** These nodes have received a task in this sweep, and so are not emptied in it. */
   private readonly receivers = new Set<number>();
   /** The plan had this many moves when packing nodes last came to rest. */
   private settledAt = -1;
+  /** The plan had this many moves when packing last failed to empty a node. It would fail alike until the next move. */
+  private readonly failedAt = new Map<number, number>();
 
   constructor(builder: PlanBuilder, mover: Mover, maxMoves: number) {
     this.builder = builder;
@@ -40,6 +44,7 @@ export class Compaction {
     this.maxMoves = maxMoves;
     this.blocked = new BlockedCapacity(builder.inventory);
     this.slots = slotsOf(builder.inventory.index.real);
+    this.order = presortedOrder(builder.inventory);
   }
 
   run(): void {
@@ -65,7 +70,11 @@ export class Compaction {
 
   /** Empties nodes into other nodes that are in use. */
   private packNodes(): void {
-    for (const source of this.bestFirst(this.slots.map((slot) => ({ slot })))) this.tryToEmpty(source);
+    const { moves } = this.builder;
+    for (const source of this.bestFirst(this.slots.map((slot) => ({ slot })))) {
+      if (this.receivers.has(source.slot) || this.failedAt.get(source.slot) === moves.length) continue;
+      if (!this.tryToEmpty(source)) this.failedAt.set(source.slot, moves.length);
+    }
   }
 
   /** Empties nodes into cheaper empty ones. The sources get cheaper as it goes, so ever fewer empty nodes stay open. */
@@ -83,7 +92,7 @@ export class Compaction {
       const maxCost = MAX_COST_RATIO * this.priceOf(source.slot);
       while (empty.length > 0 && this.priceOf(empty[empty.length - 1]) > maxCost)
         this.blockIfIdle(empty.pop() as number);
-      this.tryToEmpty(source, maxCost);
+      if (!this.receivers.has(source.slot)) this.tryToEmpty(source, maxCost);
     }
     for (const slot of empty) this.blockIfIdle(slot);
   }
@@ -120,12 +129,12 @@ export class Compaction {
 
   /** Returns the tasks that keep the source in use. A per-node workload keeps a card in use, but not a node. */
   private tasksOn({ slot, card }: MoveSource): Binding[] {
-    return this.inventory.nodes
-      .bindings(slot)
-      .filter(
-        ({ tentative, definition, cards }) =>
-          !tentative && (card === undefined ? !definition.perNode : cards.includes(card)),
-      );
+    const tasks: Binding[] = [];
+    for (let task = this.inventory.nodes.firstBinding(slot); task; task = task.next) {
+      if (!task.tentative && (card === undefined ? !task.definition.perNode : task.cards.includes(card)))
+        tasks.push(task);
+    }
+    return tasks;
   }
 
   /** Blocks a hot spare or an empty node, and unblocks any other. */
@@ -142,7 +151,7 @@ export class Compaction {
         const tasks = nodes.shape(source.slot).state === "unreachable" ? [] : this.tasksOn(source);
         if (tasks.length === 0 || !tasks.every((task) => mayMove(this.inventory, task, "optional"))) return [];
         // A floating-point sum depends on its order, and the order of a node's tasks depends on history.
-        const sizes = tasks.map(({ demand }) => totals.bulkOf(demand)).sort((a, b) => a - b);
+        const sizes = new Float64Array(tasks.map(({ demand }) => totals.bulkOf(demand))).sort();
         return [{ source, price: this.priceOf(source.slot), moves: tasks.length, load: sizes.reduce((a, b) => a + b) }];
       })
       .reverse()
@@ -156,11 +165,10 @@ export class Compaction {
     const tasks = this.tasksOn(source);
     const isNode = source.card === undefined;
     if (tasks.length === 0 || builder.moves.length + tasks.length > this.maxMoves) return false;
-    if (isNode && this.receivers.has(source.slot)) return false;
     if (isNode) this.blocked.block(source.slot);
 
     const mark = builder.mark();
-    for (const task of hardestFirst(inventory, tasks)) {
+    for (const task of hardestFirst(inventory, tasks, this.order)) {
       const moved = this.moveOff(task, source);
       // A dependent that cannot move ahead of its partner may still be taken along by it.
       if (!moved && !task.definition.relations?.with.length) break;
@@ -178,11 +186,11 @@ export class Compaction {
 
   /** Sums the prices of the nodes that hold nothing but the moved tasks. `targets` has a slot for each move. */
   private costOfNewlyUsed(targets: readonly number[], source: MoveSource): number {
-    const wasEmpty = (slot: number): boolean =>
-      slot !== source.slot && this.tasksOn({ slot }).length === targets.filter((each) => each === slot).length;
-    return [...new Set(targets)]
-      .filter((slot) => this.priceOf(slot) > 0 && wasEmpty(slot))
-      .reduce((sum, slot) => sum + this.priceOf(slot), 0);
+    const arrivals = new Map<number, number>();
+    for (const slot of targets) if (slot !== source.slot && this.priceOf(slot) > 0) adjustCount(arrivals, slot, 1);
+    let cost = 0;
+    for (const [slot, count] of arrivals) if (this.tasksOn({ slot }).length === count) cost += this.priceOf(slot);
+    return cost;
   }
 
   /** Moves one replica off the source, to a place where neither it nor its move group is worse off. */
@@ -196,26 +204,25 @@ export class Compaction {
     let wasVetoed = false;
     const guard = (replicas: readonly Binding[]): (() => boolean) => {
       const movesBefore = builder.moves.length;
-      const before = replicas.map((each) => qualityOf(builder.evaluation, each));
-      const isWorseOff = (each: Binding, index: number): boolean => {
-        const { risks, softCosts } = qualityOf(builder.evaluation, each);
-        return isWorseInAny(risks, before[index].risks) || isWorseInAny(softCosts, before[index].softCosts);
-      };
+      const isAnyWorseOff = watchQuality(builder.evaluation, replicas);
       return () => {
         const moves = builder.moves.slice(movesBefore);
-        const isAcceptable = hasLeft() && !moves.some((move) => this.isForbidden(move)) && !replicas.some(isWorseOff);
+        const isAcceptable = hasLeft() && !moves.some((move) => this.isForbidden(move)) && !isAnyWorseOff();
         if (!isAcceptable) wasVetoed = true;
         return isAcceptable;
       };
     };
-    const request: MoveRequest = { mustLeave, guard, allowedInGroup: () => new Set(inventory.nodes.bindings(slot)) };
+    const mayJoinGroup = (each: Binding): boolean => each.slot === slot;
+    const { cards, amounts } = task.demand;
+    const needsResources = amounts.some(({ units, optional }) => units > 0 && !optional);
+    const isSourceClosed = card === undefined && needsResources && task.definition.tasks.length === 1;
+    const request: MoveRequest = { mustLeave, isSourceClosed, guard, mayJoinGroup };
     const { moved } = mover.move(task, request);
     if (moved || !wasVetoed) return moved;
 
     // Two causes of a veto are worth a second, narrower search. The cascade may have chosen a worse tier, so the task is
     // kept in its own. Or the task needs no capacity and so fitted on a blocked node, and then those are ruled out.
-    const { cards, amounts } = task.demand;
-    const needsCapacity = cards.length > 0 || amounts.some(({ units, optional }) => units > 0 && !optional);
+    const needsCapacity = cards.length > 0 || needsResources;
     if (needsCapacity && inventory.catalog.tiers.length === 1) return false;
     const restrict = (candidates: Mask): void => {
       if (needsCapacity) intersect(candidates, inTiers(inventory, [inventory.nodes.shape(slot).tier]));

@@ -33,10 +33,9 @@ export function whileDetached<T>(inventory: Inventory, bindings: readonly Bindin
 }
 
 /** Makes all the tasks of a detached replica run again: each at its target if it has one, and else where it was. */
-export function rebind(inventory: Inventory, detached: readonly Binding[], targets: readonly Binding[]): void {
-  for (const binding of detached) inventory.unbind(binding);
-  const places = [...detached];
+export function rebind(inventory: Inventory, tasks: readonly Binding[], targets: readonly Binding[]): void {
+  const places = tasks.slice();
   for (const target of targets) places[target.task] = target;
   for (const { definition, replica, task, slot, devices } of places)
-    inventory.bind(new Binding(definition, replica, task, slot, devices).withStatus(detached[task].status));
+    inventory.bind(new Binding(definition, replica, task, slot, devices).withStatus(tasks[task].status));
 }

@@ -68,7 +68,7 @@ export class Evacuation {
   /** Reasons are costly to count, and a move outdates them. So a pass counts them only until its first move. */
   private pass(tasks: readonly Binding[], options: Pick<MoveRequest, "restrict" | "countsReasons">): void {
     const stuck = new StuckReplicas();
-    const request = { ...options, mustLeave: this.mustLeave, failedGroups: new Map(), stuck };
+    const request = { ...options, mustLeave: this.mustLeave, isSourceClosed: true, failedGroups: new Map(), stuck };
     const { moves } = this.builder;
     const movesBefore = moves.length;
     this.refusals = options.countsReasons ? [] : undefined;

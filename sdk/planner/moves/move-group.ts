@@ -31,12 +31,12 @@ interface GroupMoveOptions {
 /** The search gives up after this many domains that took the leader but not all of its dependents. */
 const MAX_DOMAINS = 16;
 
-/** Finds all that must go where this task's replica goes. Returns undefined if some of it is not `allowed`. */
+/** Finds all that must go where this task's replica goes. Returns undefined if `mayJoin` refuses some of it. */
 export function findMoveGroup(
   inventory: Inventory,
   dependents: AffinityDependents,
   leader: Binding,
-  allowed?: ReadonlySet<Binding>,
+  mayJoin: (task: Binding) => boolean = () => true,
 ): MoveGroup | undefined {
   const group: MoveGroup = { members: [], topologies: new Set() };
 
@@ -47,9 +47,9 @@ export function findMoveGroup(
     const hasJoined = !active?.bindingOf(replica, 0);
     if (!active || hasJoined) return true;
     const isGang = definition.gangTopology !== undefined;
-    if (isGang && allowed && active.size > allowed.size) return false;
+    if (isGang && active.find((each) => !mayJoin(each))) return false;
     const tasks = isGang ? active.bindings() : active.bindingsOf(replica);
-    if (allowed && !tasks.every((each) => allowed.has(each))) return false;
+    if (!tasks.every(mayJoin)) return false;
     group.members.push(tasks);
     detach(inventory, tasks);
     return true;

@@ -13,7 +13,7 @@ import { scopesNearGang } from "../groups/near-gang.js";
 import { SEARCH_LIMIT } from "../groups/place-group.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import type { AffinityDependents } from "./dependents.js";
-import { bindTentatively, detach, rebind, tasksOf } from "./detach.js";
+import { bindTentatively, rebind, tasksOf } from "./detach.js";
 import { findMoveGroup, planGroupMove } from "./move-group.js";
 import { tryMoves } from "./replay-moves.js";
 import type { StuckReplicas } from "./stuck-replicas.js";
@@ -21,8 +21,10 @@ import type { StuckReplicas } from "./stuck-replicas.js";
 export interface MoveRequest {
   /** Says whether a task must leave its place. The caller makes sure that the search cannot choose that place again. */
   mustLeave(task: Binding): boolean;
-  /** Returns the only tasks that a move group may hold. By default it may hold any. */
-  allowedInGroup?(): ReadonlySet<Binding>;
+  /** Says that nothing fits where tasks must leave, even once they have. So they need not hold their capacity there. */
+  readonly isSourceClosed?: boolean;
+  /** Says whether a move group may hold a task. By default it may hold any. */
+  readonly mayJoinGroup?: (task: Binding) => boolean;
   /** Is given a task of each replica that is about to move. It returns a test, which can veto the move once it is made. */
   guard?(replicas: readonly Binding[]): () => boolean;
   readonly restrict?: Scope["restrict"];
@@ -85,13 +87,15 @@ export class Mover {
   }
 
   /** Moves only the parts that must leave. They stay in the domains of the replica's other tasks, gang and dependents. */
-  private moveAlone(tasks: readonly Binding[], { mustLeave, restrict, countsReasons, stuck }: MoveRequest): MoveResult {
+  private moveAlone(tasks: readonly Binding[], options: MoveRequest): MoveResult {
+    const { mustLeave, isSourceClosed, restrict, countsReasons, stuck } = options;
     const { builder, inventory } = this;
     const [{ definition }] = tasks;
     const { parts, together, gangTopology } = definition;
     const topologies = gangTopology === undefined ? [] : [gangTopology];
     if (parts.length > 1 && together !== "none") topologies.push(together);
-    const detached = detach(inventory, tasks);
+    for (const task of tasks) inventory.unbind(task);
+    const held = bindTentatively(inventory, isSourceClosed ? tasks.filter((task) => !mustLeave(task)) : tasks);
     const targets: Binding[] = [];
     const leaving = parts.filter((each) => each.tasks.some((task) => mustLeave(tasks[task])));
     for (const part of leaving) {
@@ -111,7 +115,8 @@ export class Mover {
       targets.push(...(part === leaving.at(-1) ? prepared : bindTentatively(inventory, prepared)));
     }
     for (const target of targets) if (target.tentative) inventory.unbind(target);
-    rebind(inventory, detached, targets);
+    for (const binding of held) inventory.unbind(binding);
+    rebind(inventory, tasks, targets);
     for (const target of targets) {
       const source = tasks[target.task];
       if (source.slot !== target.slot || !isSameAssignment(source.devices, target.devices))
@@ -159,7 +164,7 @@ export class Mover {
     const keyOf = ({ replica }: Binding): string => `${isDistinct ? replica : ""} ${definition.id}`;
     const knownReasons = failedGroups?.get(keyOf(task));
     if (knownReasons) return notMoved(knownReasons);
-    const group = findMoveGroup(inventory, dependents, task, request.allowedInGroup?.());
+    const group = findMoveGroup(inventory, dependents, task, request.mayJoinGroup);
     if (!group || (!spansNodes && group.members.length === 1)) return notMoved();
 
     const replicas = group.members.flat().filter((each) => each.task === 0);

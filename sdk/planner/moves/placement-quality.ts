@@ -1,6 +1,8 @@
-// Measures how well a running replica is placed, so that a rebalance can make sure to leave it no worse off.
+// Measures how well a running replica is placed, so that a rebalance can make sure to leave it no worse off. In every
+// measure, lower is better. Measures are compared one by one, and never traded against each other.
 import type { Binding } from "../../inventory/binding.js";
 import { has, type Mask } from "../../inventory/mask.js";
+import { keyJoiner } from "../../model/bounded-cache.js";
 import type { Definition } from "../../model/definition.js";
 import { NODE_RULES } from "../../rules/index.js";
 import { localityTerms } from "../../rules/locality.js";
@@ -12,18 +14,12 @@ import type { EvaluationContext } from "../evaluation-context.js";
 import { domainsInUse } from "../groups/near-gang.js";
 import { tasksOf, whileDetached } from "./detach.js";
 
-/** In every measure, lower is better. Measures are compared one by one, and never traded against each other. */
-export interface PlacementQuality {
-  /** These count the pairs of replicas that share each `resilience` label, and then the tasks that can be interrupted. */
-  readonly risks: readonly number[];
-  /** Each task has three of these: its preferences, its locality, and the rank of its pool. A gang's domains follow. */
-  readonly softCosts: readonly number[];
-}
-
 interface WeightedNodes {
   readonly weight: number;
   readonly nodes: Mask;
 }
+
+const bonusesKey = keyJoiner();
 
 function toMasks({ inventory }: Request, bonuses: readonly RankTerm[]): WeightedNodes[] {
   return bonuses.map((term) => ({ weight: term.weight, nodes: nodesIn(term, inventory.index.inUse) }));
@@ -36,7 +32,7 @@ function bonusAt(bonuses: readonly WeightedNodes[], slot: number): number {
 /** Returns the bonuses for node preferences and for locality. They depend on the nodes alone, so they are cached. */
 function nodeBonuses(request: Request): { preferred: WeightedNodes[]; local: WeightedNodes[] } {
   const { cache, definition } = request;
-  const key = `bonuses${definition.constraints.commonKey}`;
+  const key = bonusesKey("bonuses", definition.constraints.commonKey);
   const known = cache.recall<ReturnType<typeof nodeBonuses>>(key);
   if (known) return known;
   const preferred = toMasks(request, preferencesOf(request, NODE_RULES));
@@ -50,30 +46,51 @@ function poolRank({ spec: { pools = [] } }: Definition, pool: string): number {
   return pools.includes(pool) ? pools.indexOf(pool) : pools.length;
 }
 
-export function qualityOf(evaluation: EvaluationContext, task: Binding): PlacementQuality {
-  const { inventory } = evaluation.solver;
-  const { definition, replica } = task;
-  const tasks = tasksOf(inventory, task);
-  const newRequest = (): Request => new Request(evaluation, definition, replica, definition.parts[0]);
-  const request = newRequest();
+/** Counts the pairs of replicas that share each `resilience` label, and then the tasks that can be interrupted. */
+export function risksOf({ solver: { inventory, cache } }: EvaluationContext, task: Binding): number[] {
+  const { definition } = task;
+  const risks: number[] = [];
+  for (const label of definition.relations?.resilience ?? [])
+    risks.push(resilienceCounts({ inventory, cache, definition }, label).pairs);
+  const isInterruptible = ({ slot }: Binding): boolean => inventory.nodes.shape(slot).tier.interruptible;
+  if (inventory.catalog.hasInterruptible) risks.push(tasksOf(inventory, task).filter(isInterruptible).length);
+  return risks;
+}
+
+/** Returns the bonuses that the other replicas give to nodes. They stay the same when this replica moves. */
+function relatedBonuses(request: Request, task: Binding): WeightedNodes[] {
+  if (relationRanksOf(request).preference.length === 0) return [];
+  const { inventory } = request;
+  return whileDetached(inventory, tasksOf(inventory, task), () =>
+    toMasks(request, relationRanksOf(request.renewed()).preference),
+  );
+}
+
+/** Returns the risks; then each task's preferences, its locality and the rank of its pool; and then a gang's domains. */
+function measuresOf(request: Request, task: Binding, related: readonly WeightedNodes[]): number[] {
+  const { evaluation, inventory, definition } = request;
   const { preferred, local } = nodeBonuses(request);
-  const related =
-    relationRanksOf(request).preference.length > 0
-      ? whileDetached(inventory, tasks, () => toMasks(request, relationRanksOf(newRequest()).preference))
-      : [];
-  const tiers = tasks.map(({ slot }) => inventory.nodes.shape(slot).tier);
-  const softCosts: number[] = [];
-  for (const [index, { slot }] of tasks.entries()) {
+  const measures = risksOf(evaluation, task);
+  for (const { slot } of tasksOf(inventory, task)) {
     const preference = bonusAt(preferred, slot) + bonusAt(related, slot);
-    softCosts.push(-preference, -bonusAt(local, slot), poolRank(definition, tiers[index].pool));
+    measures.push(-preference, -bonusAt(local, slot), poolRank(definition, inventory.nodes.shape(slot).tier.pool));
   }
-  return {
-    risks: [
-      ...(definition.relations?.resilience ?? []).map((label) => resilienceCounts(request, label).pairs),
-      tiers.filter(({ interruptible }) => interruptible).length,
-    ],
-    softCosts: softCosts.concat(domainsInUse(inventory, definition)),
-  };
+  for (const domains of domainsInUse(inventory, definition)) measures.push(domains);
+  return measures;
+}
+
+/** Takes a task of each replica that is about to move. Returns a test of whether any is worse off afterwards. */
+export function watchQuality(evaluation: EvaluationContext, replicas: readonly Binding[]): () => boolean {
+  const tests = replicas.map((task) => {
+    const request = new Request(evaluation, task.definition, task.replica, task.definition.parts[0]);
+    const related = relatedBonuses(request, task);
+    const before = measuresOf(request, task, related);
+    return (): boolean => {
+      const relatedNow = replicas.length === 1 ? related : relatedBonuses(request.renewed(), task);
+      return isWorseInAny(measuresOf(request, task, relatedNow), before);
+    };
+  });
+  return () => tests.some((isWorseOff) => isWorseOff());
 }
 
 export function isWorseInAny(measures: readonly number[], others: readonly number[]): boolean {

@@ -5,13 +5,13 @@ import type { Inventory } from "../../inventory/inventory.js";
 import { intersect, type Mask } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
 import { compareText } from "../../model/dictionary.js";
-import { sharedLabels } from "../../rules/resilience.js";
+import { resilienceCounts, sharedLabels } from "../../rules/resilience.js";
 import { inTiers } from "../../rules/traits.js";
 import { hasInterruptiblePrimary } from "../declare/declare.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { tasksOf } from "./detach.js";
 import type { MoveRequest, Mover } from "./mover.js";
-import { isWorseInAny, qualityOf } from "./placement-quality.js";
+import { isWorseInAny, risksOf } from "./placement-quality.js";
 
 interface RepairRequest extends Pick<MoveRequest, "mustLeave" | "restrict"> {
   /** Says, after the move, whether the fault that it was made for has lessened. */
@@ -40,10 +40,15 @@ export class Repair {
       .map(({ definition }) => definition)
       .filter(mayBeDegraded)
       .sort((a, b) => b.priority - a.priority || compareText(a.id, b.id));
-    for (const { id, relations } of definitions) {
-      if (relations?.resilience.length) this.separateReplicas(id);
-      this.securePrimary(id);
+    for (const definition of definitions) {
+      if (this.sharesAnyLabel(definition)) this.separateReplicas(definition.id);
+      this.securePrimary(definition.id);
     }
+  }
+
+  private sharesAnyLabel(definition: Definition): boolean {
+    const subject = { inventory: this.inventory, cache: this.builder.evaluation.solver.cache, definition };
+    return definition.relations?.resilience.some((label) => resilienceCounts(subject, label).pairs > 0) ?? false;
   }
 
   /** Moves the replicas that share a `resilience` label with another. Backups move before the primary. */
@@ -56,10 +61,11 @@ export class Repair {
       const tasks = running.get(id)?.bindingsOf(replica) ?? [];
       const countShared = (): number => tasksOf(inventory, tasks[0]).flatMap((task) => this.sharedBy(task)).length;
       const sharedBefore = countShared();
+      if (sharedBefore === 0) continue;
       const sharedDomains = JSON.stringify(
         tasks.map((task) => this.sharedBy(task).map((label) => [label, nodes.label(task.slot, label)])),
       );
-      if (sharedBefore === 0 || hopeless.has(sharedDomains)) continue;
+      if (hopeless.has(sharedDomains)) continue;
       const leaving = new Set(tasks.filter((task) => this.sharedBy(task).length > 0));
       const mustStayDurable = catalog.hasInterruptible && !tasks.some(this.isInterruptible);
       const moved = this.tryRepair(tasks[0], {
@@ -88,15 +94,16 @@ export class Repair {
     const { builder, inventory } = this;
     if (tasksOf(inventory, task).some(({ slot }) => inventory.nodes.shape(slot).state === "unreachable")) return false;
     const guard = (): (() => boolean) => {
-      const before = qualityOf(builder.evaluation, task).risks;
+      const before = risksOf(builder.evaluation, task);
       return () => {
-        const after = qualityOf(builder.evaluation, task).risks;
+        const after = risksOf(builder.evaluation, task);
         const isSafer = isWorseInAny(before, after) && !isWorseInAny(after, before);
         return builder.moves.length <= this.maxMoves && hasHelped() && isSafer;
       };
     };
-    const allowedInGroup = (): Set<Binding> => new Set(tasksOf(inventory, task));
-    return this.mover.move(task, { mustLeave, restrict, allowedInGroup, guard }).moved;
+    const mayJoinGroup = ({ definition, replica }: Binding): boolean =>
+      definition === task.definition && replica === task.replica;
+    return this.mover.move(task, { mustLeave, restrict, mayJoinGroup, guard }).moved;
   }
 
   /** Returns the `resilience` labels that a running task shares with another replica. */

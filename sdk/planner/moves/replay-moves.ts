@@ -32,18 +32,39 @@ function checkPartners(checker: StepChecker, task: Binding, at: Segments): void 
     invalid(`it parts ${nameOf({ workload: task.definition.id, replica: task.replica })} from its partner`, at);
 }
 
+/** Says whether the move at this position is known to be valid, so that it needs no check. */
+export type TrustedMoves = (position: number) => boolean;
+
+function repeatMove(checker: StepChecker, step: Step<"moves">): void {
+  const { builder } = checker;
+  const { inventory } = builder;
+  while (checker.hasProvisionsLeft && inventory.nodes.slotOf(step.to) === undefined) checker.provisionNext();
+  const source = runningAt(inventory, step, step.from, []);
+  const { definition, replica, task, status } = source;
+  const slot = inventory.nodes.slotOf(step.to) as number;
+  const target = new Binding(definition, replica, task, slot, assignmentOf(step)).withStatus(status);
+  inventory.unbind(source);
+  inventory.bind(target);
+  builder.recordMove(source, target);
+}
+
 /** Throws if a move is invalid. `start` is the position of the first move in its plan, for the error's path. */
 export function replayMoves(
   checker: StepChecker,
   moves: readonly Step<"moves">[],
   dependents: AffinityDependents,
   start = 0,
+  isTrusted?: TrustedMoves,
 ): void {
   const { builder } = checker;
   const { inventory } = builder;
   // The keys say what is checked, so that many moves that call for one check add it only once.
   const finalChecks = new Map<string, () => void>();
   for (const [offset, step] of moves.entries()) {
+    if (isTrusted?.(offset)) {
+      repeatMove(checker, step);
+      continue;
+    }
     const at = ["moves", start + offset];
     const source = runningAt(inventory, step, step.from, at);
     const { definition, replica } = source;
@@ -57,6 +78,7 @@ export function replayMoves(
     const detached = detach(inventory, tasksOf(inventory, source));
     const [target] = checker.admit(definition, [{ ...step, node: step.to }], at, { rules: PER_MOVE_RULES });
     const lacksPartner = definition.relations && checker.failingRule(target, PARTNER_RULES);
+    for (const binding of detached) inventory.unbind(binding);
     rebind(inventory, detached, [target]);
     builder.recordMove(source, target);
 
@@ -80,36 +102,13 @@ export function replayMoves(
   for (const check of finalChecks.values()) check();
 }
 
-/** Makes moves again that the planner has made from this very state, and so need no check. */
-function repeatMoves(checker: StepChecker, moves: readonly Step<"moves">[]): void {
-  const { builder } = checker;
-  const { inventory } = builder;
-  for (const step of moves) {
-    while (inventory.nodes.slotOf(step.to) === undefined) checker.provisionNext();
-    const source = runningAt(inventory, step, step.from, []);
-    const { definition, replica, task, status } = source;
-    const slot = inventory.nodes.slotOf(step.to) as number;
-    const target = new Binding(definition, replica, task, slot, assignmentOf(step)).withStatus(status);
-    inventory.unbind(source);
-    inventory.bind(target);
-    builder.recordMove(source, target);
-  }
-}
-
-/**
- * Adds the moves to the plan and returns true. If one is invalid it returns false, and the caller must roll back.
- * The caller vouches for the first `trusted` moves.
- */
+/** Adds the moves to the plan and returns true. If one is invalid it returns false, and the caller must roll back. */
 export function tryMoves(
   builder: PlanBuilder,
   { provisions, moves }: MoveSequence,
   dependents: AffinityDependents,
-  trusted = 0,
+  isTrusted?: TrustedMoves,
 ): boolean {
   const checker = new StepChecker(builder, provisions);
-  const error = trySteps(builder.inventory, () => {
-    repeatMoves(checker, moves.slice(0, trusted));
-    replayMoves(checker, moves.slice(trusted), dependents);
-  });
-  return error === undefined;
+  return trySteps(builder.inventory, () => replayMoves(checker, moves, dependents, 0, isTrusted)) === undefined;
 }

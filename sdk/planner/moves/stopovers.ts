@@ -2,24 +2,50 @@
 import { deepEqual } from "../../model/deep-equal.js";
 import type { Move } from "../../model/results.js";
 import type { Mark, PlanBuilder } from "../plan-builder.js";
+import { affectedBy } from "./affected-moves.js";
 import { AffinityDependents } from "./dependents.js";
 import { tryMoves } from "./replay-moves.js";
 
-/** Drops the moves to stopovers that `maySkip` accepts. Such a task stays where it is until its next move. */
-function withoutStopovers(moves: readonly Move[], maySkip: (move: Move, position: number) => boolean): Move[] {
-  const result: (Move | undefined)[] = [...moves];
-  const latestPositions = new Map<string, number>();
-  for (const [position, move] of moves.entries()) {
-    const key = `${move.replica} ${move.task.length} ${move.task}${move.workload}`;
-    const earlier = latestPositions.get(key) ?? -1;
-    const toStopover = result[earlier];
-    latestPositions.set(key, position);
-    if (!toStopover || !maySkip(toStopover, earlier)) continue;
-    result[earlier] = undefined;
+/** This has an entry for each of the original moves: the same, another in its place, or undefined if it is dropped. */
+type Version = readonly (Move | undefined)[];
+
+/** A move takes a task to a stopover, and the next takes it on. Both are given by their positions. */
+interface Stopover {
+  readonly arrival: number;
+  readonly departure: number;
+}
+
+/** Returns the stopovers in the order in which they are left. */
+function findStopovers(moves: readonly Move[]): Stopover[] {
+  // A task stops over only on a node that gets some task and loses some, and few nodes do.
+  const sources = new Set(moves.map(({ from }) => from));
+  const targets = new Set(moves.map(({ to }) => to));
+  const arrivals = new Map<string, number>();
+  const keyOf = ({ workload, replica, task }: Move): string => `${replica} ${task.length} ${task}${workload}`;
+  const stopovers: Stopover[] = [];
+  moves.forEach((move, position) => {
+    const arrival = targets.has(move.from) ? arrivals.get(keyOf(move)) : undefined;
+    if (arrival !== undefined) stopovers.push({ arrival, departure: position });
+    if (sources.has(move.to)) arrivals.set(keyOf(move), position);
+  });
+  return stopovers;
+}
+
+/** Drops the moves to the stopovers that `maySkip` accepts. Such a task stays where it is until its next move. */
+function withoutStopovers(
+  moves: readonly Move[],
+  stopovers: readonly Stopover[],
+  maySkip: (move: Move, position: number) => boolean,
+): Version {
+  const version: (Move | undefined)[] = [...moves];
+  for (const { arrival, departure } of stopovers) {
+    const [toStopover, move] = [version[arrival], moves[departure]];
+    if (!toStopover || !maySkip(toStopover, arrival)) continue;
+    version[arrival] = undefined;
     const endsWhereItBegan = toStopover.from === move.to && move.gpus.length === 0 && move.numa === undefined;
-    result[position] = endsWhereItBegan ? undefined : { ...move, from: toStopover.from };
+    version[departure] = endsWhereItBegan ? undefined : { ...move, from: toStopover.from };
   }
-  return result.filter((move) => move !== undefined);
+  return version;
 }
 
 /** Counts the moves at the start of a version that are as in the original. A replica's moves are judged together. */
@@ -39,8 +65,8 @@ function unchangedLength(moves: readonly Move[], original: readonly Move[]): num
  */
 export function skipStopovers(builder: PlanBuilder, start: Mark): boolean {
   const original = [...builder.moves];
-  const shortest = withoutStopovers(original, () => true);
-  if (shortest.length === original.length) return false;
+  const stopovers = findStopovers(original);
+  if (stopovers.length === 0) return false;
 
   const provisions = [...builder.provisions];
   const { running } = builder.inventory;
@@ -53,14 +79,19 @@ export function skipStopovers(builder: PlanBuilder, start: Mark): boolean {
     return !dependents.isPartner(definition) && running.byApart.against(definition).length === 0;
   };
   let refused: Move[] | undefined;
-  const cautious = [nobodyArrivesLater, affectsNobody].map((maySkip) => withoutStopovers(original, maySkip));
-  for (const moves of [shortest, ...cautious, original]) {
+  for (const maySkip of [() => true, nobodyArrivesLater, affectsNobody, () => false]) {
+    const version = withoutStopovers(original, stopovers, maySkip);
+    const moves = version.filter((move) => move !== undefined);
     if (deepEqual(moves, refused)) continue;
     builder.rollback(start);
-    const targets = new Set(moves.map(({ to }) => to));
+    const unchanged = unchangedLength(moves, original);
+    const changed = original.filter((move, position) => move !== version[position]);
+    // A node that is added later, or not at all, changes the domains of every spread.
+    const isAffected = provisions.length > 0 ? () => true : affectedBy(builder.inventory, changed);
+    const isTrusted = (position: number): boolean => position < unchanged || !isAffected(moves[position]);
+    const targets = new Set(provisions.length > 0 ? moves.map(({ to }) => to) : []);
     const needed = provisions.filter(({ node }) => targets.has(node));
-    const isValid = tryMoves(builder, { provisions: needed, moves }, dependents, unchangedLength(moves, original));
-    if (isValid) break;
+    if (tryMoves(builder, { provisions: needed, moves }, dependents, isTrusted)) break;
     refused = moves;
   }
   return true;
