@@ -47,7 +47,8 @@ function potentialVictimsAmong(preemptor: Request, tasks: Binding[], shortTerms:
         priority: priorityOf(binding),
         frees: shortTerms.map(() => 0),
         tasks: [binding],
-        obstructs: isRelated && mayObstruct(preemptor, definition),
+        obstructs:
+          victim?.definition === definition ? victim.obstructs : isRelated && mayObstruct(preemptor, definition),
       };
       victims.push(victim);
     }

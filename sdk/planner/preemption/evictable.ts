@@ -6,6 +6,7 @@ import { type ActiveWorkload, RECENT_EVENTS } from "../../inventory/running.js";
 import { BoundedCache } from "../../model/bounded-cache.js";
 import type { Definition } from "../../model/definition.js";
 import type { Demand } from "../../model/demand.js";
+import { Multimap } from "../../model/multimap.js";
 import type { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { freedBy, isEvictable, type PreemptionCost, priorityAsVictim, yieldsTo } from "./cost.js";
@@ -115,6 +116,7 @@ export class EvictableLoad {
   private changeCount = 0;
   private eventsRead = 0;
   private readonly fleetLevels = new Map<number, Level>();
+  private readonly countedTasks = new Multimap<number, Definition["tasks"]>();
   private eventCount = Number.NEGATIVE_INFINITY;
 
   /** Forgets the nodes that have changed since the last call. */
@@ -153,6 +155,9 @@ export class EvictableLoad {
     const { running } = preemptor.inventory;
     const add = ({ definition }: { readonly definition: Definition }): void => {
       if (!yieldsTo(definition, preemptor)) return;
+      // Many workloads share their compiled tasks, and a second with the same priority adds nothing.
+      if (!definition.spec.gang && this.countedTasks.has(definition.priority, definition.tasks)) return;
+      this.countedTasks.add(definition.priority, definition.tasks);
       const level = levelIn(this.fleetLevels, definition.priority, query);
       level.minReplicasLost = 1;
       for (const { demand } of definition.tasks) {
@@ -207,7 +212,6 @@ export class EvictableLoad {
     const add = (task: Binding, taken: { readonly demand: Demand }, copies: number): void => {
       const { definition } = task;
       const level = levelIn(byPriority, priorityAsVictim(definition, preemptor), query);
-      visited++;
       hasGang ||= Boolean(definition.spec.gang);
       level.minReplicasLost = Math.min(level.minReplicasLost, minReplicasLost(preemptor, task));
       for (let index = 0; index < query.terms.length; index++)
@@ -218,8 +222,18 @@ export class EvictableLoad {
       for (const alike of crowd.classes.values()) add(alike[0], alike[0].definition.parts[0], alike.length);
       for (const task of crowd.others) add(task, task, 1);
     } else {
-      for (let task = preemptor.inventory.nodes.firstBinding(slot); task; task = task.next)
-        if (isEvictable(task, preemptor)) add(task, task, 1);
+      let copies = 0;
+      for (let task = preemptor.inventory.nodes.firstBinding(slot); task; task = task.next) {
+        if (!isEvictable(task, preemptor)) continue;
+        visited++;
+        copies++;
+        // A workload's replicas on one node are mostly side by side in its list.
+        const { next } = task;
+        if (next?.definition === task.definition && next.demand === task.demand && isEvictable(next, preemptor))
+          continue;
+        add(task, task, copies);
+        copies = 0;
+      }
       if (visited >= MIN_CROWD) this.crowds.follow(preemptor, slot);
     }
     if (byPriority.size === 0) return NO_LEVELS;
