@@ -46,6 +46,6 @@ export function affectedBy(inventory: Inventory, changed: readonly Move[]): (mov
     new Set(changed.map(({ workload }) => running.get(workload) as ActiveWorkload)),
   );
   const related = new Set<string>();
-  if (changed.length > 0) for (const [id, active] of running.workloads) if (isRelated(active)) related.add(id);
+  for (const [id, active] of running.workloads) if (isRelated(active)) related.add(id);
   return ({ workload, to }) => waitedOn.has(to) || related.has(workload);
 }

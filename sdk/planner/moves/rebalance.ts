@@ -8,9 +8,9 @@ import { Compaction } from "./compaction.js";
 import { AffinityDependents } from "./dependents.js";
 import { Mover } from "./mover.js";
 import { Repair } from "./repair.js";
-import { skipStopovers } from "./stopovers.js";
+import { tryWithoutStopovers } from "./stopovers.js";
 
-/** Plans a rebalance. It leaves the inventory as the plan would, for the caller to roll back. */
+/** Plans a rebalance. The caller must roll the inventory back. */
 export function rebalance(solver: SolverState, maxMoves: number): Plan {
   const basis = solver.inventory.basis();
   const builder = new PlanBuilder(new EvaluationContext(solver, { options: { policy: "binpack" }, provisions: false }));
@@ -24,6 +24,6 @@ export function rebalance(solver: SolverState, maxMoves: number): Plan {
     compaction.run();
     if (builder.moves.length === movesBefore) break;
   }
-  skipStopovers(builder, start);
-  return builder.toPlan(basis);
+  const asFound = { ...builder.toPlan(basis), moves: [...builder.moves] };
+  return tryWithoutStopovers(builder, start) === "shortened" ? builder.toPlan(basis) : asFound;
 }

@@ -1,10 +1,10 @@
 // A task that has moved may have to move again later in the same plan. The place in between is a stopover.
 import { deepEqual } from "../../model/deep-equal.js";
-import type { Move } from "../../model/results.js";
+import type { Move, Provision } from "../../model/results.js";
 import type { Mark, PlanBuilder } from "../plan-builder.js";
 import { affectedBy } from "./affected-moves.js";
 import { AffinityDependents } from "./dependents.js";
-import { tryMoves } from "./replay-moves.js";
+import { type MoveSequence, tryMoves } from "./replay-moves.js";
 
 /** This has an entry for each of the original moves: the same, another in its place, or undefined if it is dropped. */
 type Version = readonly (Move | undefined)[];
@@ -58,15 +58,20 @@ function unchangedLength(moves: readonly Move[], original: readonly Move[]): num
   return length;
 }
 
+function withNeeded(provisions: readonly Provision[], moves: readonly Move[]): MoveSequence {
+  const targets = new Set(provisions.length > 0 ? moves.map(({ to }) => to) : []);
+  return { provisions: provisions.filter(({ node }) => targets.has(node)), moves };
+}
+
 /**
  * Rewrites the plan's moves so that tasks go straight to where they end up. A task that waits may be in the way of
- * another move, so this tries ever more cautious versions, down to the original, and keeps the first that is valid.
- * Returns false if there is no stopover, in which case nothing was touched.
+ * another move, so this tries ever more cautious versions, and keeps the first that is valid. If there is no stopover,
+ * it touches nothing. If all versions are refused, the caller must roll back.
  */
-export function skipStopovers(builder: PlanBuilder, start: Mark): boolean {
+export function tryWithoutStopovers(builder: PlanBuilder, start: Mark): "no-stopover" | "shortened" | "refused" {
   const original = [...builder.moves];
   const stopovers = findStopovers(original);
-  if (stopovers.length === 0) return false;
+  if (stopovers.length === 0) return "no-stopover";
 
   const provisions = [...builder.provisions];
   const { running } = builder.inventory;
@@ -79,20 +84,29 @@ export function skipStopovers(builder: PlanBuilder, start: Mark): boolean {
     return !dependents.isPartner(definition) && running.byApart.against(definition).length === 0;
   };
   let refused: Move[] | undefined;
-  for (const maySkip of [() => true, nobodyArrivesLater, affectsNobody, () => false]) {
+  for (const maySkip of [() => true, nobodyArrivesLater, affectsNobody]) {
     const version = withoutStopovers(original, stopovers, maySkip);
     const moves = version.filter((move) => move !== undefined);
-    if (deepEqual(moves, refused)) continue;
+    if (moves.length === original.length || deepEqual(moves, refused)) continue;
     builder.rollback(start);
     const unchanged = unchangedLength(moves, original);
     const changed = original.filter((move, position) => move !== version[position]);
     // A node that is added later, or not at all, changes the domains of every spread.
     const isAffected = provisions.length > 0 ? () => true : affectedBy(builder.inventory, changed);
     const isTrusted = (position: number): boolean => position < unchanged || !isAffected(moves[position]);
-    const targets = new Set(provisions.length > 0 ? moves.map(({ to }) => to) : []);
-    const needed = provisions.filter(({ node }) => targets.has(node));
-    if (tryMoves(builder, { provisions: needed, moves }, dependents, isTrusted)) break;
+    if (tryMoves(builder, withNeeded(provisions, moves), dependents, isTrusted)) return "shortened";
     refused = moves;
   }
-  return true;
+  return "refused";
+}
+
+/** Does the same, but makes the original moves again if all versions are refused. Returns false if it touched nothing. */
+export function skipStopovers(builder: PlanBuilder, start: Mark): boolean {
+  const [provisions, moves] = [[...builder.provisions], [...builder.moves]];
+  const outcome = tryWithoutStopovers(builder, start);
+  if (outcome === "refused") {
+    builder.rollback(start);
+    tryMoves(builder, withNeeded(provisions, moves), new AffinityDependents(builder.evaluation.solver), () => true);
+  }
+  return outcome !== "no-stopover";
 }
