@@ -9,6 +9,7 @@ import { MAX_STALE_BOUNDS, Policy, Query, Random, Term, TERM_BYTES } from "./lay
 import { f32At, i32At, inMask } from "./memory";
 import { cost, isPacking } from "./policies";
 import { drawCosts } from "./policies/random";
+import { tryBoundsInRegisters } from "./register-screen";
 import { COSTS, lowestLane, positionOf, screen, STEP } from "./screen";
 
 export { nextDifference, subtract } from "./masks";
@@ -50,6 +51,7 @@ function setBound(bounds: usize, block: i32, bound: f32): void {
 }
 
 export function computeBounds(query: Query, mask: usize, bounds: usize, blocks: i32): void {
+  if (isPacking(query) && tryBoundsInRegisters(query, mask, bounds, blocks)) return;
   forgetIdleCosts(query);
   const shift = query.blockShift;
   for (let block = 0; block < blocks; block++) {

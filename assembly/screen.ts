@@ -8,7 +8,7 @@ import { Policy, Query, Term, TERM_BYTES } from "./layout";
 export const STEP = 16;
 
 /** For each four bits of a mask, this holds a vector that is 0 where the bit is set and NaN where it is not. */
-const LANES = memory.data(16 * 16, 16);
+export const LANES = memory.data(16 * 16, 16);
 for (let lane = 0; lane < 64; lane++) store<i32>(LANES + <usize>lane * 4, ((lane >> 2) >> (lane & 3)) & 1 ? 0 : -1);
 
 /** This holds the costs of the slots that `screen` last looked at, with NaN for those that it ruled out. */
@@ -16,7 +16,7 @@ export const COSTS = memory.data(256 * 4, 16);
 
 // @ts-ignore: decorator
 @inline
-function finish(sum: v128, short: v128, sign: v128): v128 {
+export function finish(sum: v128, short: v128, sign: v128): v128 {
   return v128.or(v128.xor(sum, sign), i32x4.shr_s(short, 31));
 }
 

@@ -73,6 +73,15 @@ export function memoize<Key, Value>(compute: (key: Key) => Value, limit = 256): 
   return (key) => cache.get(key) ?? cache.set(key, compute(key));
 }
 
+/** Wraps a function of one argument so that it runs once for each run of calls with the same argument. */
+export function keepingLast<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  let last: { key: Key; value: Value } | undefined;
+  return (key) => {
+    if (!last || last.key !== key) last = { key, value: compute(key) };
+    return last.value;
+  };
+}
+
 /** Returns a function that joins two keys. Given the same two again it returns the same string, which is hashed once. */
 export function keyJoiner(): (first: string, second: string) => string {
   let [lastFirst, lastSecond, joined] = ["", "", ""];

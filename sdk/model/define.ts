@@ -18,12 +18,12 @@ export function define(workload: unknown, at: Segments = [], profiles: Profiles 
 }
 
 /** Returns the fields other than the id in which the two differ, or nothing unless both state the same fields. */
-function changedFields(spec: Workload, workload: Record<string, unknown>): string[] | undefined {
+function changedFields(spec: Workload, workload: object): string[] | undefined {
   const names = Object.keys(workload);
   const changed: string[] = [];
   let position = 0;
   for (const name in spec) {
-    const value = workload[name];
+    const value: unknown = workload[name as keyof object];
     if (name !== names[position++] || value === null || value === undefined) return undefined;
     if (name !== "id" && !deepEqual(spec[name as keyof Workload], value)) changed.push(name);
   }
@@ -44,6 +44,16 @@ function defineAfter(previous: Definition, workload: unknown, index: number): De
     checkWorkload(Object.assign(spec, parse(workloadSchema, news, at)), at);
   }
   return new Definition(spec, spec.id, previous, changed);
+}
+
+/** Returns a function that compiles valid workloads. Each takes over what it has in common with the one before. */
+export function compilerOfRuns(): (spec: Workload) => Definition {
+  let previous: Definition | undefined;
+  return (spec) => {
+    const changed = previous && !spec.intent ? changedFields(previous.spec, spec) : undefined;
+    previous = changed ? new Definition(spec, spec.id, previous, changed) : new Definition(spec);
+    return previous;
+  };
 }
 
 function defineEach(workloads: readonly unknown[], profiles: Profiles | undefined): Definition[] {

@@ -39,11 +39,15 @@ export function asCondition(value: SelectorTerm[string]): Condition {
   return typeof value === "object" ? (value as Condition) : { in: [value] };
 }
 
+/** Sorting even two keys allocates more than the rest of compiling does, and most are in order. */
+function sortedKeys(term: SelectorTerm): string[] {
+  const keys = Object.keys(term);
+  return keys.every((key, index) => index === 0 || keys[index - 1] < key) ? keys : keys.sort(compareText);
+}
+
 export function compileSelector(selector: Selector): Matcher {
   const terms = termsOf(selector).map((term) =>
-    Object.keys(term)
-      .sort(compareText)
-      .map((key) => compileTest(key, asCondition(term[key]))),
+    sortedKeys(term).map((key) => compileTest(key, asCondition(term[key]))),
   );
   return matcherOf(terms);
 }
@@ -125,6 +129,7 @@ export function matches(matcher: Matcher, labelOf: (key: string) => string | und
 
 /** Checks what the schema cannot: that bounds are numbers, and that `resources.NAME` is given quantities. */
 export function conditionProblem(value: unknown, key: string): string | undefined {
+  if (typeof value === "string" && resourceOfKey(key) === undefined) return undefined;
   const condition: Record<string, unknown> = isDictionary(value) ? value : { in: value };
   const bounds = [condition.gt, condition.lt].filter((bound) => bound !== undefined && bound !== null);
   if (key === "capability" && bounds.length > 0) return "gt and lt do not apply to capabilities; use in or not";

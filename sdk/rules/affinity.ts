@@ -4,10 +4,12 @@ import type { RelationTerm } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
 import { matching } from "./population.js";
 import { softenEntries } from "./remedy.js";
-import { type RelationRule, type RuleContext, separates } from "./rule.js";
+import { type RelationRule, type RuleContext, separates, termByTerm } from "./rule.js";
+
+const NONE: readonly never[] = [];
 
 function termsOf({ relations }: Definition): readonly RelationTerm[] {
-  return relations?.with ?? [];
+  return relations?.with ?? NONE;
 }
 
 function keepSatisfying({ cache, definition }: RuleContext, term: RelationTerm, candidates: Mask): void {
@@ -38,14 +40,7 @@ export const affinity: RelationRule<"with" | "labels"> = {
   wording: "not with its partner",
   fields: ["with", "labels"],
 
-  narrow(context, candidates) {
-    for (const term of termsOf(context.definition)) if (term.hard) keepSatisfying(context, term, candidates);
-  },
-
-  preferences: (context) =>
-    termsOf(context.definition)
-      .filter(({ hard }) => !hard)
-      .map((term) => ({ weight: -1, keepHigher: (candidates) => keepSatisfying(context, term, candidates) })),
+  ...termByTerm(({ definition }) => termsOf(definition), keepSatisfying),
 
   // The workload's own replicas can go only to domains that are open already.
   curedByPlacing: "others",

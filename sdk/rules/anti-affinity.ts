@@ -1,13 +1,15 @@
 import { selects } from "../inventory/label-index.js";
+import type { Mask } from "../inventory/mask.js";
 import type { RelationTerm } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
-import type { DomainCounts } from "./domain-counts.js";
 import { matching, type Population } from "./population.js";
 import { blockedOutside, softenEntries, statingOnly } from "./remedy.js";
-import { nodesPassing, type RankTerm, type RelationRule, type RuleContext, separates } from "./rule.js";
+import { nodesPassing, type RelationRule, type RuleContext, separates, termByTerm } from "./rule.js";
+
+const NONE: readonly never[] = [];
 
 function termsOf({ relations }: Definition): readonly RelationTerm[] {
-  return relations?.apart ?? [];
+  return relations?.apart ?? NONE;
 }
 
 function workloadsStating(term: RelationTerm): Population {
@@ -19,28 +21,30 @@ function workloadsStating(term: RelationTerm): Population {
   };
 }
 
-/**
- * Visits each hard or each soft term, with the replicas that it keeps away: those that it selects, if the workload states
- * it, and those that state it, if it selects the workload. A term that both sides state is visited once.
- */
-function forEachTerm(
-  { inventory, cache, definition, repelledBy }: RuleContext,
-  hard: boolean,
-  visit: (counts: DomainCounts, more?: DomainCounts) => void,
-): void {
-  const own = termsOf(definition);
-  const countOwners = (term: RelationTerm): DomainCounts => cache.domainCounts(workloadsStating(term), term.topology);
-  for (const term of own) {
-    if (term.hard !== hard || sameTermIn(own, term) !== term) continue;
-    // Usually the term selects all that state it, and then those need no count of their own.
-    const hasMore = sameTermIn(repelledBy, term) && !inventory.running.byApart.selectsItsOwners(term);
-    visit(cache.domainCounts(matching(term.workloads), term.topology), hasMore ? countOwners(term) : undefined);
-  }
-  for (const term of repelledBy) if (term.hard === hard && !sameTermIn(own, term)) visit(countOwners(term));
+function sameTermIn(terms: readonly RelationTerm[], { key }: RelationTerm): RelationTerm | undefined {
+  for (const term of terms) if (term.key === key) return term;
+  return undefined;
 }
 
-function sameTermIn(terms: readonly RelationTerm[], { key }: RelationTerm): RelationTerm | undefined {
-  return terms.find((term) => term.key === key);
+const keyed = (term: RelationTerm): [string, RelationTerm] => [term.key, term];
+
+/** Returns the terms that the workload states, and those of running workloads that select it, each once. */
+function termsAbout({ definition, repelledBy }: RuleContext): readonly RelationTerm[] {
+  const own = termsOf(definition);
+  const isOnlyOwn =
+    own.length <= 1 && (repelledBy.length === 0 || (repelledBy.length === 1 && sameTermIn(own, repelledBy[0])));
+  return isOnlyOwn ? own : [...new Map([...own, ...repelledBy].map(keyed)).values()];
+}
+
+/** Clears the domains of the replicas that the term selects, if the workload states it, and of those that state it. */
+function keepApart(context: RuleContext, term: RelationTerm, candidates: Mask): void {
+  const { inventory, cache, definition, repelledBy } = context;
+  if (sameTermIn(termsOf(definition), term)) {
+    cache.domainCounts(matching(term.workloads), term.topology).clearAbove(0, candidates);
+    // Usually the term selects all that state it, and then those need no count of their own.
+    if (!sameTermIn(repelledBy, term) || inventory.running.byApart.selectsItsOwners(term)) return;
+  }
+  cache.domainCounts(workloadsStating(term), term.topology).clearAbove(0, candidates);
 }
 
 function exclusiveTopologies(definition: Definition): string[] {
@@ -56,26 +60,7 @@ export const antiAffinity: RelationRule<"apart" | "labels"> = {
   wording: "must stay apart",
   fields: ["apart", "labels"],
 
-  narrow(context, candidates) {
-    forEachTerm(context, true, (counts, more) => {
-      counts.clearAbove(0, candidates);
-      more?.clearAbove(0, candidates);
-    });
-  },
-
-  preferences(context) {
-    const terms: RankTerm[] = [];
-    forEachTerm(context, false, (counts, more) =>
-      terms.push({
-        weight: -1,
-        keepHigher(candidates) {
-          counts.clearAbove(0, candidates);
-          more?.clearAbove(0, candidates);
-        },
-      }),
-    );
-    return terms;
-  },
+  ...termByTerm(termsAbout, keepApart),
 
   curedByPlacing: "none",
   curedByEvicting: ({ definition, repelledBy }, other) =>

@@ -1,4 +1,5 @@
 import { type Engine, subtractionCost } from "../engine/engine.js";
+import type { Binding } from "../inventory/binding.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { has, intersect, type Mask, setBit } from "../inventory/mask.js";
 import type { Partition } from "../inventory/partition.js";
@@ -111,15 +112,17 @@ export class DomainCounts {
     if (isRenumbered || behind > Math.min(RECENT_EVENTS, 16 + 4 * this.recountCost)) this.recount();
     else {
       if (nodes.length > this.slotCount) this.setNewNodeBits();
-      running.replay(this.eventCount, ({ definition, replica, slot }, sign) => {
-        if (this.includes(definition)) this.count(definition, replica, slot, sign);
-      });
+      running.replay(this.eventCount, this.follow);
     }
     this.eventCount = running.eventCount;
     this.slotCount = nodes.length;
     this.nodesVersion = nodesVersion;
     this.removalsVersion = removalsVersion;
   }
+
+  private readonly follow = ({ definition, replica, slot }: Binding, sign: number): void => {
+    if (this.includes(definition)) this.count(definition, replica, slot, sign);
+  };
 
   /** Most populations occupy so few domains that visiting them all is quicker than making a mask and keeping it. */
   private get isWorthAMask(): boolean {

@@ -1,5 +1,6 @@
 import { selects } from "../inventory/label-index.js";
 import type { ActiveWorkload, Running } from "../inventory/running.js";
+import { keepingLast } from "../model/bounded-cache.js";
 import type { Definition } from "../model/definition.js";
 import type { Matcher } from "../model/selector.js";
 
@@ -12,8 +13,6 @@ export interface Population {
   /** Returns every member, and perhaps some workloads that `includes` rejects. */
   candidates(running: Running): Iterable<ActiveWorkload>;
 }
-
-// One of these is made for every request and term, so they are classes: closures would cost three objects each time.
 
 class Selected implements Population {
   readonly kind = "selected";
@@ -52,10 +51,10 @@ class OwnReplicas implements Population {
   }
 }
 
-export function matching(matcher: Matcher): Population {
-  return new Selected(matcher);
-}
+// Every replica of a workload asks for the same populations, so the last of each kind is kept.
+export const matching: (matcher: Matcher) => Population = keepingLast((matcher) => new Selected(matcher));
+const withId = keepingLast((id: string) => new OwnReplicas(id));
 
 export function ownReplicas({ id }: Definition): Population {
-  return new OwnReplicas(id);
+  return withId(id);
 }

@@ -4,6 +4,8 @@ import type { Population } from "./population.js";
 import { editWorkload, statingOnly, waivable } from "./remedy.js";
 import type { RelationRule } from "./rule.js";
 
+const NONE: readonly never[] = [];
+
 function claimsPorts({ relations }: Definition): boolean {
   return relations !== undefined && relations.ports.length > 0;
 }
@@ -37,7 +39,7 @@ export const ports: RelationRule<"ports"> = {
   fields: ["ports"],
 
   narrow({ cache, definition }, candidates) {
-    for (const claim of definition.relations?.ports ?? []) {
+    for (const claim of definition.relations?.ports ?? NONE) {
       cache.domainCounts(clashingWith(claim), "node").clearAbove(0, candidates);
     }
   },

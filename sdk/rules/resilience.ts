@@ -2,6 +2,8 @@ import type { DomainCounts } from "./domain-counts.js";
 import { ownReplicas } from "./population.js";
 import type { RankTerm, RuleContext } from "./rule.js";
 
+const NONE: readonly never[] = [];
+
 type Resilient = Pick<RuleContext, "inventory" | "cache" | "definition">;
 
 export function resilienceCounts({ cache, definition }: Resilient, label: string): DomainCounts {
@@ -13,14 +15,14 @@ export function resilienceCounts({ cache, definition }: Resilient, label: string
  * in question is bound there already, `itself` is 1, so that it is not counted.
  */
 export function sharedLabels(context: Resilient, slot: number, itself: 0 | 1 = 0): string[] {
-  const labels = context.definition.relations?.resilience ?? [];
+  const labels = context.definition.relations?.resilience ?? NONE;
   return labels.filter((label) => resilienceCounts(context, label).countAt(slot) > itself);
 }
 
 /** Resilience is best effort, so it ranks and never refuses. */
 export function resilienceTerms(context: Resilient): RankTerm[] {
   const { index } = context.inventory;
-  return (context.definition.relations?.resilience ?? []).map((label) => ({
+  return (context.definition.relations?.resilience ?? NONE).map((label) => ({
     weight: -1,
     keepHigher(candidates): void {
       const counts = resilienceCounts(context, label);

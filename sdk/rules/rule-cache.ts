@@ -25,6 +25,17 @@ export interface CountedNodes {
   readonly mask: Mask;
 }
 
+function findVariant(
+  variants: readonly DomainCounts[],
+  { kind }: Population,
+  topology: string,
+  countedKey: string,
+): DomainCounts | undefined {
+  for (const each of variants)
+    if (each.topology === topology && each.countedKey === countedKey && each.population.kind === kind) return each;
+  return undefined;
+}
+
 /** What the rules have computed about one inventory and may use again. Any of it can be dropped at any time. */
 export class RuleCache {
   private readonly inventory: Inventory;
@@ -76,12 +87,10 @@ export class RuleCache {
 
   /** Returns how many of the population's replicas are in each domain now. */
   domainCounts(population: Population, topology: string, counted?: CountedNodes): DomainCounts {
-    const { kind, key } = population;
+    const { key } = population;
     const countedKey = counted?.key ?? "";
     const variants = this.recentCounts.get(key) ?? this.recentCounts.set(key, this.counts.get(key) ?? []);
-    let counts = variants.find(
-      (each) => each.population.kind === kind && each.topology === topology && each.countedKey === countedKey,
-    );
+    let counts = findVariant(variants, population, topology, countedKey);
     if (!counts) {
       counts = new DomainCounts(this.inventory, this.engine, population, topology, countedKey);
       if (variants.push(counts) > MAX_VARIANTS) variants.shift();

@@ -46,6 +46,14 @@ export interface RankTerm {
   keepHigher(candidates: Mask): void;
 }
 
+export const NO_TERMS: readonly RankTerm[] = [];
+
+/** Most requests have one term at most, and then no list is copied. */
+export function joinTerms(first: readonly RankTerm[], second: readonly RankTerm[]): readonly RankTerm[] {
+  if (first.length === 0) return second;
+  return second.length === 0 ? first : [...first, ...second];
+}
+
 /** Makes a term from a function that sets the bits of its nodes in an empty mask. */
 export function rankTerm({ index }: Inventory, weight: number, setBits: (mask: Mask) => void): RankTerm {
   return {
@@ -80,7 +88,7 @@ export interface Rule<Context = RuleContext, Field extends keyof Workload = keyo
   /** Splits what `narrow` asks for into things that have names, so that a reason can say which is missing. */
   readonly requirements?: (context: Context) => { name: string; metBy: Mask }[];
   /** Returns what the rule's soft form adds to the `preference` rank. */
-  readonly preferences?: (context: Context) => RankTerm[];
+  readonly preferences?: (context: Context) => readonly RankTerm[];
   /** Returns the ways in which the rule blocks nodes, with the changes that would get past it. */
   readonly obstacles: (context: RuleContext) => Obstacle[];
 }
@@ -139,6 +147,31 @@ export interface RelationRule<Field extends RelationField = RelationField> exten
    * another node can depend on which of the two replicas is taken away.
    */
   readonly tellsApart: (context: RuleContext, one: number, other: number) => boolean;
+}
+
+/** Makes both forms of a relation from what one term asks. A hard term refuses the nodes that a soft one ranks lower. */
+export function termByTerm<Term extends { readonly hard: boolean }>(
+  termsOf: (context: RuleContext) => readonly Term[],
+  keepPassing: (context: RuleContext, term: Term, candidates: Mask) => void,
+): Required<Pick<Rule, "narrow" | "preferences">> {
+  const asPreference = (context: RuleContext, term: Term): RankTerm => ({
+    weight: -1,
+    keepHigher: (candidates) => keepPassing(context, term, candidates),
+  });
+  return {
+    narrow(context, candidates) {
+      for (const term of termsOf(context)) if (term.hard) keepPassing(context, term, candidates);
+    },
+    preferences(context) {
+      let soft: RankTerm[] | undefined;
+      for (const term of termsOf(context)) {
+        if (term.hard) continue;
+        if (soft) soft.push(asPreference(context, term));
+        else soft = [asPreference(context, term)];
+      }
+      return soft ?? NO_TERMS;
+    },
+  };
 }
 
 /** Whether a hard term that looks only into a candidate's own domain can tell the replicas on two other nodes apart. */

@@ -7,11 +7,13 @@ import { isPerMachine } from "../model/well-known-labels.js";
 import type { DomainCounts } from "./domain-counts.js";
 import { matching, ownReplicas, type Population } from "./population.js";
 import { softenEntries } from "./remedy.js";
-import type { RelationRule, RuleContext } from "./rule.js";
+import { type RelationRule, type RuleContext, termByTerm } from "./rule.js";
 import type { CountedNodes } from "./rule-cache.js";
 import { selectors } from "./selectors.js";
 import { taints } from "./taints.js";
 import { inTiers, LEAVING } from "./traits.js";
+
+const NONE: readonly never[] = [];
 
 /** The nodes that a term spreads over, which Kubernetes calls eligible, and the number of domains that they form. */
 interface EligibleNodes extends CountedNodes {
@@ -19,20 +21,22 @@ interface EligibleNodes extends CountedNodes {
 }
 
 function termsOf({ relations }: Definition): readonly SpreadTerm[] {
-  return relations?.spread ?? [];
+  return relations?.spread ?? NONE;
 }
 
 const eligibleKey = keyJoiner();
 
-/** Full and cordoned nodes are eligible, and by default so are tainted ones. Those that a plan removes are not. */
 function eligibleNodes(context: RuleContext, term: SpreadTerm): EligibleNodes {
   const { inventory, cache, constraints, tiers } = context;
-  const { topology, honorsSelectors, honorsTaints, labels, nodesKey } = term;
   const tiersKey = tiers === inventory.catalog.tiers ? "" : `(${tiers.map(({ index }) => index)})`;
-  const key = eligibleKey(nodesKey + tiersKey, constraints.commonKey);
-  const known = cache.recall<EligibleNodes>(key);
-  if (known) return known;
+  const key = eligibleKey(term.nodesKey + tiersKey, constraints.commonKey);
+  return cache.recall<EligibleNodes>(key) ?? cache.keep(key, findEligibleNodes(context, term, key));
+}
 
+/** Full and cordoned nodes are eligible, and by default so are tainted ones. Those that a plan removes are not. */
+function findEligibleNodes(context: RuleContext, term: SpreadTerm, key: string): EligibleNodes {
+  const { inventory, cache, tiers } = context;
+  const { topology, honorsSelectors, honorsTaints, labels } = term;
   const mask = subtract(inTiers(inventory, tiers), inventory.index.byTrait(LEAVING).covered);
   for (const label of labels) inventory.index.byLabel(label).keepCovered(mask);
   if (honorsSelectors) selectors.narrow(context, mask);
@@ -42,7 +46,7 @@ function eligibleNodes(context: RuleContext, term: SpreadTerm): EligibleNodes {
     if (isPerMachine(topology) || inventory.offeringAllowance(slot) === 0) setBit(mask, slot, false);
   });
   const domainCount = inventory.index.byLabel(topology).domainCountIn(mask);
-  return cache.keep(key, { key, mask: cache.charge(mask), domainCount });
+  return { key, mask: cache.charge(mask), domainCount };
 }
 
 function populationOf({ definition }: RuleContext, { workloads }: SpreadTerm): Population {
@@ -79,14 +83,7 @@ export const spread: RelationRule<"spread"> = {
   wording: "would skew the spread",
   fields: ["spread"],
 
-  narrow(context, candidates) {
-    for (const term of termsOf(context.definition)) if (term.hard) keepWithinSkew(context, term, candidates);
-  },
-
-  preferences: (context) =>
-    termsOf(context.definition)
-      .filter(({ hard }) => !hard)
-      .map((term) => ({ weight: -1, keepHigher: (candidates) => keepWithinSkew(context, term, candidates) })),
+  ...termByTerm(({ definition }) => termsOf(definition), keepWithinSkew),
 
   // Filling the emptiest domain raises the minimum, which opens the others again.
   curedByPlacing: "any",

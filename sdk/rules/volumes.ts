@@ -65,14 +65,16 @@ export const volumeTopology: RelationRule<"volumes"> = {
   scope: "relation",
   narrow(context, candidates) {
     const { inventory } = context;
-    mountsOf(context).forEach(({ name, topology }, position) => {
-      if (topology === undefined) return;
+    const mounts = mountsOf(context);
+    for (let position = 0; position < mounts.length; position++) {
+      const { name, topology } = mounts[position];
+      if (topology === undefined) continue;
       const domains = domainsOf(context, name, topology, position);
-      if (domains.length === 0) return;
+      if (domains.length === 0) continue;
       const inside = inventory.emptyMask();
       for (const domain of domains) inventory.index.byLabel(topology).setBits(domain, inside);
       intersect(candidates, inside);
-    });
+    }
   },
   curedByPlacing: "none",
   affectsOwnReplicas: (definition) => mayShare(definition, ({ topology }) => topology !== undefined),

@@ -4,7 +4,15 @@ import { forEachSlot, isEmpty, type Mask, setBit } from "../../inventory/mask.js
 import { NODE_RULES, RANKING_RELATION_RULES } from "../../rules/index.js";
 import { localityTerms } from "../../rules/locality.js";
 import { resilienceTerms } from "../../rules/resilience.js";
-import { nodesIn, type RankTerm, type Rule, type RuleContext, rankTerm } from "../../rules/rule.js";
+import {
+  joinTerms,
+  NO_TERMS,
+  nodesIn,
+  type RankTerm,
+  type Rule,
+  type RuleContext,
+  rankTerm,
+} from "../../rules/rule.js";
 import { HAS_CARDS, HOT_SPARE } from "../../rules/traits.js";
 
 /** A node's value in a rank is the sum of the weights of the terms that it is in. The highest value wins. */
@@ -18,9 +26,9 @@ export interface RankOptions {
   readonly preferCardless: boolean;
 }
 
-export function preferencesOf(context: RuleContext, rules: readonly Rule[]): RankTerm[] {
-  const terms: RankTerm[] = [];
-  for (const rule of rules) for (const term of rule.preferences?.(context) ?? []) terms.push(term);
+export function preferencesOf(context: RuleContext, rules: readonly Rule[]): readonly RankTerm[] {
+  let terms = NO_TERMS;
+  for (const rule of rules) terms = joinTerms(terms, rule.preferences?.(context) ?? NO_TERMS);
   return terms;
 }
 
@@ -52,7 +60,7 @@ export function ranksOf(
   return [
     { name: "resilience", terms: related.resilience },
     { name: "hotSpare", terms: ifAny(preferHotSpares ? 1 : -1, index.byTrait(HOT_SPARE).covered) },
-    { name: "preference", terms: [...preferencesOf(context, NODE_RULES), ...related.preference] },
+    { name: "preference", terms: joinTerms(preferencesOf(context, NODE_RULES), related.preference) },
     { name: "locality", terms: localityTerms(context) },
     { name: "unneededCards", terms: preferCardless ? ifAny(-1, index.byTrait(HAS_CARDS).covered) : [] },
   ];

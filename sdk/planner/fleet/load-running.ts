@@ -6,12 +6,13 @@ import { Binding } from "../../inventory/binding.js";
 import { slotOfNode } from "../../inventory/find-node.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { checkUnique, checkWorkload } from "../../model/consistency.js";
-import { Definition } from "../../model/definition.js";
+import { compilerOfRuns } from "../../model/define.js";
+import type { Definition } from "../../model/definition.js";
 import { type Demand, demandOn } from "../../model/demand.js";
 import { type ErrorCode, FleetfitError, type Segments, show, type Warning } from "../../model/errors.js";
 import type { Shape } from "../../model/shape.js";
 import { suggest } from "../../model/suggest.js";
-import type { Location, ReplicaStatus, RunningWorkload } from "../../model/types.js";
+import type { Location, ReplicaStatus, RunningWorkload, Workload } from "../../model/types.js";
 import { domainForRunningTask, needsDomain, settleDomain, statedDomain } from "../numa-running.js";
 import { checkInstance, checkStatedInstance, guessedStartWarnings } from "../running-instances.js";
 
@@ -98,10 +99,11 @@ function runningTasksOf(
   inventory: Inventory,
   { at: locations, ...spec }: RunningWorkload,
   position: number,
+  compile: (spec: Workload) => Definition,
 ): RunningTask[] {
   const root = ["running", position];
   checkWorkload(spec, root);
-  const definition = new Definition(spec);
+  const definition = compile(spec);
   const entries: RunningTask[] = [];
   const seen = definition.tasks.map(() => new Set<number>());
   const allTasks = [...definition.tasks.keys()];
@@ -155,8 +157,9 @@ export function loadRunning(inventory: Inventory, running: readonly RunningWorkl
     inventory.bind(binding);
     if (numa === undefined && needsDomain(inventory, binding)) withoutDomain.push(binding);
   };
+  const compile = compilerOfRuns();
   running.forEach((workload, index) => {
-    for (const entry of runningTasksOf(inventory, workload, index)) {
+    for (const entry of runningTasksOf(inventory, workload, index, compile)) {
       const { devices, definition, task } = entry;
       const needsInstance = definition.tasks[task].demand.cards.at(0)?.profile !== undefined;
       if (!devices) unnamed.push(entry);
