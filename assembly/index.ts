@@ -12,7 +12,7 @@ import { drawCosts } from "./policies/random";
 import { tryBoundsInRegisters } from "./register-screen";
 import { COSTS, lowestLane, positionOf, screen, STEP } from "./screen";
 
-export { nextDifference, subtract } from "./masks";
+export { isSubset, nextDifference, subtract } from "./masks";
 
 /** `scanBlock` leaves the slot that it found here. */
 let winner: i32 = -1;

@@ -61,8 +61,10 @@ export class Engine {
   private maskBuffers: MaskBuffer[] = [];
   private nextMaskBuffer = 0;
   private recentScans: RecentScans;
-  /** This is the address of room for the two masks of `subtract`, or 0. */
-  private operands = 0;
+  /** This is the address of room for the mask that is subtracted, or 0. */
+  private operand = 0;
+  private deferring: Mask | undefined;
+  private readonly deferred: Mask[] = [];
 
   constructor(inventory: Inventory, kernel: Kernel) {
     this.inventory = inventory;
@@ -102,8 +104,23 @@ export class Engine {
 
   /** Returns the best slot in any mask, or -1. It starts from the bounds of a recent scan, if one was like this. */
   scan(query: Query, mask: Mask): number {
-    const scan = this.recentScans.prepare(query, mask);
+    const incoming = this.recentScans.receive(mask);
+    if (mask === this.deferring) {
+      for (let other = this.deferred.pop(); other; other = this.deferred.pop()) this.subtractAt(incoming, other);
+      this.deferring = undefined;
+    }
+    const scan = this.recentScans.prepare(query);
     return this.search(query, scan.maskAddress, scan);
+  }
+
+  /**
+   * Puts off what `subtract` takes from this mask until its `scan`, which saves copying it to the kernel and back each
+   * time. Until then the mask may only be narrowed, and no task may be bound.
+   */
+  deferSubtractions(mask: Mask): void {
+    this.deferring = mask;
+    // An error may have kept the last mask from its scan.
+    if (this.deferred.length > 0) this.deferred.length = 0;
   }
 
   private search(query: Query, mask: number, cached: CachedBounds): number {
@@ -149,18 +166,22 @@ export class Engine {
 
   /** Clears from the mask the slots of the other. */
   subtract(mask: Mask, other: Mask): void {
-    if (mask.length < KERNEL_MASK_WORDS) {
-      subtract(mask, other);
-      return;
+    if (mask === this.deferring) this.deferred.push(other);
+    else if (mask.length < KERNEL_MASK_WORDS) subtract(mask, other);
+    else {
+      const { columns, arena } = this.inventory;
+      if (columns !== this.columns) this.startOver(columns);
+      const address = this.recentScans.receive(mask);
+      this.subtractAt(address, other);
+      mask.set(arena.i32.subarray(address >>> 2, (address >>> 2) + mask.length));
     }
-    const { columns, arena } = this.inventory;
-    if (columns !== this.columns) this.startOver(columns);
-    this.operands ||= arena.allocate(2 * mask.byteLength);
-    const first = this.operands >>> 2;
-    arena.i32.set(mask, first);
-    arena.i32.set(other, first + mask.length);
-    this.kernel.subtract(arena, this.operands, this.operands + mask.byteLength, mask.length);
-    mask.set(arena.i32.subarray(first, first + mask.length));
+  }
+
+  private subtractAt(address: number, other: Mask): void {
+    const { arena } = this.inventory;
+    this.operand ||= arena.allocate(other.byteLength);
+    arena.i32.set(other, this.operand >>> 2);
+    this.kernel.subtract(arena, address, this.operand, other.length);
   }
 
   private boundsOf(query: Query, { key }: Candidates): CachedBounds {
@@ -193,7 +214,7 @@ export class Engine {
     this.lastQuery = undefined;
     this.queries = this.newQueryCache();
     this.maskBuffers = [];
-    this.operands = 0;
+    this.operand = 0;
     this.recentScans = new RecentScans(columns.arena, this.kernel);
     this.parameters = new ParameterStore(columns.arena);
   }

@@ -1,7 +1,7 @@
 // This is the twin of `assembly/index.ts`, for runtimes that lack Wasm SIMD or cannot give it memory.
 import type { Arena } from "../inventory/arena.js";
 import { MAX_IDLE_SHAPES } from "../inventory/idle-shapes.js";
-import { lowestBit, subtract } from "../inventory/mask.js";
+import { isSubset, lowestBit, subtract } from "../inventory/mask.js";
 import { fits } from "./fit.js";
 import type { Kernel } from "./kernel.js";
 import { KERNEL_POLICY, MAX_STALE_BOUNDS } from "./layout.js";
@@ -178,6 +178,10 @@ export const jsKernel: Kernel = {
 
   subtract({ i32 }: Arena, mask: number, other: number, words: number): void {
     subtract(i32.subarray(mask >>> 2, (mask >>> 2) + words), i32.subarray(other >>> 2));
+  },
+
+  isSubset({ i32 }: Arena, mask: number, other: number, words: number): boolean {
+    return isSubset(i32.subarray(mask >>> 2, (mask >>> 2) + words), i32.subarray(other >>> 2));
   },
 
   nextDifference({ i32 }: Arena, mask: number, other: number, from: number, words: number): number {

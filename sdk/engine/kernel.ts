@@ -20,6 +20,7 @@ export interface Kernel {
   filter(query: Query, mask: number, words: number): void;
   /** Clears from the mask the slots of the other. */
   subtract(arena: Arena, mask: number, other: number, words: number): void;
+  isSubset(arena: Arena, mask: number, other: number, words: number): boolean;
   /** Returns the first word, at `from` or after it, in which two masks differ, or `words` if there is none. */
   nextDifference(arena: Arena, mask: number, other: number, from: number, words: number): number;
 }

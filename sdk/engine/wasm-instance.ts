@@ -10,6 +10,7 @@ export type KernelExports = {
   pick(query: number, mask: number, bounds: number, blocks: number): number;
   filter(query: number, mask: number, words: number): void;
   subtract(mask: number, other: number, words: number): void;
+  isSubset(mask: number, other: number, words: number): number;
   nextDifference(mask: number, other: number, from: number, words: number): number;
 };
 

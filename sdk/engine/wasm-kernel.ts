@@ -59,6 +59,11 @@ export class WasmKernel implements Kernel {
     else jsKernel.subtract(arena, mask, other, words);
   }
 
+  isSubset(arena: Arena, mask: number, other: number, words: number): boolean {
+    const wasm = this.exports();
+    return wasm ? wasm.isSubset(mask, other, words) !== 0 : jsKernel.isSubset(arena, mask, other, words);
+  }
+
   nextDifference(arena: Arena, mask: number, other: number, from: number, words: number): number {
     const wasm = this.exports();
     return wasm

@@ -58,11 +58,10 @@ export function overlaps(mask: Mask, other: Mask): boolean {
   return false;
 }
 
-/** The other mask may lie inside a longer array, from the word `start` on. */
-export function isSubset(mask: Mask, other: Int32Array, start = 0): boolean {
-  for (let word = 0, words = mask.length, at = start; word < words; word += 4, at += 4) {
-    const firstHalf = (mask[word] & ~other[at]) | (mask[word + 1] & ~other[at + 1]);
-    if ((firstHalf | (mask[word + 2] & ~other[at + 2]) | (mask[word + 3] & ~other[at + 3])) !== 0) return false;
+export function isSubset(mask: Mask, other: Mask): boolean {
+  for (let word = 0, words = mask.length; word < words; word += 4) {
+    const firstHalf = (mask[word] & ~other[word]) | (mask[word + 1] & ~other[word + 1]);
+    if ((firstHalf | (mask[word + 2] & ~other[word + 2]) | (mask[word + 3] & ~other[word + 3])) !== 0) return false;
   }
   return true;
 }
@@ -81,13 +80,15 @@ export function isEmpty(mask: Mask): boolean {
   return firstSlot(mask) < 0;
 }
 
+export function countBits(bits: number): number {
+  const pairs = bits - ((bits >>> 1) & 0x55555555);
+  const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
+  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
+}
+
 export function countSlots(mask: Mask): number {
   let count = 0;
-  for (let word = 0; word < mask.length; word++) {
-    const pairs = mask[word] - ((mask[word] >>> 1) & 0x55555555);
-    const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
-    count += Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
-  }
+  for (let word = 0; word < mask.length; word++) count += countBits(mask[word]);
   return count;
 }
 

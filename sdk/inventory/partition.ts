@@ -38,6 +38,8 @@ export interface Partition {
   domainAt(slot: number): number;
   /** Tells whether the node is known to be the only one in its domain. */
   isAlone(slot: number): boolean;
+  /** Returns the slot of a domain that is known to have one node, or -1. */
+  onlyMember(domain: number): number;
   /** Returns the members of the domain that has this number, if there are so many that they are kept as a mask. */
   maskOf(domain: number): Mask | undefined;
   /** Sets or clears the bits of the members of the domain that has this number. */
@@ -112,8 +114,11 @@ export class TraitPartition implements Partition {
     return this.numbers[slot];
   }
 
+  onlyMember(domain: number): number {
+    return this.onlyMembers[domain];
+  }
+
   maskOf(domain: number): Mask | undefined {
-    if (this.onlyMembers[domain] >= 0) return undefined;
     const { members } = this.byNumber[domain];
     return Array.isArray(members) ? undefined : members;
   }
@@ -228,6 +233,10 @@ export class IdPartition implements Partition {
 
   domainAt(slot: number): number {
     return slot;
+  }
+
+  onlyMember(domain: number): number {
+    return domain;
   }
 
   maskOf(): undefined {

@@ -135,12 +135,19 @@ export class DomainCounts {
   private markAbove(threshold: number, mask: Mask, on: boolean): void {
     if (threshold + 1 >= this.histogram.length) return;
     const { keys, counts } = this.counts;
+    const { domains } = this;
     for (let index = 0; index < keys.length; index++) {
       if (counts[index] <= threshold) continue;
-      const members = on ? undefined : this.domains.maskOf(keys[index]);
-      if (members) this.engine.subtract(mask, members);
-      else this.domains.markDomain(keys[index], mask, on);
+      const slot = domains.onlyMember(keys[index]);
+      if (slot >= 0) setBit(mask, slot, on);
+      else this.markShared(keys[index], mask, on);
     }
+  }
+
+  private markShared(domain: number, mask: Mask, on: boolean): void {
+    const members = on ? undefined : this.domains.maskOf(domain);
+    if (members) this.engine.subtract(mask, members);
+    else this.domains.markDomain(domain, mask, on);
   }
 
   private maskAbove(threshold: number): Mask {

@@ -32,6 +32,15 @@ export function bestOf(
   return engine.scan(request.query(tier), candidates);
 }
 
+/** Returns the best of equally ranked candidates that the request's relations allow, or -1. It overwrites the mask. */
+function bestAllowed(request: Request, tier: TierEntry, candidates: Mask): number {
+  const { engine } = request.evaluation.solver;
+  // A scope's `restrict` may read the mask.
+  if (!request.scope.restrict) engine.deferSubtractions(candidates);
+  request.narrow(candidates);
+  return engine.scan(request.query(tier), candidates);
+}
+
 /** Returns the best node for a request that relations or its scope narrow. Mostly the first stratum decides. */
 function bestNarrowed(request: Request, tier: TierEntry): number {
   const { inventory } = request;
@@ -40,10 +49,10 @@ function bestNarrowed(request: Request, tier: TierEntry): number {
   const { resilience, preference } = relationRanksOf(request);
   const isRanked = request.sharesCards || resilience.length > 0 || preference.length > 0;
   if (first.isLast || !isRanked) {
-    const candidates = request.narrow(inventory.index.borrowCopy(first.mask));
+    const candidates = inventory.index.borrowCopy(first.mask);
     const slot = isRanked
-      ? bestOf(request, tier, candidates, [{ terms: resilience }, { terms: preference }])
-      : request.evaluation.solver.engine.scan(request.query(tier), candidates);
+      ? bestOf(request, tier, request.narrow(candidates), [{ terms: resilience }, { terms: preference }])
+      : bestAllowed(request, tier, candidates);
     inventory.index.giveBack(candidates);
     if (slot >= 0 || first.isLast) return slot;
   }
