@@ -49,4 +49,5 @@ const [large, huge] = [results.get(1e5) ?? {}, results.get(1e6) ?? {}];
 verdict("full scan, 100k nodes, Wasm against JS", large.js / large.wasm, "at least", 5);
 verdict("full scan, 100k nodes, JS against objects", large.objects / large.js, "at least", 2);
 verdict("a new request through the SDK, 100k nodes, against objects", large.newObjects / large.newSdk, "at least", 20);
+verdict("full scan, 100k nodes, time against a bare sum", large.wasm / large.sum, "at most", 2.5);
 verdict("full scan, 1M nodes, time against a bare sum", huge.wasm / huge.sum, "at most", 2);
