@@ -101,6 +101,13 @@ const CASES: Record<string, Case> = {
   },
   "preempting where every victim is an elastic gang": (size) =>
     planning(fullFleet(size, { gang: { min: 2 } }), urgent(size)),
+  "preemptors and victims that each have a priority of their own": (size) => {
+    const ranked = (batch: Workload[], least: number): Workload[] =>
+      batch.map((each, index) => ({ ...each, priority: least + index }));
+    const victims = workloads(8 * size, "low", () => ({ resources: { cpu: 4 } }));
+    const preemptors = workloads(size, "urgent", () => SIX_CORES);
+    return planning(filled(fleetOf(size), ranked(victims, 0)), ranked(preemptors, victims.length));
+  },
   "a daemon preempts on every node": (size) =>
     planning(fullFleet(size), [{ id: "agent", replicas: "all", daemon: true, priority: 1, resources: { cpu: 1 } }]),
   "a gang that keeps apart is too large for any rack": (size) => {

@@ -1,4 +1,5 @@
 import type { Inventory } from "../inventory/inventory.js";
+import type { Definition } from "../model/definition.js";
 import type { Warning } from "../model/errors.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import type { Offering, Shape } from "../model/shape.js";
@@ -9,6 +10,7 @@ import {
   failureDomains,
   namesakeWarnings,
 } from "../planner/failure-domains.js";
+import { lingeringNodeWarnings, type Outages } from "../planner/lingering-nodes.js";
 
 /** Answers questions about a fleet's nodes and what runs on them, and changes nothing. Amounts are in exact units. */
 export class FleetView {
@@ -59,6 +61,11 @@ export class FleetView {
   /** Says where it is open to doubt which nodes fail together. */
   failureDomainWarnings(by: string): Warning[] {
     return namesakeWarnings(this.#inventory, by);
+  }
+
+  /** Names the workloads that may recover from the outages only once the lost nodes are deleted. */
+  lingeringNodeWarnings(outages: Outages, declared?: readonly Definition[]): Warning[] {
+    return lingeringNodeWarnings(this.#inventory, outages, declared);
   }
 
   /** Returns the resources of which the nodes have any, other than cards. */

@@ -3,8 +3,8 @@ import { declareAll } from "../planner/declare/batch.js";
 import { placingOrder } from "../planner/declare/order.js";
 import { EvaluationContext, type EvaluationOptions } from "../planner/evaluation-context.js";
 import type { FailureDomain } from "../planner/failure-domains.js";
-import { Headroom } from "../planner/moves/headroom.js";
 import { loseDomains, type Recovery } from "../planner/moves/outage.js";
+import { SurvivalProof } from "../planner/moves/survival-proof.js";
 import { PlanBuilder } from "../planner/plan-builder.js";
 import type { SolverState } from "../planner/solver-state.js";
 
@@ -13,7 +13,7 @@ export class OutageTester {
   /** This counts the replicas of the batch that did not fit even before any outage. */
   readonly unplacedBefore: number;
   readonly #evaluation: EvaluationContext;
-  readonly #headroom: Headroom;
+  readonly #proof: SurvivalProof;
 
   /** Places the batch first, as `place` would. That is never undone. */
   constructor(solver: SolverState, options: EvaluationOptions) {
@@ -22,12 +22,12 @@ export class OutageTester {
     const builder = new PlanBuilder(this.#evaluation, true);
     declareAll(builder, placingOrder(withRunningCounts(solver.inventory, options.batch ?? [])));
     this.unplacedBefore = builder.unplaced.length;
-    this.#headroom = new Headroom(this.#evaluation);
+    this.#proof = new SurvivalProof(this.#evaluation);
   }
 
   /** Returns how many replicas the outage displaces, if the other nodes are sure to have room for all. This is quick. */
   absorbs(domains: readonly FailureDomain[]): number | undefined {
-    return this.#headroom.absorbs(domains);
+    return this.#proof.absorbs(domains);
   }
 
   /** Loses the domains, and then undoes that. Counting reasons visits every node, so it is optional. */

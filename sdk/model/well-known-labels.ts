@@ -12,6 +12,9 @@ export function isPerMachine(topology: string): boolean {
   return topology === "node" || topology === "host" || topology === HOSTNAME;
 }
 
+/** Every workload that was read from Kubernetes has this label. */
+export const NAMESPACE = "k8s:namespace";
+
 /** On a running workload, the id of the one that it is another revision of. Placing that one replaces it too. */
 export const VARIANT_OF = "fleetfit:variant-of";
 

@@ -138,3 +138,24 @@ test.each([
   );
   expect(singly.flatMap((workload) => fleet.place(workload, { preempt: true }).evictions)).toEqual(evictions);
 });
+
+test("a preemptor evicts the holder of its volume, also after one that is alike but for the volume", () => {
+  const volumes = [{ name: "data", access: "one-replica" }];
+  const running = [on("a", "low", 8), on("b", "holder", 8, { priority: 1, volumes })];
+  const first = urgent(8, { ports: [{ port: 80 }] });
+  expect(victimsOf({ nodes, running }, [first, { ...first, id: "second", volumes }])).toEqual(["low/0", "holder/0"]);
+});
+
+test("preemptors of many priorities evict in one batch what they would one by one", () => {
+  for (let seed = 0; seed < 30; seed++) {
+    const random = seededRandom(seed);
+    const below = (end) => Math.floor(random() * end);
+    const many = (count, name, make) => Array.from({ length: count }, (_, index) => make(`${name}-${index}`));
+    const fleet = createFleet({ nodes: many(12, "node", (id) => cores(id, 8)) });
+    fleet.place(many(60, "low", (id) => cores(id, 1 + below(3), { priority: 25 * below(4) })));
+    const batch = many(30, "high", (id) => cores(id, 2 + below(3), { priority: below(100) }));
+    const together = fleet.plan(batch, { preempt: true }).evictions;
+    const inTurn = batch.toSorted((a, b) => b.priority - a.priority);
+    expect(together).toEqual(inTurn.flatMap((each) => fleet.place(each, { preempt: true }).evictions));
+  }
+});

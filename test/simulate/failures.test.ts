@@ -101,6 +101,56 @@ test("racks of one name in two zones are lost apart, and named as unchecked", as
   expect(heard).toMatchObject([{ code: "namesake-racks", unchecked: true, objects: ["r1"] }]);
 });
 
+describe("a Kubernetes workload whose spread would go on counting the lost nodes is named as unchecked", () => {
+  const nodes = [..."aabb"].map((zone, index) => node(`n${index}`, 4, { zone, disk: index % 2 ? "ssd" : "hdd" }));
+  const spread = (more) => ({ spread: [{ topology: "zone", ...more }] });
+  test.each([
+    ["when a zone is lost", { by: "zone" }, spread(), true],
+    ["but not when one of a zone's nodes is", { by: "node" }, spread(), false],
+    ["unless it may use no other there", { by: "node" }, { ...spread(), require: { disk: "ssd" } }, true],
+    ["or both are lost at once", { by: "node", lose: 2 }, spread(), true],
+    ["not if it honours taints", { by: "zone" }, spread({ nodeTaintsPolicy: "Honor" }), false],
+    ["nor if it is soft", { by: "zone" }, spread({ hard: false }), false],
+    ["nor if it is not from Kubernetes", { by: "zone" }, { ...spread(), labels: {} }, false],
+  ])("%s", async (_, outages, rules, isNamed) => {
+    const web = cores("web", 1, { replicas: 2, labels: { "k8s:namespace": "shop" }, ...rules });
+    const running = [{ ...web, ...at("n1", "n3") }];
+    for (const inputs of [{ fleet: { nodes }, workloads: [web] }, { fleet: { nodes, running } }]) {
+      const heard = [];
+      await failures({ ...inputs, ...outages, onWarning: (warning) => heard.push(warning) });
+      expect(heard).toMatchObject(isNamed ? [{ code: "lingering-nodes", unchecked: true, objects: ["web"] }] : []);
+    }
+  });
+});
+
+test("a case is not survived by the nodes that an earlier case provisioned", async () => {
+  // The 20 replacements of `batch` take the fleet past 256 slots, which makes every mask longer.
+  const spare = Array.from({ length: 250 }, (_, index) => `n${index}`);
+  const inRack = (id, rack, cpu = 1, pool = "fixed") => node(id, cpu, { rack }, { pool });
+  const fixed = { pools: ["fixed"] };
+  const ports = [{ port: 80 }];
+  const fleet = {
+    pools: [
+      { name: "fixed", tiers: [{ name: "own" }] },
+      { name: "cloud", tiers: [{ name: "rented", candidateInstanceTypes: [type] }] },
+    ],
+    nodes: [
+      inRack("a", "r0"),
+      { ...inRack("big", "r1", 80, "cloud"), tier: "rented" },
+      inRack("b", "r2"),
+      ...spare.map((id) => inRack(id, "r3")),
+    ],
+    running: [
+      cores("web", 1, { ...fixed, ...at("a") }),
+      cores("batch", 4, { pools: ["cloud"], apart: [{ workloads: { app: "none" } }], ...at(...Array(20).fill("big")) }),
+      cores("edge", 1, { ...fixed, ports, ...at("b") }),
+      { id: "proxy", ...fixed, ports, ...at(...spare) },
+    ],
+  };
+  const { cases } = await failures({ fleet, by: "rack" });
+  expect(cases.find(({ lost }) => lost[0] === "r2").unplaced).toBe(1);
+});
+
 test("a fleet on which nothing runs is not said to survive unremarked", async () => {
   const heard = [];
   await failures({ fleet: { nodes }, onWarning: (warning) => heard.push(warning) });

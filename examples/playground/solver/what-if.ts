@@ -74,6 +74,10 @@ function domainOf(fleet: Fleet, mapNodes: MapNodes, { label, name, zone }: Outag
   }));
 }
 
+function lingeringAfter(fleet: Fleet, loss: Loss): Warning[] {
+  return new FleetHandle(fleet).read((state) => state.lingeringNodeWarnings({ domains: [loss], lose: 1 }));
+}
+
 function drain(fleet: Fleet, mapNodes: MapNodes, { nodes, offerings }: Loss, { placedBy }: Solved): Effect {
   const plan = fleet.drain({ node: [...nodes, ...offerings] }, { placedBy });
   fleet.apply(plan);
@@ -134,6 +138,7 @@ export function whatIf(solved: Solved, usages: readonly NodeUsage[], outages: re
     for (const id of domain.offerings) offerings.add(id);
     const loss = { nodes: domain.nodes, offerings: [...offerings] };
     if (loss.nodes.length === 0) return { outage, nodes: 0, moves: [], stranded: [], provisions: [], warnings: [] };
+    if (outage.action === "fail") domain.doubts.push(...lingeringAfter(fleet, loss));
     const { answer, warnings } = solved.withWarnings(() =>
       ({ fail, drain })[outage.action](fleet, mapNodes, loss, solved),
     );

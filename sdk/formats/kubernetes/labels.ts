@@ -3,13 +3,13 @@
 import { compareText, put } from "../../model/dictionary.js";
 import { resourceOfKey } from "../../model/selector.js";
 import type { Labels } from "../../model/types.js";
-import { WELL_KNOWN } from "../../model/well-known-labels.js";
+import { NAMESPACE, WELL_KNOWN } from "../../model/well-known-labels.js";
 
 export { HOSTNAME } from "../../model/well-known-labels.js";
 
 const PREFIX = "k8s:";
 
-export const NAMESPACE = `${PREFIX}namespace`;
+export { NAMESPACE };
 /** A pod carries each label of its namespace under this prefix. */
 export const NAMESPACE_LABEL = `${NAMESPACE}/`;
 export const TERMINATING = `${PREFIX}terminating`;

@@ -6,7 +6,8 @@ import { show, type Warning } from "../../model/errors.js";
 import { groupBy } from "../../model/group-by.js";
 import type { ConsolidateOptions } from "../../model/options.js";
 import type { Consolidation } from "../../model/results.js";
-import { namesakeWarnings } from "../failure-domains.js";
+import { failureDomains, namesakeWarnings } from "../failure-domains.js";
+import { lingeringNodeWarnings } from "../lingering-nodes.js";
 
 /** A workload that does not state its architecture may still have an image for only one. */
 function changesOfArchitecture({ nodes, offerings }: Inventory, { moves, provisions }: Consolidation): Warning[] {
@@ -61,12 +62,17 @@ function missingHeadroom({ summary, removals }: Consolidation, { headroom }: Con
   return [{ code: "too-little-headroom", message }];
 }
 
+function lingeringAfterOutage(inventory: Inventory, { survive }: ConsolidateOptions): Warning[] {
+  return survive ? lingeringNodeWarnings(inventory, { domains: failureDomains(inventory, survive), lose: 1 }) : [];
+}
+
 export function warningsAbout(inventory: Inventory, plan: Consolidation, options: ConsolidateOptions): Warning[] {
   return [
     ...changesOfArchitecture(inventory, plan),
     ...burstableTypes(plan),
     ...scheduledBudgets(inventory, plan),
     ...missingHeadroom(plan, options),
+    ...lingeringAfterOutage(inventory, options),
     ...namesakeWarnings(inventory, options.survive),
   ];
 }

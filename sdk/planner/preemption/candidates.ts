@@ -19,6 +19,10 @@ export interface Nomination {
   readonly victims: Victims;
 }
 
+/** From these values of `tasksPerWorkload` on, levels for any node give the floor, and then each node's first bound too. */
+const WORTH_FLEET_LEVELS = 1;
+const WORTH_LOOSE_BOUNDS = 4;
+
 const BELOW_ANY_COST: PreemptionCost = { budgetViolations: -1, highestPriority: 0, victimCount: 0 };
 
 /** Returns the nodes that pass the preemptor's scope, and the relations which no eviction can cure. */
@@ -41,7 +45,9 @@ function haveSameRelations(a: Request, b: Request): boolean {
   const isRepelledAlike =
     a.repelledBy.length === b.repelledBy.length && a.repelledBy.every(({ key }, at) => key === b.repelledBy[at].key);
   if (!isRepelledAlike || a.definition === b.definition) return isRepelledAlike;
-  return a.definition.relations === b.definition.relations || a.definition.admissionKey === b.definition.admissionKey;
+  const [one, other] = [a.definition.relations, b.definition.relations];
+  // The key leaves out volumes.
+  return one === other || (!one?.volumes && !other?.volumes && a.definition.admissionKey === b.definition.admissionKey);
 }
 
 /** Returns the nodes, if any, that run an evictable replica which may be in the way of the preemptor's relations. */
@@ -84,8 +90,8 @@ export class Candidates {
     this.workloadsRead = load.history.workloads.length;
     this.suitable = intersect(existingInTiers(inventory, tiers), preemptor.suitable);
     const ratio = tasksPerWorkload(preemptor, countSlots(eligibleNodes(preemptor, this.suitable) ?? this.suitable));
-    const levels = ratio >= 1 ? load.levelsOfAnyNode(preemptor, this.query) : undefined;
-    const loose = ratio > 4 ? levels : undefined;
+    const levels = ratio >= WORTH_FLEET_LEVELS ? load.levelsOfAnyNode(preemptor, this.query) : undefined;
+    const loose = ratio > WORTH_LOOSE_BOUNDS ? levels : undefined;
     const lowest = levels?.at(0)?.priority;
     const floor =
       lowest === undefined ? BELOW_ANY_COST : { budgetViolations: 0, highestPriority: lowest, victimCount: 1 };
@@ -110,7 +116,7 @@ export class Candidates {
     if (eligible && preemptor.isRelated)
       intersect(eligible, obstructed ? unite(obstructed.slice(), preemptor.allowed) : preemptor.allowed);
     const tried = new Map<number, Victims | undefined>();
-    const fleeting: number[] = [];
+    const uncacheable: number[] = [];
     let nomination: Nomination | undefined;
     tree.search(eligible, (leaf) => {
       const { slot } = leaf;
@@ -127,12 +133,12 @@ export class Candidates {
       const victims = cheapestVictims(preemptor, slot, load.crowds.at(preemptor, slot));
       tried.set(slot, victims);
       // Where victims are in the way of a relation, the cost changes with what runs on other nodes.
-      if (obstructed && has(obstructed, slot)) fleeting.push(slot);
+      if (obstructed && has(obstructed, slot)) uncacheable.push(slot);
       else this.dryRuns.add(slot, victims);
       leaf.setCost(victims);
       return false;
     });
-    for (const slot of fleeting) tree.reset(slot);
+    for (const slot of uncacheable) tree.reset(slot);
     load.skipDryRuns(preemptor);
     return nomination;
   }

@@ -37,7 +37,7 @@ export class Crowd {
   }
 }
 
-/** Keeps the crowds of some nodes up to date, for the preemptors of one plan that have the same priority. */
+/** Keeps the crowds of some nodes up to date, for the preemptors of one plan that may evict the same tasks. */
 export class Crowds {
   private readonly bySlot = new Map<number, Crowd>();
   private eventCount = 0;

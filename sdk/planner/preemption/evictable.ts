@@ -3,12 +3,10 @@ import type { Query, Term } from "../../engine/query.js";
 import type { Binding } from "../../inventory/binding.js";
 import type { Columns } from "../../inventory/columns.js";
 import { type ActiveWorkload, RECENT_EVENTS } from "../../inventory/running.js";
-import { BoundedCache } from "../../model/bounded-cache.js";
 import type { Definition } from "../../model/definition.js";
 import type { Demand } from "../../model/demand.js";
 import { Multimap } from "../../model/multimap.js";
 import type { Request } from "../decision/request.js";
-import type { PlanBuilder } from "../plan-builder.js";
 import { freedBy, isEvictable, type PreemptionCost, priorityAsVictim, yieldsTo } from "./cost.js";
 import { Crowds, MIN_CROWD } from "./crowds.js";
 
@@ -105,7 +103,7 @@ export interface History {
   readonly workloads: Definition[];
 }
 
-/** One of these serves the preemptors of a plan that have the same priority and name the same resources. */
+/** One of these serves the preemptors of a plan that may evict the same tasks and name the same resources. */
 export class EvictableLoad {
   readonly crowds = new Crowds();
   history: History = { slots: [], workloads: [] };
@@ -243,16 +241,4 @@ export class EvictableLoad {
     if (!hasGang) this.bySlot.set(slot, levels);
     return levels;
   }
-}
-
-const loadsByBuilder = new WeakMap<PlanBuilder, BoundedCache<string, EvictableLoad>>();
-const MAX_CACHED_LOADS = 8;
-
-/** The result is valid until the fleet changes. A dry run, which leaves the fleet as it was, does no harm. */
-export function evictableLoad(builder: PlanBuilder, preemptor: Request): EvictableLoad {
-  const loads = loadsByBuilder.get(builder) ?? new BoundedCache({ limit: MAX_CACHED_LOADS });
-  loadsByBuilder.set(builder, loads);
-  let key = `${preemptor.definition.priority}`;
-  for (const { resource } of preemptor.query().terms) key += `\0${resource ?? ""}`;
-  return loads.getOrCompute(key, () => new EvictableLoad()).catchUp(preemptor);
 }

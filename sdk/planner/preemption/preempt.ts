@@ -4,7 +4,8 @@ import { admissionRefusal } from "../../rules/admission.js";
 import type { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { Candidates } from "./candidates.js";
-import { type EvictableLoad, evictableLoad } from "./evictable.js";
+import type { EvictableLoad } from "./evictable.js";
+import { evictableLoad } from "./loads.js";
 
 /** Equivalent preemptors in one plan share their candidates, so a large batch scans the fleet once. */
 const candidatesByLoad = new WeakMap<EvictableLoad, BoundedCache<string, Candidates>>();

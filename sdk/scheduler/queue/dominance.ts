@@ -1,5 +1,5 @@
-// Lets a smaller job fail for the larger ones behind it. A gang, or a job that a quota or a relation holds back, needs
-// more than any one node can tell, so every end of a replica would wake all of them.
+// Skips a job while a smaller, otherwise equal one ahead of it cannot start. A gang, or a job that a quota or a relation
+// holds back, needs more than any one node can tell, so every end of a replica would wake all of them.
 //
 // Classes are of one _family_ if they wait for the same thing and differ only in their CPU and memory. A class is
 // _dominated_ by one of its family that is ahead of it and asks for no more: while that one cannot start, nor can it.
@@ -19,7 +19,7 @@ function isPlainGang({ definition, batchSize, held, isRepelled }: QueuedJob): bo
 
 /**
  * Says whether the job is refused wherever a smaller one with the same relations and repelling terms is. One with `with`
- * or `spread` must be tried in any case, since only a try drops a reservation of its that is out of date.
+ * or `spread` must be tried in any case, since only a try drops its stale reservation.
  */
 function isHeldLikeOthers({ definition, held, isService, isRepelled, repellingTerms }: QueuedJob): boolean {
   const { with: partners = [], spread = [] } = definition.relations ?? {};

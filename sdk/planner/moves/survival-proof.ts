@@ -1,5 +1,6 @@
-// Proves that an outage is survived, without placing anything. Losing a node takes one node from a replica's choices, and
-// so does placing another replica. If it has more choices than an outage can take, one is left whatever the policy picks.
+// Proves that an outage is survived, without placing anything. Losing a node takes at most one node from a replica's
+// choices, and so does placing another replica. So if each has as many choices as there are lost nodes and displaced
+// replicas together, one is left whatever the policy picks.
 import type { Inventory } from "../../inventory/inventory.js";
 import { countSlots, forEachSlot, intersect, type Mask } from "../../inventory/mask.js";
 import { BoundedCache, memoize } from "../../model/bounded-cache.js";
@@ -38,7 +39,7 @@ function tiersBeforeProvisioning({ tiers, definition }: Request): readonly TierE
 }
 
 /** It is valid for one state of the fleet. The fleet may change between two questions, if that is rolled back. */
-export class Headroom {
+export class SurvivalProof {
   private readonly evaluation: EvaluationContext;
   private readonly inventory: Inventory;
   private readonly choices = new Map<Definition, number>();
@@ -80,7 +81,8 @@ export class Headroom {
 
   /**
    * Returns a lower bound on the number of nodes that take a replica now, and go on doing so until they are lost or are
-   * given another replica. A spread over larger domains always allows some domain, so the poorest one is counted.
+   * given another replica. A zone spread always allows its emptiest zone. That could be any, so the count is for the zone
+   * with the fewest fitting nodes.
    */
   private countChoices(definition: Definition): number {
     const { index } = this.inventory;
@@ -108,7 +110,8 @@ export class Headroom {
 
   private roomFor(request: Request, topology: string | undefined): Room {
     const tiers = tiersBeforeProvisioning(request);
-    const key = `${request.key}\0${tiers.length} ${topology ?? ""}`;
+    // A rollback does not undo the growth of the masks.
+    const key = `${request.key}\0${tiers.length} ${this.inventory.capacity} ${topology ?? ""}`;
     const known = this.rooms.get(key);
     if (known) return known;
     const nodes = request.keepFitting(intersect(existingInTiers(this.inventory, tiers), request.suitable));
@@ -128,7 +131,7 @@ export class Headroom {
     return occupied.length < domains.domainCount ? 0 : occupied.reduce((a, b) => Math.min(a, b));
   }
 
-  /** A label that no node has is such a topology too. */
+  /** Says whether each domain has one node. That holds for a label that no node has. */
   private readonly isPerNode = memoize((topology: string): boolean => {
     const { domainCount, covered } = this.inventory.index.byLabel(topology);
     return domainCount === countSlots(covered);
