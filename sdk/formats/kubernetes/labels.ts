@@ -5,11 +5,10 @@ import { resourceOfKey } from "../../model/selector.js";
 import type { Labels } from "../../model/types.js";
 import { NAMESPACE, WELL_KNOWN } from "../../model/well-known-labels.js";
 
-export { HOSTNAME } from "../../model/well-known-labels.js";
+export { HOSTNAME, NAMESPACE } from "../../model/well-known-labels.js";
 
 const PREFIX = "k8s:";
 
-export { NAMESPACE };
 /** A pod carries each label of its namespace under this prefix. */
 export const NAMESPACE_LABEL = `${NAMESPACE}/`;
 export const TERMINATING = `${PREFIX}terminating`;

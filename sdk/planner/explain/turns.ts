@@ -84,7 +84,7 @@ export interface PlanWithTurns {
 
 /**
  * Makes a plan that can be explained without being made again: the journal leads back to each turn. `explain` must be
- * called in the same transaction, and leaves the inventory as the plan has.
+ * called in the same transaction, and only once, since going back forgets where evicted replicas left their volumes.
  */
 export function planWithTurns(
   solver: SolverState,
