@@ -85,7 +85,9 @@ export function mainReason(reasons: readonly ReasonCount[]): string {
   const [main] = causes.sort((a, b) => b.nodes - a.nodes);
   if (!main) return "no node or instance type to use";
   const nearest = causes.reduce((best, cause) => (nearness(cause) > nearness(best) ? cause : best));
-  return describeReason(main) + (nearest === main ? "" : `; elsewhere ${describeReason(nearest)}`);
+  // Where no node gets past the node rules, the nodes that the user means may be among the fewer.
+  const other = nearness(nearest) === 0 ? causes.at(1) : nearest;
+  return describeReason(main) + (other && other !== main ? `; elsewhere ${describeReason(other)}` : "");
 }
 
 const NO_POOL = "no such pool";

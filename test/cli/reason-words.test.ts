@@ -15,6 +15,13 @@ test.each([
   [[noCards, full, skewed(2)], "no L4 GPU; elsewhere would skew the spread"],
   [[full, skewed(2)], "not enough cpu; elsewhere would skew the spread"],
   [[full, skewed(9)], "would skew the spread"],
+  [
+    [
+      { reason: "selector-mismatch", nodes: 6 },
+      { reason: "untolerated-taint", nodes: 4 },
+    ],
+    "labels do not match; elsewhere taint not tolerated",
+  ],
 ])("the main reason adds what stops the nodes that come nearest (%#)", (reasons, words) => {
   expect(mainReason(reasons)).toBe(words);
 });
