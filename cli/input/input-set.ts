@@ -146,8 +146,13 @@ export class InputSet {
 
   /** Returns the workloads that saving a fleet to this path would lose, if it is one of the inputs. */
   workloadsIn(path: string): Workload[] | undefined {
-    const [, input] = [...this.#opened].find(([opened]) => this.#host.isSameFile(opened, path)) ?? [];
+    const input = this.openedAt(path);
     return input?.holds().includes("workloads") ? input.workloads() : undefined;
+  }
+
+  /** Returns the input that was read from this file, under any of its names. */
+  openedAt(path: string): Input | undefined {
+    return [...this.#opened].find(([opened]) => this.#host.isSameFile(opened, path))?.[1];
   }
 
   /** Runs a step of the solver. An error that it finds in what was last read gets its file and line. */

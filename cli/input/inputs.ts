@@ -1,5 +1,6 @@
 import type { FleetFlags, SaveFlags } from "../flags.js";
 import { noteWarning } from "../output/answer.js";
+import { checkSaveTarget } from "../output/overwrite.js";
 import { isSameFile, nameOf, readText } from "./files.js";
 import type { InputHost } from "./host.js";
 import { InputSet, type InputSettings } from "./input-set.js";
@@ -15,5 +16,6 @@ const HOST: InputHost = {
 export class Inputs extends InputSet {
   constructor(flags: FleetFlags & SaveFlags, { onWarning = noteWarning, ...settings }: Partial<InputSettings> = {}) {
     super(HOST, flags, { ...settings, onWarning });
+    checkSaveTarget(flags);
   }
 }

@@ -98,10 +98,11 @@ export async function readOptions(kind: SimulationKind, flags: SimulateFlags): P
 }
 
 /** Checks the output paths before the runs start, so that a typo neither wastes the runs nor overwrites an input. */
-export function checkOutputs({ csv, report, fleet = [], variant = [], workloads = [] }: SimulateFlags): void {
+export function checkOutputs(flags: SimulateFlags): void {
+  const { csv, report, fleet = [], variant = [], workloads = [], prices = [], profiles = [] } = flags;
   const real = (path: string): string =>
     existsSync(path) && !path.startsWith("/dev/") ? realpathSync(path) : resolve(path);
-  const taken = new Set([...fleet, ...variant, ...workloads].map(real));
+  const taken = new Set([...fleet, ...variant, ...workloads, ...prices, profiles].flat().map(real));
   for (const file of [csv, report].filter((path) => path !== undefined)) {
     if (taken.has(real(file)))
       throw new FleetfitError("contradiction", "this command already uses it; write to another file", { file });

@@ -105,6 +105,41 @@ describe("--save", () => {
     expect(fleetfit(`convert ${name} --json`, { cwd }).json()).toMatchObject({ ...both, running: [{ id: "w" }] });
   });
 
+  const kubernetes = (kind, more) => ({ apiVersion: "v1", kind, metadata: { name: "x" }, ...more });
+  const dump = kubernetes("Node", { status: { allocatable: { cpu: 4, pods: 9 } } });
+  const pod = kubernetes("Pod", { spec: { containers: [{ name: "c" }] } });
+  const inputs = {
+    ...files,
+    "x.json": { workloads: [cores("x", 1)] },
+    "both.json": { ...files["f.yaml"], ...files["w.yaml"] },
+    "dump.json": dump,
+    "all.json": { apiVersion: "v1", kind: "List", items: [dump, pod] },
+  };
+
+  test.each([
+    [PLACE, "w.yaml", "it was given as --workloads"],
+    ["rebalance -f f.yaml -w w.yaml", "w.yaml", "it was given as --workloads"],
+    [`${PLACE} --mix x.json`, "x.json", "it was given as --mix"],
+    ["drain --node a -f f.yaml --profiles x.json", "x.json", "it was given as --profiles"],
+    ["consolidate -f f.yaml --prices x.json", "x.json", "it was given as --prices"],
+    ["convert f.yaml --prices x.json", "x.json", "it was given as --prices"],
+    ["place -f all.json -w all.json", "all.json", "it gives workloads in the format kubernetes"],
+    ["convert dump.json", "dump.json", "it is the file to convert"],
+    ["convert w.yaml --to kubernetes", "w.yaml", "it is the file to convert"],
+    ["convert both.json --as fleet", "both.json", "it is the file to convert"],
+  ])("%s leaves %s as it is", (line, name, why) => {
+    const { status, stdout, stderr, cwd } = fleetfit(`${line} --save ./${name}`, { files: inputs });
+    expect(stderr).toContain(`${name}: ${why}, and --save would replace it; save to another file`);
+    expect([status, stdout, JSON.parse(readFileSync(join(cwd, name), "utf8"))]).toEqual([2, "", inputs[name]]);
+  });
+
+  test("warns when it replaces a fleet of another format", () => {
+    const line = "place -f dump.json -w w.yaml --save dump.json --json";
+    const { json, cwd } = fleetfit(line, { files: inputs });
+    expect(json().warnings).toMatchObject([{ code: "format-replaced" }]);
+    expect(fleetfit(line, { cwd }).json().warnings).toEqual([]);
+  });
+
   test.each(["f.yaml", "new.yaml"])("follows a link to %s", (target) => {
     const cwd = scratchFolder(files);
     symlinkSync(target, join(cwd, "link"));
