@@ -13,6 +13,7 @@ import { areInterdependent } from "../planner/declare/batch.js";
 import { declare } from "../planner/declare/declare.js";
 import { placingOrder } from "../planner/declare/order.js";
 import { EvaluationContext } from "../planner/evaluation-context.js";
+import { downNodeWarnings } from "../planner/fleet/down-nodes.js";
 import type { Fleet } from "../planner/fleet/fleet.js";
 import { LiveFleet } from "../planner/fleet/live-fleet.js";
 import { uncheckedWarnings } from "../planner/fleet/warnings.js";
@@ -72,11 +73,13 @@ export class ShardedPlanner {
         options.optimize || areInterdependent(definitions)
           ? makePlan(this.#solver, definitions, options)
           : await this.#planInWindows(withRunningCounts(inventory, definitions), options, signal);
-      return plan;
     } finally {
       if (!plan || !commit) inventory.rollback(0);
       inventory.commit();
     }
+    if (settings.onWarning)
+      for (const warning of downNodeWarnings(inventory, plan, definitions)) settings.onWarning(warning);
+    return plan;
   }
 
   async #planInWindows(definitions: readonly Definition[], options: PlanOptions, signal: AbortSignal): Promise<Plan> {

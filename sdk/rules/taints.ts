@@ -3,7 +3,7 @@ import type { Shape, ShapeTaint } from "../model/shape.js";
 import type { Toleration } from "../model/types.js";
 import { editWorkload, type Remedy } from "./remedy.js";
 import type { NodeContext, NodeRule } from "./rule.js";
-import { TAINTS } from "./traits.js";
+import { marksDown, TAINTS } from "./traits.js";
 
 type Context = NodeContext<"tolerations">;
 type TaintFilter = (taint: ShapeTaint) => boolean;
@@ -62,8 +62,11 @@ export const taints: NodeRule<"tolerations"> = {
   obstacles(context) {
     if (taintedDomains(context, isHard).length === 0) return [];
     const remediesFor = memoize((shape: Shape) => {
+      const blocking = untolerated(context, shape, isHard);
+      // A toleration would get the replica onto a node that is down, but it would not start there.
+      if (blocking.some(marksDown)) return undefined;
       // One toleration covers a key and value that the node lists with several effects.
-      const remedies = untolerated(context, shape, isHard).map(tolerate);
+      const remedies = blocking.map(tolerate);
       return [...new Map(remedies.map((remedy) => [remedy.topic, remedy])).values()];
     });
     return [{ kind: "node-property", remediesAt: (slot) => remediesFor(context.inventory.nodes.shape(slot)) }];

@@ -5,7 +5,7 @@ import type { Trait } from "../inventory/node-index.js";
 import { CAPABILITIES } from "../model/capabilities.js";
 import type { TierEntry } from "../model/catalog.js";
 import { own } from "../model/dictionary.js";
-import type { Shape } from "../model/shape.js";
+import type { Shape, ShapeTaint } from "../model/shape.js";
 
 /** Makes a trait that a node either has or lacks. Its partition's `covered` mask holds the nodes that have it. */
 function flagTrait(name: string, test: (shape: Shape) => boolean): Trait {
@@ -17,6 +17,11 @@ export const TAINTS: Trait = {
   name: "taints",
   read: ({ taints }) => (taints.length > 0 ? JSON.stringify(taints) : undefined),
 };
+const DOWN_TAINT = /^node\.kubernetes\.io\/(unreachable|not-ready|out-of-service)$/;
+/** Tells whether the taint says that nothing can start on its node. */
+export const marksDown = ({ key }: ShapeTaint): boolean => DOWN_TAINT.test(key);
+/** A node's value is the key of the taint that marks it as down. */
+export const DOWN: Trait = { name: "down", read: ({ taints }) => taints.find(marksDown)?.key };
 export const HOT_SPARE = flagTrait("hotSpare", ({ hotSpare }) => hotSpare);
 export const LEAVING = flagTrait("leaving", ({ isLeaving }) => isLeaving);
 export const HAS_CARDS = flagTrait("cards", ({ cards }) => cards.length > 0);

@@ -7,6 +7,7 @@ import { groupBy } from "../../model/group-by.js";
 import type { ConsolidateOptions } from "../../model/options.js";
 import type { Consolidation } from "../../model/results.js";
 import { failureDomains, namesakeWarnings } from "../failure-domains.js";
+import { downNodeWarnings } from "../fleet/down-nodes.js";
 import { lingeringNodeWarnings } from "../lingering-nodes.js";
 
 /** A workload that does not state its architecture may still have an image for only one. */
@@ -71,6 +72,7 @@ export function warningsAbout(inventory: Inventory, plan: Consolidation, options
     ...changesOfArchitecture(inventory, plan),
     ...burstableTypes(plan),
     ...scheduledBudgets(inventory, plan),
+    ...downNodeWarnings(inventory, plan),
     ...missingHeadroom(plan, options),
     ...lingeringAfterOutage(inventory, options),
     ...namesakeWarnings(inventory, options.survive),

@@ -40,6 +40,7 @@ import { rollingDrain } from "../moves/rolling/rolling-drain.js";
 import { addNodes, release, removeNode, updateNode } from "../node-changes.js";
 import { makePlan } from "../plan.js";
 import type { Settings, SolverState } from "../solver-state.js";
+import { downNodeWarnings } from "./down-nodes.js";
 import type { Fleet } from "./fleet.js";
 import { unboughtWarnings } from "./unbought.js";
 import { checkProfiles } from "./unknown-profiles.js";
@@ -116,9 +117,14 @@ export class LiveFleet implements Fleet {
 
   rebalance(options: RebalanceOptions = NO_OPTIONS): Plan {
     const { workloads, maxMoves = Number.POSITIVE_INFINITY } = parse(rebalanceOptionsSchema, options, ["options"]);
-    if (workloads === undefined) return this.#state.peek((solver) => rebalance(solver, maxMoves));
-    const definitions = this.#checked(defineAll(workloads, this.#settings.profiles), workloads);
-    return this.#state.peek((solver) => makeRoom(solver, definitions, maxMoves));
+    const definitions =
+      workloads === undefined ? undefined : this.#checked(defineAll(workloads, this.#settings.profiles), workloads);
+    const plan = this.#state.peek((solver) =>
+      definitions ? makeRoom(solver, definitions, maxMoves) : rebalance(solver, maxMoves),
+    );
+    if (this.#settings.onWarning)
+      this.#warn(this.#state.peek(({ inventory }) => downNodeWarnings(inventory, plan, definitions)));
+    return plan;
   }
 
   consolidate(options: ConsolidateOptions = NO_OPTIONS): Consolidation {
@@ -192,12 +198,13 @@ export class LiveFleet implements Fleet {
     return this.#planned(how, definitions, (solver) => planner(solver, definitions, checked));
   }
 
-  /** Makes a plan, and warns of the replicas for which no node could be bought in the fleet as the plan leaves it. */
+  /** Makes a plan, and warns of replicas that no node could be bought for, or that go on a node that is down. */
   #planned(how: "peek" | "change", declared: readonly Definition[], planner: (solver: SolverState) => Plan): Plan {
     if (!this.#settings.onWarning) return this.#state[how](planner);
     const [plan, warnings] = this.#state[how]((solver) => {
       const made = planner(solver);
-      return [made, unboughtWarnings(solver, made.unplaced, declared)] as const;
+      const unbought = unboughtWarnings(solver, made.unplaced, declared);
+      return [made, [...unbought, ...downNodeWarnings(solver.inventory, made, declared)]] as const;
     });
     this.#warn(warnings);
     return plan;

@@ -1,0 +1,32 @@
+// A replica that tolerates the taint of a dead node is bound to it, as kube-scheduler would bind it, but never starts.
+import type { Inventory } from "../../inventory/inventory.js";
+import type { Definition } from "../../model/definition.js";
+import { show, type Warning } from "../../model/errors.js";
+import type { Plan } from "../../model/results.js";
+import { DOWN } from "../../rules/traits.js";
+
+/** `declared` holds the workloads that may not run yet. Daemons and per-node workloads belong on every node. */
+export function downNodeWarnings(inventory: Inventory, plan: Plan, declared: readonly Definition[] = []): Warning[] {
+  const down = inventory.index.byTrait(DOWN);
+  if (down.domainCount === 0) return [];
+  const taintAt = (node: string): string | undefined => {
+    const slot = inventory.nodes.slotOf(node);
+    return slot === undefined ? undefined : down.valueAt(slot);
+  };
+  const arrivals = [
+    ...plan.placements.filter(({ node }) => taintAt(node)),
+    ...plan.moves.filter(({ to }) => taintAt(to)).map(({ workload, to }) => ({ workload, node: to })),
+  ];
+  if (arrivals.length === 0) return [];
+  const byId = new Map(declared.map((definition) => [definition.id, definition]));
+  const doomed = arrivals.filter(({ workload }) => {
+    const definition = byId.get(workload) ?? inventory.running.get(workload)?.definition;
+    return !definition?.perNode && !definition?.spec.daemon;
+  });
+  if (doomed.length === 0) return [];
+  const [{ workload, node }] = doomed;
+  const objects = [...new Set(doomed.map((each) => each.workload))];
+  const others = doomed.length > 1 ? `, and likewise for ${doomed.length - 1} more` : "";
+  const message = `a replica of ${show(workload)} goes on the node ${show(node)}, whose taint ${taintAt(node)} says that it is down${others}; it would be bound there but would not start, so stop tolerating that taint`;
+  return [{ code: "node-down", message, unchecked: true, objects }];
+}
