@@ -8,7 +8,7 @@ import {
   type FailureDomain,
   failureDomainAt,
   failureDomains,
-  namesakeWarnings,
+  outageWarnings,
 } from "../planner/failure-domains.js";
 import { lingeringNodeWarnings, type Outages } from "../planner/lingering-nodes.js";
 
@@ -58,9 +58,9 @@ export class FleetView {
     return failureDomainAt(this.#inventory, by, address);
   }
 
-  /** Says where it is open to doubt which nodes fail together. */
-  failureDomainWarnings(by: string): Warning[] {
-    return namesakeWarnings(this.#inventory, by);
+  /** Says what is open to doubt when running workloads are placed again. That is the same for every kind of domain. */
+  failureDomainWarnings(_by?: string): Warning[] {
+    return outageWarnings(this.#inventory);
   }
 
   /** Names the workloads that may recover from the outages only once the lost nodes are deleted. */

@@ -41,6 +41,16 @@ export class NodeIndex {
     return this.labels.get(key) ?? this.build(this.labels, key, (slot) => this.nodes.label(slot, key));
   }
 
+  /** Splits the domains of one label by another. A value is the JSON of the pair. */
+  byLabelWithin(key: string, outer: string): Partition {
+    const name = `${key}\0${outer}`;
+    const valueAt = (slot: number): string | undefined => {
+      const value = this.nodes.label(slot, key);
+      return value === undefined ? undefined : JSON.stringify([value, this.nodes.label(slot, outer)]);
+    };
+    return this.traits.get(name) ?? this.build(this.traits, name, valueAt);
+  }
+
   byTrait(trait: Trait): Partition {
     const known = this.traits.get(trait.name);
     if (known) return known;

@@ -1,5 +1,6 @@
 // Says which nodes fail together. Simulations, consolidation and the playground all ask here.
 import type { Inventory } from "../inventory/inventory.js";
+import type { Definition } from "../model/definition.js";
 import { show, type Warning } from "../model/errors.js";
 import { groupBy } from "../model/group-by.js";
 
@@ -85,12 +86,40 @@ export function failureDomainAt(inventory: Inventory, by: string, address: Domai
   return { name: address.name, nodes, offerings: offerings.map(({ id }) => id) };
 }
 
-/** The rules of placement read only a label's value, so to them, racks of one name are one rack. */
-export function namesakeWarnings(inventory: Inventory, by: string | undefined): Warning[] {
-  const namesakes = by === RACK ? namesakesAmong(failureDomains(inventory, by)) : [];
-  const objects = namesakes.map(([{ address }]) => address.name);
+const isOverRack = ({ topology }: { topology: string }): boolean => topology === RACK;
+
+function hasRackRule({ gangLabels, together, parts, relations }: Definition): boolean {
+  if (gangLabels.includes(RACK) || (together === RACK && parts.length > 1)) return true;
+  if (!relations) return false;
+  const { resilience, spread, apart, with: partners } = relations;
+  return resilience.includes(RACK) || spread.some(isOverRack) || apart.some(isOverRack) || partners.some(isOverRack);
+}
+
+/** The index keeps both partitions up to date, so a fleet whose racks all have names of their own pays nothing a call. */
+function repeatedRackNames({ index }: Inventory): string[] {
+  const racks = index.byLabelWithin(RACK, "zone");
+  if (racks.domainCount === index.byLabel(RACK).domainCount) return [];
+  const existing = [...racks.values()].filter((pair) => racks.overlaps(pair, index.real));
+  const byName = groupBy(existing, (pair): string => JSON.parse(pair)[0]);
+  return [...byName].flatMap(([name, { length }]) => (length > 1 ? [name] : []));
+}
+
+/**
+ * The rules of placement read only a label's value, so to them, racks of one name are one rack. That matters only if
+ * one of these workloads has a rule over racks, or a running workload keeps it out of its rack.
+ */
+export function namesakeWarnings(inventory: Inventory, definitions: readonly Definition[]): Warning[] {
+  const { byApart } = inventory.running;
+  const matters = definitions.some((each) => hasRackRule(each) || byApart.against(each).some(isOverRack));
+  const objects = matters ? repeatedRackNames(inventory) : [];
   if (objects.length === 0) return [];
   const others = objects.length > 1 ? `, and likewise for ${objects.length - 1} more` : "";
-  const message = `several zones have a rack ${show(objects[0])}${others}; each is lost on its own, though rules such as spread and together take them for one rack; give each rack a name of its own`;
+  const message = `several zones have a rack ${show(objects[0])}${others}; rules over racks, such as spread and together, take them for one rack; give each rack a name of its own`;
   return [{ code: "namesake-racks", message, unchecked: true, objects }];
+}
+
+/** An outage may displace any running workload, whichever domain is lost. */
+export function outageWarnings(inventory: Inventory): Warning[] {
+  const running = Array.from(inventory.running.workloads.values(), ({ definition }) => definition);
+  return namesakeWarnings(inventory, running.filter(hasRackRule));
 }

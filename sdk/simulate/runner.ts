@@ -13,6 +13,15 @@ import { WorkloadSet } from "./workload-set.js";
 
 const EXPERIMENTS: { [Kind in SimulationKind]: Experiment<Kind> } = { fill, replay, failures };
 
+function withoutRepeats(onWarning: WarningHandler): WarningHandler {
+  const given = new Set<string>();
+  return (warning) => {
+    if (given.has(warning.message)) return;
+    given.add(warning.message);
+    onWarning(warning);
+  };
+}
+
 /** Makes an error name the document at fault, as if it were a file. That helps when there are several. */
 function within<T>(name: string | undefined, work: () => T): T {
   try {
@@ -76,8 +85,12 @@ export class Runner<Kind extends SimulationKind = SimulationKind> {
       () => new WorkloadSet(set.workloads, { keepDefinitions: config.kind !== "replay", profiles }),
     );
     const [fleet, workloads] = [this.fleets[fleetIndex], this.sets[setIndex]];
-    if (onWarning) for (const warning of fleet.warningsFor(workloads.mix)) onWarning(warning);
-    const inputs = { config, fleet, workloads, onWarning };
+    // The declared workloads and the running ones may give the same warning.
+    const warnOnce = onWarning && withoutRepeats(onWarning);
+    // The mix has one workload for each demand, and so lacks the rules of the others.
+    const declared = workloads.definitions.length > 0 ? workloads.definitions : workloads.mix;
+    if (warnOnce) for (const warning of fleet.warningsFor(declared)) warnOnce(warning);
+    const inputs = { config, fleet, workloads, onWarning: warnOnce };
     const pairName = [setName, variant.name].filter((name) => name !== undefined).join(" on ") || undefined;
     const start = within(pairName, () => EXPERIMENTS[config.kind](inputs));
     this.starts.set(key, start);

@@ -235,13 +235,16 @@ describe.skipIf(!CHROMIUM)("the playground's answers", () => {
       const nodes = ["x", "y"].map((zone) => cores(zone, 8, { count: 2, labels: { zone, rack: "r" } }));
       const tasks = ["decode", "encode"].map((name) => ({ name, resources: { cpu: 6 } }));
       const page = await open(screen);
-      await choose(page, { "all.json": { nodes, workloads: [{ id: "pipe", together: "zone", tasks }] } });
+      await choose(page, {
+        "all.json": { nodes, workloads: [{ id: "pipe", together: "zone", resilience: ["rack"], tasks }] },
+      });
       await press(page, "What if", "tab");
       await press(page, "Fail rack r in zone x");
-      await eventually(page.getByRole("region", { name: "rack r in zone x failed" })).toMatch(
+      const report = page.getByRole("region", { name: "rack r in zone x failed" });
+      await eventually(report).toMatch(
         /2 nodes: 2 moves, 0 stranded[\s\S]*decode\s+x-0 → y-0[\s\S]*encode\s+x-1 → y-1/,
       );
-      await eventually(list(page, "Not checked")).toContain('several zones have a rack "r"');
+      await eventually(list(report, "Not checked")).toContain('several zones have a rack "r"');
       await expectUsable(page);
     });
 

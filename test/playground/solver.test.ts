@@ -63,8 +63,8 @@ test("failing a rack loses and strands what `simulate failures` says, though two
     return [step.nodes, step.stranded.at(0)?.count ?? 0, step.warnings.length];
   });
   expect(onPage).toEqual([
-    [1, 0, 1],
-    [2, 1, 1],
+    [1, 0, 0],
+    [2, 1, 0],
     [3, 2, 0],
   ]);
   const simulated = runs[0].cases.map(({ nodes: lost, unplaced }) => [lost, unplaced]);

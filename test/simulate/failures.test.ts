@@ -84,7 +84,7 @@ test("nodes that no case loses are named as unchecked", async () => {
   expect(heard).toMatchObject([{ code: "unlabelled-nodes", unchecked: true, objects: ["bare"] }]);
 });
 
-test("racks of one name in two zones are lost apart, and named as unchecked", async () => {
+test("racks of one name in two zones are lost apart", async () => {
   const racked = (id, zone, rack) => node(id, 4, { zone, rack });
   const fleet = {
     nodes: [racked("a", "x", "r1"), racked("b", "y", "r1"), racked("c", "y", "r2"), node("d", 4, { rack: "r1" })],
@@ -98,7 +98,7 @@ test("racks of one name in two zones are lost apart, and named as unchecked", as
     ["r2", 1, 0],
     ["r1 in no zone", 1, 0],
   ]);
-  expect(heard).toMatchObject([{ code: "namesake-racks", unchecked: true, objects: ["r1"] }]);
+  expect(heard).toEqual([]);
 });
 
 describe("a Kubernetes workload whose spread would go on counting the lost nodes is named as unchecked", () => {

@@ -67,10 +67,11 @@ export function strandedOf(unplaced: readonly Unplaced[]): Stranded[] {
 
 /** A zone is lost to new nodes too, even one that has no node at present. */
 function domainOf(fleet: Fleet, mapNodes: MapNodes, { label, name, zone }: Outage): Loss & { doubts: Warning[] } {
-  if (label === "node") return { nodes: mapNodes.idsNamed(name), offerings: [], doubts: [] };
   return new FleetHandle(fleet).read((state) => ({
-    ...state.failureDomain(label, { name, zone }),
-    doubts: state.failureDomainWarnings(label).filter(({ objects }) => objects?.includes(name)),
+    ...(label === "node"
+      ? { nodes: mapNodes.idsNamed(name), offerings: [] }
+      : state.failureDomain(label, { name, zone })),
+    doubts: state.failureDomainWarnings(),
   }));
 }
 

@@ -6,7 +6,7 @@ import { show, type Warning } from "../../model/errors.js";
 import { groupBy } from "../../model/group-by.js";
 import type { ConsolidateOptions } from "../../model/options.js";
 import type { Consolidation } from "../../model/results.js";
-import { failureDomains, namesakeWarnings } from "../failure-domains.js";
+import { failureDomains, outageWarnings } from "../failure-domains.js";
 import { downNodeWarnings } from "../fleet/down-nodes.js";
 import { lingeringNodeWarnings } from "../lingering-nodes.js";
 
@@ -75,6 +75,6 @@ export function warningsAbout(inventory: Inventory, plan: Consolidation, options
     ...downNodeWarnings(inventory, plan),
     ...missingHeadroom(plan, options),
     ...lingeringAfterOutage(inventory, options),
-    ...namesakeWarnings(inventory, options.survive),
+    ...(options.survive === undefined ? [] : outageWarnings(inventory)),
   ];
 }

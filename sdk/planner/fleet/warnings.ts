@@ -4,6 +4,7 @@ import { show, type Warning } from "../../model/errors.js";
 import { hasUnlistedDomains } from "../../model/numa.js";
 import { isUnknownRevision } from "../../model/rollout.js";
 import { nearest } from "../../model/suggest.js";
+import { namesakeWarnings } from "../failure-domains.js";
 import { freeUnits, numaViews } from "./views.js";
 
 /** Names the first resource of which the node has less than is allocated, if there is one. */
@@ -68,7 +69,7 @@ function unknownRevisionWarnings({ running }: Inventory, definitions: readonly D
 }
 
 export function uncheckedWarnings(inventory: Inventory, definitions: readonly Definition[]): Warning[] {
-  const checks = [unlistedResourceWarnings, unlistedDomainWarnings, unknownRevisionWarnings];
+  const checks = [unlistedResourceWarnings, unlistedDomainWarnings, unknownRevisionWarnings, namesakeWarnings];
   return checks.flatMap((check) => check(inventory, definitions));
 }
 

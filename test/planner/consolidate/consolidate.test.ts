@@ -167,7 +167,7 @@ test("racks of one name in two zones are survived apart, and named as unchecked"
   const nodes = ["a", "b"].map((zone) => owned(zone, 8, 1, { count: 2, labels: { zone, rack: "r" } }));
   const heard = [];
   const fleet = createFleet(
-    { nodes, running: [cores("web", 1, at("a-0"))] },
+    { nodes, running: [cores("web", 1, { resilience: ["rack"], ...at("a-0") })] },
     { onWarning: (each) => heard.push(each) },
   );
   const { removals, unplaced } = fleet.consolidate({ survive: "rack" });
