@@ -120,7 +120,7 @@ describe("--save", () => {
     [PLACE, "w.yaml", "it was given as --workloads"],
     ["rebalance -f f.yaml -w w.yaml", "w.yaml", "it was given as --workloads"],
     [`${PLACE} --mix x.json`, "x.json", "it was given as --mix"],
-    ["drain --node a -f f.yaml --profiles x.json", "x.json", "it was given as --profiles"],
+    ["drain --nodes a -f f.yaml --profiles x.json", "x.json", "it was given as --profiles"],
     ["consolidate -f f.yaml --prices x.json", "x.json", "it was given as --prices"],
     ["convert f.yaml --prices x.json", "x.json", "it was given as --prices"],
     ["place -f all.json -w all.json", "all.json", "it gives workloads in the format kubernetes"],

@@ -6,8 +6,8 @@ import { show, type Warning } from "../../model/errors.js";
 import { groupBy } from "../../model/group-by.js";
 import type { ConsolidateOptions } from "../../model/options.js";
 import type { Consolidation } from "../../model/results.js";
+import { downNodeWarnings } from "../down-nodes.js";
 import { failureDomains, outageWarnings } from "../failure-domains.js";
-import { downNodeWarnings } from "../fleet/down-nodes.js";
 import { lingeringNodeWarnings } from "../lingering-nodes.js";
 
 /** A workload that does not state its architecture may still have an image for only one. */

@@ -1,9 +1,9 @@
 // A replica that tolerates the taint of a dead node is bound to it, as kube-scheduler would bind it, but never starts.
-import type { Inventory } from "../../inventory/inventory.js";
-import type { Definition } from "../../model/definition.js";
-import { show, type Warning } from "../../model/errors.js";
-import type { Plan } from "../../model/results.js";
-import { DOWN } from "../../rules/traits.js";
+import type { Inventory } from "../inventory/inventory.js";
+import type { Definition } from "../model/definition.js";
+import { show, type Warning } from "../model/errors.js";
+import type { Plan } from "../model/results.js";
+import { DOWN } from "../rules/traits.js";
 
 /** `declared` holds the workloads that may not run yet. Daemons and per-node workloads belong on every node. */
 export function downNodeWarnings(inventory: Inventory, plan: Plan, declared: readonly Definition[] = []): Warning[] {
