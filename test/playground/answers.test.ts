@@ -231,6 +231,18 @@ describe.skipIf(!CHROMIUM)("the playground's answers", () => {
       await expectUsable(page);
     });
 
+    test("a drain that moves nothing says so", async () => {
+      const nodes = [cores("a", 4), cores("b", 4)];
+      const page = await open(screen);
+      await choose(page, { "all.json": { nodes, workloads: [cores("web", 4, { replicas: 2 })] } });
+      await press(page, "What if", "tab");
+      for (const button of ["Drain", "Drain node a"]) await press(page, button);
+      await eventually(page.getByRole("region", { name: "node a not drained" })).toContain("0 moves, 1 cannot move");
+      await verdict(page).toBe("After 1 outage: 1 replica could not be drained.");
+      expect([await figure(page, "Cannot move").innerText(), await figure(page, "Stranded").count()]).toEqual(["1", 0]);
+      await expectUsable(page);
+    });
+
     test("a rack fails without its namesake in another zone", async () => {
       const nodes = ["x", "y"].map((zone) => cores(zone, 8, { count: 2, labels: { zone, rack: "r" } }));
       const tasks = ["decode", "encode"].map((name) => ({ name, resources: { cpu: 6 } }));

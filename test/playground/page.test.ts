@@ -84,7 +84,7 @@ describe.skipIf(!CHROMIUM)("the playground", () => {
 
     await page.getByRole("button", { name: "Drain", exact: true }).click();
     await press(page, "Drain zone west");
-    await eventually(page.getByRole("region", { name: "zone west drained" })).toMatch(
+    await eventually(page.getByRole("region", { name: "zone west partly drained" })).toMatch(
       /finetune #\d\s+h100-d-\d → h100-a-\d/,
     );
     await eventually(list(page, "Cannot move")).toMatch(/chat[\s\S]*Refused: .*cordoned \(\d+/);

@@ -86,9 +86,13 @@ export function OutageSummary({ whatIf, overview }: { whatIf: WhatIf; overview: 
     .flatMap(({ outage, stranded: left }) => (outage.action === "fail" ? left : []))
     .reduce((sum, each) => sum + each.count, 0);
   const { unplaced } = overview.summary;
+  const [hasFailure, hasDrain] = ["fail", "drain"].map((action) =>
+    steps.some(({ outage }) => outage.action === action),
+  );
   const clauses = [
-    `${plural(stranded, "replica")} stranded`,
-    stuck > 0 && `${count(stuck)} still on drained nodes`,
+    stuck > 0 && `${plural(stuck, "replica")} could not be drained`,
+    hasFailure && `${plural(stranded, "replica")} stranded`,
+    !hasFailure && stuck === 0 && "no replica is left behind",
     unplaced > 0 && `${count(unplaced)} had no place before`,
     steps.some(({ warnings }) => warnings.some(({ unchecked }) => unchecked)) && "not all was checked",
   ];
@@ -99,7 +103,8 @@ export function OutageSummary({ whatIf, overview }: { whatIf: WhatIf; overview: 
       </p>
       <dl class="summary">
         <Figure name="Moves">{count(steps.reduce((sum, { moves }) => sum + moves.length, 0))}</Figure>
-        <Trouble name="Stranded" replicas={stranded} />
+        {hasDrain && <Trouble name="Cannot move" replicas={stuck} />}
+        {hasFailure && <Trouble name="Stranded" replicas={stranded} />}
         <Nodes name="Nodes up" nodes={nodesUp} provisions={whatIf.provisions} />
         <Utilization utilization={utilization} />
       </dl>

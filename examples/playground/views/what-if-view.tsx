@@ -38,8 +38,9 @@ interface ReportProps extends Pick<Overview, "placedBy"> {
 function Report({ step, placedBy, isLatest, onUndo }: ReportProps): JSX.Element {
   const { outage, nodes, moves, stranded, provisions, warnings } = step;
   const words = ACTIONS[outage.action];
-  const title = `${describeGroup(outage)} ${words.done}`;
   const left = stranded.reduce((sum, each) => sum + each.count, 0);
+  const shortfall = moves.length > 0 ? "partly drained" : "not drained";
+  const title = `${describeGroup(outage)} ${outage.action === "drain" && left > 0 ? shortfall : words.done}`;
   return (
     <section class="card" aria-label={title}>
       <div class="card-head">
