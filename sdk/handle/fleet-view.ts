@@ -59,7 +59,7 @@ export class FleetView {
   }
 
   /** Says what is open to doubt when running workloads are placed again. That is the same for every kind of domain. */
-  failureDomainWarnings(_by?: string): Warning[] {
+  outageWarnings(): Warning[] {
     return outageWarnings(this.#inventory);
   }
 

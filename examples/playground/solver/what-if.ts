@@ -71,7 +71,7 @@ function domainOf(fleet: Fleet, mapNodes: MapNodes, { label, name, zone }: Outag
     ...(label === "node"
       ? { nodes: mapNodes.idsNamed(name), offerings: [] }
       : state.failureDomain(label, { name, zone })),
-    doubts: state.failureDomainWarnings(),
+    doubts: state.outageWarnings(),
   }));
 }
 

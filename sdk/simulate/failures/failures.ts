@@ -97,7 +97,7 @@ export const failures: Experiment<"failures"> = (inputs) => {
   if (fleet.offerings.length === 0) checkDomains(fleet.failureDomains(config.by).length, config);
   const warning = unlabelledWarning(fleet, config.by);
   if (warning) inputs.onWarning?.(warning);
-  for (const doubt of fleet.failureDomainWarnings(config.by)) inputs.onWarning?.(doubt);
+  for (const doubt of fleet.outageWarnings()) inputs.onWarning?.(doubt);
   const outages = { domains: fleet.failureDomains(config.by), lose: config.lose };
   for (const doubt of fleet.lingeringNodeWarnings(outages, inputs.workloads.definitions)) inputs.onWarning?.(doubt);
   if (fleet.taskCount === 0 && inputs.workloads.definitions.length === 0) inputs.onWarning?.(NOTHING_RUNS);
