@@ -58,7 +58,7 @@ export class FleetView {
     return failureDomainAt(this.#inventory, by, address);
   }
 
-  /** Says what is open to doubt when running workloads are placed again. That is the same for every kind of domain. */
+  /** Returns the warnings that hold for any outage of this fleet. */
   outageWarnings(): Warning[] {
     return outageWarnings(this.#inventory);
   }

@@ -124,6 +124,10 @@ export class Running {
     return this.workloads.get(id);
   }
 
+  definitions(): Definition[] {
+    return Array.from(this.workloads.values(), ({ definition }) => definition);
+  }
+
   update(binding: Binding, sign: number): void {
     const { definition } = binding;
     let active = this.workloads.get(definition.id);

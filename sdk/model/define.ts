@@ -39,15 +39,15 @@ function defineAfter(previous: Definition, workload: unknown, index: number): De
   const spec = { ...previous.spec, id: workload.id };
   if (changed.length > 0) {
     const at = ["workloads", index];
-    const news: Record<string, unknown> = { id: spec.id };
-    for (const name of changed) news[name] = workload[name];
-    checkWorkload(Object.assign(spec, parse(workloadSchema, news, at)), at);
+    const toCheck: Record<string, unknown> = { id: spec.id };
+    for (const name of changed) toCheck[name] = workload[name];
+    checkWorkload(Object.assign(spec, parse(workloadSchema, toCheck, at)), at);
   }
   return new Definition(spec, spec.id, previous, changed);
 }
 
 /** Returns a function that compiles valid workloads. Each takes over what it has in common with the one before. */
-export function compilerOfRuns(): (spec: Workload) => Definition {
+export function sequentialCompiler(): (spec: Workload) => Definition {
   let previous: Definition | undefined;
   return (spec) => {
     const changed = previous && !spec.intent ? changedFields(previous.spec, spec) : undefined;

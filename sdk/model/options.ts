@@ -119,7 +119,7 @@ export const planOptionsSchema = fields(planEntries);
 export const explainOptionsSchema = fields({
   ...planEntries,
   limit: v.optional(integer(0)),
-  advice: v.optional(v.boolean()),
+  advice: v.optional(flag),
 });
 /** @internal */
 export const rebalanceOptionsSchema = fields({ maxMoves: v.optional(integer(0)), workloads: v.optional(v.unknown()) });

@@ -1,7 +1,7 @@
 import { Multimap } from "./multimap.js";
 import { type Matcher, matches, type Test } from "./selector.js";
 
-/** A test that leaves this many is narrow enough. */
+/** A test is narrow enough if looking up its values finds at most this many items. */
 const FEW = 1;
 
 /** Among the tests that list their values, returns one that `cost` finds cheap to look up. */

@@ -49,14 +49,14 @@ export function compileSelector(selector: Selector): Matcher {
   const terms = termsOf(selector).map((term) =>
     sortedKeys(term).map((key) => compileTest(key, asCondition(term[key]))),
   );
-  return matcherOf(terms);
+  return withKey(terms);
 }
 
 /** Returns the conjunction of two selectors, either of which may be absent. */
 export function both(first: Matcher | undefined, second: Matcher | undefined): Matcher | undefined {
   if (!first || !second) return first ?? second;
   const terms = first.terms.flatMap((tests) => second.terms.map((more) => [...tests, ...more]));
-  return matcherOf(terms);
+  return withKey(terms);
 }
 
 /** Every Deployment has a selector of its own, so the usual test gets a key that is short and quick to make. */
@@ -66,7 +66,7 @@ function keyOf(test: Test): string {
   return isEquality ? `${key.length}:${key}${values[0].length}:${values[0]}` : JSON.stringify(test);
 }
 
-function matcherOf(terms: Matcher["terms"]): Matcher {
+function withKey(terms: Matcher["terms"]): Matcher {
   let key = "";
   for (const tests of terms) {
     key += "|";

@@ -5,7 +5,7 @@ import { show, type Warning } from "../model/errors.js";
 import type { Plan } from "../model/results.js";
 import { DOWN } from "../rules/traits.js";
 
-/** `declared` holds the workloads that may not run yet. Daemons and per-node workloads belong on every node. */
+/** `declared` holds the workloads that may not run yet. Per-node workloads, such as daemons, belong on every node. */
 export function downNodeWarnings(inventory: Inventory, plan: Plan, declared: readonly Definition[] = []): Warning[] {
   const down = inventory.index.byTrait(DOWN);
   if (down.domainCount === 0) return [];
@@ -21,7 +21,7 @@ export function downNodeWarnings(inventory: Inventory, plan: Plan, declared: rea
   const byId = new Map(declared.map((definition) => [definition.id, definition]));
   const doomed = arrivals.filter(({ workload }) => {
     const definition = byId.get(workload) ?? inventory.running.get(workload)?.definition;
-    return !definition?.perNode && !definition?.spec.daemon;
+    return !definition?.perNode;
   });
   if (doomed.length === 0) return [];
   const [{ workload, node }] = doomed;

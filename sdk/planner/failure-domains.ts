@@ -120,6 +120,6 @@ export function namesakeWarnings(inventory: Inventory, definitions: readonly Def
 
 /** An outage may displace any running workload, whichever domain is lost. */
 export function outageWarnings(inventory: Inventory): Warning[] {
-  const running = Array.from(inventory.running.workloads.values(), ({ definition }) => definition);
+  const running = inventory.running.definitions();
   return namesakeWarnings(inventory, running.filter(hasRackRule));
 }

@@ -53,7 +53,7 @@ export function lingeringNodeWarnings(
     if (!verdicts.has(key)) verdicts.set(key, mayLoseWholeDomain(inventory, definition, term, failsWith, lose));
     return verdicts.get(key) as boolean;
   };
-  const running = Array.from(inventory.running.workloads.values(), ({ definition }) => definition);
+  const running = inventory.running.definitions();
   const atRisk = [...running, ...declared].filter(
     (each) => each.label(NAMESPACE) !== undefined && each.relations?.spread.some((term) => isAtRisk(each, term)),
   );

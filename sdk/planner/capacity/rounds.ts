@@ -41,7 +41,7 @@ export class Rounds {
   private readonly taken = new Map<number, number>();
   private copies = 0;
 
-  /** Only its spread may come between the workload's replicas. Returns nothing if its rounds need not repeat. */
+  /** No rule but a spread may tie the workload's replicas together. Returns nothing unless its rounds are sure to repeat. */
   static of(request: Request): Rounds | undefined {
     const round = roundOf(request);
     return round && new Rounds(request, round);

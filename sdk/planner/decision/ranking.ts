@@ -96,9 +96,9 @@ function tryToKeepHigher({ index }: Inventory, term: RankTerm, mask: Mask): bool
 }
 
 /**
- * This is the fast path. Usually some candidates are ideal: they are on the higher side of every term on whose higher
- * side any candidate is. Mask operations find those without visiting single nodes. Returns their value, or undefined if
- * none is ideal, in which case `candidates` is left as it was.
+ * This is the fast path. Usually some candidates are ideal: no single term ranks any other candidate above them. Mask
+ * operations find those without visiting single nodes. Returns their value, or undefined if none is ideal, in which
+ * case `candidates` is left as it was.
  */
 function keepIdeal(inventory: Inventory, terms: readonly RankTerm[], candidates: Mask): number | undefined {
   const { index } = inventory;
@@ -112,7 +112,8 @@ function keepIdeal(inventory: Inventory, terms: readonly RankTerm[], candidates:
       value = undefined;
       break;
     }
-    if (isHigher === term.weight > 0) value += term.weight;
+    const areInTerm = term.weight > 0 ? isHigher : !isHigher;
+    if (areInTerm) value += term.weight;
   }
   if (all) index.giveBack(all);
   return value;

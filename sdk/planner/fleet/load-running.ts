@@ -6,7 +6,7 @@ import { Binding } from "../../inventory/binding.js";
 import { slotOfNode } from "../../inventory/find-node.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { checkUnique, checkWorkload } from "../../model/consistency.js";
-import { compilerOfRuns } from "../../model/define.js";
+import { sequentialCompiler } from "../../model/define.js";
 import type { Definition } from "../../model/definition.js";
 import { type Demand, demandOn } from "../../model/demand.js";
 import { type ErrorCode, FleetfitError, type Segments, show, type Warning } from "../../model/errors.js";
@@ -157,7 +157,7 @@ export function loadRunning(inventory: Inventory, running: readonly RunningWorkl
     inventory.bind(binding);
     if (numa === undefined && needsDomain(inventory, binding)) withoutDomain.push(binding);
   };
-  const compile = compilerOfRuns();
+  const compile = sequentialCompiler();
   running.forEach((workload, index) => {
     for (const entry of runningTasksOf(inventory, workload, index, compile)) {
       const { devices, definition, task } = entry;

@@ -23,7 +23,7 @@ function sortWorkloads({ totals }: Inventory, definitions: Iterable<Definition>)
 
 /** Sorts all that runs once, for a caller that empties many nodes in turn. It holds while no node or workload changes. */
 export function presortedOrder(inventory: Inventory): MoveOrder {
-  const running = Array.from(inventory.running.workloads.values(), ({ definition }) => definition);
+  const running = inventory.running.definitions();
   const ranks = new Map(sortWorkloads(inventory, running).map((definition, rank) => [definition, rank]));
   return (definitions) =>
     Array.from(definitions, (definition) => ({ definition, rank: ranks.get(definition) as number }))

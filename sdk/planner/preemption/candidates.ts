@@ -19,8 +19,9 @@ export interface Nomination {
   readonly victims: Victims;
 }
 
-/** From these values of `tasksPerWorkload` on, levels for any node give the floor, and then each node's first bound too. */
+/** From this many `tasksPerWorkload` on, the tree's floor is computed from the running workloads. */
 const WORTH_FLEET_LEVELS = 1;
+/** Above this many, each node's first bound is computed from them too, without a look at its tasks. */
 const WORTH_LOOSE_BOUNDS = 4;
 
 const BELOW_ANY_COST: PreemptionCost = { budgetViolations: -1, highestPriority: 0, victimCount: 0 };

@@ -90,10 +90,10 @@ export class CostTree {
   }
 
   /**
-   * Shows `isAnswer` the leaf of the cheapest node in the mask, until it returns true. If it does not, it must have made
-   * the leaf's cost more exact, and the leaf comes up again in its turn.
+   * Passes the leaf of the cheapest node in the mask to `acceptOrRefine`, until that returns true. Before returning false,
+   * the callback must make the leaf's cost more exact. The leaf then comes up again in its turn.
    */
-  search(within: Mask | undefined, isAnswer: (leaf: Branch) => boolean): void {
+  search(within: Mask | undefined, acceptOrRefine: (leaf: Branch) => boolean): void {
     const queue = new TinyQueue(this.root.isHopeless ? [] : [this.root], compareBranches);
     const opened: Branch[] = [];
     for (let branch = queue.pop(); branch; branch = queue.pop()) {
@@ -104,7 +104,7 @@ export class CostTree {
           if (child && !child.isHopeless && isAmong(child, within)) queue.push(child);
         continue;
       }
-      if (isAnswer(branch)) break;
+      if (acceptOrRefine(branch)) break;
       if (!branch.isHopeless) queue.push(branch);
     }
     for (const branch of opened.reverse()) {

@@ -2,6 +2,7 @@
 import { RECENT_EVENTS, type Running } from "../../inventory/running.js";
 import { BoundedCache } from "../../model/bounded-cache.js";
 import type { Definition } from "../../model/definition.js";
+import { levelsOf, rankAmong } from "../../policies/levels.js";
 import type { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { EvictableLoad } from "./evictable.js";
@@ -15,9 +16,8 @@ class SeenPriorities {
   private eventCount: number;
 
   constructor(running: Running) {
-    const priorities = new Set(Array.from(running.workloads.values(), ({ definition }) => definition.priority));
     this.running = running;
-    this.ascending = [...priorities].sort((a, b) => a - b);
+    this.ascending = [...levelsOf(running.definitions().map(({ priority }) => priority))];
     this.eventCount = running.eventCount;
   }
 
@@ -26,25 +26,16 @@ class SeenPriorities {
     const { running, ascending } = this;
     if (running.eventCount - this.eventCount > RECENT_EVENTS) return false;
     running.replay(this.eventCount, ({ definition: { priority } }) => {
-      const position = this.countBelow(priority);
-      if (ascending[position] !== priority) ascending.splice(position, 0, priority);
+      const position = rankAmong(ascending, priority);
+      if (ascending[position - 1] !== priority) ascending.splice(position, 0, priority);
     });
     this.eventCount = running.eventCount;
     return true;
   }
 
   highestBelow(priority: number): number | undefined {
-    return this.ascending[this.countBelow(priority) - 1];
-  }
-
-  private countBelow(priority: number): number {
-    let [low, high] = [0, this.ascending.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (this.ascending[middle] < priority) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    // Priorities are whole numbers.
+    return this.ascending[rankAmong(this.ascending, priority - 1) - 1];
   }
 }
 
@@ -62,7 +53,10 @@ class Loads {
     return this.byKey.set(key, new EvictableLoad());
   }
 
-  /** Two priorities have the same victims if no workload's lies between them. Only a plan with many needs to know. */
+  /**
+   * Two preemptors have the same victims if no running workload has a priority between theirs. Finding that out takes a
+   * pass over the workloads, so it waits until the plan has filled the cache.
+   */
   private priorityKey({ priority }: Definition, running: Running): string {
     if (this.made < MAX_CACHED_LOADS) return `below ${priority}`;
     if (!this.priorities?.catchUp()) {

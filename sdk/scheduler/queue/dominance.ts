@@ -21,7 +21,7 @@ function isPlainGang({ definition, batchSize, held, isRepelled }: QueuedJob): bo
  * Says whether the job is refused wherever a smaller one with the same relations and repelling terms is. One with `with`
  * or `spread` must be tried in any case, since only a try drops its stale reservation.
  */
-function isHeldLikeOthers({ definition, held, isService, isRepelled, repellingTerms }: QueuedJob): boolean {
+function isBlockedLikeOthers({ definition, held, isService, isRepelled, repellingTerms }: QueuedJob): boolean {
   const { with: partners = [], spread = [] } = definition.relations ?? {};
   if (held > 0 || isService || definition.perNode || definition.spec.volumes) return false;
   return partners.length + spread.length === 0 && (!isRepelled || repellingTerms !== undefined);
@@ -39,9 +39,9 @@ export function familyOf(job: QueuedJob, waitsFor: WaitsFor): string | undefined
     return JSON.stringify([waitsFor, batchSize, spec.account, apartFromSize(QUOTA_FIELDS.pick(spec))]);
   if (waitsFor === "capacity" && isPlainGang(job))
     return JSON.stringify([waitsFor, batchSize, locality, apartFromSize(FIT_FIELDS.pick(spec))]);
-  if (waitsFor === "any-change" && isHeldLikeOthers(job)) {
-    const held = [definition.admissionKey, job.repellingTerms, spec.account];
-    return JSON.stringify([waitsFor, batchSize, locality, held, apartFromSize(FIT_FIELDS.pick(spec))]);
+  if (waitsFor === "any-change" && isBlockedLikeOthers(job)) {
+    const blockers = [definition.admissionKey, job.repellingTerms, spec.account];
+    return JSON.stringify([waitsFor, batchSize, locality, blockers, apartFromSize(FIT_FIELDS.pick(spec))]);
   }
   return undefined;
 }

@@ -93,12 +93,13 @@ function* run(inputs: RunInputs, scenario: Scenario): Stepwise<RunResults["failu
 export const failures: Experiment<"failures"> = (inputs) => {
   const { config, fleet } = inputs;
   checkLimit(config.lose * (config.samples ?? 1), LIMITS.nodes, "domains lost in one run", ["samples"]);
+  const domains = fleet.failureDomains(config.by);
   // Where the workloads may add nodes, only a run can tell what there is to lose.
-  if (fleet.offerings.length === 0) checkDomains(fleet.failureDomains(config.by).length, config);
+  if (fleet.offerings.length === 0) checkDomains(domains.length, config);
   const warning = unlabelledWarning(fleet, config.by);
   if (warning) inputs.onWarning?.(warning);
   for (const doubt of fleet.outageWarnings()) inputs.onWarning?.(doubt);
-  const outages = { domains: fleet.failureDomains(config.by), lose: config.lose };
+  const outages = { domains, lose: config.lose };
   for (const doubt of fleet.lingeringNodeWarnings(outages, inputs.workloads.definitions)) inputs.onWarning?.(doubt);
   if (fleet.taskCount === 0 && inputs.workloads.definitions.length === 0) inputs.onWarning?.(NOTHING_RUNS);
   return (scenario) => run(inputs, scenario);
