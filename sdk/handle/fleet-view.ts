@@ -3,6 +3,7 @@ import type { Definition } from "../model/definition.js";
 import type { Warning } from "../model/errors.js";
 import { WHOLE_CARD } from "../model/quantity.js";
 import type { Offering, Shape } from "../model/shape.js";
+import { toleratedDownNodeWarnings } from "../planner/down-nodes.js";
 import {
   type DomainAddress,
   type FailureDomain,
@@ -61,6 +62,11 @@ export class FleetView {
   /** Returns the warnings that hold for any outage of this fleet. */
   outageWarnings(): Warning[] {
     return outageWarnings(this.#inventory);
+  }
+
+  /** Names the workloads whose replicas may be placed on a node that is down. */
+  downNodeWarnings(declared: readonly Definition[]): Warning[] {
+    return toleratedDownNodeWarnings(this.#inventory, declared);
   }
 
   /** Names the workloads that may recover from the outages only once the lost nodes are deleted. */

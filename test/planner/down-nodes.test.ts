@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { createFleet } from "../../sdk/index.js";
+import { simulate } from "../../sdk/simulate/index.js";
 import { cores, fleetfit } from "../cli/support.js";
 
 const tolerant = { tolerations: [{ operator: "Exists" }] };
@@ -28,6 +29,18 @@ describe.each(["unreachable", "not-ready", "out-of-service"])("a node that is %s
     );
     const running = [cores("w", 4, { ...tolerant, at: [{ node: "live" }] })];
     expect(heardFrom({ nodes, running }, (fleet) => fleet.drain({ node: "live" }))).toMatchObject(warned);
+    expect(heardFrom({ nodes, running }, (fleet) => fleet.rollingDrain({ node: "live" }))).toMatchObject(warned);
+  });
+
+  test("is named when an outage may be survived by using it", async () => {
+    const heardWith = async (more) => {
+      const heard = [];
+      const fleet = { nodes, running: [cores("w", 4, { ...more, at: [{ node: "live" }] })] };
+      await simulate({ kind: "failures", fleet, onWarning: (warning) => heard.push(warning) });
+      return heard;
+    };
+    expect(await heardWith(tolerant)).toMatchObject([{ code: "node-down", unchecked: true, objects: ["w"] }]);
+    expect(await heardWith({})).toEqual([]);
   });
 
   test.each([

@@ -112,7 +112,12 @@ export class LiveFleet implements Fleet {
   rollingDrain(selector: Selector, options: RollingDrainOptions = NO_OPTIONS): RollingDrain {
     const matcher = compileSelector(parse(selectorSchema, selector, ["selector"]));
     const checked = parse(rollingDrainOptionsSchema, options, ["options"]);
-    return this.#state.peek((solver) => rollingDrain(solver, matcher, checked));
+    const result = this.#state.peek((solver) => rollingDrain(solver, matcher, checked));
+    if (this.#settings.onWarning) {
+      const moves = [...result.waves.flatMap(({ plan }) => plan.moves), ...result.finish.moves];
+      this.#warn(this.#state.peek(({ inventory }) => downNodeWarnings(inventory, { placements: [], moves })));
+    }
+    return result;
   }
 
   rebalance(options: RebalanceOptions = NO_OPTIONS): Plan {

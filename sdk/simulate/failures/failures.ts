@@ -98,9 +98,13 @@ export const failures: Experiment<"failures"> = (inputs) => {
   if (fleet.offerings.length === 0) checkDomains(domains.length, config);
   const warning = unlabelledWarning(fleet, config.by);
   if (warning) inputs.onWarning?.(warning);
-  for (const doubt of fleet.outageWarnings()) inputs.onWarning?.(doubt);
-  const outages = { domains, lose: config.lose };
-  for (const doubt of fleet.lingeringNodeWarnings(outages, inputs.workloads.definitions)) inputs.onWarning?.(doubt);
-  if (fleet.taskCount === 0 && inputs.workloads.definitions.length === 0) inputs.onWarning?.(NOTHING_RUNS);
+  const { definitions } = inputs.workloads;
+  const unchecked = [
+    ...fleet.outageWarnings(),
+    ...fleet.lingeringNodeWarnings({ domains, lose: config.lose }, definitions),
+    ...fleet.downNodeWarnings(definitions),
+  ];
+  for (const each of unchecked) inputs.onWarning?.(each);
+  if (fleet.taskCount === 0 && definitions.length === 0) inputs.onWarning?.(NOTHING_RUNS);
   return (scenario) => run(inputs, scenario);
 };
