@@ -2,8 +2,9 @@ import type { Inventory } from "../inventory/inventory.js";
 import type { Definition } from "../model/definition.js";
 import type { Warning } from "../model/errors.js";
 import { WHOLE_CARD } from "../model/quantity.js";
+import type { Plan } from "../model/results.js";
 import type { Offering, Shape } from "../model/shape.js";
-import { toleratedDownNodeWarnings } from "../planner/down-nodes.js";
+import { downNodeWarnings, toleratedDownNodeWarnings } from "../planner/down-nodes.js";
 import {
   type DomainAddress,
   type FailureDomain,
@@ -64,9 +65,18 @@ export class FleetView {
     return outageWarnings(this.#inventory);
   }
 
-  /** Names the workloads whose replicas may be placed on a node that is down. */
-  downNodeWarnings(declared: readonly Definition[]): Warning[] {
-    return toleratedDownNodeWarnings(this.#inventory, declared);
+  /** Names the running workloads that the plan has put on a node that is down. */
+  downNodeWarnings(plan: Plan): Warning[] {
+    return downNodeWarnings(this.#inventory, plan);
+  }
+
+  /** Names those of the workloads whose replicas may be placed on a node that is down. */
+  toleratedDownNodeWarnings(workloads: Iterable<Definition>): Warning[] {
+    return toleratedDownNodeWarnings(this.#inventory, workloads);
+  }
+
+  runningWorkloads(): Definition[] {
+    return this.#inventory.running.definitions();
   }
 
   /** Names the workloads that may recover from the outages only once the lost nodes are deleted. */

@@ -38,8 +38,8 @@ export function downNodeWarnings(
   return [{ code: "node-down", message, unchecked: true, objects }];
 }
 
-/** A simulated outage keeps no plan, so this names every workload, running or `declared`, that tolerates a dead node. */
-export function toleratedDownNodeWarnings(inventory: Inventory, declared: readonly Definition[]): Warning[] {
+/** A simulation keeps no plan, so this names each workload that tolerates a dead node. It reads them only if there is one. */
+export function toleratedDownNodeWarnings(inventory: Inventory, workloads: Iterable<Definition>): Warning[] {
   const down = inventory.index.byTrait(DOWN);
   if (down.domainCount === 0) return [];
   const toleratesAny = ({ perNode, constraints, parts }: Definition): boolean => {
@@ -47,8 +47,9 @@ export function toleratedDownNodeWarnings(inventory: Inventory, declared: readon
     taints.narrow({ inventory, constraints, part: parts[0], excluded: [] }, tolerated);
     return !perNode && !isEmpty(tolerated);
   };
-  const tolerant = [...inventory.running.definitions(), ...declared].filter(toleratesAny);
-  const objects = [...new Set(tolerant.map(({ id }) => id))].sort(compareText);
+  const tolerant = new Set<string>();
+  for (const definition of workloads) if (toleratesAny(definition)) tolerant.add(definition.id);
+  const objects = [...tolerant].sort(compareText);
   if (objects.length === 0) return [];
   const others = objects.length > 1 ? ` and ${objects.length - 1} more` : "";
   const message = `a node is down, and ${show(objects[0])}${others} can be placed there by tolerating its taint; such a replica counts as placed but would not start, so stop tolerating that taint`;

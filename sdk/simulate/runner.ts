@@ -89,7 +89,11 @@ export class Runner<Kind extends SimulationKind = SimulationKind> {
     const warnOnce = onWarning && withoutRepeats(onWarning);
     // The mix has one workload for each demand, and so lacks the rules of the others.
     const declared = workloads.definitions.length > 0 ? workloads.definitions : workloads.mix;
-    if (warnOnce) for (const warning of fleet.warningsFor(declared)) warnOnce(warning);
+    // Only an outage places what runs already.
+    const placed = config.kind === "failures" ? [...fleet.runningWorkloads(), ...workloads] : workloads;
+    if (warnOnce)
+      for (const warning of [...fleet.warningsFor(declared), ...fleet.toleratedDownNodeWarnings(placed)])
+        warnOnce(warning);
     const inputs = { config, fleet, workloads, onWarning: warnOnce };
     const pairName = [setName, variant.name].filter((name) => name !== undefined).join(" on ") || undefined;
     const start = within(pairName, () => EXPERIMENTS[config.kind](inputs));

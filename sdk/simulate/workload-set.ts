@@ -43,6 +43,10 @@ export class WorkloadSet {
     checkUnique(ids, "workload id", (index) => ["workloads", index, "id"]);
   }
 
+  *[Symbol.iterator](): Generator<Definition> {
+    for (const index of this.specs.keys()) yield this.at(index);
+  }
+
   at(index: number): Definition {
     return this.definitions.at(index) ?? define(this.specs[index], ["workloads", index], this.profiles);
   }

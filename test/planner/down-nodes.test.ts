@@ -43,6 +43,19 @@ describe.each(["unreachable", "not-ready", "out-of-service"])("a node that is %s
     expect(await heardWith({})).toEqual([]);
   });
 
+  test.each(["fill", "replay"])("is named when a %s may use it", async (kind) => {
+    const heardWith = async (more) => {
+      const heard = [];
+      const fleet = { nodes, running: [cores("stays", 1, { ...tolerant, at: [{ node: "live" }] })] };
+      // The workload that tolerates the node is not the first of its size.
+      const workloads = [cores("first", 1), cores("w", 1, more)];
+      await simulate({ kind, fleet, workloads, onWarning: (warning) => heard.push(warning) });
+      return heard;
+    };
+    expect(await heardWith(tolerant)).toMatchObject([{ code: "node-down", unchecked: true, objects: ["w"] }]);
+    expect(await heardWith({})).toEqual([]);
+  });
+
   test.each([
     ["a replica that goes elsewhere", { require: { node: "live" } }],
     ["a per-node workload", { replicas: "all" }],

@@ -46,6 +46,15 @@ describe.each(Object.keys(PROJECTS))("%s", (folder) => {
   });
 });
 
+test.each(["fail", "drain"])("a replica that a %s sends to a node that is down is named", async (action) => {
+  const dead = machine("dead", 4, { taints: [{ key: "node.kubernetes.io/unreachable", effect: "NoSchedule" }] });
+  const running = [machine("web", 4, { tolerations: [{ operator: "Exists" }], at: [{ node: "live" }] })];
+  const solved = await solvedFleet({ nodes: [machine("live", 4), dead], running });
+  const usages = solved.fleet.nodes().map((view) => usageOf(view, false));
+  const [step] = whatIf(solved, usages, [{ action, label: "node", name: "live" }]).steps;
+  expect(step.warnings).toMatchObject([{ code: "node-down", unchecked: true, objects: ["web"] }]);
+});
+
 test("failing a rack loses and strands what `simulate failures` says, though two zones have a rack of its name", async () => {
   const places = [
     ["x", "r1"],

@@ -144,6 +144,8 @@ export function whatIf(solved: Solved, usages: readonly NodeUsage[], outages: re
       ({ fail, drain })[outage.action](fleet, mapNodes, loss, solved),
     );
     const { plan, moves } = answer;
+    if (outage.action === "fail")
+      warnings.push(...new FleetHandle(fleet).read((state) => state.downNodeWarnings(plan)));
     if (outage.action === "drain") for (const replica of plan.unplaced) stuck.add(keyOf(replica));
     // A replica that has moved or failed since is stuck no longer.
     for (const replica of outage.action === "drain" ? moves : [...moves, ...plan.unplaced])

@@ -102,7 +102,6 @@ export const failures: Experiment<"failures"> = (inputs) => {
   const unchecked = [
     ...fleet.outageWarnings(),
     ...fleet.lingeringNodeWarnings({ domains, lose: config.lose }, definitions),
-    ...fleet.downNodeWarnings(definitions),
   ];
   for (const each of unchecked) inputs.onWarning?.(each);
   if (fleet.taskCount === 0 && definitions.length === 0) inputs.onWarning?.(NOTHING_RUNS);
