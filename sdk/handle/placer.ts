@@ -49,7 +49,7 @@ export interface Placed {
 /** Says what, besides a lack of capacity, may keep a workload's next replica from being placed. */
 export interface Blockers {
   /** These are the keys of the running workloads' anti-affinity terms, and of the fleet's quotas, that select this one. */
-  readonly repellingTerms: readonly string[];
+  readonly restrictedBy: readonly string[];
   /** Its own relations, or those of running workloads, make the answer depend on what runs on other nodes. */
   readonly isRelated: boolean;
   /**
@@ -113,10 +113,7 @@ export class Placer {
   blockersOf(definition: Definition, replica = 0): Blockers {
     const request = new Request(this.#evaluation, definition, replica, definition.parts[0]);
     return {
-      repellingTerms: [
-        ...request.repelledBy.map(({ key }) => key),
-        ...quotasOf(request).map((name) => `quota ${name}`),
-      ],
+      restrictedBy: [...request.repelledBy.map(({ key }) => key), ...quotasOf(request).map((name) => `quota ${name}`)],
       isRelated: request.isRelated,
       mayFitWithoutRelations(preempt) {
         const { inventory, part } = request;

@@ -104,7 +104,7 @@ export class Backfill<T> {
 
   /** Returns the holders whose place depends on what else runs, and not on capacity alone. */
   relatedHolders(): QueuedJob<T>[] {
-    return [...this.reservations.keys()].filter(({ definition, isRepelled }) => isRepelled || definition.relations);
+    return [...this.reservations.keys()].filter(({ definition, isRestricted }) => isRestricted || definition.relations);
   }
 
   /** A pass ends with this, so that nobody else ever sees a reservation in the fleet. */

@@ -303,7 +303,7 @@ export class SchedulingCycle<T> implements BackfillContext {
     }
     const blockers = placers.usual(job.definition).blockersOf(job.definition, job.waiting.at(-1));
     const isKeptAway = this.backfill.domainsClosedTo(job) !== undefined;
-    if (this.learnWhatRepels(job, blockers)) {
+    if (this.learnRestrictions(job, blockers)) {
       this.waiting.reclassify(job);
       return;
     }
@@ -321,12 +321,12 @@ export class SchedulingCycle<T> implements BackfillContext {
   }
 
   /** Returns true if something keeps the job away that may spare the others of its class. */
-  private learnWhatRepels(job: QueuedJob<T>, blockers: Blockers): boolean {
-    if (job.isRepelled && !job.repellingTerms) return false;
-    const terms = [...blockers.repellingTerms, ...this.backfill.termsRepelling(job)];
-    if (terms.every((term) => job.repellingTerms?.includes(term))) return false;
-    job.isRepelled = true;
-    job.repellingTerms = [...new Set(terms)].sort();
+  private learnRestrictions(job: QueuedJob<T>, blockers: Blockers): boolean {
+    if (job.isRestricted && !job.restrictedBy) return false;
+    const terms = [...blockers.restrictedBy, ...this.backfill.termsRepelling(job)];
+    if (terms.every((term) => job.restrictedBy?.includes(term))) return false;
+    job.isRestricted = true;
+    job.restrictedBy = [...new Set(terms)].sort();
     return true;
   }
 }

@@ -13,18 +13,18 @@ const QUOTA_FIELDS = new FieldSet("needs", "intent");
 const FIT_FIELDS = new FieldSet("needs", "intent", "node", "pools", "admission");
 
 /** Says whether nothing but the job's own fields and free capacity decides if its whole gang fits. */
-function isPlainGang({ definition, batchSize, held, isRepelled }: QueuedJob): boolean {
-  return batchSize > 1 && held === 0 && !isRepelled && !definition.relations && !definition.spec.volumes;
+function isPlainGang({ definition, batchSize, held, isRestricted }: QueuedJob): boolean {
+  return batchSize > 1 && held === 0 && !isRestricted && !definition.relations && !definition.spec.volumes;
 }
 
 /**
- * Says whether the job is refused wherever a smaller one with the same relations and repelling terms is. One with `with`
+ * Says whether the job is refused wherever a smaller one with the same relations and restrictions is. One with `with`
  * or `spread` must be tried in any case, since only a try drops its stale reservation.
  */
-function isBlockedLikeOthers({ definition, held, isService, isRepelled, repellingTerms }: QueuedJob): boolean {
+function isBlockedLikeOthers({ definition, held, isService, isRestricted, restrictedBy }: QueuedJob): boolean {
   const { with: partners = [], spread = [] } = definition.relations ?? {};
   if (held > 0 || isService || definition.perNode || definition.spec.volumes) return false;
-  return partners.length + spread.length === 0 && (!isRepelled || repellingTerms !== undefined);
+  return partners.length + spread.length === 0 && (!isRestricted || restrictedBy !== undefined);
 }
 
 function apartFromSize({ resources: { cpu, memory, ...others } = {}, ...fields }: Partial<Workload>): unknown[] {
@@ -40,7 +40,7 @@ export function familyOf(job: QueuedJob, waitsFor: WaitsFor): string | undefined
   if (waitsFor === "capacity" && isPlainGang(job))
     return JSON.stringify([waitsFor, batchSize, locality, apartFromSize(FIT_FIELDS.pick(spec))]);
   if (waitsFor === "any-change" && isBlockedLikeOthers(job)) {
-    const blockers = [definition.admissionKey, job.repellingTerms, spec.account];
+    const blockers = [definition.admissionKey, job.restrictedBy, spec.account];
     return JSON.stringify([waitsFor, batchSize, locality, blockers, apartFromSize(FIT_FIELDS.pick(spec))]);
   }
   return undefined;

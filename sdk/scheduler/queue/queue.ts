@@ -187,7 +187,7 @@ export class Queue<T> {
   redefine(job: QueuedJob<T>, definition: Definition): void {
     job.definition = definition;
     job.locality = "cluster";
-    job.repellingTerms = undefined;
+    job.restrictedBy = undefined;
     this.handle.update((state) => state.redefine(definition));
     this.options.onChange?.(job);
     for (const holder of this.cycle.backfill.relatedHolders()) this.cycle.dropReservation(holder);

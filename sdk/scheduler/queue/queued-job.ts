@@ -35,9 +35,9 @@ export class QueuedJob<T = unknown> implements QueueKey {
   /** The job is being placed again because it lost this node. */
   lostNode: string | undefined = undefined;
   /** Another workload's anti-affinity or a quota has selected the job, so jobs of equal needs may fit where it does not. */
-  isRepelled = false;
+  isRestricted = false;
   /** These are the keys of those terms and quotas. Jobs that the same ones select still fail alike. */
-  repellingTerms: readonly string[] | undefined = undefined;
+  restrictedBy: readonly string[] | undefined = undefined;
   /** A per-node job that is under a quota would have started this many replicas at its last try. */
   perNodeCount = 0;
   /** A per-node service's former replicas have been set aside under these ids, and are on these nodes. The driver keeps it. */
@@ -73,8 +73,8 @@ export class QueuedJob<T = unknown> implements QueueKey {
     job.notBefore = record.notBefore;
     job.locality = record.locality;
     job.lostNode = record.lostNode;
-    job.isRepelled = record.isRepelled;
-    job.repellingTerms = record.repellingTerms;
+    job.isRestricted = record.isRepelled;
+    job.restrictedBy = record.repellingTerms;
     job.perNodeCount = record.perNodeCount;
     job.vacatedNodes = record.vacatedNodes && new Set(record.vacatedNodes);
     job.volumeDomains = record.volumeDomains;
@@ -96,8 +96,8 @@ export class QueuedJob<T = unknown> implements QueueKey {
       notBefore: this.notBefore,
       locality: this.locality,
       lostNode: this.lostNode,
-      isRepelled: this.isRepelled,
-      repellingTerms: this.repellingTerms,
+      isRepelled: this.isRestricted,
+      repellingTerms: this.restrictedBy,
       perNodeCount: this.perNodeCount,
       vacatedNodes: this.vacatedNodes && [...this.vacatedNodes],
       volumeDomains: this.volumeDomains,

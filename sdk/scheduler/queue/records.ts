@@ -37,6 +37,7 @@ export interface QueuedJobRecord {
   readonly notBefore: number | undefined;
   readonly locality: LocalityScope;
   readonly lostNode: string | undefined;
+  /** These two store `isRestricted` and `restrictedBy`, under the names that saved databases have. */
   readonly isRepelled: boolean;
   readonly repellingTerms?: readonly string[] | undefined;
   readonly perNodeCount: number;

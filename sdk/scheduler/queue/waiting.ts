@@ -12,18 +12,18 @@ export function dependsOnItself({ definition }: QueuedJob): boolean {
 }
 
 function classKeyOf(job: QueuedJob): string {
-  const { definition, isService, locality, repellingTerms } = job;
+  const { definition, isService, locality, restrictedBy } = job;
   const { spec, parts, constraints } = definition;
   const isUnique =
-    (job.isRepelled && !repellingTerms) ||
+    (job.isRestricted && !restrictedBy) ||
     job.volumeDomains ||
     constraints.variesByReplica ||
     (job.held > 0 && dependsOnItself(job));
   if (isUnique) return `alone ${job.arrival}`;
   const key = `${locality} ${definition.fitKey}`;
   const isPlain =
-    !isService && parts.length === 1 && !dependsOnItself(job) && spec.account === undefined && !repellingTerms;
-  return isPlain ? key : `${key}\0${JSON.stringify([isService, spec.account, job.batchSize, repellingTerms])}`;
+    !isService && parts.length === 1 && !dependsOnItself(job) && spec.account === undefined && !restrictedBy;
+  return isPlain ? key : `${key}\0${JSON.stringify([isService, spec.account, job.batchSize, restrictedBy])}`;
 }
 
 export class EquivalenceClass<T> {
