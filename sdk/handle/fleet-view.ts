@@ -10,7 +10,7 @@ import {
   type FailureDomain,
   failureDomainAt,
   failureDomains,
-  outageWarnings,
+  runningRackWarnings,
 } from "../planner/failure-domains.js";
 import { lingeringNodeWarnings, type Outages } from "../planner/lingering-nodes.js";
 
@@ -62,7 +62,7 @@ export class FleetView {
 
   /** Returns the warnings that hold for any outage of this fleet. */
   outageWarnings(): Warning[] {
-    return outageWarnings(this.#inventory);
+    return runningRackWarnings(this.#inventory);
   }
 
   /** Names the running workloads that the plan has put on a node that is down. */

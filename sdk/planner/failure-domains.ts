@@ -49,16 +49,24 @@ export function domainKeyAt(inventory: Inventory, by: string, slot: number): str
   return address && keyOf(by, address);
 }
 
-function namesakesAmong(domains: readonly AddressedDomain[]): AddressedDomain[][] {
-  return [...groupBy(domains, ({ address }) => address.name).values()].filter(({ length }) => length > 1);
+/** The index keeps both partitions up to date, so a fleet whose racks all have names of their own pays nothing a call. */
+function repeatedRackNames({ index }: Inventory): string[] {
+  const racks = index.byLabelWithin(RACK, "zone");
+  if (racks.domainCount === index.byLabel(RACK).domainCount) return [];
+  const existing = [...racks.values()].filter((pair) => racks.overlaps(pair, index.real));
+  const byName = groupBy(existing, (pair): string => JSON.parse(pair)[0]);
+  return [...byName].flatMap(([name, { length }]) => (length > 1 ? [name] : []));
 }
 
 /** Returns the domains in the order of their first nodes. */
 export function failureDomains(inventory: Inventory, by: string): AddressedDomain[] {
   const domains = new Map<string | undefined, AddressedDomain>();
+  const repeated = new Set(by === RACK ? repeatedRackNames(inventory) : []);
+  const nameOf = ({ name, zone }: DomainAddress): string =>
+    repeated.has(name) ? `${name} in ${zone === undefined ? "no zone" : `zone ${zone}`}` : name;
   const domainAt = (address: DomainAddress): AddressedDomain => {
     const key = keyOf(by, address);
-    const domain = domains.get(key) ?? { name: address.name, address, key, nodes: [], offerings: [] };
+    const domain = domains.get(key) ?? { name: nameOf(address), address, key, nodes: [], offerings: [] };
     domains.set(key, domain);
     return domain;
   };
@@ -70,10 +78,6 @@ export function failureDomains(inventory: Inventory, by: string): AddressedDomai
   });
   for (const [slot, { id }] of inventory.offerings.entries())
     domains.get(domainKeyAt(inventory, by, slot))?.offerings.push(id);
-  for (const domain of by === RACK ? namesakesAmong([...domains.values()]).flat() : []) {
-    const { name, zone } = domain.address;
-    domains.set(domain.key, { ...domain, name: `${name} in ${zone === undefined ? "no zone" : `zone ${zone}`}` });
-  }
   return [...domains.values()];
 }
 
@@ -95,15 +99,6 @@ function hasRackRule({ gangLabels, together, parts, relations }: Definition): bo
   return resilience.includes(RACK) || spread.some(isOverRack) || apart.some(isOverRack) || partners.some(isOverRack);
 }
 
-/** The index keeps both partitions up to date, so a fleet whose racks all have names of their own pays nothing a call. */
-function repeatedRackNames({ index }: Inventory): string[] {
-  const racks = index.byLabelWithin(RACK, "zone");
-  if (racks.domainCount === index.byLabel(RACK).domainCount) return [];
-  const existing = [...racks.values()].filter((pair) => racks.overlaps(pair, index.real));
-  const byName = groupBy(existing, (pair): string => JSON.parse(pair)[0]);
-  return [...byName].flatMap(([name, { length }]) => (length > 1 ? [name] : []));
-}
-
 /**
  * The rules of placement read only a label's value, so to them, racks of one name are one rack. That matters only if
  * one of these workloads has a rule over racks, or a running workload keeps it out of its rack.
@@ -118,8 +113,14 @@ export function namesakeWarnings(inventory: Inventory, definitions: readonly Def
   return [{ code: "namesake-racks", message, unchecked: true, objects }];
 }
 
-/** An outage may displace any running workload, whichever domain is lost. */
-export function outageWarnings(inventory: Inventory): Warning[] {
-  const running = inventory.running.definitions();
-  return namesakeWarnings(inventory, running.filter(hasRackRule));
+/** An outage, a rebalance or a consolidation may displace any running workload. */
+export function runningRackWarnings(inventory: Inventory): Warning[] {
+  return namesakeWarnings(inventory, inventory.running.definitions().filter(hasRackRule));
+}
+
+/** A drain concerns the workloads that it moves or strands, and those with `with`, which may hold a partner back. */
+export function drainRackWarnings(inventory: Inventory, replicas: readonly { workload: string }[]): Warning[] {
+  const ids = new Set(replicas.map(({ workload }) => workload));
+  const isConcerned = ({ id, relations }: Definition): boolean => ids.has(id) || Boolean(relations?.with.length);
+  return ids.size > 0 ? namesakeWarnings(inventory, inventory.running.definitions().filter(isConcerned)) : [];
 }

@@ -59,3 +59,33 @@ test.each([
   await simulate({ kind: "failures", by: "zone", fleet, workloads, onWarning: (warning) => heard.push(warning) });
   expect(heard).toMatchObject(WARNED);
 });
+
+const runningOnA = (rule) => ({ nodes, running: [cores("w", 1, { ...rule, ...onA })] });
+
+test.each([
+  ["a drain", (fleet) => fleet.drain({ zone: "a" })],
+  ["a drain that strands", (fleet) => fleet.drain({})],
+  ["a rolling drain", (fleet) => fleet.rollingDrain({ zone: "a" })],
+  ["a rebalance", (fleet) => fleet.rebalance()],
+  ["making room", (fleet) => fleet.rebalance({ workloads: [cores("new", 8)] })],
+  ["a consolidation", (fleet) => fleet.consolidate()],
+])("%s warns exactly if a running workload's rule is over racks", (_, ask) => {
+  expect(heardFrom(runningOnA({ resilience: ["rack"] }), ask)).toMatchObject(WARNED);
+  expect(heardFrom(runningOnA({ resilience: ["zone"] }), ask)).toEqual([]);
+});
+
+test("making room warns once where both a running and a new workload have such a rule", () => {
+  const rule = { resilience: ["rack"] };
+  const makeRoom = (fleet) => fleet.rebalance({ workloads: [cores("new", 8, rule)] });
+  expect(heardFrom(runningOnA(rule), makeRoom)).toMatchObject(WARNED);
+});
+
+test("a drain warns of a workload that stays only if its rule can bear on a move", () => {
+  const drainBeside = (rule) => {
+    const running = [cores("w", 1, onA), cores("other", 1, { ...rule, at: [{ node: "b" }] })];
+    return heardFrom({ nodes, running }, (fleet) => fleet.drain({ zone: "a" }));
+  };
+  expect(drainBeside({ with: toward("rack") })).toMatchObject(WARNED);
+  expect(drainBeside({ apart: toward("rack") })).toMatchObject(WARNED);
+  expect(drainBeside({ resilience: ["rack"] })).toEqual([]);
+});

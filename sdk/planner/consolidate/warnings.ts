@@ -7,7 +7,7 @@ import { groupBy } from "../../model/group-by.js";
 import type { ConsolidateOptions } from "../../model/options.js";
 import type { Consolidation } from "../../model/results.js";
 import { downNodeWarnings } from "../down-nodes.js";
-import { failureDomains, outageWarnings } from "../failure-domains.js";
+import { failureDomains, runningRackWarnings } from "../failure-domains.js";
 import { lingeringNodeWarnings } from "../lingering-nodes.js";
 
 /** A workload that does not state its architecture may still have an image for only one. */
@@ -75,6 +75,6 @@ export function warningsAbout(inventory: Inventory, plan: Consolidation, options
     ...downNodeWarnings(inventory, plan),
     ...missingHeadroom(plan, options),
     ...lingeringAfterOutage(inventory, options),
-    ...(options.survive === undefined ? [] : outageWarnings(inventory)),
+    ...runningRackWarnings(inventory),
   ];
 }

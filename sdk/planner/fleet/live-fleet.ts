@@ -34,6 +34,7 @@ import { consolidate } from "../consolidate/consolidate.js";
 import { warningsAbout } from "../consolidate/warnings.js";
 import { downNodeWarnings } from "../down-nodes.js";
 import { explain } from "../explain/explain.js";
+import { drainRackWarnings, namesakeWarnings, runningRackWarnings } from "../failure-domains.js";
 import { drain, schedulerWarnings } from "../moves/drain.js";
 import { makeRoom } from "../moves/make-room.js";
 import { rebalance } from "../moves/rebalance.js";
@@ -104,8 +105,8 @@ export class LiveFleet implements Fleet {
     const matcher = compileSelector(parse(selectorSchema, selector, ["selector"]));
     const { placedBy } = parse(drainOptionsSchema, options, ["options"]);
     const plan = this.#planned("peek", [], (solver) => drain(solver, matcher));
-    if (placedBy === "cluster" && this.#settings.onWarning)
-      this.#warn(this.#state.peek((solver) => schedulerWarnings(solver, matcher, plan)));
+    this.#warnOf(({ inventory }) => drainRackWarnings(inventory, [...plan.moves, ...plan.unplaced]));
+    if (placedBy === "cluster") this.#warnOf((solver) => schedulerWarnings(solver, matcher, plan));
     return plan;
   }
 
@@ -113,10 +114,14 @@ export class LiveFleet implements Fleet {
     const matcher = compileSelector(parse(selectorSchema, selector, ["selector"]));
     const checked = parse(rollingDrainOptionsSchema, options, ["options"]);
     const result = this.#state.peek((solver) => rollingDrain(solver, matcher, checked));
-    if (this.#settings.onWarning) {
+    this.#warnOf(({ inventory }) => {
       const moves = [...result.waves.flatMap(({ plan }) => plan.moves), ...result.finish.moves];
-      this.#warn(this.#state.peek(({ inventory }) => downNodeWarnings(inventory, { placements: [], moves })));
-    }
+      const stranded = [...result.blocked, result.finish].flatMap(({ unplaced }) => unplaced);
+      return [
+        ...downNodeWarnings(inventory, { placements: [], moves }),
+        ...drainRackWarnings(inventory, [...moves, ...stranded]),
+      ];
+    });
     return result;
   }
 
@@ -127,16 +132,20 @@ export class LiveFleet implements Fleet {
     const plan = this.#state.peek((solver) =>
       definitions ? makeRoom(solver, definitions, maxMoves) : rebalance(solver, maxMoves),
     );
-    if (this.#settings.onWarning)
-      this.#warn(this.#state.peek(({ inventory }) => downNodeWarnings(inventory, plan, definitions)));
+    this.#warnOf(({ inventory }) => {
+      const hasWarnedOfRacks = namesakeWarnings(inventory, definitions ?? []).length > 0;
+      return [
+        ...downNodeWarnings(inventory, plan, definitions),
+        ...(hasWarnedOfRacks ? [] : runningRackWarnings(inventory)),
+      ];
+    });
     return plan;
   }
 
   consolidate(options: ConsolidateOptions = NO_OPTIONS): Consolidation {
     const checked = parse(consolidateOptionsSchema, options, ["options"]);
     const plan = this.#state.peek((solver) => consolidate(solver, checked));
-    if (this.#settings.onWarning)
-      this.#warn(this.#state.peek(({ inventory }) => warningsAbout(inventory, plan, checked)));
+    this.#warnOf(({ inventory }) => warningsAbout(inventory, plan, checked));
     return plan;
   }
 
@@ -221,9 +230,13 @@ export class LiveFleet implements Fleet {
       () => this.#state.peek(({ inventory }) => inventory.knownNames.migProfiles),
       (index) => (Array.isArray(given) ? ["workloads", index] : []),
     );
-    if (this.#settings.onWarning)
-      this.#warn(this.#state.peek(({ inventory }) => uncheckedWarnings(inventory, definitions)));
+    this.#warnOf(({ inventory }) => uncheckedWarnings(inventory, definitions));
     return definitions;
+  }
+
+  /** Looks for warnings only if anybody listens. */
+  #warnOf(find: (solver: SolverState) => readonly Warning[]): void {
+    if (this.#settings.onWarning) this.#warn(this.#state.peek(find));
   }
 
   /** This must not run inside a transaction, because the handler may call this fleet or a fork of it. */
