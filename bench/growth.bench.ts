@@ -117,6 +117,11 @@ const CASES: Record<string, Case> = {
   "a rollout, one replica at a time": rollingOut({ maxSurge: 1 }),
   "a rollout, a quarter at a time": rollingOut({ maxSurge: "25%", maxUnavailable: "25%" }),
   "scaling down many Deployments": redeclaring(services(3), services(2)),
+  "a rolling drain in large waves, under one budget that covers every node": (size) => {
+    const fleet = fleetOf(3 * size, { budgets: [{ name: "web", workloads: { workload: "web" }, maxUnavailable: 1 }] });
+    expectPlaced(fleet.place({ id: "web", replicas: 3 * size, resources: { cpu: 16 } }, { policy: "spread" }));
+    return () => fleet.rollingDrain({}, { maxUnavailable: size });
+  },
   "applying a plan of many Deployments": (size) => {
     const [fleet, batch] = [fleetOf(size), services(3)(size)];
     const plan = fleet.plan(batch);

@@ -70,9 +70,10 @@ export function lowestBit(bits: number): number {
   return 31 - Math.clz32(bits & -bits);
 }
 
-/** Returns the lowest slot, or -1. */
-export function firstSlot(mask: Mask): number {
-  for (let word = 0; word < mask.length; word++) if (mask[word] !== 0) return word * 32 + lowestBit(mask[word]);
+/** Returns the lowest slot from `start` on, or -1. */
+export function firstSlot(mask: Mask, start = 0): number {
+  for (let word = start >>> 5, wanted = -1 << start; word < mask.length; word++, wanted = -1)
+    if ((mask[word] & wanted) !== 0) return word * 32 + lowestBit(mask[word] & wanted);
   return -1;
 }
 

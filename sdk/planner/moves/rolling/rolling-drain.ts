@@ -13,17 +13,9 @@ import { evacuate } from "../evacuation.js";
 import { cordon, markLeaving, removeEmptied, uncordon } from "../node-steps.js";
 import { RehearsedFleets } from "../rehearsed-fleets.js";
 import { heaviestFirst } from "./node-order.js";
+import { NodeQueue } from "./node-queue.js";
 import { chooseWave, NodeBudgets } from "./wave-search.js";
 import { type WaveOptions, WaveTrials } from "./wave-trial.js";
-
-/** Removes some of the queue's slots. A wave takes them from near the front, and the rest of the queue is not read. */
-function takeOut(queue: number[], taken: ReadonlySet<number>): void {
-  const passedOver: number[] = [];
-  for (let position = 0; position < taken.size + passedOver.length; position++)
-    if (!taken.has(queue[position])) passedOver.push(queue[position]);
-  queue.splice(0, taken.size);
-  for (const [position, slot] of passedOver.entries()) queue[position] = slot;
-}
 
 class RollingDrainPlanner {
   private readonly inventory: Inventory;
@@ -50,9 +42,10 @@ class RollingDrainPlanner {
 
   run(): RollingDrain {
     let basis = this.beginPlan();
-    let { queue, stuck } = this.firstOrder();
+    const first = this.firstOrder();
+    let [queue, stuck] = [new NodeQueue(first.queue), first.stuck];
     let wavesAtLastRetry = 0;
-    while (queue.length > 0) {
+    while (!queue.isEmpty) {
       const wave = chooseWave(queue, {
         inventory: this.inventory,
         budgets: this.budgets,
@@ -61,14 +54,14 @@ class RollingDrainPlanner {
         canEmpty: (slots) => this.trials.canEmpty(slots, this.waveOptions),
       });
       for (const slot of wave.stuck) stuck.push(slot);
-      takeOut(queue, new Set([...wave.slots, ...wave.stuck]));
+      for (const slot of [...wave.slots, ...wave.stuck]) queue.remove(slot);
       if (wave.slots.length > 0) {
-        this.addWave(wave.slots, basis);
+        this.addWave(wave.slots, basis, queue);
         basis = this.beginPlan();
       }
       // Later waves rearrange the fleet, and may have made room for a node that was stuck.
-      if (queue.length === 0 && this.waves.length > wavesAtLastRetry) {
-        [queue, stuck, wavesAtLastRetry] = [stuck, [], this.waves.length];
+      if (queue.isEmpty && this.waves.length > wavesAtLastRetry) {
+        [queue, stuck, wavesAtLastRetry] = [new NodeQueue(stuck), [], this.waves.length];
       }
     }
     const blocked = stuck.sort((a, b) => a - b).map((slot) => this.explainBlocked(slot));
@@ -103,7 +96,7 @@ class RollingDrainPlanner {
     return { queue: [...needy, ...queue.filter((slot) => !needy.has(slot))], stuck };
   }
 
-  private addWave(chosen: readonly number[], basis: string): void {
+  private addWave(chosen: readonly number[], basis: string, queue: NodeQueue): void {
     const { nodes } = this.inventory;
     const slots = chosen.toSorted((a, b) => a - b);
     const uncordons = this.idsOf(this.closed);
@@ -112,8 +105,11 @@ class RollingDrainPlanner {
     this.rehearsed?.drain(this.idsOf(slots), builder.provisions, this.idsOf(this.closed));
     for (const slot of slots) setBit(this.pending, slot, false);
     for (const { node } of builder.provisions) this.surgeNodes.push(nodes.slotOf(node) as number);
-    for (const id of builder.moves.flatMap(({ from, to }) => [from, to]))
-      this.budgets.forget(nodes.slotOf(id) as number);
+    for (const id of new Set(builder.moves.flatMap(({ from, to }) => [from, to]))) {
+      const slot = nodes.slotOf(id) as number;
+      this.budgets.forget(slot);
+      queue.update(slot);
+    }
     const cordons = this.idsOf(slots.filter((slot) => nodes.shape(slot).state === "cordoned"));
     this.waves.push({ nodes: this.idsOf(slots), plan: { ...builder.toPlan(basis), uncordons, cordons } });
   }

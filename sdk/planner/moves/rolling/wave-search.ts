@@ -4,6 +4,7 @@ import type { BudgetTally } from "../../../inventory/budget-ledger.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { adjustCount } from "../../../model/dictionary.js";
 import { budgetUse } from "../../disruption.js";
+import type { Conflict, NodeQueue } from "./node-queue.js";
 
 type BudgetUse = ReadonlyMap<BudgetTally, number>;
 
@@ -38,12 +39,16 @@ export class NodeBudgets {
 }
 
 /** A node that holds more than a budget lets go may be the only one with that budget's replicas. They leave in turn. */
-function mayJoin(held: BudgetUse, added: BudgetUse): boolean {
-  for (const [budget, replicas] of added) {
+function budgetConflict(budgets: NodeBudgets, held: BudgetUse, slot: number): Conflict | undefined {
+  for (const [budget, replicas] of budgets.of(slot)) {
     const already = held.get(budget);
-    if (already !== undefined && already + replicas > budget.allowed) return false;
+    if (already !== undefined && already + replicas > budget.allowed)
+      return {
+        key: `${replicas} ${budget.spec.name}`,
+        excludes: (other) => (budgets.of(other).get(budget) ?? 0) >= replicas,
+      };
   }
-  return true;
+  return undefined;
 }
 
 export interface WaveSearch {
@@ -61,25 +66,28 @@ export interface ChosenWave {
   readonly stuck: number[];
 }
 
-export function chooseWave(queue: readonly number[], search: WaveSearch): ChosenWave {
+export function chooseWave(queue: NodeQueue, search: WaveSearch): ChosenWave {
   const { inventory, budgets, maxNodes } = search;
   const wave: ChosenWave = { slots: [], stuck: [] };
   const missesByShape = new Map<number, number>();
   const shapeOf = (slot: number): number => inventory.nodes.shape(slot).hash;
+  const shapeConflict = (shape: number): Conflict | undefined =>
+    (missesByShape.get(shape) ?? 0) < MISSES_PER_SHAPE
+      ? undefined
+      : { key: `${shape}`, excludes: (other) => shapeOf(other) === shape };
   let held: BudgetUse = new Map();
   let [position, misses, batchSize, isGrowing] = [0, 0, search.firstBatch, true];
 
   while (wave.slots.length < maxNodes && misses * wave.slots.length < MISSES) {
     const batch: number[] = [];
     const heldWithBatch = new Map(held);
-    let next = position;
-    for (; next < queue.length && batch.length < Math.min(batchSize, maxNodes - wave.slots.length); next++) {
-      const slot = queue[next];
-      const isHopeless = (missesByShape.get(shapeOf(slot)) ?? 0) >= MISSES_PER_SHAPE;
-      if (isHopeless || !mayJoin(heldWithBatch, budgets.of(slot))) continue;
+    const next = queue.offer(position, Math.min(batchSize, maxNodes - wave.slots.length), (slot) => {
+      const conflict = shapeConflict(shapeOf(slot)) ?? budgetConflict(budgets, heldWithBatch, slot);
+      if (conflict) return conflict;
       batch.push(slot);
       for (const [budget, replicas] of budgets.of(slot)) adjustCount(heldWithBatch, budget, replicas);
-    }
+      return undefined;
+    });
     if (batch.length === 0) break;
 
     if (search.canEmpty([...wave.slots, ...batch])) {
