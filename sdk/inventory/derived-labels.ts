@@ -45,6 +45,10 @@ for (const [ours, theirs] of WELL_KNOWN) {
   );
 }
 
+export function isDerivable(key: string): boolean {
+  return DERIVATIONS.has(key);
+}
+
 /** Returns the value of a label that neither the node nor its tier states. */
 export function derivedLabel(key: string, id: string, shape: Shape, labels: TextLabels): string | undefined {
   return DERIVATIONS.get(key)?.(id, shape, labels);

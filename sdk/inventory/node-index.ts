@@ -1,8 +1,10 @@
 import { BoundedCache } from "../model/bounded-cache.js";
 import type { Shape } from "../model/shape.js";
-import { emptyMask, type Mask, setBit } from "./mask.js";
+import { isDerivable } from "./derived-labels.js";
+import { IdPartition } from "./id-partition.js";
+import { emptyMask, forEachSlot, type Mask, setBit } from "./mask.js";
 import type { NodeTable } from "./node-table.js";
-import { IdPartition, type Partition, TraitPartition } from "./partition.js";
+import { type Partition, TraitPartition } from "./partition.js";
 
 /** A trait is a way to group nodes by their shape. Traits with the same name are the same trait. */
 export interface Trait {
@@ -12,6 +14,8 @@ export interface Trait {
 
 /** Each partition costs up to 8 bytes a node and is kept up with every node change, so their number is bounded. */
 const MAX_PARTITIONS = 256;
+/** Listing the nodes that have each label costs about as much as this many passes that look for one label. */
+const PASSES_BEFORE_LISTING = 32;
 
 /** Finds nodes by label or trait without visiting them. A partition is built when it is first asked for. */
 export class NodeIndex {
@@ -25,6 +29,9 @@ export class NodeIndex {
   private readonly labels = new BoundedCache<string, TraitPartition>({ limit: MAX_PARTITIONS });
   private readonly traits = new BoundedCache<string, TraitPartition>({ limit: MAX_PARTITIONS });
   private readonly spareMasks: Mask[] = [];
+  /** This lists the slots that state each label key. Only a fleet that is asked for many keys needs it. */
+  private holders: Map<string, number[]> | undefined;
+  private labelPasses = 0;
 
   constructor(nodes: NodeTable, capacity: number) {
     this.nodes = nodes;
@@ -38,7 +45,9 @@ export class NodeIndex {
   /** The partition is valid until a node changes. */
   byLabel(key: string): Partition {
     if (key === "node") return this.byId;
-    return this.labels.get(key) ?? this.build(this.labels, key, (slot) => this.nodes.label(slot, key));
+    return (
+      this.labels.get(key) ?? this.build(this.labels, key, (slot) => this.nodes.label(slot, key), this.holdersOf(key))
+    );
   }
 
   /** Splits the domains of one label by another. A value is the JSON of the pair. */
@@ -85,15 +94,37 @@ export class NodeIndex {
   }
 
   private mark(slot: number, on: boolean): void {
+    this.holders = undefined;
+    this.labelPasses = 0;
     setBit(this.inUse, slot, on);
     if (slot >= this.nodes.offeringCount) setBit(this.real, slot, on);
+  }
+
+  /** Returns the slots that have the label, or undefined if every node must be asked. */
+  private holdersOf(key: string): readonly number[] | undefined {
+    if (isDerivable(key) || ++this.labelPasses < PASSES_BEFORE_LISTING) return undefined;
+    this.holders ??= this.listHolders();
+    return this.holders.get(key) ?? [];
+  }
+
+  private listHolders(): Map<string, number[]> {
+    const holders = new Map<string, number[]>();
+    forEachSlot(this.inUse, (slot) => {
+      for (const key of this.nodes.statedKeys(slot)) {
+        const slots = holders.get(key);
+        if (slots) slots.push(slot);
+        else holders.set(key, [slot]);
+      }
+    });
+    return holders;
   }
 
   private build(
     partitions: BoundedCache<string, TraitPartition>,
     name: string,
     valueAt: Partition["valueAt"],
+    holders?: readonly number[],
   ): Partition {
-    return partitions.set(name, new TraitPartition(this.nodes, this.capacity, valueAt));
+    return partitions.set(name, new TraitPartition(this.nodes, this.capacity, valueAt, holders));
   }
 }

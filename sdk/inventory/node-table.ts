@@ -61,6 +61,11 @@ export class NodeTable {
     return own(labels, key) ?? own(shape.tier.labels, key) ?? derivedLabel(key, this.ids[slot], shape, labels);
   }
 
+  /** Returns the keys of the labels that the node or its tier states. */
+  statedKeys(slot: number): string[] {
+    return Object.keys({ ...this.shape(slot).tier.labels, ...this.labels[slot] });
+  }
+
   /** Sizes the arrays for this many slots in one step, where growing by half again and again would overshoot. */
   reserve(slots: number): void {
     this.slots.reserve(slots);

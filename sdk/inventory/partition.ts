@@ -1,4 +1,5 @@
 import { adjustCount } from "../model/dictionary.js";
+import { isIntegerText } from "../model/selector.js";
 import {
   countSlots,
   emptyMask,
@@ -22,6 +23,8 @@ export interface Partition {
   /** These two set, or clear, the bits of a domain's members. */
   setBits(value: string, mask: Mask): void;
   clearBits(value: string, mask: Mask): void;
+  /** Sets the bits of the nodes whose value is an integer strictly between these two. Past 2^53, values are rounded. */
+  setBetween(above: number, below: number, mask: Mask): void;
   /** The slots come in no particular order. */
   members(value: string): readonly number[];
   /** Returns the first member in listed order, or -1. */
@@ -46,6 +49,21 @@ export interface Partition {
   markDomain(domain: number, mask: Mask, on: boolean): void;
 }
 
+function integerOf(value: string | undefined): number {
+  if (value === undefined || !isIntegerText(value)) return Number.NaN;
+  return Math.max(-Number.MAX_VALUE, Math.min(Number(value), Number.MAX_VALUE));
+}
+
+export function setBetweenByValue(partition: Partition, above: number, below: number, mask: Mask): void {
+  for (const value of partition.values()) {
+    const integer = integerOf(value);
+    if (integer > above && integer < below) partition.setBits(value, mask);
+  }
+}
+
+/** Reading one value as a number costs as much as comparing this many slots. */
+const SLOTS_PER_VALUE = 64;
+
 /** A small domain is a list and a large one a mask, whichever is smaller. */
 interface Domain {
   readonly number: number;
@@ -65,12 +83,18 @@ export class TraitPartition implements Partition {
   private uncoveredCount = 0;
   /** This holds each slot's domain number. Only topologies need it, so it is built on first use. */
   private numbers: Int32Array | undefined;
+  /** This holds each slot's value as a number, or NaN. It is built when many values are first compared. */
+  private integers: Float64Array | undefined;
 
-  constructor(nodes: NodeTable, capacity: number, valueAt: (slot: number) => string | undefined) {
+  /** If `holders` is given, no other slot has a value. */
+  constructor(nodes: NodeTable, capacity: number, valueAt: Partition["valueAt"], holders?: readonly number[]) {
     this.valueAt = valueAt;
     this.capacity = capacity;
     this.covered = emptyMask(capacity);
-    for (let slot = 0; slot < nodes.length; slot++) if (nodes.shapes[slot]) this.add(slot);
+    if (holders) {
+      this.uncoveredCount = nodes.length - nodes.gaps - holders.length;
+      for (const slot of holders) this.add(slot);
+    } else for (let slot = 0; slot < nodes.length; slot++) if (nodes.shapes[slot]) this.add(slot);
   }
 
   get domainCount(): number {
@@ -89,6 +113,17 @@ export class TraitPartition implements Partition {
   clearBits(value: string, mask: Mask): void {
     const domain = this.domains.get(value);
     if (domain) this.markDomain(domain.number, mask, false);
+  }
+
+  setBetween(above: number, below: number, mask: Mask): void {
+    if (this.domains.size * SLOTS_PER_VALUE < this.capacity) {
+      setBetweenByValue(this, above, below, mask);
+      return;
+    }
+    this.integers ??= this.readIntegers();
+    const { integers } = this;
+    for (let slot = 0; slot < integers.length; slot++)
+      if (integers[slot] > above && integers[slot] < below) setBit(mask, slot);
   }
 
   keepCovered(mask: Mask): void {
@@ -165,6 +200,7 @@ export class TraitPartition implements Partition {
     const domain = this.domains.get(value);
     const number = domain?.number ?? this.freeNumbers.pop() ?? this.byNumber.length;
     if (this.numbers) this.numbers[slot] = number;
+    if (this.integers) this.integers[slot] = integerOf(value);
     this.onlyMembers[number] = domain ? -1 : slot;
     if (!domain) {
       this.byNumber[number] = { number, size: 1, members: [slot] };
@@ -193,6 +229,7 @@ export class TraitPartition implements Partition {
     }
     setBit(this.covered, slot, false);
     if (this.numbers) this.numbers[slot] = -1;
+    if (this.integers) this.integers[slot] = Number.NaN;
     const domain = this.domains.get(value) as Domain;
     domain.size--;
     if (domain.size === 0) {
@@ -202,83 +239,17 @@ export class TraitPartition implements Partition {
     else setBit(domain.members, slot, false);
   }
 
+  private readIntegers(): Float64Array {
+    const integers = new Float64Array(this.capacity).fill(Number.NaN);
+    forEachSlot(this.covered, (slot) => {
+      integers[slot] = integerOf(this.valueAt(slot));
+    });
+    return integers;
+  }
+
   private numberSlots(): Int32Array {
     const numbers = new Int32Array(this.capacity).fill(-1);
     for (const [value, { number }] of this.domains) for (const slot of this.members(value)) numbers[slot] = number;
     return numbers;
-  }
-}
-
-/** In the partition by id, each slot is a domain of its own, which the node table already indexes. */
-export class IdPartition implements Partition {
-  readonly covered: Mask;
-  private readonly nodes: NodeTable;
-
-  constructor(nodes: NodeTable, inUse: Mask) {
-    this.nodes = nodes;
-    this.covered = inUse;
-  }
-
-  get domainCount(): number {
-    return this.nodes.count + this.nodes.offeringCount;
-  }
-
-  keepCovered(): void {
-    // Every node has an id.
-  }
-
-  domainCountIn(mask: Mask): number {
-    return countSlots(mask);
-  }
-
-  domainAt(slot: number): number {
-    return slot;
-  }
-
-  onlyMember(domain: number): number {
-    return domain;
-  }
-
-  maskOf(): undefined {
-    return undefined;
-  }
-
-  isAlone(): boolean {
-    return true;
-  }
-
-  markDomain(domain: number, mask: Mask, on: boolean): void {
-    setBit(mask, domain, on);
-  }
-
-  valueAt(slot: number): string {
-    return this.nodes.ids[slot];
-  }
-
-  values(): Iterable<string> {
-    return this.nodes.ids.filter((_, slot) => this.nodes.shapes[slot]);
-  }
-
-  setBits(value: string, mask: Mask): void {
-    const slot = this.first(value);
-    if (slot >= 0) setBit(mask, slot);
-  }
-
-  clearBits(value: string, mask: Mask): void {
-    const slot = this.first(value);
-    if (slot >= 0) setBit(mask, slot, false);
-  }
-
-  members(value: string): readonly number[] {
-    const slot = this.first(value);
-    return slot < 0 ? [] : [slot];
-  }
-
-  first(value: string): number {
-    return this.nodes.anySlotOf(value) ?? -1;
-  }
-
-  overlaps(value: string, mask: Mask): boolean {
-    return this.members(value).some((slot) => has(mask, slot));
   }
 }

@@ -95,6 +95,10 @@ function compileTest(key: string, condition: Condition): Test {
   };
 }
 
+export function isIntegerText(value: string): boolean {
+  return /^[+-]?\d+$/.test(value);
+}
+
 /** Whether a label's value, or its absence, passes. */
 export function passes(test: Test, value: string | undefined): boolean {
   if (test.exists !== undefined && test.exists !== (value !== undefined)) return false;
@@ -103,7 +107,7 @@ export function passes(test: Test, value: string | undefined): boolean {
   if (test.in && (read === undefined || !includesSorted(test.in, read))) return false;
   if (test.not && read !== undefined && includesSorted(test.not, read)) return false;
   if (test.gt === undefined && test.lt === undefined) return true;
-  if (read === undefined || !/^[+-]?\d+$/.test(read)) return false;
+  if (read === undefined || !isIntegerText(read)) return false;
   const number = BigInt(read);
   return (test.gt === undefined || number > test.gt) && (test.lt === undefined || number < test.lt);
 }

@@ -12,9 +12,8 @@ import { sizeTrait } from "./traits.js";
 
 /** Returns the nodes and offerings for which a numeric trait is `least` or more, as a new mask. */
 function withAtLeast(inventory: Inventory, trait: Trait, least: number): Mask {
-  const partition = inventory.index.byTrait(trait);
   const mask = inventory.emptyMask();
-  for (const value of partition.values()) if (Number(value) >= least) partition.setBits(value, mask);
+  inventory.index.byTrait(trait).setBetween(least - 1, Number.POSITIVE_INFINITY, mask);
   return mask;
 }
 

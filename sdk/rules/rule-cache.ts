@@ -72,9 +72,9 @@ export class RuleCache {
     return this.byNodes.get(key) as T | undefined;
   }
 
-  /** Stores the value that `recall` did not find, and returns it. */
-  keep<T>(key: string, value: T): T {
-    this.byNodes.set(key, value, ENTRY_BYTES + key.length);
+  /** Stores the value that `recall` did not find, and returns it. `bytes` is its size, if that is not small. */
+  keep<T>(key: string, value: T, bytes = 0): T {
+    this.byNodes.set(key, value, ENTRY_BYTES + key.length + bytes);
     return value;
   }
 

@@ -4,16 +4,28 @@ import type { Partition } from "../inventory/partition.js";
 import { type Matcher, passes, resourceOfKey, type Test } from "../model/selector.js";
 import { ANY_CAPABILITY, capabilityTrait, sizeTrait } from "./traits.js";
 
+/** Past 2^53, a value and a bound that differ may round to the same number. */
+const isInexact = (bound = 0): boolean => Math.abs(bound) > Number.MAX_SAFE_INTEGER;
+
+/** Clears the nodes that have a value, unless `setPassing` sets their bits. */
+function keepPassing({ index }: Inventory, domains: Partition, mask: Mask, setPassing: (passing: Mask) => void): void {
+  const passing = subtract(index.borrowCopy(mask), domains.covered);
+  setPassing(passing);
+  intersect(mask, passing);
+  index.giveBack(passing);
+}
+
 function narrowByValue(inventory: Inventory, domains: Partition, test: Test, mask: Mask): void {
-  const absentPasses = passes(test, undefined);
-  // Only the values that the test names need a look, unless it compares numbers.
-  if (test.in || test.gt !== undefined || test.lt !== undefined) {
-    const passing = absentPasses ? subtract(mask.slice(), domains.covered) : inventory.emptyMask();
-    for (const value of test.in ?? domains.values()) if (passes(test, value)) domains.setBits(value, passing);
-    intersect(mask, passing);
+  const { gt, lt } = test;
+  if (!passes(test, undefined)) domains.keepCovered(mask);
+  if (test.in || isInexact(gt) || isInexact(lt)) {
+    keepPassing(inventory, domains, mask, (passing) => {
+      for (const value of test.in ?? domains.values()) if (passes(test, value)) domains.setBits(value, passing);
+    });
     return;
   }
-  if (!absentPasses) intersect(mask, domains.covered);
+  if (gt !== undefined || lt !== undefined)
+    keepPassing(inventory, domains, mask, (passing) => domains.setBetween(gt ?? -Infinity, lt ?? Infinity, passing));
   if (test.exists === false) subtract(mask, domains.covered);
   for (const value of test.not ?? []) domains.clearBits(value, mask);
 }
@@ -27,19 +39,37 @@ function narrowByCapability(inventory: Inventory, test: Test, mask: Mask): void 
   if (test.exists !== undefined) (test.exists ? intersect : subtract)(mask, index.byTrait(ANY_CAPABILITY).covered);
 }
 
+function narrowByTerm(inventory: Inventory, tests: readonly Test[], mask: Mask): Mask {
+  const { index } = inventory;
+  for (const test of tests) {
+    const resource = resourceOfKey(test.key);
+    if (test.key === "capability") narrowByCapability(inventory, test, mask);
+    else if (resource === undefined) narrowByValue(inventory, index.byLabel(test.key), test, mask);
+    else narrowByValue(inventory, index.byTrait(sizeTrait(resource)), test, mask);
+  }
+  return mask;
+}
+
+/** Clears from the mask the nodes that a selector matches, and returns it. */
+export function dropSelected(inventory: Inventory, { terms }: Matcher, mask: Mask): Mask {
+  for (const tests of terms) {
+    const selected = narrowByTerm(inventory, tests, inventory.index.borrowCopy(mask));
+    subtract(mask, selected);
+    inventory.index.giveBack(selected);
+  }
+  return mask;
+}
+
+/** Clears from the mask the nodes that a selector does not match, and returns it. */
+export function keepSelected(inventory: Inventory, matcher: Matcher, mask: Mask): Mask {
+  if (matcher.terms.length === 1) return narrowByTerm(inventory, matcher.terms[0], mask);
+  const others = dropSelected(inventory, matcher, inventory.index.borrowCopy(mask));
+  subtract(mask, others);
+  inventory.index.giveBack(others);
+  return mask;
+}
+
 /** Returns the nodes and offerings that a selector matches, as a new mask. */
 export function selectNodes(inventory: Inventory, matcher: Matcher): Mask {
-  const { index } = inventory;
-  let selected: Mask | undefined;
-  for (const tests of matcher.terms) {
-    const mask = index.inUse.slice();
-    for (const test of tests) {
-      const resource = resourceOfKey(test.key);
-      if (test.key === "capability") narrowByCapability(inventory, test, mask);
-      else if (resource === undefined) narrowByValue(inventory, index.byLabel(test.key), test, mask);
-      else narrowByValue(inventory, index.byTrait(sizeTrait(resource)), test, mask);
-    }
-    selected = selected ? unite(selected, mask) : mask;
-  }
-  return selected ?? inventory.emptyMask();
+  return keepSelected(inventory, matcher, inventory.index.inUse.slice());
 }

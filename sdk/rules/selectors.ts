@@ -1,12 +1,12 @@
 import type { Inventory } from "../inventory/inventory.js";
-import { has, intersect, subtract } from "../inventory/mask.js";
+import { has } from "../inventory/mask.js";
 import { memoize } from "../model/bounded-cache.js";
 import type { Constraints } from "../model/constraints.js";
 import { asCondition, both, compileSelector, resourceOfKey, termsOf } from "../model/selector.js";
 import type { Selector, SelectorTerm } from "../model/types.js";
 import { dropField, editWorkload, NO_REMEDIES, type Obstacle, type Remedy } from "./remedy.js";
-import { compiledOnce, type NodeRule, rankTerm } from "./rule.js";
-import { selectNodes } from "./select-nodes.js";
+import { compiledOnce, type NodeRule } from "./rule.js";
+import { dropSelected, keepSelected, selectNodes } from "./select-nodes.js";
 
 type SelectorField = "require" | "avoid" | "prefer";
 
@@ -82,14 +82,15 @@ export const selectors: NodeRule<SelectorField | "intent"> = {
 
   narrow({ inventory, constraints }, candidates) {
     const { require, avoid } = compiled(constraints);
-    if (require) intersect(candidates, selectNodes(inventory, require));
-    if (avoid) subtract(candidates, selectNodes(inventory, avoid));
+    if (require) keepSelected(inventory, require, candidates);
+    if (avoid) dropSelected(inventory, avoid, candidates);
   },
 
   preferences: ({ inventory, constraints }) =>
-    compiled(constraints).prefer.map(({ where, weight }) =>
-      rankTerm(inventory, weight, (mask) => mask.set(selectNodes(inventory, where))),
-    ),
+    compiled(constraints).prefer.map(({ where, weight }) => ({
+      weight,
+      keepHigher: (candidates) => (weight < 0 ? dropSelected : keepSelected)(inventory, where, candidates),
+    })),
 
   isSelective: ({ fields }) => fields.require !== undefined || fields.avoid !== undefined,
   statesPreference: (constraints) => compiled(constraints).prefer.length > 0,

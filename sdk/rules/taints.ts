@@ -1,33 +1,13 @@
+import { isEmpty, subtract } from "../inventory/mask.js";
 import { memoize } from "../model/bounded-cache.js";
 import type { Shape, ShapeTaint } from "../model/shape.js";
-import type { Toleration } from "../model/types.js";
 import { editWorkload, type Remedy } from "./remedy.js";
 import type { NodeContext, NodeRule } from "./rule.js";
-import { marksDown, TAINTS } from "./traits.js";
+import { marksDown } from "./traits.js";
+import { type NodesByCount, nodesByUntolerated, type TaintKind, untolerated } from "./untolerated.js";
 
-type Context = NodeContext<"tolerations">;
-type TaintFilter = (taint: ShapeTaint) => boolean;
-
-const isHard: TaintFilter = ({ effect }) => effect !== "PreferNoSchedule";
-const isSoft: TaintFilter = (taint) => !isHard(taint);
-
-function tolerates({ key, operator, value = "", effect }: Toleration, taint: ShapeTaint): boolean {
-  if ((effect && effect !== taint.effect) || (key && key !== taint.key)) return false;
-  return operator === "Exists" || String(value) === taint.value;
-}
-
-function untolerated({ constraints }: Context, shape: Shape, counts: TaintFilter): ShapeTaint[] {
-  const { tolerations = [] } = constraints.fields;
-  return shape.taints.filter((taint) => counts(taint) && !tolerations.some((each) => tolerates(each, taint)));
-}
-
-/** Nodes with the same taints form one domain. Returns the domains that have untolerated taints, and how many. */
-function taintedDomains(context: Context, counts: TaintFilter): { value: string; count: number }[] {
-  const { index, nodes } = context.inventory;
-  const domains = index.byTrait(TAINTS);
-  return [...domains.values()]
-    .map((value) => ({ value, count: untolerated(context, nodes.shape(domains.first(value)), counts).length }))
-    .filter(({ count }) => count > 0);
+function taintedNodes({ inventory, constraints }: NodeContext<"tolerations">, kind: TaintKind): NodesByCount {
+  return nodesByUntolerated(inventory, constraints.fields.tolerations ?? [], kind);
 }
 
 function tolerate({ key, value }: ShapeTaint): Remedy {
@@ -45,14 +25,13 @@ export const taints: NodeRule<"tolerations"> = {
   fields: ["tolerations"],
 
   narrow(context, candidates) {
-    const domains = context.inventory.index.byTrait(TAINTS);
-    for (const { value } of taintedDomains(context, isHard)) domains.clearBits(value, candidates);
+    for (const nodes of taintedNodes(context, "hard").values()) subtract(candidates, nodes);
   },
 
   preferences: (context) =>
-    taintedDomains(context, isSoft).map(({ value, count }) => ({
+    [...taintedNodes(context, "soft")].map(([count, nodes]) => ({
       weight: -count,
-      keepHigher: (candidates) => context.inventory.index.byTrait(TAINTS).clearBits(value, candidates),
+      keepHigher: (candidates) => subtract(candidates, nodes),
     })),
 
   admissionOnly: true,
@@ -60,9 +39,9 @@ export const taints: NodeRule<"tolerations"> = {
   isSelective: () => false,
 
   obstacles(context) {
-    if (taintedDomains(context, isHard).length === 0) return [];
+    if ([...taintedNodes(context, "hard").values()].every(isEmpty)) return [];
     const remediesFor = memoize((shape: Shape) => {
-      const blocking = untolerated(context, shape, isHard);
+      const blocking = untolerated(shape.taints, context.constraints.fields.tolerations ?? [], "hard");
       // A toleration would get the replica onto a node that is down, but it would not start there.
       if (blocking.some(marksDown)) return undefined;
       // One toleration covers a key and value that the node lists with several effects.

@@ -1,10 +1,10 @@
 import type { Inventory } from "../inventory/inventory.js";
-import { intersect, type Mask, subtract } from "../inventory/mask.js";
+import { intersect, type Mask } from "../inventory/mask.js";
 import type { TaskSelectors } from "../model/definition.js";
 import { compileSelector } from "../model/selector.js";
 import { blockedOutside, editWorkload, type Remedy } from "./remedy.js";
 import type { NodeRule } from "./rule.js";
-import { selectNodes } from "./select-nodes.js";
+import { dropSelected, keepSelected } from "./select-nodes.js";
 import { selectors } from "./selectors.js";
 
 const FIELDS = ["require", "avoid"] as const;
@@ -14,7 +14,7 @@ function nodesAllowedBy(inventory: Inventory, task: TaskSelectors, field: Field)
   const nodes = inventory.index.inUse.slice();
   const selector = task[field];
   if (!selector) return nodes;
-  return (field === "require" ? intersect : subtract)(nodes, selectNodes(inventory, compileSelector(selector)));
+  return (field === "require" ? keepSelected : dropSelected)(inventory, compileSelector(selector), nodes);
 }
 
 function drop({ name }: TaskSelectors, field: Field): Remedy {

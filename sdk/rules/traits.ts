@@ -49,10 +49,14 @@ export function sizeTrait(resource: string): Trait {
 
 /** Returns the nodes and offerings of these tiers, as a new mask. */
 export function inTiers(inventory: Inventory, tiers: readonly TierEntry[]): Mask {
-  if (tiers.length === 1 && inventory.catalog.tiers.length === 1) return inventory.index.inUse.slice();
+  if (tiers.length === inventory.catalog.tiers.length) return inventory.index.inUse.slice();
   const mask = inventory.emptyMask();
   for (const { index } of tiers) inventory.index.byTrait(TIER).setBits(String(index), mask);
   return mask;
+}
+
+export function hasNodeIn({ index }: Inventory, tier: TierEntry, mask: Mask): boolean {
+  return index.byTrait(TIER).overlaps(String(tier.index), mask);
 }
 
 /** Returns the existing nodes of these tiers, as a new mask. */

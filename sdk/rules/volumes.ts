@@ -8,7 +8,7 @@ import { compileSelector } from "../model/selector.js";
 import type { VolumeMount } from "../model/volumes.js";
 import { blockedOutside, type Obstacle } from "./remedy.js";
 import { compiledOnce, nodesPassing, type RelationRule, type ReplicaRule, type RuleContext } from "./rule.js";
-import { selectNodes } from "./select-nodes.js";
+import { keepSelected } from "./select-nodes.js";
 import { nodesOverLimit } from "./volume-limits.js";
 
 const NONE: readonly never[] = [];
@@ -43,7 +43,7 @@ export const volumeReach: ReplicaRule<"volumes"> = {
   scope: "replica",
   narrow({ inventory, constraints }, candidates) {
     if (!constraints.fields.volumes) return;
-    for (const matcher of reachOf(constraints)) intersect(candidates, selectNodes(inventory, matcher));
+    for (const matcher of reachOf(constraints)) keepSelected(inventory, matcher, candidates);
   },
   obstacles: (context) => incurable(volumeReach, context),
 };

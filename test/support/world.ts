@@ -30,7 +30,7 @@ function nodeOf(spec, tier) {
     id: spec.id,
     spec,
     tier,
-    labels: textLabels(implied, spec.labels, { node: spec.id }),
+    labels: textLabels(implied, tier.labels, spec.labels, { node: spec.id }),
     sizes: unitsByName(spec.resources, "down"),
     cards: (spec.gpus ?? []).flatMap((group) =>
       Array(group.count ?? 1).fill({ model: group.model, sizes: unitsByName(group.resources, "down"), spec: group }),

@@ -5,6 +5,7 @@ import { RELATION_RULES } from "../../rules/index.js";
 import { sharedLabels } from "../../rules/resilience.js";
 import { existingInTiers, inTiers } from "../../rules/traits.js";
 import { copiesAt } from "./copies.js";
+import { tiersToTry } from "./full-tiers.js";
 import { keepBestRanked, preferencesOf, type Rank, ranksOf, relationRanksOf, valuesOf } from "./ranking.js";
 import type { Request } from "./request.js";
 
@@ -115,7 +116,7 @@ export function findPlace(request: Request): number {
   const resilient = request.definition.relations?.resilience.length;
   let best = -1;
   let fewestShared = Number.POSITIVE_INFINITY;
-  for (const tier of request.tiers) {
+  for (const tier of tiersToTry(request)) {
     for (let step = 0; step < (tier.elastic ? 2 : 1); step++) {
       const slot = step === 0 ? bestNode(request, tier) : bestOffering(request, tier);
       if (slot < 0) continue;

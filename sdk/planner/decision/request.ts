@@ -111,7 +111,8 @@ export class Request implements RuleContext {
 
   /** Plain requests with the same key fit the same nodes. */
   get key(): string {
-    return `${this.suitabilityKey}\0${this.part.demand.key}\0${this.tiers.map(({ index }) => index)}`;
+    const tiers = this.tiers === this.inventory.catalog.tiers ? "all" : this.tiers.map(({ index }) => index);
+    return `${this.suitabilityKey}\0${this.part.demand.key}\0${tiers}`;
   }
 
   /** Whether the kernel cannot check its cards: several of its tasks want some, or it takes one on some nodes only. */
