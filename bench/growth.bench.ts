@@ -78,6 +78,16 @@ function rollingOut(rollout: Workload["rollout"]): Case {
 const services = (replicas: number) => (size: number) =>
   workloads(2 * size, "web", (id) => ({ replicas, ...keptApart(id) }));
 
+function spreadOut(size: number, workloadsPerNode: number): Fleet {
+  const fleet = fleetOf(size);
+  const running = services(6)((size * workloadsPerNode) / 2).map((each, index) => ({
+    ...each,
+    resources: { cpu: 1 + (index % 7) / 4 },
+  }));
+  expectPlaced(fleet.place(running, { policy: "spread" }));
+  return fleet;
+}
+
 const CASES: Record<string, Case> = {
   "preempting on one node, where each victim is a workload": onOneNode((size) =>
     workloads(size, "low", () => SIX_CORES),
@@ -117,6 +127,14 @@ const CASES: Record<string, Case> = {
   "a rollout, one replica at a time": rollingOut({ maxSurge: 1 }),
   "a rollout, a quarter at a time": rollingOut({ maxSurge: "25%", maxUnavailable: "25%" }),
   "scaling down many Deployments": redeclaring(services(3), services(2)),
+  "draining a zone of a tight fleet": (size) => {
+    const fleet = spreadOut(5 * size, 2.4);
+    return () => expectPlaced(fleet.drain({ zone: 0 }), false);
+  },
+  "rebalancing Deployments of several sizes": (size) => {
+    const fleet = spreadOut(5 * size, 1.5);
+    return () => fleet.rebalance();
+  },
   "a rolling drain in large waves, under one budget that covers every node": (size) => {
     const fleet = fleetOf(3 * size, { budgets: [{ name: "web", workloads: { workload: "web" }, maxUnavailable: 1 }] });
     expectPlaced(fleet.place({ id: "web", replicas: 3 * size, resources: { cpu: 16 } }, { policy: "spread" }));

@@ -14,9 +14,7 @@ export const SCANNED: Workload = {
 export function fullScan(fleet: Fleet): () => number {
   const [{ demand }] = define(SCANNED).parts;
   const state = LiveFleet.stateOf(fleet);
-  // The engine starts from its last scan if the query is the same, so two equal queries take turns.
-  const scorers = [binpack, { ...binpack, key: `${binpack.key} again` }];
-  let turn = 0;
-  return () =>
-    state.peek(({ engine, inventory }) => engine.scan(engine.query(demand, scorers[turn++ % 2]), inventory.index.real));
+  // The engine never reuses the bounds of a salted scorer, and `binpack` does not read the salt.
+  const scorer = { ...binpack, key: "uncached", salt: 0 };
+  return () => state.peek(({ engine, inventory }) => engine.scan(engine.query(demand, scorer), inventory.index.real));
 }
