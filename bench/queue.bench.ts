@@ -36,6 +36,24 @@ interface Case {
   job(serial: number): Omit<Workload, "id">;
   options?: Partial<SchedulerOptions>;
   quotas?: FleetDocument["quotas"];
+  /** The queue is made of these, which never start. The jobs that end are all alike, and never wait. */
+  heldBack?(serial: number): Omit<Workload, "id">;
+}
+
+/** This fills the first rack, so nothing can join it or spread evenly over the racks. */
+const DATABASE: Workload = {
+  id: "db",
+  replicas: NODES_A_RACK,
+  resources: { cpu: 8 },
+  labels: { app: "db" },
+  require: { rack: "rack-0" },
+};
+
+function heldBackBy(rules: (name: string) => Omit<Workload, "id">): Case {
+  return {
+    job: () => ({ resources: { cpu: 1 } }),
+    heldBack: (serial) => ({ resources: unlike(serial), ...rules(`held-${serial}`) }),
+  };
 }
 
 const CASES: Record<string, Case> = {
@@ -59,16 +77,29 @@ const CASES: Record<string, Case> = {
     job: (serial) => ({ resources: unlike(serial) }),
     options: { accounts: [{ name: "team", users: [USER], quota: { cpu: 200 } }] },
   },
+  "jobs that wait to be with one partner": heldBackBy(() => ({ with: [{ workloads: { app: "db" } }] })),
+  "jobs that each wait for a partner of their own": heldBackBy((name) => ({ with: [{ workloads: { serves: name } }] })),
+  "jobs that one spread holds back": heldBackBy(() => ({
+    labels: { app: "even" },
+    spread: [{ topology: "rack", workloads: { app: "even" } }],
+  })),
+  "gangs that their own spreads hold back": heldBackBy((app) => ({
+    replicas: NODES / NODES_A_RACK,
+    gang: true,
+    labels: { app },
+    spread: [{ topology: "rack", workloads: { app } }],
+  })),
 };
 
 /** Jobs end one by one, and a new one arrives for each, so the queue keeps its length. Returns µs a finished job. */
-async function costOfJob({ job, options, quotas }: Case, waiting: number): Promise<number> {
+async function costOfJob({ job, options, quotas, heldBack }: Case, waiting: number): Promise<number> {
   const running = new Map<string, (() => void)[]>();
   const executor: Executor = {
     run(task, { started, signal }) {
       started();
       return new Promise((resolve) => {
-        running.set(task.workload, [...(running.get(task.workload) ?? []), () => resolve(0)]);
+        if (task.workload.startsWith("job-"))
+          running.set(task.workload, [...(running.get(task.workload) ?? []), () => resolve(0)]);
         signal.addEventListener("abort", () => resolve(1));
       });
     },
@@ -92,10 +123,16 @@ async function costOfJob({ job, options, quotas }: Case, waiting: number): Promi
       await turn();
     }
   }
-  times(waiting, submit);
-  await turn();
-  // Those that started are replaced, so that this many wait.
-  times(running.size, submit);
+  if (heldBack) {
+    scheduler.submit(DATABASE);
+    times(waiting, (index) => scheduler.submit({ id: `held-${index}`, ...heldBack(index) }));
+    times(NODES, submit);
+  } else {
+    times(waiting, submit);
+    await turn();
+    // Those that started are replaced, so that this many wait.
+    times(running.size, submit);
+  }
   await turn();
   await finish(FINISHED_JOBS / 5);
   globalThis.gc?.();

@@ -1,7 +1,9 @@
 import type { Inventory } from "../inventory/inventory.js";
+import { selects } from "../inventory/label-index.js";
 import { intersect, isEmpty, type Mask, setBit, slotsOf } from "../inventory/mask.js";
 import type { Definition } from "../model/definition.js";
 import type { Placement, Provision, ReasonCount, ReplicaRef, Unplaced } from "../model/results.js";
+import type { Matcher } from "../model/selector.js";
 import { countReasonsAmong } from "../planner/decision/refusals.js";
 import { ANYWHERE, Request, type Scope } from "../planner/decision/request.js";
 import { addReplicas } from "../planner/declare/add-replicas.js";
@@ -52,6 +54,10 @@ export interface Blockers {
   readonly restrictedBy: readonly string[];
   /** Its own relations, or those of running workloads, make the answer depend on what runs on other nodes. */
   readonly isRelated: boolean;
+  /** These are the keys of its `with` and `spread` selectors that match nothing that runs, if there are any. */
+  readonly unmatched: readonly string[] | undefined;
+  /** It must be `with` one of those, so it fits nowhere until such a workload starts. */
+  readonly lacksPartner: boolean;
   /**
    * Returns false if no node would take the replica even if relations were ignored and, with `preempt`, all that runs
    * at a lower priority were evicted. This visits every node.
@@ -112,7 +118,15 @@ export class Placer {
 
   blockersOf(definition: Definition, replica = 0): Blockers {
     const request = new Request(this.#evaluation, definition, replica, definition.parts[0]);
+    const { with: partners = [], spread = [] } = definition.relations ?? {};
+    const unmatched = [...partners, ...spread].flatMap(({ workloads }) =>
+      workloads && !matchesAnyRunning(request.inventory, workloads) ? workloads.key : [],
+    );
     return {
+      unmatched: unmatched.length > 0 ? unmatched : undefined,
+      lacksPartner: partners.some(
+        ({ hard, workloads }) => hard && unmatched.includes(workloads.key) && !selects(workloads, definition),
+      ),
       restrictedBy: [...request.repelledBy.map(({ key }) => key), ...quotasOf(request).map((name) => `quota ${name}`)],
       isRelated: request.isRelated,
       mayFitWithoutRelations(preempt) {
@@ -139,6 +153,11 @@ export class Placer {
       },
     };
   }
+}
+
+function matchesAnyRunning({ running }: Inventory, workloads: Matcher): boolean {
+  for (const { definition } of running.byLabels.candidates(workloads)) if (selects(workloads, definition)) return true;
+  return false;
 }
 
 function maskOf(inventory: Inventory, nodes: readonly string[]): Mask {

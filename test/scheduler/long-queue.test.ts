@@ -32,6 +32,33 @@ const KINDS = {
   "jobs under a quota": (random) => ({ resources: anySize(random), account: "team" }),
 };
 
+const overRacks = (workloads) => ({ spread: [{ topology: "rack", workloads }] });
+
+/** While only these are submitted, `db` fills its node and the rack `r0` is full, so they wait whatever else ends. */
+const HELD_BACK = {
+  "jobs that must be with a partner": (random) => ({
+    resources: anySize(random),
+    with: [{ workloads: { app: "db" } }],
+  }),
+  "jobs whose own partners do not run": (random, id) => ({
+    resources: anySize(random),
+    with: [{ workloads: { serves: id } }],
+  }),
+  "jobs that share a spread": (random) => ({
+    resources: anySize(random),
+    labels: { app: "even" },
+    ...overRacks({ app: "even" }),
+  }),
+  "gangs that spread": (random) => ({ replicas: 3, gang: true, resources: anySize(random), ...overRacks() }),
+  "gangs that spread by their own labels": (random, id) => ({
+    replicas: 3,
+    gang: true,
+    resources: anySize(random),
+    labels: { id },
+    ...overRacks({ id }),
+  }),
+};
+
 function drive(seed, preempt) {
   const random = seededRandom(seed);
   const nodes = Array.from({ length: 9 }, (_, index) => ({
@@ -39,7 +66,8 @@ function drive(seed, preempt) {
     resources: { cpu: 8, memory: "12Gi" },
     labels: { rack: `r${index % 3}` },
   }));
-  const quotas = new Accounts([{ name: "team", users: ["ann"], quota: { cpu: 16, memory: "16Gi" } }]);
+  const teams = ["team", ...Array.from({ length: 100 }, (_, index) => `team-${index}`)];
+  const quotas = new Accounts(teams.map((name) => ({ name, users: ["ann"], quota: { cpu: 16, memory: "16Gi" } })));
   const fleet = createFleet({ nodes, quotas: [{ name: "data", workloads: { team: "data" }, max: { cpu: 16 } }] });
   const queue = new Queue(fleet, { quotas, preempt });
   const jobs = [];
@@ -63,10 +91,12 @@ function drive(seed, preempt) {
     queue,
     quotas,
     match,
+    finish,
     waiting: () => jobs.filter((job) => job.waiting.length > 0),
     submit(make, more = {}) {
       const id = `job-${jobs.length}`;
       jobs.push(queue.submit(define({ id, ...make(random, id), ...more }), undefined, 0));
+      return jobs.at(-1);
     },
     /** Returns false if nothing runs. */
     finishOne() {
@@ -121,6 +151,64 @@ describe.each(Object.entries(KINDS))("%s", (_, make) => {
   test("ten times the queue takes at most twice the tries", () => {
     expect(triesOfEnds(1000)).toBeLessThanOrEqual(2 * triesOfEnds(100));
   });
+});
+
+/** Counts the tries while small jobs start and end beside those that wait. */
+function triesBeside({ submit, match, finish, quotas }) {
+  match();
+  const tries = vi.spyOn(quotas, "allowance");
+  for (let count = 0; count < 20; count++) {
+    const job = submit(() => ({ resources: { cpu: 0.1 } }), { priority: 1 });
+    match();
+    expect(job.held).toBe(1);
+    finish(job, 0);
+    match();
+  }
+  return tries.mock.calls.length;
+}
+
+test.each(Object.entries(HELD_BACK))("ten times the %s take at most twice the tries", (_, make) => {
+  const triesWith = (count) => {
+    const driver = drive(1, false);
+    driver.submit(() => ({ replicas: 3, resources: { cpu: 8 }, labels: { app: "db" }, require: { rack: "r0" } }));
+    for (let each = 0; each < count; each++) driver.submit(make);
+    const tries = triesBeside(driver);
+    expect(driver.waiting().length).toBeGreaterThanOrEqual(count - 2);
+    return tries;
+  };
+  expect(triesWith(2000)).toBeLessThanOrEqual(2 * triesWith(200));
+});
+
+test("a job that waits for quota is not tried until its account changes", () => {
+  const driver = drive(1, false);
+  const charged = (account) => driver.submit(() => ({ resources: { cpu: 1, memory: "9Gi" }, account }));
+  const pairs = [1, 2, 3, 4, 5].map((team) => [charged(`team-${team}`), charged(`team-${team}`)]);
+  expect(triesBeside(driver)).toBe(20);
+  driver.finish(pairs[2][0], 0);
+  driver.match();
+  expect(pairs.map(([, second]) => second.held)).toEqual([0, 0, 1, 0, 0]);
+});
+
+test.each([1, 2, 3, 4, 5, 6, 7, 8])("no job waits that `with` or `spread` would let start: seed %i", (seed) => {
+  const { random, queue, submit, match, finishOne, waiting } = drive(seed, seed % 2 === 0);
+  const partner = () => {
+    const id = waiting()[upTo(random, waiting().length)]?.id ?? "";
+    const labels = [{ app: "db" }, { serves: id }, { id }][upTo(random, 3)];
+    return { resources: { cpu: 1 + upTo(random, 8) }, labels };
+  };
+  const kinds = [...Object.values(HELD_BACK), partner, partner, partner];
+  for (let step = 0; step < 400; step++) {
+    const jobs = waiting();
+    const choice = random();
+    if (choice < 0.5) submit(kinds[upTo(random, kinds.length)], { priority: upTo(random, 2) });
+    else if (jobs.length > 25 && choice < 0.7) queue.cancel(jobs[upTo(random, jobs.length)]);
+    else finishOne();
+    match();
+    expect(queue.explain(waiting(), 0)).not.toContainEqual({ reason: "behind" });
+  }
+  while (finishOne()) match();
+  expect(queue.explain(waiting(), 0).filter(({ reason }) => reason !== "no-capacity")).toEqual([]);
+  expect(waiting().filter(({ definition }) => !definition.spec.with)).toEqual([]);
 });
 
 test.each([1, 2, 3, 4, 5, 6, 7, 8])("no job waits that fits and that nothing holds back: seed %i", (seed) => {

@@ -11,7 +11,14 @@ import type { QueuedJob } from "./queued-job.js";
 import type { Decision, Loss, QueueOptions } from "./types.js";
 import { recallVolumeDomains } from "./volume-domains.js";
 import { dependsOnItself, type EquivalenceClass, WaitingJobs } from "./waiting.js";
-import { EVERY_CLASS, LEVELS_OF_HINT, type Levels, levelsOfFreeCapacity, type RequeueHint } from "./wake-conditions.js";
+import {
+  EVERY_CLASS,
+  followsOthers,
+  LEVELS_OF_HINT,
+  type Levels,
+  levelsOfFreeCapacity,
+  type RequeueHint,
+} from "./wake-conditions.js";
 
 /** Measuring the freed nodes costs a little for each, so it is repeated after one try for each this many of them. */
 const FREED_NODES_PER_TRY = 8;
@@ -55,7 +62,9 @@ export class SchedulingCycle<T> implements BackfillContext {
     return this.running.byId.get(id)?.isService === false;
   }
 
-  replicasChanged(): void {
+  /** The job has started or ended a replica, or has given up quota that was kept for it. */
+  replicasChanged({ definition }: QueuedJob<T>): void {
+    this.waiting.accountChanged(definition);
     if (this.hint === "nothing") this.hint = "replicas-changed";
   }
 
@@ -148,7 +157,7 @@ export class SchedulingCycle<T> implements BackfillContext {
   private startNominated(pass: Pass<T>, job: QueuedJob<T>): void {
     const { replicas, placements } = this.nominations.redeem(job);
     for (const { node } of placements) this.freedNodes.add(node);
-    this.replicasChanged();
+    this.replicasChanged(job);
     const others = this.nominations.bind(pass.state);
     const target = job.held + replicas.length;
     while (job.equivalenceClass && job.held < target) {
@@ -210,6 +219,7 @@ export class SchedulingCycle<T> implements BackfillContext {
     const vacated = all > limit ? nodesToRegain(state, job) : [];
     const regained = vacated.length > 0 ? count(vacated) : 0;
     job.perNodeCount = regained > 0 ? regained : all;
+    this.waiting.accountChanged(job.definition);
     this.options.onChange?.(job);
     return regained > 0 ? vacated : undefined;
   }
@@ -260,10 +270,11 @@ export class SchedulingCycle<T> implements BackfillContext {
     job.perNodeCount = 0;
     if (job.waiting.length === 0) job.lostNode = undefined;
     running.update(job);
+    this.waiting.replicaStarted(job.definition);
     running.lowestPriority = Math.min(running.lowestPriority ?? job.priority, job.priority);
     this.options.quotas?.charge(job, count);
     this.options.onChange?.(job);
-    this.replicasChanged();
+    this.replicasChanged(job);
     this.dropReservation(job);
     this.dropQuotaClaim(job);
     if (job.isService) {
@@ -279,14 +290,15 @@ export class SchedulingCycle<T> implements BackfillContext {
   private waitForQuota(jobs: EquivalenceClass<T>): void {
     this.dropReservation(jobs.first);
     const hasDisplacedClaim = this.options.quotas?.claim(jobs.first);
-    if (hasDisplacedClaim) this.replicasChanged();
-    this.waiting.setWaitsFor(jobs, "quota");
+    if (hasDisplacedClaim) this.replicasChanged(jobs.first);
+    // How much quota a per-node job needs depends on the nodes too.
+    this.waiting.setWaitsFor(jobs, { waitsFor: "quota", isAsleep: !jobs.first.definition.perNode || undefined });
   }
 
   private dropQuotaClaim(job: QueuedJob<T>): void {
     if (!this.options.quotas?.hasClaim(job)) return;
     this.options.quotas.dropClaim(job);
-    this.replicasChanged();
+    this.replicasChanged(job);
   }
 
   private handleNoFit({ state, placers, decisions }: Pass<T>, jobs: EquivalenceClass<T>): void {
@@ -313,11 +325,17 @@ export class SchedulingCycle<T> implements BackfillContext {
       if (!hasReservation) this.dropQuotaClaim(job);
     }
     // What runs on other nodes can keep a job with relations off a node that has capacity, so any change may help it.
-    const waitsForOthers = (blockers.isRelated || isKeptAway) && blockers.mayFitWithoutRelations(this.options.preempt);
+    const waitsForOthers =
+      blockers.lacksPartner ||
+      ((blockers.isRelated || isKeptAway) && blockers.mayFitWithoutRelations(this.options.preempt));
+    if (!waitsForOthers) {
+      this.waiting.setWaitsFor(jobs, { waitsFor: "capacity" });
+      return;
+    }
     // Its reservation may have counted on a workload that has gone, and would then hold others back for ever.
-    const { with: partners = [], spread = [] } = job.definition.relations ?? {};
-    if (waitsForOthers && partners.length + spread.length > 0) this.dropReservation(job);
-    this.waiting.setWaitsFor(jobs, waitsForOthers ? "any-change" : "capacity");
+    if (followsOthers(job.definition)) this.dropReservation(job);
+    const { lacksPartner, unmatched } = blockers;
+    this.waiting.setWaitsFor(jobs, { waitsFor: "any-change", isAsleep: lacksPartner || undefined, unmatched });
   }
 
   /** Returns true if something keeps the job away that may spare the others of its class. */

@@ -3,11 +3,15 @@
 //
 // Classes are of one _family_ if they wait for the same thing and differ only in their CPU and memory. A class is
 // _dominated_ by one of its family that is ahead of it and asks for no more: while that one cannot start, nor can it.
+import type { RelationTerm, SpreadTerm } from "../../model/constraints.js";
+import type { Definition } from "../../model/definition.js";
+import { matches } from "../../model/selector.js";
 import type { Workload } from "../../model/types.js";
 import { FieldSet } from "../../model/workload-fields.js";
 import { PriorityQueue, type QueueItem, type QueueKey } from "./priority-queue.js";
 import type { QueuedJob } from "./queued-job.js";
-import { type Levels, levelsOfFreeCapacity, smallestFootprint, type WaitsFor } from "./wake-conditions.js";
+import type { ClassRecord } from "./records.js";
+import { type Levels, levelsOfFreeCapacity, smallestFootprint } from "./wake-conditions.js";
 
 const QUOTA_FIELDS = new FieldSet("needs", "intent");
 const FIT_FIELDS = new FieldSet("needs", "intent", "node", "pools", "admission");
@@ -17,14 +21,23 @@ function isPlainGang({ definition, batchSize, held, isRestricted }: QueuedJob): 
   return batchSize > 1 && held === 0 && !isRestricted && !definition.relations && !definition.spec.volumes;
 }
 
-/**
- * Says whether the job is refused wherever a smaller one with the same relations and restrictions is. One with `with`
- * or `spread` must be tried in any case, since only a try drops its stale reservation.
- */
+/** Says whether the job is refused wherever a smaller one with the same relations and restrictions is. */
 function isBlockedLikeOthers({ definition, held, isService, isRestricted, restrictedBy }: QueuedJob): boolean {
-  const { with: partners = [], spread = [] } = definition.relations ?? {};
   if (held > 0 || isService || definition.perNode || definition.spec.volumes) return false;
-  return partners.length + spread.length === 0 && (!isRestricted || restrictedBy !== undefined);
+  return !isRestricted || restrictedBy !== undefined;
+}
+
+/** All the selectors that match nothing that runs have the same effect, so the key holds only their positions. */
+function relationsKey(definition: Definition, unmatched: ClassRecord["unmatched"]): unknown {
+  const { relations } = definition;
+  if (!unmatched || !relations) return definition.admissionKey;
+  const anonymous = ({ workloads, ...term }: RelationTerm | SpreadTerm): unknown => [
+    { ...term, key: undefined },
+    workloads && (unmatched.includes(workloads.key) ? unmatched.indexOf(workloads.key) : workloads.key),
+    workloads && matches(workloads, (key) => definition.label(key)),
+  ];
+  const others = definition.revised({ with: undefined, spread: undefined }).admissionKey;
+  return [others, relations.with.map(anonymous), relations.spread.map(anonymous)];
 }
 
 function apartFromSize({ resources: { cpu, memory, ...others } = {}, ...fields }: Partial<Workload>): unknown[] {
@@ -32,15 +45,15 @@ function apartFromSize({ resources: { cpu, memory, ...others } = {}, ...fields }
 }
 
 /** Returns undefined for a job whose own wake condition serves it well enough. */
-export function familyOf(job: QueuedJob, waitsFor: WaitsFor): string | undefined {
+export function familyOf(job: QueuedJob, { waitsFor, isAsleep, unmatched }: ClassRecord): string | undefined {
   const { definition, batchSize, locality } = job;
   const { spec } = definition;
   if (waitsFor === "quota" && !definition.perNode)
     return JSON.stringify([waitsFor, batchSize, spec.account, apartFromSize(QUOTA_FIELDS.pick(spec))]);
   if (waitsFor === "capacity" && isPlainGang(job))
     return JSON.stringify([waitsFor, batchSize, locality, apartFromSize(FIT_FIELDS.pick(spec))]);
-  if (waitsFor === "any-change" && isBlockedLikeOthers(job)) {
-    const blockers = [definition.admissionKey, job.restrictedBy, spec.account];
+  if (waitsFor === "any-change" && !isAsleep && isBlockedLikeOthers(job)) {
+    const blockers = [relationsKey(definition, unmatched), job.restrictedBy, spec.account];
     return JSON.stringify([waitsFor, batchSize, locality, blockers, apartFromSize(FIT_FIELDS.pick(spec))]);
   }
   return undefined;

@@ -155,7 +155,7 @@ export class Queue<T> {
     }
     this.options.quotas?.charge(job, -1);
     this.options.onChange?.(job);
-    cycle.replicasChanged();
+    cycle.replicasChanged(job);
     if (job.equivalenceClass && dependsOnItself(job)) cycle.waiting.reclassify(job);
   }
 

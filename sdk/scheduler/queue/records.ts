@@ -18,6 +18,10 @@ export interface ClassRecord {
   cannotReserve: boolean;
   /** A class ahead of it must start before it can, so it is not tried meanwhile. */
   isDominated?: boolean;
+  /** It is not tried until its account changes if it waits for quota, or else until a partner starts. */
+  isAsleep?: boolean | undefined;
+  /** These are the keys of its `with` and `spread` selectors that match nothing that runs. */
+  unmatched?: readonly string[] | undefined;
   /** This was the count of departures when the present first job came to the front. */
   firstSince: number;
   /** This counts how often later jobs were tried ahead of that job, after a departure. */

@@ -1,10 +1,13 @@
 // The eligible jobs, in equivalence classes: any fleet gives the same answer to all the jobs of a class. So only a
 // class's first job is ever tried, and a long queue of alike jobs costs no more than a short one.
+import { deepEqual } from "../../model/deep-equal.js";
+import type { Definition } from "../../model/definition.js";
 import { Families, familyOf } from "./dominance.js";
 import { PriorityQueue, precedes, type QueueItem } from "./priority-queue.js";
 import type { QueuedJob } from "./queued-job.js";
 import type { ClassRecord } from "./records.js";
-import { type WaitsFor, wakeCondition } from "./wake-conditions.js";
+import { followsOthers, wakeCondition } from "./wake-conditions.js";
+import { Watchers } from "./watchers.js";
 
 /** Says whether the job's running replicas have a bearing on where its next ones fit. */
 export function dependsOnItself({ definition }: QueuedJob): boolean {
@@ -41,6 +44,8 @@ export class EquivalenceClass<T> {
       waitsFor: "first-try",
       cannotReserve: false,
       isDominated: false,
+      isAsleep: undefined,
+      unmatched: undefined,
       firstSince: departures,
       timesPassed: 0,
     };
@@ -48,6 +53,9 @@ export class EquivalenceClass<T> {
     this.last = job;
   }
 }
+
+/** What a failed try has shown. */
+type Finding = Pick<ClassRecord, "waitsFor" | "isAsleep" | "unmatched">;
 
 export class WaitingJobs<T> {
   /** Each class stands in this order where its first job does. */
@@ -57,6 +65,7 @@ export class WaitingJobs<T> {
   private readonly classes = new Map<string, EquivalenceClass<T>>();
   private readonly unableToReserve = new Set<EquivalenceClass<T>>();
   private readonly families = new Families<EquivalenceClass<T>>();
+  private readonly watchers = new Watchers<EquivalenceClass<T>>();
   private readonly onChange: ((job: QueuedJob<T>) => void) | undefined;
 
   constructor(onChange: ((job: QueuedJob<T>) => void) | undefined) {
@@ -112,6 +121,7 @@ export class WaitingJobs<T> {
       if (jobs.item) this.order.delete(jobs.item);
       this.classes.delete(jobs.key);
       this.unableToReserve.delete(jobs);
+      this.watchers.forget(jobs);
       this.leaveFamily(jobs);
     }
   }
@@ -122,15 +132,32 @@ export class WaitingJobs<T> {
     this.add(job);
   }
 
-  setWaitsFor(jobs: EquivalenceClass<T>, waitsFor: WaitsFor): void {
+  setWaitsFor(jobs: EquivalenceClass<T>, { waitsFor, isAsleep, unmatched }: Finding): void {
     const { record } = jobs;
-    if (record.waitsFor !== waitsFor) {
-      record.waitsFor = waitsFor;
-      this.regroup(jobs);
+    if (record.waitsFor !== waitsFor || record.isAsleep !== isAsleep || !deepEqual(record.unmatched, unmatched)) {
+      Object.assign(record, { waitsFor, isAsleep, unmatched });
+      this.regroup(jobs, true);
     } else if (!record.isDominated && this.families.findLeader(jobs)) {
       // A smaller class has come to wait ahead of this one since its last try.
       record.isDominated = true;
       this.reinsert(jobs);
+    }
+  }
+
+  /** What the workload's account uses, or has claimed, has changed. */
+  accountChanged(definition: Definition): void {
+    for (const jobs of this.watchers.ofAccount(definition)) {
+      jobs.record.isAsleep = undefined;
+      this.reinsert(jobs);
+    }
+  }
+
+  /** A replica of the workload has started. */
+  replicaStarted(definition: Definition): void {
+    for (const jobs of this.watchers.selecting(definition)) {
+      jobs.record.isAsleep = undefined;
+      jobs.record.unmatched = undefined;
+      this.regroup(jobs, false);
     }
   }
 
@@ -157,19 +184,21 @@ export class WaitingJobs<T> {
   private firstChanged(jobs: EquivalenceClass<T>): void {
     jobs.record.firstSince = this.departures;
     jobs.record.timesPassed = 0;
-    this.regroup(jobs);
+    jobs.record.isAsleep = undefined;
+    this.regroup(jobs, false);
   }
 
   /** The class has another place in the order, or waits for something else. */
-  private regroup(jobs: EquivalenceClass<T>): void {
+  private regroup(jobs: EquivalenceClass<T>, wasTried: boolean): void {
     this.leaveFamily(jobs);
     this.joinFamily(jobs);
-    jobs.record.isDominated = this.families.findLeader(jobs);
+    // Only a try drops a reservation that counts on other workloads, and a dominated class gets no try.
+    jobs.record.isDominated = (wasTried || !followsOthers(jobs.first.definition)) && this.families.findLeader(jobs);
     this.reinsert(jobs);
   }
 
   private joinFamily(jobs: EquivalenceClass<T>): void {
-    const family = familyOf(jobs.first, jobs.record.waitsFor);
+    const family = familyOf(jobs.first, jobs.record);
     if (family !== undefined) this.families.join(jobs, family, jobs.first);
   }
 
@@ -183,6 +212,7 @@ export class WaitingJobs<T> {
   private reinsert(jobs: EquivalenceClass<T>): void {
     if (jobs.item) this.order.delete(jobs.item);
     jobs.item = this.order.add(jobs, jobs.first, wakeCondition(jobs.record, jobs.first.definition));
+    this.watchers.follow(jobs, jobs.record, jobs.first.definition);
     this.onChange?.(jobs.first);
   }
 }

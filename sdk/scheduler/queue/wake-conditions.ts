@@ -56,10 +56,19 @@ export function smallestFootprint({ parts }: Definition): Footprint {
     }));
 }
 
+/** A reservation for such a job counts on where other workloads run, so only a try can tell that it still holds. */
+export function followsOthers({ relations }: Definition): boolean {
+  return relations !== undefined && relations.with.length + relations.spread.length > 0;
+}
+
 export function wakeCondition(
-  { waitsFor, cannotReserve, isDominated }: { waitsFor: WaitsFor; cannotReserve: boolean; isDominated?: boolean },
+  record: { waitsFor: WaitsFor; cannotReserve: boolean; isDominated?: boolean; isAsleep?: boolean },
   definition: Definition,
 ): Levels {
-  const capacity = waitsFor === "capacity" ? smallestFootprint(definition) : NO_CAPACITY;
-  return levels(isDominated ? "retry-all" : waitsFor, capacity, cannotReserve || waitsFor === "quota" ? 1 : 0);
+  const { waitsFor, cannotReserve } = record;
+  const isSkipped = record.isDominated || record.isAsleep;
+  const mayReserve = !cannotReserve && waitsFor !== "quota" && !(isSkipped && followsOthers(definition));
+  // A skipped class asks for the most in every field, so that it lowers no subtree's minimum.
+  if (isSkipped) return mayReserve ? CLASSES_THAT_MAY_RESERVE : EVERY_CLASS;
+  return levels(waitsFor, waitsFor === "capacity" ? smallestFootprint(definition) : NO_CAPACITY, mayReserve ? 0 : 1);
 }
