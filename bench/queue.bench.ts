@@ -17,7 +17,7 @@ const nodesOf = (count: number): NodeSpec[] =>
   times(count, (index) => ({
     id: `node-${index}`,
     resources: { cpu: 8, memory: "64Gi" },
-    labels: { rack: `rack-${Math.floor(index / NODES_A_RACK)}` },
+    labels: { rack: `rack-${Math.floor(index / NODES_A_RACK)}`, zone: index < NODES_A_RACK ? "small" : "large" },
   }));
 
 /** No two jobs ask for the same, and their sizes come in no order. */
@@ -40,7 +40,7 @@ interface Case {
   heldBack?(serial: number): Omit<Workload, "id">;
 }
 
-/** This fills the first rack, so nothing can join it or spread evenly over the racks. */
+/** This fills the first rack, which is a zone of its own, so nothing can join it or spread evenly. */
 const DATABASE: Workload = {
   id: "db",
   replicas: NODES_A_RACK,
@@ -84,10 +84,10 @@ const CASES: Record<string, Case> = {
     spread: [{ topology: "rack", workloads: { app: "even" } }],
   })),
   "gangs that their own spreads hold back": heldBackBy((app) => ({
-    replicas: NODES / NODES_A_RACK,
+    replicas: 2,
     gang: true,
     labels: { app },
-    spread: [{ topology: "rack", workloads: { app } }],
+    spread: [{ topology: "zone", workloads: { app } }],
   })),
 };
 

@@ -14,9 +14,10 @@ import type { FailureDomain } from "../planner/failure-domains.js";
 import { loseDomains, type Recovery } from "../planner/moves/outage.js";
 import { PlanBuilder } from "../planner/plan-builder.js";
 import type { SolverState } from "../planner/solver-state.js";
+import { liveCoverage } from "./coverage.js";
 import { FleetView } from "./fleet-view.js";
 import { type Footprint, largestFree } from "./footprint.js";
-import { type Coverage, Placer, type PlacerOptions, placeOnUncoveredNodes } from "./placer.js";
+import { Placer, type PlacerOptions, placeOnUncoveredNodes } from "./placer.js";
 import { findReservation, type ReservationQuery, ReservedCapacity } from "./reservation.js";
 
 /** A fleet inside a transaction. It adds to the view the operations that change the fleet, or that need the planner. */
@@ -143,11 +144,16 @@ export class FleetState extends FleetView {
     return task && disruptionBlocker(task);
   }
 
+  /** Counts a per-node workload's running replicas, with the former ones that have been set aside under other ids. */
+  perNodeReplicaCount(workload: string): number {
+    return liveCoverage(this.#inventory, workload).replicaCount;
+  }
+
   /** Returns how many more replicas of a per-node workload would be placed now. Changes nothing. */
-  countUncoveredNodes(definition: Definition, coverage: Coverage): number {
+  countUncoveredNodes(definition: Definition, only?: readonly string[]): number {
     const builder = new PlanBuilder(new EvaluationContext(this.#solver), true);
     const mark = builder.mark();
-    placeOnUncoveredNodes(builder, definition, coverage);
+    placeOnUncoveredNodes(builder, definition, only);
     const count = builder.placed;
     builder.rollback(mark);
     return count;

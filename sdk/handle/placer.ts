@@ -15,6 +15,7 @@ import { quotasOf } from "../rules/admission.js";
 import { nodesNearData } from "../rules/locality.js";
 import type { Confinement } from "../rules/rule.js";
 import { inTiers } from "../rules/traits.js";
+import { liveCoverage } from "./coverage.js";
 import { covers, footprintOf, largestFree } from "./footprint.js";
 
 export type PlacerOptions = EvaluationOptions;
@@ -22,15 +23,9 @@ export type PlacerOptions = EvaluationOptions;
 /** Says how near to its preferred data a replica must be: on the same host, in the same rack, or anywhere. */
 export type LocalityScope = "host" | "rack" | "cluster";
 
-/** Says which nodes a per-node workload is to cover. Other workloads ignore it. */
-export interface Coverage {
-  /** Its former replicas run under these ids. It leaves them their nodes and their numbers. */
-  readonly outgoing?: readonly string[];
-  /** It goes on no node but these. */
+export interface PlaceOptions {
+  /** A per-node workload goes on no node but these. Other workloads ignore it. */
   readonly only?: readonly string[];
-}
-
-export interface PlaceOptions extends Coverage {
   readonly locality: LocalityScope;
   /** If more replicas than this would be placed, none is. Only a per-node workload places more than it was asked to. */
   readonly limit: number;
@@ -80,7 +75,7 @@ export class Placer {
   place(definition: Definition, replicas: readonly number[], options: PlaceOptions): Placed | undefined {
     const builder = new PlanBuilder(this.#evaluation, true);
     const mark = builder.mark();
-    placeReplicas(builder, definition, replicas, this.#scopeOf(definition, options), options);
+    placeReplicas(builder, definition, replicas, this.#scopeOf(definition, options), options.only);
     if (builder.placed === 0) return undefined;
     if (builder.placed > options.limit) {
       builder.rollback(mark);
@@ -96,14 +91,10 @@ export class Placer {
   }
 
   /** Says why none of these replicas can be placed, or returns undefined if some can. Changes nothing. */
-  whyNot(
-    definition: Definition,
-    replicas: readonly number[],
-    outgoing?: readonly string[],
-  ): Pick<Unplaced, "code" | "reasons"> | undefined {
+  whyNot(definition: Definition, replicas: readonly number[]): Pick<Unplaced, "code" | "reasons"> | undefined {
     const builder = new PlanBuilder(this.#evaluation);
     const mark = builder.mark();
-    placeReplicas(builder, definition, replicas, ANYWHERE, { outgoing });
+    placeReplicas(builder, definition, replicas, ANYWHERE);
     const { code = "no-capacity", reasons = [] } = builder.unplaced.at(-1) ?? {};
     const fits = builder.placed > 0;
     builder.rollback(mark);
@@ -169,14 +160,10 @@ function maskOf(inventory: Inventory, nodes: readonly string[]): Mask {
   return mask;
 }
 
-export function placeOnUncoveredNodes(
-  builder: PlanBuilder,
-  definition: Definition,
-  { outgoing = [], only }: Coverage,
-): void {
+export function placeOnUncoveredNodes(builder: PlanBuilder, definition: Definition, only?: readonly string[]): void {
   const { inventory } = builder;
   placeOnEveryNode(builder, definition, {
-    outgoing: outgoing.flatMap((id) => inventory.running.get(id)?.bindings() ?? []),
+    findCoverage: () => liveCoverage(inventory, definition.id),
     within: only && maskOf(inventory, only),
   });
 }
@@ -186,8 +173,8 @@ function placeReplicas(
   definition: Definition,
   replicas: readonly number[],
   scope: Scope,
-  coverage: Coverage,
+  only?: readonly string[],
 ): void {
-  if (definition.perNode) placeOnUncoveredNodes(builder, definition, coverage);
+  if (definition.perNode) placeOnUncoveredNodes(builder, definition, only);
   else addReplicas(builder, definition, replicas, scope);
 }

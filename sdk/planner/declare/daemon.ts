@@ -1,6 +1,5 @@
 // A daemon needs every node that its node rules admit. It may preempt, and a node that it misses is reported.
-import type { Binding } from "../../inventory/binding.js";
-import { intersect, type Mask, setBit, slotsOf } from "../../inventory/mask.js";
+import { intersect, type Mask, setBit, slotsOf, subtract } from "../../inventory/mask.js";
 import { Definition } from "../../model/definition.js";
 import type { ReasonCount } from "../../model/results.js";
 import { existingInTiers } from "../../rules/traits.js";
@@ -10,7 +9,7 @@ import { Request, type Scope } from "../decision/request.js";
 import type { EvaluationContext } from "../evaluation-context.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { preempt } from "../preemption/preempt.js";
-import { lowestFree } from "./add-replicas.js";
+import { coverageOf } from "./coverage.js";
 
 /** Returns the existing nodes that pass the workload's node rules, whatever runs on them. Volumes excuse no node. */
 export function admittedNodes(evaluation: EvaluationContext, definition: Definition): Mask {
@@ -42,16 +41,15 @@ export function coverRemainingNodes(
   builder: PlanBuilder,
   definition: Definition,
   skipped: Iterable<number>,
-  outgoing: readonly Binding[] = [],
+  coverage = coverageOf(builder.inventory, definition.id),
   within?: Mask,
 ): void {
   const { inventory, evaluation } = builder;
-  const running = [...(inventory.running.get(definition.id)?.bindings() ?? []), ...outgoing];
-  const uncovered = admittedNodes(evaluation, definition);
+  const uncovered = subtract(admittedNodes(evaluation, definition), coverage.nodes);
   if (within) intersect(uncovered, within);
-  for (const slot of [...running.map(({ slot }) => slot), ...skipped]) setBit(uncovered, slot, false);
+  for (const slot of skipped) setBit(uncovered, slot, false);
   const slots = slotsOf(uncovered);
-  const numbers = lowestFree(slots.length, new Set(running.map(({ replica }) => replica)));
+  const numbers = coverage.freeNumbers(slots.length);
   for (const [index, slot] of slots.entries()) {
     const reasons = placeOnNode(builder, definition, numbers[index], slot);
     if (reasons) builder.refuse(definition, [numbers[index]], reasons, inventory.nodes.ids[slot]);

@@ -1,7 +1,6 @@
 // `replicas: all`: one on every node that takes it, in listed order. It never provisions, and only a
 // daemon preempts.
-import type { Binding } from "../../inventory/binding.js";
-import { firstSlot, intersect, type Mask, setBit, slotsOf } from "../../inventory/mask.js";
+import { firstSlot, intersect, type Mask, setBit, slotsOf, subtract } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
 import { checkLimit, LIMITS } from "../../model/limits.js";
 import { facesAdmission } from "../../rules/admission.js";
@@ -12,7 +11,8 @@ import { existingInTiers } from "../../rules/traits.js";
 import { countReasons } from "../decision/refusals.js";
 import { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
-import { lowestFree, refuseGang } from "./add-replicas.js";
+import { refuseGang } from "./add-replicas.js";
+import { type Coverage, coverageOf } from "./coverage.js";
 import { coverRemainingNodes } from "./daemon.js";
 
 /** A gang's domain: the one that it is in, or else the one with most nodes for it. */
@@ -31,8 +31,8 @@ function gangDomain({ inventory, definition }: Request, candidates: Mask): Confi
 export interface EveryNodeOptions {
   /** This gives, by slot, the numbers of replicas that are being replaced. */
   readonly formerNumbers?: ReadonlyMap<number, number>;
-  /** These still run under other ids, and keep their nodes and their numbers. */
-  readonly outgoing?: readonly Binding[];
+  /** This finds the present coverage, if the caller keeps track of it. It must not be given with `formerNumbers`. */
+  readonly findCoverage?: () => Coverage;
   /** Only these nodes get a replica. */
   readonly within?: Mask;
 }
@@ -40,15 +40,15 @@ export interface EveryNodeOptions {
 export function placeOnEveryNode(
   builder: PlanBuilder,
   definition: Definition,
-  { formerNumbers = new Map(), outgoing = [], within }: EveryNodeOptions = {},
+  { formerNumbers = new Map(), findCoverage, within }: EveryNodeOptions = {},
 ): void {
   const { inventory, evaluation } = builder;
   const mark = builder.mark();
-  const running = [...(inventory.running.get(definition.id)?.bindings() ?? []), ...outgoing];
+  const coverage = findCoverage?.() ?? coverageOf(inventory, definition.id, formerNumbers.values());
   const unconfined = new Request(evaluation, definition, 0, definition.parts[0]);
   const open = intersect(existingInTiers(inventory, unconfined.tiers), unconfined.suitable);
   if (within) intersect(open, within);
-  for (const { slot } of running) setBit(open, slot, false);
+  subtract(open, coverage.nodes);
   unconfined.keepFitting(open);
   const scope = { confinements: gangDomain(unconfined, open) };
   const ask = (replica: number): Request => new Request(evaluation, definition, replica, definition.parts[0], scope);
@@ -56,10 +56,7 @@ export function placeOnEveryNode(
 
   const slots = slotsOf(open);
   checkLimit(builder.placements.length + slots.length * definition.tasks.length, 2 * LIMITS.nodes, "tasks in one plan");
-  const fresh = lowestFree(
-    slots.length + 1,
-    new Set([...running.map(({ replica }) => replica), ...formerNumbers.values()]),
-  );
+  const fresh = coverage.freeNumbers(slots.length + 1);
   let used = 0;
   const put = (slot: number): void =>
     builder.start(builder.prepare(ask(formerNumbers.get(slot) ?? fresh[used++]), slot));
@@ -72,7 +69,7 @@ export function placeOnEveryNode(
   } else slots.forEach(put);
 
   if (definition.spec.daemon) {
-    coverRemainingNodes(builder, definition, [], outgoing, within);
+    coverRemainingNodes(builder, definition, [], findCoverage?.(), within);
     return;
   }
   const count = inventory.running.get(definition.id)?.replicaCount ?? 0;
@@ -85,7 +82,7 @@ export function placeOnEveryNode(
     refuseGang(
       builder,
       definition,
-      lowestFree(definition.gangSize - count + fitted, new Set(running.map(({ replica }) => replica))),
+      (findCoverage?.() ?? coverageOf(inventory, definition.id)).freeNumbers(definition.gangSize - count + fitted),
       { fitted, reasons },
     );
 }

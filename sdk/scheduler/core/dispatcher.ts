@@ -19,7 +19,7 @@ function describeRefusal({ code, triedPools, reasons }: Unplaced): string {
 }
 
 export function attemptsOf({ job, replicas }: Loss<Job>): Attempt[] {
-  if (job !== job.data.queued) return job.data.outgoing.filter(({ holder }) => holder === job);
+  if (job !== job.data.queued) return job.data.outgoing.of(replicas[0]).filter(({ holder }) => holder === job);
   return replicas.flatMap((replica) => job.data.attemptOf(replica) ?? []);
 }
 

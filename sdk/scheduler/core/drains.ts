@@ -5,18 +5,12 @@ import { attemptsOf } from "./dispatcher.js";
 import type { Attempt, Job } from "./job.js";
 import type { Output } from "./output.js";
 import type { DrainRecord } from "./records.js";
-import { canRoll, isKeptByPartition, type Rollouts, type RolloutsParts } from "./rollouts.js";
+import { canRoll, isSettled, type Rollouts, type RolloutsParts } from "./rollouts.js";
+import type { Services } from "./services.js";
 
 export interface DrainsParts extends RolloutsParts {
   readonly rollouts: Rollouts;
   readonly output: Output;
-}
-
-/** No attempt of a settled service is starting, stopping or being replaced. */
-function isSettled(job: Job): boolean {
-  return job
-    .liveAttempts()
-    .every((attempt) => attempt.isServing && (!attempt.record.outgoing || isKeptByPartition(attempt)));
 }
 
 function refusedFor(reasons: ReasonCount[]): Wait | undefined {
@@ -51,9 +45,11 @@ export class Drains {
   }
 
   /** Starts every move that may start now, and adds to `stalls` the services that cannot move. */
-  advance(services: readonly Job[], stalls: Map<Job, Wait>, now: number): void {
+  advance(services: Pick<Services, "isDeclared">, stalls: Map<Job, Wait>, now: number): void {
     const attempts = [...this.nodes].flatMap((node) => this.attemptsToMove(node));
-    const unsettled = new Set(services.filter((job) => !isSettled(job)));
+    const { changedServices } = this.parts.store;
+    for (const job of changedServices) if (isSettled(job)) changedServices.delete(job);
+    const unsettled = new Set([...changedServices].filter(({ id }) => services.isDeclared(id)));
     const busyBudgets = new Set([...unsettled].flatMap((job) => this.budgetsOf(job)));
     for (const attempt of attempts.sort((a, b) => a.record.id - b.record.id)) {
       const { job } = attempt;

@@ -14,6 +14,8 @@ export class JobStore {
   readonly live = new Map<string, Job>();
   /** The attempts that have not ended are here by id, in the order of their matching. */
   readonly liveAttempts = new Map<number, Attempt>();
+  /** These live services have changed. A reader deletes those that it finds settled. */
+  readonly changedServices = new Set<Job>();
   private readonly history: Ring<Job>;
   /** The history may hold several jobs of one id. This finds the latest. */
   private readonly endedById = new Map<string, Job>();
@@ -49,13 +51,15 @@ export class JobStore {
   }
 
   /** Whoever writes to a job's record calls this. */
-  jobChanged({ record }: Job): void {
-    this.changes?.put("jobs", record.number, record);
+  jobChanged(job: Job): void {
+    this.changes?.put("jobs", job.record.number, job.record);
+    if (job.isService && !job.hasEnded) this.changedServices.add(job);
   }
 
   /** Whoever writes to an attempt's record, or to that of one of its tasks, calls this. */
-  attemptChanged({ record }: Attempt): void {
-    this.changes?.put("attempts", record.id, record);
+  attemptChanged(attempt: Attempt): void {
+    this.changes?.put("attempts", attempt.record.id, attempt.record);
+    this.touch(attempt);
   }
 
   addJob(id: string, user: string | undefined, enqueue: (job: Job) => QueuedJob<Job>): Job {
@@ -106,6 +110,7 @@ export class JobStore {
     else counters.failed++;
     this.jobChanged(job);
     this.live.delete(job.id);
+    if (job.isService) this.changedServices.delete(job);
     this.remember(job);
   }
 
@@ -122,8 +127,15 @@ export class JobStore {
     for (const job of ended) this.remember(job);
   }
 
+  private touch({ job, record }: Attempt): void {
+    if (!job.isService || job.hasEnded) return;
+    job.touch(record.replica);
+    this.changedServices.add(job);
+  }
+
   private indexAttempt(attempt: Attempt): void {
     const { job, record } = attempt;
+    this.touch(attempt);
     if (record.outgoing) job.addOutgoing(attempt);
     else job.setAttempt(record.replica, attempt);
     if (record.state === "ended") return;

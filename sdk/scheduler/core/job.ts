@@ -3,6 +3,7 @@ import type { Definition } from "../../model/definition.js";
 import type { Placement } from "../../model/results.js";
 import type { QueuedJob } from "../queue/queued-job.js";
 import type { JobEvent } from "../results.js";
+import { OutgoingAttempts } from "./outgoing.js";
 import type { AttemptRecord, Batch, JobRecord, TaskRecord } from "./records.js";
 
 export function newJobRecord(number: number, id: string, user: string | undefined): JobRecord {
@@ -56,7 +57,8 @@ export function isWithExecutor({ state }: TaskRecord): boolean {
 /** A job keeps at least this many steps. The list is cut when it is twice as long, so that cutting is rare. */
 const MIN_KEPT_STEPS = 1000;
 
-const NONE: readonly Attempt[] = [];
+/** Most jobs never have an outgoing attempt, so they share this. Nothing is added to it. */
+const NONE = new OutgoingAttempts<Attempt>();
 
 export class Attempt {
   readonly record: AttemptRecord;
@@ -97,8 +99,12 @@ export class Job {
   /** This counts the attempts that have started and not ended. */
   startedAttempts = 0;
   stoppingAttempts = 0;
-  /** These attempts of a service have not ended, and are due to be replaced. They are in order of id. */
-  outgoing: readonly Attempt[] = NONE;
+  /** These attempts of a service have not ended, and are due to be replaced. */
+  outgoing = NONE;
+  /** This declaration ruled out none of a per-node service's outgoing attempts. It only saves asking again. */
+  clearedFor: { readonly definition: Definition; readonly nodeChanges: number } | undefined = undefined;
+  /** This has every replica of a service that is in flux, and perhaps some that no longer are. */
+  private touched: Set<number> | undefined = undefined;
   private latestAttempts: (Attempt | undefined)[] | undefined = undefined;
 
   /** The job and its twin in the queue refer to each other, so `enqueue` makes the twin from the job. */
@@ -125,33 +131,44 @@ export class Job {
 
   /** This many of its attempts have been matched and have not ended. */
   get held(): number {
-    return this.queued.held + this.outgoing.length;
+    return this.queued.held + this.outgoing.size;
   }
 
   addOutgoing(attempt: Attempt): void {
-    const position = this.outgoing.findLastIndex(({ record }) => record.id < attempt.record.id) + 1;
-    this.outgoing = this.outgoing.toSpliced(position, 0, attempt);
+    if (this.outgoing === NONE) this.outgoing = new OutgoingAttempts();
+    this.outgoing.add(attempt);
     const { outgoing, tasks } = attempt.record;
-    if (outgoing?.workload.replicas !== "all") return;
-    this.queued.outgoingNodes ??= new Map();
-    this.queued.outgoingNodes.set(outgoing.id, tasks[0].placement.node);
+    if (outgoing?.workload.replicas === "all") this.queued.addOutgoing(outgoing.id, tasks[0].placement.node);
   }
 
   removeOutgoing(attempt: Attempt): void {
-    const position = this.outgoing.indexOf(attempt);
-    if (position >= 0) this.outgoing = this.outgoing.toSpliced(position, 1);
-    if (this.outgoing.length === 0) this.queued.outgoingNodes = undefined;
-    else this.queued.outgoingNodes?.delete(attempt.definition.id);
+    this.outgoing.delete(attempt);
+    this.queued.removeOutgoing(attempt.definition.id);
+  }
+
+  /** An attempt of the replica has been added or has changed. */
+  touch(replica: number): void {
+    this.touched ??= new Set();
+    this.touched.add(replica);
+  }
+
+  /**
+   * Returns a service's replicas that are in flux: all but those whose only attempt serves and need not leave its node.
+   * A rollout looks at no others, apart from the next that are due.
+   */
+  replicasInFlux(): number[] {
+    for (const replica of this.touched ?? []) {
+      const attempts = this.attemptsOf(replica);
+      const isAtRest = attempts.every(({ isServing, record }) => isServing && record.outgoing?.cause !== "drain");
+      if (isAtRest && attempts.length <= 1) this.touched?.delete(replica);
+    }
+    return [...(this.touched ?? [])];
   }
 
   /** Says whether the replica waits in the queue, or has an attempt that has not ended. */
   isUnderWay(replica: number): boolean {
     const state = this.attemptOf(replica)?.record.state ?? "ended";
-    return (
-      state !== "ended" ||
-      this.queued.waiting.includes(replica) ||
-      this.outgoing.some(({ record }) => record.replica === replica)
-    );
+    return state !== "ended" || this.queued.waiting.includes(replica) || this.outgoing.of(replica).length > 0;
   }
 
   addStep(event: JobEvent): void {
@@ -164,6 +181,12 @@ export class Job {
     return this.latestAttempts?.[replica];
   }
 
+  /** Returns the replica's latest attempt, and then its outgoing ones. */
+  attemptsOf(replica: number): Attempt[] {
+    const latest = this.attemptOf(replica);
+    return latest ? [latest, ...this.outgoing.of(replica)] : this.outgoing.of(replica);
+  }
+
   setAttempt(replica: number, attempt: Attempt | undefined): void {
     // Most jobs have one replica, and an array that grows from nothing takes memory for 17.
     this.latestAttempts ??= [undefined];
@@ -173,7 +196,7 @@ export class Job {
   /** Returns the latest attempt of each replica, by replica, and then the outgoing ones. */
   attempts(): Attempt[] {
     const latest = this.latestAttempts?.filter((attempt) => attempt !== undefined) ?? [];
-    return this.outgoing.length > 0 ? [...latest, ...this.outgoing] : latest;
+    return this.outgoing.size > 0 ? [...latest, ...this.outgoing.all()] : latest;
   }
 
   liveAttempts(): Attempt[] {

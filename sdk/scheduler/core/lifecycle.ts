@@ -158,9 +158,11 @@ export class Lifecycle {
   enforceGangMinimum(job: Job, now: number): void {
     const { gangSize } = job.definition;
     if (gangSize === 0 || job.hasEnded) return;
+    const restarts = job.isService || job.record.isRetrying;
+    if (restarts && job.stoppingAttempts === job.held) return;
     const attempts = job.liveAttempts();
     if (attempts.filter(isHealthy).length + job.record.succeeded >= gangSize) return;
-    if (job.isService || job.record.isRetrying) this.stop(attempts, { reason: "canceled", afterwards: "requeue" }, now);
+    if (restarts) this.stop(attempts, { reason: "canceled", afterwards: "requeue" }, now);
     else this.cancel(job, now);
   }
 
@@ -207,7 +209,10 @@ export class Lifecycle {
   enqueueAnnounced(job: Job, replicas: readonly number[], now: number, options?: RequeueOptions): void {
     const { record } = job;
     const isDeferred = job.definition.gangSize > 0 && job.stoppingAttempts > 0;
-    if (isDeferred) record.deferredReplicas = [...(record.deferredReplicas ?? []), ...replicas];
+    if (isDeferred) {
+      record.deferredReplicas ??= [];
+      for (const replica of replicas) record.deferredReplicas.push(replica);
+    }
     this.store.jobChanged(job);
     this.queue.requeue(job.queued, isDeferred ? [] : replicas, now, options);
   }

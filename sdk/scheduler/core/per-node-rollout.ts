@@ -15,8 +15,8 @@ export interface PerNodeParts {
 }
 
 interface Candidates {
-  /** These outgoing attempts are to be replaced, in this order. */
-  readonly due: readonly Attempt[];
+  /** This yields the outgoing attempts that are to be replaced, in order. Most steps read only the first few. */
+  due(): Iterable<Attempt>;
   /** This many may stop at once. */
   readonly size: number;
 }
@@ -35,19 +35,27 @@ export function nextBatch(parts: PerNodeParts, job: Job, candidates: Candidates,
   if (hasNomination || handle.read((state) => nodesToRegain(state, queued)).length > 0)
     return awaitQueue(parts, job, now);
 
-  const unwanted = handle.read((state) => ruledOut(state, job.outgoing, definition));
+  const unwanted = unwantedAttempts(parts, job);
   if (unwanted.length === 0) return nominateBatch(parts, job, candidates);
   // A service that moves to other nodes starts there first, unless it needs the quota of what it leaves behind.
-  if (handle.read((state) => state.countUncoveredNodes(definition, { outgoing: queued.outgoingIds })) === 0)
-    return unwanted;
+  if (handle.read((state) => state.countUncoveredNodes(definition)) === 0) return unwanted;
   const move = { ...replacing(job, unwanted), nodes: [], staysOnNodes: false };
   if (!queue.whyNotReplace(queued, { ...move, outgoing: [] })) return awaitQueue(parts, job, now);
   const refusal = queue.nominate(queued, { ...move, after: unwanted.map(({ definition: { id } }) => id) });
   if (!refusal) return unwanted;
   // Successors that are smaller than their predecessors may yet free the quota.
   const isUnwanted = new Set(unwanted);
-  const due = candidates.due.filter((attempt) => !isUnwanted.has(attempt));
-  return due.length > 0 ? nominateBatch(parts, job, { ...candidates, due }) : refusal;
+  const due = [...candidates.due()].filter((attempt) => !isUnwanted.has(attempt));
+  return due.length > 0 ? nominateBatch(parts, job, { ...candidates, due: () => due }) : refusal;
+}
+
+/** Once none is ruled out, only another declaration or a change to a node can alter that. */
+function unwantedAttempts({ handle, queue }: PerNodeParts, job: Job): Attempt[] {
+  const { definition, outgoing, clearedFor } = job;
+  if (clearedFor?.definition === definition && clearedFor.nodeChanges === queue.nodeChanges) return [];
+  const unwanted = handle.read((state) => ruledOut(state, outgoing.all(), definition));
+  if (unwanted.length === 0) job.clearedFor = { definition, nodeChanges: queue.nodeChanges };
+  return unwanted;
 }
 
 /** The rollout waits for the queue to start replicas. The queue has yet to try, so the reason is asked for when it is read. */
@@ -87,7 +95,7 @@ function replacing(job: Job, attempts: readonly Attempt[]): Replacement {
 function nominateBatch(parts: PerNodeParts, job: Job, candidates: Candidates): Attempt[] | Wait {
   const { queue } = parts;
   const { due, size } = candidates;
-  const first = due.slice(0, size);
+  const [first = []] = doublingChunks(due(), size);
   if (first.length === 0 || !queue.nominate(job.queued, replacing(job, first))) return first;
 
   const batch: Attempt[] = [];
@@ -101,14 +109,23 @@ function nominateBatch(parts: PerNodeParts, job: Job, candidates: Candidates): A
     if (!refusal) batch.push(attempt);
     if (batch.length === size) break;
   }
-  if (batch.length === 0) return refusal ?? queue.whyNotReplace(job.queued, replacing(job, due)) ?? [];
+  if (batch.length === 0) return refusal ?? queue.whyNotReplace(job.queued, replacing(job, [...due()])) ?? [];
   return queue.nominate(job.queued, replacing(job, batch)) ?? batch;
+}
+
+function* doublingChunks(attempts: Iterable<Attempt>, firstSize: number): Generator<Attempt[]> {
+  let [chunk, size]: [Attempt[], number] = [[], firstSize];
+  for (const attempt of attempts) {
+    if (chunk.push(attempt) < size) continue;
+    yield chunk;
+    [chunk, size] = [[], 2 * size];
+  }
+  if (chunk.length > 0) yield chunk;
 }
 
 /** Yields the attempts whose nodes would take a successor. Each dry run tries twice as many as the last, so few are made. */
 function* withRoom({ queue }: PerNodeParts, job: Job, { due, size }: Candidates): Generator<Attempt> {
-  for (let start = 0, count = size; start < due.length; start += count, count *= 2) {
-    const attempts = due.slice(start, start + count);
+  for (const attempts of doublingChunks(due(), size)) {
     const refusing = new Set(queue.nodesRefusing(job.queued, replacing(job, attempts)));
     yield* attempts.filter((attempt) => !refusing.has(nodeOf(attempt)));
   }

@@ -32,15 +32,53 @@ function limitsFor({ definition: { spec, replicas, perNode }, held }: Job): Roll
 }
 
 /** The rollout's `partition` keeps the lowest replicas on their old revision. */
-export function isKeptByPartition({ job, record }: Attempt): boolean {
+function isKeptByPartition({ job, record }: Attempt): boolean {
   return record.outgoing?.cause === "update" && record.replica < limitsFor(job).partition;
 }
 
 const replicaOf = ({ record }: Attempt): number => record.replica;
+const isLive = ({ record }: Attempt): boolean => record.state !== "ended";
 
 function inReplacingOrder({ definition }: Job): (a: Attempt, b: Attempt) => number {
   const sign = definition.spec.rollout?.strategy === "ordered" ? -1 : 1;
   return (a, b) => sign * (replicaOf(a) - replicaOf(b));
+}
+
+/** No attempt of a settled service is starting, stopping or being replaced. */
+export function isSettled(job: Job): boolean {
+  const isAtRest = (attempt: Attempt): boolean =>
+    attempt.isServing && (!attempt.record.outgoing || isKeptByPartition(attempt));
+  const [due] = job.outgoing.size > 0 ? job.outgoing.from(limitsFor(job).partition) : [];
+  return !due && liveAttemptsInFlux(job).every(isAtRest);
+}
+
+function liveAttemptsInFlux(job: Job): Attempt[] {
+  return job.replicasInFlux().flatMap((replica) => job.attemptsOf(replica).filter(isLive));
+}
+
+/** Yields the outgoing attempts of the replicas that the partition does not keep, in replacing order. */
+function beyondPartition(job: Job): Generator<Attempt> {
+  return job.outgoing.from(limitsFor(job).partition, job.definition.spec.rollout?.strategy === "ordered");
+}
+
+/**
+ * Yields the attempts that are due, in replacing order. `listed` has those of the `examined` replicas. Every other
+ * replica has one attempt, which serves, and those are left out once `isSaturated` says that none can be replaced.
+ */
+function* dueAttempts(
+  job: Job,
+  { listed, examined }: { listed: readonly Attempt[]; examined: ReadonlySet<number> },
+  isSaturated: () => boolean,
+): Generator<Attempt> {
+  const compare = inReplacingOrder(job);
+  let next = 0;
+  for (const attempt of beyondPartition(job)) {
+    if (isSaturated()) break;
+    if (examined.has(replicaOf(attempt))) continue;
+    while (next < listed.length && compare(listed[next], attempt) < 0) yield listed[next++];
+    yield attempt;
+  }
+  yield* listed.slice(next);
 }
 
 function starting({ definition }: Job, started: readonly number[]): Replacement {
@@ -90,18 +128,16 @@ export class Rollouts {
       if (!perNode) this.retireReplaced(job, now);
       const stall = perNode ? this.replaceOnNextNodes(job, now) : this.startSuccessors(job, now);
       if (stall) stalls.set(job, stall);
-      if (job.outgoing.length === 0) this.jobs.delete(job);
+      if (job.outgoing.size === 0) this.jobs.delete(job);
     }
   }
 
   /** Returns why the rollout has stalled, if it has. */
   private replaceOnNextNodes(job: Job, now: number): Wait | undefined {
     const { parts } = this;
-    const isSettled = (attempt: Attempt): boolean => (attempt.record.outgoing ? attempt.isActive : attempt.isServing);
-    if (job.outgoing.length === 0 || !job.liveAttempts().every(isSettled)) return undefined;
-    const { unavailable, partition } = limitsFor(job);
-    const due = job.outgoing.filter((attempt) => replicaOf(attempt) >= partition).sort(inReplacingOrder(job));
-    const batch = nextBatch(parts, job, { due, size: unavailable }, now);
+    const isReady = (attempt: Attempt): boolean => (attempt.record.outgoing ? attempt.isActive : attempt.isServing);
+    if (job.outgoing.size === 0 || !liveAttemptsInFlux(job).every(isReady)) return undefined;
+    const batch = nextBatch(parts, job, { due: () => beyondPartition(job), size: limitsFor(job).unavailable }, now);
     if (!Array.isArray(batch)) return batch;
     parts.lifecycle.stop(batch, REPLACED, now);
     return undefined;
@@ -110,12 +146,16 @@ export class Rollouts {
   /** Stops the outgoing attempts that are no longer needed. */
   private retireReplaced(job: Job, now: number): void {
     const { replicas, spec } = job.definition;
-    const active = job.outgoing.filter(({ isActive }) => isActive);
+    const inFlux = job.replicasInFlux().flatMap((replica) => job.outgoing.of(replica));
+    const active = [...new Set([...inFlux, ...job.outgoing.from(replicas)])]
+      .filter(({ isActive }) => isActive)
+      .sort((a, b) => a.record.id - b.record.id);
     const isReplaced = ({ record }: Attempt): boolean => job.attemptOf(record.replica)?.isServing ?? false;
     const isSurplus = ({ record }: Attempt): boolean => record.replica >= replicas;
+    const awaitsSuccessor = (attempt: Attempt): boolean =>
+      attempt.isActive && !isReplaced(attempt) && !isSurplus(attempt) && !isKeptByPartition(attempt);
     const maySwitch =
-      spec.rollout?.strategy !== "blue-green" ||
-      active.every((attempt) => isReplaced(attempt) || isSurplus(attempt) || isKeptByPartition(attempt));
+      spec.rollout?.strategy !== "blue-green" || ![...active, ...beyondPartition(job)].some(awaitsSuccessor);
     // An update that overtakes another can leave a replica with two outgoing attempts. The newest that serves stays.
     const byMerit = active.toSorted((a, b) => Number(a.isServing) - Number(b.isServing));
     const best = new Map(byMerit.map((attempt) => [replicaOf(attempt), attempt]));
@@ -132,32 +172,35 @@ export class Rollouts {
     const { surge, unavailable } = limitsFor(job);
     const isOrdered = declared.spec.rollout?.strategy === "ordered";
     const nominated = queue.nominatedReplicas(queued);
-    const latest = job.liveAttempts().filter(({ record }) => !record.outgoing);
+    const examined = new Set([...job.replicasInFlux(), ...queued.waiting, ...nominated]);
+    const attempts = [...examined].flatMap((replica) => job.attemptsOf(replica));
+    const outgoing = attempts.filter(({ record }) => record.outgoing);
+    const latest = attempts.filter((attempt) => isLive(attempt) && !attempt.record.outgoing);
     const succeeded = new Set([...latest.map(replicaOf), ...queued.waiting, ...nominated]);
-    const serving = new Set(
-      job
-        .attempts()
-        .filter(({ isServing }) => isServing)
-        .map(replicaOf),
-    );
+    const serving = new Set(attempts.filter(({ isServing }) => isServing).map(replicaOf));
     // A replica that has never found room was not taken down, so it does not hold the others back.
-    const known = new Set([...job.attempts().map(replicaOf), ...nominated]);
+    const known = new Set([...attempts.map(replicaOf), ...nominated]);
     let down = [...known].filter((replica) => replica < declared.replicas && !serving.has(replica)).length;
-    let extra = job.outgoing.filter(
-      (attempt) => serving.has(replicaOf(attempt)) && succeeded.has(replicaOf(attempt)),
-    ).length;
-    const due = job.outgoing
+    let extra = outgoing.map(replicaOf).filter((replica) => serving.has(replica) && succeeded.has(replica)).length;
+    const listed = outgoing
       .filter((attempt) => attempt.isActive && !succeeded.has(replicaOf(attempt)) && !isKeptByPartition(attempt))
       .sort(inReplacingOrder(job));
 
-    const firstDown = due.findIndex(({ isServing }) => !isServing);
-    const surging = due.slice(0, Math.min(Math.max(0, surge - extra), firstDown < 0 ? due.length : firstDown));
-    const surged = this.surgeInBatches(job, surging.map(replicaOf), now);
+    const surging: number[] = [];
+    const isFull = (): boolean => extra + surging.length >= surge;
+    for (const attempt of dueAttempts(job, { listed, examined }, isFull)) {
+      if (isFull() || !attempt.isServing) break;
+      surging.push(replicaOf(attempt));
+    }
+    let surged = this.surgeInBatches(job, surging, now);
     extra += surged;
 
     let refusal: Wait | undefined;
     let hasRoomBeside = true;
-    for (const attempt of due.slice(surged)) {
+    const isSaturated = (): boolean =>
+      surged <= 0 && (hasRoomBeside && surge > 0 ? extra >= surge : down >= unavailable);
+    for (const attempt of dueAttempts(job, { listed, examined }, isSaturated)) {
+      if (surged-- > 0) continue;
       const { definition, isServing } = attempt;
       const replica = replicaOf(attempt);
       if (isServing && hasRoomBeside && surge > 0) {

@@ -32,7 +32,7 @@ export class ServiceMoves {
     if (!this.areUnderWay && this.stalled.length === 0) return;
     const { store, services, rollouts, drains } = this.parts;
     const stalls = new Map<Job, Wait>();
-    if (drains.isUnderWay) drains.advance(services.jobs(), stalls, now);
+    if (drains.isUnderWay) drains.advance(services, stalls, now);
     rollouts.advance(stalls, now);
     for (const job of new Set([...this.stalled, ...stalls.keys()])) {
       if (job.hasEnded) continue;

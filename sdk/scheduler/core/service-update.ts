@@ -29,7 +29,7 @@ function processesOf({ spec }: Definition): object {
 /** The planner knows only placements. A process must also restart to get another command, environment or account. */
 function kindOfUpdate({ definition: current, outgoing }: Job, declared: Definition): ServiceUpdate["kind"] {
   const needsRestart =
-    (outgoing.length > 0 && !canRoll(declared)) ||
+    (outgoing.size > 0 && !canRoll(declared)) ||
     !deepEqual(processesOf(current), processesOf(declared)) ||
     current.spec.account !== declared.spec.account ||
     current.perNode !== declared.perNode;
@@ -69,7 +69,7 @@ export function planUpdate(state: FleetState, job: Job, declared: Definition): S
     const former = declared.perNode ? active : [];
     const unwanted = new Set(ruledOut(state, former, declared));
     const nodes = former.filter((attempt) => !unwanted.has(attempt)).map(nodeOf);
-    const outgoing = job.outgoing.map(({ definition, record: { replica } }) => ({ definition, replica }));
+    const outgoing = job.outgoing.all().map(({ definition, record: { replica } }) => ({ definition, replica }));
     return { kind, rolls, diff, stopped, replacement: { declared, stopped, outgoing, started, nodes } };
   }
 

@@ -30,6 +30,10 @@ export class Services {
   private declared = new Map<string, Service>();
   /** These are the declared services whose update is blocked, in the declared order. */
   private blocked: Service[] = [];
+  /** This has the id of each declared service that is per-node, or whose live job is, and perhaps of some that were. */
+  private readonly perNodeIds = new Set<string>();
+  /** This is the highest position of a declared service, if that is known. */
+  private lastPosition: number | undefined = undefined;
   private readonly parts: ServicesParts;
 
   constructor(parts: ServicesParts) {
@@ -46,11 +50,20 @@ export class Services {
       .map((record) => ({ record, definition: define(record.workload) }));
     this.declared = new Map(services.map((service) => [service.record.id, service]));
     this.blocked = services.filter(isBlocked);
+    for (const { id, perNode } of [
+      ...services.map(({ definition }) => definition),
+      ...this.jobs().map(({ definition }) => definition),
+    ])
+      if (perNode) this.perNodeIds.add(id);
   }
 
   /** Returns the live job of each declared service, in the declared order. */
   jobs(): Job[] {
     return [...this.declared.keys()].flatMap((id) => this.parts.store.live.get(id) ?? []);
+  }
+
+  isDeclared(id: string): boolean {
+    return this.declared.has(id);
   }
 
   updateBlockedBy(id: string): Wait | undefined {
@@ -72,8 +85,9 @@ export class Services {
       else if (classifyUpdate(former.definition, service.definition) !== "none") queue.dropNomination(id);
     }
     this.declared = services;
+    this.lastPosition = undefined;
     for (const job of dropped) lifecycle.cancel(job, now);
-    this.apply(services.values(), now);
+    this.apply([...services.values()], now);
   }
 
   /** Declares one service, and leaves the others as they are. */
@@ -81,31 +95,36 @@ export class Services {
     const definition = withDefaultCores(given);
     const { id, spec: workload } = definition;
     const former = this.declared.get(id);
-    const position = former?.record.position ?? (this.records().at(-1)?.position ?? -1) + 1;
+    this.lastPosition ??= this.records().at(-1)?.position ?? -1;
+    const position = former?.record.position ?? ++this.lastPosition;
     const service = { definition, record: { id, position, workload, user, updateBlockedBy: undefined } };
     if (former && classifyUpdate(former.definition, definition) !== "none") this.parts.queue.dropNomination(id);
     this.declared.set(id, service);
     this.apply([service], now);
   }
 
-  private apply(services: Iterable<Service>, now: number): void {
+  private apply(services: readonly Service[], now: number): void {
     const { store, output } = this.parts;
     for (const service of services) {
       const { id } = service.record;
       output.changes?.put("services", id, service.record);
+      if (service.definition.perNode) this.perNodeIds.add(id);
       const job = store.live.get(id);
       // A job that is stopping is left to end. `jobEnded` then starts its successor.
       if (!job) this.start(service, now);
       else if (job.record.desired === "run") this.adopt(job, service, now);
     }
-    this.blocked = [...this.declared.values()].filter(isBlocked);
+    const unchanged = this.blocked.filter((service) => this.declared.get(service.record.id) === service);
+    this.blocked = [...unchanged, ...services.filter(isBlocked)].sort(byPosition);
     this.coverNodes(now);
   }
 
   /** The service is no longer declared. The caller stops its job. */
   forget(id: string): void {
     if (!this.declared.has(id)) return;
+    if (this.declared.get(id)?.record.position === this.lastPosition) this.lastPosition = undefined;
     this.declared.delete(id);
+    this.perNodeIds.delete(id);
     this.blocked = this.blocked.filter(({ record }) => record.id !== id);
     this.parts.queue.dropNomination(id);
     this.parts.output.changes?.delete("services", id);
@@ -129,7 +148,9 @@ export class Services {
 
   /** Has each per-node service look for nodes that it is not on yet. */
   coverNodes(now: number): void {
-    for (const job of this.jobs()) this.coverNodesWith(job, now);
+    const services = [...this.perNodeIds].flatMap((id) => this.declared.get(id) ?? []).sort(byPosition);
+    for (const job of services.flatMap(({ record }) => this.parts.store.live.get(record.id) ?? []))
+      this.coverNodesWith(job, now);
   }
 
   private coverNodesWith(job: Job, now: number): void {
@@ -201,6 +222,10 @@ export class Services {
     lifecycle.stop(attemptsOf(stopped), { reason: "canceled", afterwards: "requeue" }, now);
     lifecycle.updateJobState(job, now);
   }
+}
+
+function byPosition(a: Service, b: Service): number {
+  return a.record.position - b.record.position;
 }
 
 function isBlocked({ record }: Service): boolean {

@@ -72,7 +72,7 @@ export function serviceStatus(job: Job, waiting: Wait | undefined): ServiceStatu
     state: isWhole ? "running" : stateIfNotWhole,
     replicas,
     running: count,
-    ...(job.outgoing.length > 0 && { outgoing: job.outgoing.length }),
+    ...(job.outgoing.size > 0 && { outgoing: job.outgoing.size }),
     ...(waiting && { waiting }),
     overuse: running.flatMap((attempt) => attempt.record.tasks.flatMap((task) => overuseOf(attempt, task))),
   };

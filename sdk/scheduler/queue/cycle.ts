@@ -192,7 +192,6 @@ export class SchedulingCycle<T> implements BackfillContext {
       locality: job.locality,
       limit,
       closed: this.backfill.domainsClosedTo(job),
-      outgoing: job.outgoingIds,
       only,
     };
     recallVolumeDomains(pass.state, job, definition, replicas);
@@ -213,8 +212,7 @@ export class SchedulingCycle<T> implements BackfillContext {
    * that lacks that may still regain the nodes that it was on, which this then returns. It sets `perNodeCount`.
    */
   private chooseNodesWithinQuota(state: FleetState, job: QueuedJob<T>, limit: number): string[] | undefined {
-    const count = (only?: string[]): number =>
-      state.countUncoveredNodes(job.definition, { outgoing: job.outgoingIds, only });
+    const count = (only?: string[]): number => state.countUncoveredNodes(job.definition, only);
     const all = count();
     const vacated = all > limit ? nodesToRegain(state, job) : [];
     const regained = vacated.length > 0 ? count(vacated) : 0;

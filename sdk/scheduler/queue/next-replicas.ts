@@ -34,7 +34,7 @@ export function nextReplicas({ definition, waiting, held }: QueuedJob, limit: nu
  */
 export function awaitsStoppingReplica(state: FleetState, job: QueuedJob): boolean {
   if (!job.definition.perNode) return false;
-  return job.held > state.replicaCount(job.id) || (job.outgoingIds?.some((id) => !state.isRunning(id)) ?? false);
+  return job.held + (job.outgoingNodes?.size ?? 0) > state.perNodeReplicaCount(job.id);
 }
 
 /** Returns the vacated nodes that a per-node service should be on again. One that is cordoned or gone is left out. */
@@ -58,6 +58,6 @@ export function whyNoPlace(
   }
   const replicas = nextReplicas(job, job.batchSize);
   recallVolumeDomains(state, job, job.definition, replicas);
-  const refusal = placer.whyNot(job.definition, replicas, job.outgoingIds);
+  const refusal = placer.whyNot(job.definition, replicas);
   return refusal && { reason: refusal.code, reasons: refusal.reasons };
 }

@@ -114,7 +114,7 @@ export class Nominations<T> {
     return [...this.byId.values()].map(({ definition, placements }) => state.reserve(definition, placements));
   }
 
-  private dueReplicas({ id, definition, waiting, outgoingNodes }: QueuedJob<T>): Set<number> {
+  private dueReplicas({ id, definition, waiting, outgoingNodes, outgoingByNode }: QueuedJob<T>): Set<number> {
     const { replicas, placements, after } = this.byId.get(id) as Nomination;
     if (!definition.perNode) {
       const isWaiting = new Set(waiting);
@@ -122,8 +122,7 @@ export class Nominations<T> {
     }
     if (after?.some((aside) => outgoingNodes?.has(aside))) return new Set();
     // A per-node service is always waiting, so its replicas are due when their predecessors have left their nodes.
-    const held = new Set(outgoingNodes?.values());
-    const early = new Set(placements.filter(({ node }) => held.has(node)).map(({ replica }) => replica));
+    const early = new Set(placements.filter(({ node }) => outgoingByNode?.has(node)).map(({ replica }) => replica));
     return new Set(replicas.filter((replica) => !early.has(replica)));
   }
 }

@@ -20,6 +20,7 @@ import { compareKeys } from "./priority-queue.js";
 import { QueuedJob, startOf, withDefaultCores } from "./queued-job.js";
 import type { QueuedJobRecord, QueueRecord } from "./records.js";
 import { dryRunReplacement, type Replacement, tryReplacement } from "./replacement.js";
+import { countBefore } from "./sorted.js";
 import { Timers } from "./timers.js";
 import type { Decision, EnqueueOptions, Loss, QueueOptions, RequeueOptions, Wait } from "./types.js";
 import { noteVolumeDomains } from "./volume-domains.js";
@@ -27,6 +28,8 @@ import { dependsOnItself } from "./waiting.js";
 
 /** `T` is whatever the driver wants to find again in `job.data`. The queue owns the fleet: change it only here. */
 export class Queue<T> {
+  /** This counts how often a node has been changed or removed. It is not saved. */
+  nodeChanges = 0;
   private readonly fleet: Fleet;
   private readonly handle: FleetHandle;
   private readonly options: QueueOptions<T>;
@@ -163,7 +166,13 @@ export class Queue<T> {
   requeue(job: QueuedJob<T>, replicas: readonly number[], now: number, options: RequeueOptions = {}): void {
     const { notBefore = now, lostNode = job.lostNode } = options;
     if (job.definition.perNode && replicas.length > 0) job.waiting = [0];
-    else job.waiting = [...job.waiting, ...replicas].sort((a, b) => b - a);
+    else if (replicas.length !== 1) job.waiting = [...job.waiting, ...replicas].sort((a, b) => b - a);
+    else
+      job.waiting.splice(
+        countBefore(job.waiting, (replica) => replica > replicas[0]),
+        0,
+        replicas[0],
+      );
     job.notBefore = Math.max(job.notBefore ?? notBefore, notBefore);
     job.lostNode = lostNode;
     this.enqueue(job, now);
@@ -333,6 +342,7 @@ export class Queue<T> {
 
   private nodeChanged(id: string): void {
     const { cycle } = this;
+    this.nodeChanges++;
     for (const holder of cycle.backfill.holdersOf(id)) cycle.dropReservation(holder);
     cycle.nominations.forgetNode(id);
     this.handle.read((state) => cycle.emptyFleet.follow(state, id));

@@ -1,6 +1,6 @@
 import type { LocalityScope } from "../../handle/index.js";
 import { Definition } from "../../model/definition.js";
-import { own } from "../../model/dictionary.js";
+import { adjustCount, own } from "../../model/dictionary.js";
 import { toInstant, toMilliseconds } from "../../model/duration.js";
 import type { Needs, Workload } from "../../model/types.js";
 import type { QueueKey } from "./priority-queue.js";
@@ -40,8 +40,10 @@ export class QueuedJob<T = unknown> implements QueueKey {
   restrictedBy: readonly string[] | undefined = undefined;
   /** A per-node job that is under a quota would have started this many replicas at its last try. */
   perNodeCount = 0;
-  /** A per-node service's former replicas have been set aside under these ids, and are on these nodes. The driver keeps it. */
+  /** A per-node service's former replicas have been set aside under these ids, and are on these nodes. */
   outgoingNodes: Map<string, string> | undefined = undefined;
+  /** This counts those replicas by node. */
+  outgoingByNode: Map<string, number> | undefined = undefined;
   /** A per-node service's replicas have ended on these nodes, and none has taken their place yet. */
   vacatedNodes: Set<string> | undefined = undefined;
   volumeDomains: VolumeDomains | undefined = undefined;
@@ -59,8 +61,20 @@ export class QueuedJob<T = unknown> implements QueueKey {
     this.isService = facts.isService;
   }
 
-  get outgoingIds(): string[] | undefined {
-    return this.outgoingNodes && [...this.outgoingNodes.keys()];
+  /** The driver calls these two, as a per-node service's replicas are set aside and end. */
+  addOutgoing(id: string, node: string): void {
+    this.outgoingNodes ??= new Map();
+    this.outgoingByNode ??= new Map();
+    this.outgoingNodes.set(id, node);
+    adjustCount(this.outgoingByNode, node, 1);
+  }
+
+  removeOutgoing(id: string): void {
+    const node = this.outgoingNodes?.get(id);
+    if (node === undefined || !this.outgoingByNode) return;
+    this.outgoingNodes?.delete(id);
+    adjustCount(this.outgoingByNode, node, -1);
+    if (this.outgoingByNode.size === 0) this.outgoingNodes = undefined;
   }
 
   /** The job is in no class yet. `definition` is that of the record's workload. */

@@ -88,7 +88,6 @@ export function tryReplacement<T>(
     const placed = placer.place(declared, missing, {
       locality: "cluster",
       limit: Number.POSITIVE_INFINITY,
-      outgoing: job.outgoingIds,
       only: staysOnNodes ? nodes : undefined,
     });
     if (!placed) continue;
