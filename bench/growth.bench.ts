@@ -135,6 +135,11 @@ const CASES: Record<string, Case> = {
     const fleet = spreadOut(5 * size, 1.5);
     return () => fleet.rebalance();
   },
+  "a rolling drain of one large Deployment that spreads over nodes": (size) => {
+    const web = workloads(1, "web", () => ({ replicas: 9 * size, spread: [{ topology: "node", maxSkew: 9 }] }));
+    const fleet = filled(fleetOf(3 * size), web);
+    return () => fleet.rollingDrain({ zone: 0 });
+  },
   "a rolling drain in large waves, under one budget that covers every node": (size) => {
     const fleet = fleetOf(3 * size, { budgets: [{ name: "web", workloads: { workload: "web" }, maxUnavailable: 1 }] });
     expectPlaced(fleet.place({ id: "web", replicas: 3 * size, resources: { cpu: 16 } }, { policy: "spread" }));

@@ -13,7 +13,7 @@ import { VolumeHomes } from "./mounted-volumes.js";
 import { NodeIndex } from "./node-index.js";
 import { NodeTable } from "./node-table.js";
 import { PoolUsage } from "./pool-usage.js";
-import { Running } from "./running.js";
+import { RECENT_EVENTS, Running } from "./running.js";
 import { Totals } from "./totals.js";
 
 /** Every change of state adds (`sign` is 1) or removes (-1) a binding or a node, so every change can be undone. */
@@ -40,7 +40,10 @@ export class Inventory {
   nodesVersion = 0;
   /** This rises when a node is changed, removed or put back, but not when one is added at the end. */
   removalsVersion = 0;
+  /** This counts the nodes added and removed so far. */
+  nodeEventCount = 0;
   capacity = LARGEST_BLOCK;
+  private readonly recentSlots: number[] = [];
   /** These count the nodes and offerings that have cards, and those that have none but list `norsk.io/nvidia-gpu`. */
   private readonly gpuNodes = { withCards: 0, byCapability: 0 };
   private lowestFreeNumbers = new Map<string, number>();
@@ -257,6 +260,14 @@ export class Inventory {
     return this.digest.toString();
   }
 
+  /** Returns the slots of the node events from number `since` on, or nothing if those reach back too far. */
+  slotsChangedSince(since: number): Set<number> | undefined {
+    if (this.nodeEventCount - since > RECENT_EVENTS) return undefined;
+    const slots = new Set<number>();
+    for (let event = since; event < this.nodeEventCount; event++) slots.add(this.recentSlots[event % RECENT_EVENTS]);
+    return slots;
+  }
+
   /** Visits the real nodes in listed order. */
   forEachNode(visit: (slot: number) => void): void {
     for (let slot = this.offerings.length; slot < this.nodes.length; slot++) if (this.nodes.shapes[slot]) visit(slot);
@@ -314,6 +325,7 @@ export class Inventory {
       const columnsHoldIt = this.builtColumns?.resetNode(change.slot);
       if (!columnsHoldIt) this.builtColumns = undefined;
       this.nodesVersion++;
+      this.recentSlots[this.nodeEventCount++ % RECENT_EVENTS] = change.slot;
       return;
     }
     const { binding } = change;

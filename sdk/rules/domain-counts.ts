@@ -13,6 +13,10 @@ import { SparseCounts } from "./sparse-counts.js";
 const MAX_THRESHOLDS = 2;
 /** Visiting a domain costs as much as this many words of a mask, before any of its bits is touched. */
 const DOMAIN_COST = 6;
+/** From this many steps of counting on, a change of nodes is followed. Below it, counting again is quicker. */
+const WORTH_FOLLOWING = 100;
+/** This stands for the domain of a node whose replicas are not counted. */
+const INELIGIBLE = -2;
 
 /** Counts a population's replicas in each domain of one topology. It catches up by replaying recent bindings. */
 export class DomainCounts {
@@ -37,12 +41,15 @@ export class DomainCounts {
   private taskCounts: Map<string, number> | undefined;
   /** For a threshold, these are the nodes whose domain has more replicas. They are kept up to date. */
   private masksAbove: BoundedCache<number, Mask> | undefined;
+  /** For each node with replicas, this has the domain in which they were counted. It is kept once nodes have changed. */
+  private countedIn: Map<number, number> | undefined;
   private lastJudged: Definition | undefined;
   private wasMember = false;
   private eventCount = 0;
   private slotCount = 0;
   private nodesVersion = -1;
   private removalsVersion = -1;
+  private nodeEventCount = 0;
   /** This estimates the steps of counting from scratch, to be weighed against the events to replay. */
   recountCost = 0;
 
@@ -102,18 +109,26 @@ export class DomainCounts {
 
   /** Brings the counts up to date. Given a mask, it counts only the replicas on those nodes. */
   catchUp(eligible: Mask | undefined): void {
-    const { running, nodes, index, nodesVersion, removalsVersion } = this.inventory;
+    const { running, nodes, index, nodesVersion, removalsVersion, nodeEventCount } = this.inventory;
     const behind = running.eventCount - this.eventCount;
     if (behind === 0 && nodesVersion === this.nodesVersion) return;
     const domains = nodesVersion === this.nodesVersion ? this.domains : index.byLabel(this.topology);
-    const isRenumbered = removalsVersion !== this.removalsVersion || domains !== this.domains;
+    const isRenumbered = removalsVersion !== this.removalsVersion;
+    // A node that has changed costs a visit to each of its tasks.
+    const revisits = isRenumbered ? ((nodeEventCount - this.nodeEventCount) * running.bindingCount) / nodes.length : 0;
+    const isNear = behind <= RECENT_EVENTS && behind + revisits <= 16 + 4 * this.recountCost;
+    const mayFollow = isNear && domains === this.domains;
+    const changed =
+      mayFollow && isRenumbered && this.countedIn ? this.inventory.slotsChangedSince(this.nodeEventCount) : undefined;
     this.domains = domains;
     this.eligible = eligible;
-    if (isRenumbered || behind > Math.min(RECENT_EVENTS, 16 + 4 * this.recountCost)) this.recount();
+    if (!mayFollow || (isRenumbered && !changed)) this.recount(isRenumbered && this.recountCost >= WORTH_FOLLOWING);
     else {
-      if (nodes.length > this.slotCount) this.setNewNodeBits();
+      for (let slot = this.slotCount; this.masksAbove && slot < nodes.length; slot++) this.setBitsOf(slot);
       running.replay(this.eventCount, this.follow);
+      if (changed) this.followNodes(changed);
     }
+    this.nodeEventCount = nodeEventCount;
     this.eventCount = running.eventCount;
     this.slotCount = nodes.length;
     this.nodesVersion = nodesVersion;
@@ -160,14 +175,24 @@ export class DomainCounts {
     return mask;
   }
 
-  private setNewNodeBits(): void {
-    for (const [threshold, mask] of this.masksAbove ?? []) {
-      for (let slot = this.slotCount; slot < this.inventory.nodes.length; slot++)
-        setBit(mask, slot, this.counts.get(this.domains.domainAt(slot)) > threshold);
-    }
+  private setBitsOf(slot: number): void {
+    for (const [threshold, mask] of this.masksAbove ?? [])
+      setBit(mask, slot, this.counts.get(this.domains.domainAt(slot)) > threshold);
   }
 
-  private recount(): void {
+  /** Takes the replicas of these nodes out of the domains in which they were counted, and counts them again. */
+  private followNodes(slots: ReadonlySet<number>): void {
+    for (const slot of slots) {
+      const tasks = this.inventory.nodes.bindings(slot).filter(({ tentative }) => !tentative);
+      for (const task of tasks) this.follow(task, -1);
+      this.countedIn?.delete(slot);
+      for (const task of tasks) this.follow(task, 1);
+    }
+    for (const slot of slots) this.setBitsOf(slot);
+  }
+
+  private recount(followsNodes: boolean): void {
+    this.countedIn = followsNodes ? new Map() : undefined;
     this.histogram = [0];
     this.floor = 1;
     this.taskCounts = undefined;
@@ -197,8 +222,11 @@ export class DomainCounts {
   /** Follows a task that comes or goes. Returns the domain whose count that changes, or -1 if there is none. */
   private track(definition: Definition, replica: number, slot: number, sign: number): number {
     this.recountCost += sign;
-    if (this.eligible && !has(this.eligible, slot)) return -1;
-    const domain = this.domains.domainAt(slot);
+    const { eligible, countedIn } = this;
+    const domain =
+      countedIn?.get(slot) ?? (eligible && !has(eligible, slot) ? INELIGIBLE : this.domains.domainAt(slot));
+    countedIn?.set(slot, domain);
+    if (domain === INELIGIBLE) return -1;
     if (definition.tasks.length > 1) {
       this.taskCounts ??= new Map();
       const tasks = adjustCount(this.taskCounts, `${replica} ${domain} ${definition.id}`, sign);
