@@ -3,6 +3,7 @@
 import type { Binding } from "../../inventory/binding.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { forEachSlot, intersect, type Mask, setBit } from "../../inventory/mask.js";
+import { memoize } from "../../model/bounded-cache.js";
 import type { Definition } from "../../model/definition.js";
 import type { Plan } from "../../model/results.js";
 import { Request, type Scope } from "../decision/request.js";
@@ -47,6 +48,11 @@ class RoomMaker {
   private readonly newcomers: ReadonlySet<string>;
   /** Replicas of these kinds have found no other place. */
   private readonly stuck = new Set<string>();
+  /** Every search asks about every running task, so a workload's key is made once. */
+  private readonly workloadKindOf = memoize(
+    ({ id, fitKey, relations }: Definition) => `\0${relations ? id : ""} ${fitKey}`,
+    Number.POSITIVE_INFINITY,
+  );
   private readonly trials: EvaluationContext;
 
   constructor(builder: PlanBuilder, definitions: readonly Definition[], maxMoves: number) {
@@ -79,8 +85,12 @@ class RoomMaker {
   }
 
   private kindOf(task: Binding): string {
-    const { id, fitKey, relations, constraints } = task.definition;
-    return `${relations ? id : ""} ${constraints.variesByReplica && task.replica} ${cardModelsOf(this.inventory, task)} ${fitKey}`;
+    const { definition, replica, cards } = task;
+    const common = this.workloadKindOf(definition);
+    const { variesByReplica } = definition.constraints;
+    if (!variesByReplica && cards.length === 0) return common;
+    const models = cardModelsOf(this.inventory, task);
+    return variesByReplica || models ? `${variesByReplica && replica} ${models} ${common}` : common;
   }
 
   private placeWithMoves(definition: Definition, replicas: readonly number[]): boolean {
