@@ -122,8 +122,14 @@ export class TraitPartition implements Partition {
     }
     this.integers ??= this.readIntegers();
     const { integers } = this;
-    for (let slot = 0; slot < integers.length; slot++)
-      if (integers[slot] > above && integers[slot] < below) setBit(mask, slot);
+    for (let word = 0; word < mask.length; word++) {
+      let bits = 0;
+      for (let bit = 0; bit < 32; bit++) {
+        const integer = integers[32 * word + bit];
+        bits |= (+(integer > above) & +(integer < below)) << bit;
+      }
+      mask[word] |= bits;
+    }
   }
 
   keepCovered(mask: Mask): void {
