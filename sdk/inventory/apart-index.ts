@@ -63,7 +63,7 @@ export class ApartIndex<Owner> {
     if (this.isEmpty) return NONE;
     if (definition !== this.lastAsked) {
       this.lastAsked = definition;
-      this.lastAnswer = this.index.selecting(Object.keys(definition.spec.labels ?? {}), (key) => definition.label(key));
+      this.lastAnswer = this.index.selecting(definition.labelKeys, (key) => definition.label(key));
     }
     return this.lastAnswer;
   }

@@ -101,7 +101,7 @@ export class BudgetLedger {
     const known = this.contributions.get(definition);
     if (known !== undefined) return known;
     const budgets = this.index
-      .selecting(Object.keys(definition.spec.labels ?? {}), (key) => definition.label(key))
+      .selecting(definition.labelKeys, (key) => definition.label(key))
       .sort((a, b) => compareText(a.spec.name, b.spec.name));
     const contribution = budgets.length > 0 ? new Contribution(definition, budgets) : null;
     this.contributions.set(definition, contribution);

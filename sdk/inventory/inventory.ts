@@ -53,6 +53,7 @@ export class Inventory {
   private builtColumns: Columns | undefined;
   private builtIndex: NodeIndex | undefined;
   private builtLedger: BudgetLedger | undefined;
+  private builtPriceOrder: number[] | undefined;
   private digest: Digest | undefined;
   private undigested: readonly Change[] = [];
 
@@ -68,6 +69,13 @@ export class Inventory {
   get columns(): Columns {
     this.builtColumns ??= new Columns(this.arena, this.nodes, this.knownNames, this.capacity);
     return this.builtColumns;
+  }
+
+  /** These are the offerings' slots, cheapest first. */
+  get offeringsByPrice(): readonly number[] {
+    const priceAt = (slot: number): number => this.offerings[slot].shape.costPerHour;
+    this.builtPriceOrder ??= [...this.offerings.keys()].sort((a, b) => priceAt(a) - priceAt(b));
+    return this.builtPriceOrder;
   }
 
   /** The index is valid until a node is added. */

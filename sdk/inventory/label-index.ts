@@ -1,4 +1,3 @@
-import { BoundedCache } from "../model/bounded-cache.js";
 import type { Definition } from "../model/definition.js";
 import { Multimap } from "../model/multimap.js";
 import { type Matcher, matches } from "../model/selector.js";
@@ -8,12 +7,14 @@ export function selects(matcher: Matcher, definition: Definition): boolean {
   return matches(matcher, (key) => definition.label(key));
 }
 
-const MAX_KEYS = 256;
+/** Past this many keys, it is cheaper to index every label of each workload than to look for each key in it. */
+const MAX_CHOSEN_KEYS = 32;
 
 /** Finds the workloads that a selector matches without trying them all. A label is indexed when first asked about. */
 export class LabelIndex<T extends { readonly definition: Definition }> {
   private readonly all: () => Iterable<T>;
-  private readonly keys = new BoundedCache<string, Multimap<string, T>>({ limit: MAX_KEYS });
+  private readonly byKey = new Map<string, Multimap<string, T>>();
+  private hasEveryKey = false;
 
   constructor(all: () => Iterable<T>) {
     this.all = all;
@@ -23,37 +24,47 @@ export class LabelIndex<T extends { readonly definition: Definition }> {
   candidates(matcher: Matcher): Iterable<T> {
     const found: Iterable<T>[] = [];
     for (const tests of matcher.terms) {
-      const test = narrowestTest(tests, (key, value) => this.byValue(key).count(value));
+      const test = narrowestTest(tests, (key, value) => this.byValue(key)?.count(value) ?? 0);
       if (!test) return this.all();
       if (matcher.terms.length === 1 && test.in?.length === 1) return this.withLabel(test.key, test.in[0]);
-      for (const value of test.in ?? []) found.push(this.withLabel(test.key, value));
+      for (const value of test.in ?? this.byValue(test.key)?.keys() ?? []) found.push(this.withLabel(test.key, value));
     }
     return new Set(found.flatMap((items) => [...items]));
   }
 
   withLabel(key: string, value: string): Iterable<T> {
-    return this.byValue(key).get(value);
+    return this.byValue(key)?.get(value) ?? [];
   }
 
   update(item: T, present: boolean): void {
-    if (this.keys.size === 0) return;
-    for (const [key, groups] of this.keys) {
-      const value = item.definition.label(key);
-      if (value === undefined) continue;
-      if (present) groups.add(value, item);
-      else groups.delete(value, item);
-    }
+    if (this.hasEveryKey) for (const key of item.definition.labelKeys) this.updateKey(key, item, present);
+    else if (this.byKey.size > 0) for (const key of this.byKey.keys()) this.updateKey(key, item, present);
   }
 
-  private byValue(key: string): Multimap<string, T> {
-    let groups = this.keys.get(key);
-    if (groups) return groups;
-    groups = new Multimap();
-    this.keys.set(key, groups);
-    for (const item of this.all()) {
-      const value = item.definition.label(key);
-      if (value !== undefined) groups.add(value, item);
-    }
+  private updateKey(key: string, item: T, present: boolean): void {
+    const value = item.definition.label(key);
+    if (value === undefined) return;
+    const groups = this.byKey.get(key) ?? this.addKey(key);
+    if (present) groups.add(value, item);
+    else groups.delete(value, item);
+    if (this.hasEveryKey && groups.isEmpty) this.byKey.delete(key);
+  }
+
+  private addKey(key: string): Multimap<string, T> {
+    const groups = new Multimap<string, T>();
+    this.byKey.set(key, groups);
     return groups;
+  }
+
+  private byValue(key: string): Multimap<string, T> | undefined {
+    const known = this.byKey.get(key);
+    if (known || this.hasEveryKey) return known;
+    this.addKey(key);
+    this.hasEveryKey = this.byKey.size > MAX_CHOSEN_KEYS;
+    for (const item of this.all()) {
+      if (this.hasEveryKey) this.update(item, true);
+      else this.updateKey(key, item, true);
+    }
+    return this.byKey.get(key);
   }
 }

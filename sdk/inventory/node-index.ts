@@ -14,6 +14,7 @@ export interface Trait {
 
 /** Each partition costs up to 8 bytes a node and is kept up with every node change, so their number is bounded. */
 const MAX_PARTITIONS = 256;
+const MAX_SPARE_MASKS = 32;
 /** Listing the nodes that have each label costs about as much as this many passes that look for one label. */
 const PASSES_BEFORE_LISTING = 32;
 
@@ -60,7 +61,7 @@ export class NodeIndex {
     return this.traits.get(name) ?? this.build(this.traits, name, valueAt);
   }
 
-  byTrait(trait: Trait): Partition {
+  byTrait(trait: Trait): TraitPartition {
     const known = this.traits.get(trait.name);
     if (known) return known;
     let lastShape: Shape | undefined;
@@ -80,7 +81,7 @@ export class NodeIndex {
   }
 
   giveBack(mask: Mask): void {
-    this.spareMasks.push(mask);
+    if (this.spareMasks.length < MAX_SPARE_MASKS) this.spareMasks.push(mask);
   }
 
   add(slot: number): void {
@@ -124,7 +125,7 @@ export class NodeIndex {
     name: string,
     valueAt: Partition["valueAt"],
     holders?: readonly number[],
-  ): Partition {
+  ): TraitPartition {
     return partitions.set(name, new TraitPartition(this.nodes, this.capacity, valueAt, holders));
   }
 }

@@ -74,6 +74,8 @@ interface Domain {
 export class TraitPartition implements Partition {
   readonly valueAt: (slot: number) => string | undefined;
   readonly covered: Mask;
+  /** This counts the domains made so far, including those that have emptied. */
+  domainsMade = 0;
   private readonly domains = new Map<string, Domain>();
   private readonly byNumber: Domain[] = [];
   /** For a domain of one node, such as a host, this is its slot, and else -1. It saves reading the domain's record. */
@@ -137,6 +139,8 @@ export class TraitPartition implements Partition {
   }
 
   domainCountIn(mask: Mask): number {
+    const isEachAlone = countSlots(this.covered) === this.domains.size;
+    if (isEachAlone) return countSlots(mask);
     const outside = subtract(this.covered.slice(), mask);
     // The work is in proportion to the domains or to the nodes outside, whichever are fewer.
     if (this.domains.size < countSlots(outside))
@@ -211,6 +215,7 @@ export class TraitPartition implements Partition {
     if (!domain) {
       this.byNumber[number] = { number, size: 1, members: [slot] };
       this.domains.set(value, this.byNumber[number]);
+      this.domainsMade++;
       return;
     }
     domain.size++;

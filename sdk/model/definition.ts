@@ -173,6 +173,11 @@ export class Definition {
     return key === REVISION ? this.spec.id : undefined;
   }
 
+  /** These are the keys for which `label` has a value. One may be listed twice. */
+  get labelKeys(): string[] {
+    return ["workload", REVISION, ...Object.keys(this.spec.labels ?? {})];
+  }
+
   /** Returns a copy with some fields changed. They must be valid, and leave the needs as they are. */
   revised(changes: Partial<Workload>, id: string = this.id): Definition {
     return new Definition({ ...this.spec, ...changes }, id);

@@ -15,6 +15,10 @@ export class Multimap<Key, Value extends object> {
     return group instanceof Set ? group : group ? [group] : NONE;
   }
 
+  keys(): Iterable<Key> {
+    return this.groups.keys();
+  }
+
   count(key: Key): number {
     const group = this.groups.get(key);
     return group instanceof Set ? group.size : group ? 1 : 0;

@@ -4,7 +4,7 @@ import { type Matcher, matches, type Test } from "./selector.js";
 /** A test is narrow enough if looking up its values finds at most this many items. */
 const FEW = 1;
 
-/** Among the tests that list their values, returns one that `cost` finds cheap to look up. */
+/** Returns a test that lists values which `cost` finds cheap to look up, or else one that needs its key to exist. */
 export function narrowestTest(tests: readonly Test[], cost: (key: string, value: string) => number): Test | undefined {
   let narrowest: Test | undefined;
   let least = Number.POSITIVE_INFINITY;
@@ -18,7 +18,7 @@ export function narrowestTest(tests: readonly Test[], cost: (key: string, value:
     narrowest = test;
     least = total;
   }
-  return narrowest;
+  return narrowest ?? tests.find(({ exists }) => exists);
 }
 
 /** An item is indexed under each value of a test's key. Every workload that the test passes has one of those labels. */
@@ -27,6 +27,14 @@ type Anchor = Pick<Test, "key" | "in">;
 /** A selector that lists no values is indexed under this, and is tried for every workload. */
 const ANY_LABELS: Anchor = { key: "", in: [""] };
 
+/** A selector that only needs a label to exist is indexed under this key, with the label's key as the value. */
+const HAS_KEY = "\0";
+
+function anchorOf(test: Test | undefined): Anchor {
+  if (!test) return ANY_LABELS;
+  return test.in ? test : { key: HAS_KEY, in: [test.key] };
+}
+
 /** Holds items that each select workloads, and finds those that select a given one without trying them all. */
 export class SelectorIndex<Item extends { readonly workloads: Matcher }> {
   private readonly anchors = new Map<Item, readonly Anchor[]>();
@@ -34,7 +42,7 @@ export class SelectorIndex<Item extends { readonly workloads: Matcher }> {
 
   add(item: Item): void {
     const crowding = (key: string, value: string): number => this.byLabel.get(key)?.count(value) ?? 0;
-    const anchors = item.workloads.terms.map((tests) => narrowestTest(tests, crowding) ?? ANY_LABELS);
+    const anchors = item.workloads.terms.map((tests) => anchorOf(narrowestTest(tests, crowding)));
     this.anchors.set(item, anchors);
     for (const { key, in: values = [] } of anchors) {
       const byValue = this.byLabel.get(key) ?? new Multimap();
@@ -53,7 +61,7 @@ export class SelectorIndex<Item extends { readonly workloads: Matcher }> {
     this.anchors.delete(item);
   }
 
-  /** Returns the items that select the workload with these label keys. The key `workload` is always asked for. */
+  /** Returns the items that select the workload with these label keys. */
   selecting(keys: readonly string[], labelOf: (key: string) => string | undefined): Item[] {
     const found: Item[] = [];
     let mayRepeat = false;
@@ -65,8 +73,8 @@ export class SelectorIndex<Item extends { readonly workloads: Matcher }> {
       mayRepeat ||= before > 0 && found.length > before;
     };
     collect(ANY_LABELS.key, "");
-    collect("workload", labelOf("workload"));
     for (const key of keys) collect(key, labelOf(key));
+    if (this.byLabel.has(HAS_KEY)) for (const key of keys) collect(HAS_KEY, key);
     return mayRepeat ? [...new Set(found)] : found;
   }
 }

@@ -107,8 +107,11 @@ export class DomainCounts {
     else this.markAbove(threshold, mask, false);
   }
 
-  /** Brings the counts up to date. Given a mask, it counts only the replicas on those nodes. */
-  catchUp(eligible: Mask | undefined): void {
+  /**
+   * Brings the counts up to date. Given a mask, it counts only the replicas on those nodes. `byNode` may give the same
+   * population's present count on each node, which is quicker to sum than the replicas are to visit.
+   */
+  catchUp(eligible: Mask | undefined, byNode?: DomainCounts): void {
     const { running, nodes, index, nodesVersion, removalsVersion, nodeEventCount } = this.inventory;
     const behind = running.eventCount - this.eventCount;
     if (behind === 0 && nodesVersion === this.nodesVersion) return;
@@ -122,7 +125,8 @@ export class DomainCounts {
       mayFollow && isRenumbered && this.countedIn ? this.inventory.slotsChangedSince(this.nodeEventCount) : undefined;
     this.domains = domains;
     this.eligible = eligible;
-    if (!mayFollow || (isRenumbered && !changed)) this.recount(isRenumbered && this.recountCost >= WORTH_FOLLOWING);
+    if (!mayFollow || (isRenumbered && !changed))
+      this.recount(isRenumbered && this.recountCost >= WORTH_FOLLOWING, byNode);
     else {
       for (let slot = this.slotCount; this.masksAbove && slot < nodes.length; slot++) this.setBitsOf(slot);
       running.replay(this.eventCount, this.follow);
@@ -191,7 +195,7 @@ export class DomainCounts {
     for (const slot of slots) this.setBitsOf(slot);
   }
 
-  private recount(followsNodes: boolean): void {
+  private recount(followsNodes: boolean, byNode?: DomainCounts): void {
     this.countedIn = followsNodes ? new Map() : undefined;
     this.histogram = [0];
     this.floor = 1;
@@ -199,6 +203,17 @@ export class DomainCounts {
     this.masksAbove = undefined;
     this.unlabelled = 0;
     this.recountCost = 0;
+    // A replica of several tasks counts once in a domain, however many of its nodes are there.
+    const isSumOfNodes = byNode && !byNode.taskCounts && !followsNodes;
+    this.counts = isSumOfNodes ? this.sumNodes(byNode.counts) : this.tallyReplicas();
+    const { histogram } = this;
+    for (const count of this.counts.counts) {
+      while (histogram.length <= count) histogram.push(0);
+      histogram[count]++;
+    }
+  }
+
+  private tallyReplicas(): SparseCounts {
     const entered: number[] = [];
     for (const active of this.population.candidates(this.inventory.running)) {
       this.recountCost++;
@@ -210,13 +225,24 @@ export class DomainCounts {
         if (domain >= 0) entered.push(domain);
       });
     }
-    if (entered.length === 0 && this.counts.size === 0) return;
-    this.counts = SparseCounts.tally(entered, this.inventory.capacity);
-    const { histogram } = this;
-    for (const count of this.counts.counts) {
-      while (histogram.length <= count) histogram.push(0);
-      histogram[count]++;
+    if (entered.length === 0 && this.counts.size === 0) return this.counts;
+    return SparseCounts.tally(entered, this.inventory.capacity);
+  }
+
+  private sumNodes({ keys: slots, counts }: SparseCounts): SparseCounts {
+    const domains: number[] = [];
+    const weights: number[] = [];
+    for (let index = 0; index < slots.length; index++) {
+      this.recountCost += counts[index];
+      if (this.eligible && !has(this.eligible, slots[index])) continue;
+      const domain = this.domains.domainAt(slots[index]);
+      if (domain < 0) this.unlabelled += counts[index];
+      else {
+        domains.push(domain);
+        weights.push(counts[index]);
+      }
     }
+    return SparseCounts.tally(domains, this.inventory.capacity, weights);
   }
 
   /** Follows a task that comes or goes. Returns the domain whose count that changes, or -1 if there is none. */

@@ -58,7 +58,7 @@ export class QuotaUsage {
     let draws = this.draws.get(definition);
     if (!draws) {
       draws = this.index
-        .selecting(Object.keys(definition.spec.labels ?? {}), (key) => definition.label(key))
+        .selecting(definition.labelKeys, (key) => definition.label(key))
         .flatMap(({ allowances }) =>
           allowances.map((allowance) => ({ allowance, units: unitsOf(definition, allowance.resource) })),
         )

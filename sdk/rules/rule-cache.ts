@@ -14,6 +14,8 @@ const ENTRY_BYTES = 256;
 const MASK_BYTES = 256;
 /** One population is kept counted in at most this many ways. */
 const MAX_VARIANTS = 64;
+/** From this many on, it is also kept counted by node, and further variants are summed from that. */
+const MANY_VARIANTS = 8;
 /** This many populations that were counted lately are kept. */
 const RECENT_POPULATIONS = 32;
 /** A population is kept for longer if counting it again would take this many steps. */
@@ -90,12 +92,14 @@ export class RuleCache {
     const { key } = population;
     const countedKey = counted?.key ?? "";
     const variants = this.recentCounts.get(key) ?? this.recentCounts.set(key, this.counts.get(key) ?? []);
+    const byNode = counted && variants.length >= MANY_VARIANTS ? this.domainCounts(population, "node") : undefined;
     let counts = findVariant(variants, population, topology, countedKey);
     if (!counts) {
       counts = new DomainCounts(this.inventory, this.engine, population, topology, countedKey);
-      if (variants.push(counts) > MAX_VARIANTS) variants.shift();
+      // The first variants stay, since the counts by node are among them.
+      if (variants.push(counts) > MAX_VARIANTS) variants.splice(2 * MANY_VARIANTS, 1);
     }
-    counts.catchUp(counted?.mask);
+    counts.catchUp(counted?.mask, byNode);
     return counts;
   }
 

@@ -10,11 +10,15 @@ export class SparseCounts {
   readonly counts: number[] = [];
   private positions: Map<number, number> | undefined;
 
-  /** Counts how often each key occurs. All must be below `end`, and none negative. */
-  static tally(occurrences: readonly number[], end: number): SparseCounts {
+  /** Counts how often each key occurs, or sums its positive `weights`. All keys must be below `end`, and none negative. */
+  static tally(occurrences: readonly number[], end: number, weights?: readonly number[]): SparseCounts {
     const tally = new SparseCounts();
     if (scratch.length < end) scratch = new Int32Array(end);
-    for (const key of occurrences) if (scratch[key]++ === 0) tally.keys.push(key);
+    for (let index = 0; index < occurrences.length; index++) {
+      const key = occurrences[index];
+      if (scratch[key] === 0) tally.keys.push(key);
+      scratch[key] += weights ? weights[index] : 1;
+    }
     for (const key of tally.keys) {
       tally.counts.push(scratch[key]);
       scratch[key] = 0;

@@ -1,13 +1,14 @@
-import { isEmpty, subtract } from "../inventory/mask.js";
 import { memoize } from "../model/bounded-cache.js";
 import type { Shape, ShapeTaint } from "../model/shape.js";
 import { editWorkload, type Remedy } from "./remedy.js";
-import type { NodeContext, NodeRule } from "./rule.js";
+import { type NodeContext, type NodeRule, type RankTerm, rankTerm } from "./rule.js";
 import { marksDown } from "./traits.js";
-import { type NodesByCount, nodesByUntolerated, type TaintKind, untolerated } from "./untolerated.js";
+import { type TaintKind, Untolerated, untolerated } from "./untolerated.js";
 
-function taintedNodes({ inventory, constraints }: NodeContext<"tolerations">, kind: TaintKind): NodesByCount {
-  return nodesByUntolerated(inventory, constraints.fields.tolerations ?? [], kind);
+/** Returns a term for each number of untolerated taints. A hard taint refuses the nodes that a soft one ranks lower. */
+function termsOf({ inventory, constraints }: NodeContext<"tolerations">, kind: TaintKind): RankTerm[] {
+  const nodes = new Untolerated(inventory, constraints.fields.tolerations ?? [], kind);
+  return nodes.counts().map((count) => rankTerm(inventory, -count, (mask) => nodes.setBits(count, mask)));
 }
 
 function tolerate({ key, value }: ShapeTaint): Remedy {
@@ -25,21 +26,17 @@ export const taints: NodeRule<"tolerations"> = {
   fields: ["tolerations"],
 
   narrow(context, candidates) {
-    for (const nodes of taintedNodes(context, "hard").values()) subtract(candidates, nodes);
+    for (const term of termsOf(context, "hard")) term.keepHigher(candidates);
   },
 
-  preferences: (context) =>
-    [...taintedNodes(context, "soft")].map(([count, nodes]) => ({
-      weight: -count,
-      keepHigher: (candidates) => subtract(candidates, nodes),
-    })),
+  preferences: (context) => termsOf(context, "soft"),
 
   admissionOnly: true,
   // Tolerations only ever open more nodes.
   isSelective: () => false,
 
   obstacles(context) {
-    if ([...taintedNodes(context, "hard").values()].every(isEmpty)) return [];
+    if (termsOf(context, "hard").length === 0) return [];
     const remediesFor = memoize((shape: Shape) => {
       const blocking = untolerated(shape.taints, context.constraints.fields.tolerations ?? [], "hard");
       // A toleration would get the replica onto a node that is down, but it would not start there.

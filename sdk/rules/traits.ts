@@ -1,6 +1,6 @@
 // The ways in which rules and ranks group nodes, other than by label.
 import type { Inventory } from "../inventory/inventory.js";
-import { intersect, type Mask } from "../inventory/mask.js";
+import { intersect, type Mask, subtract } from "../inventory/mask.js";
 import type { Trait } from "../inventory/node-index.js";
 import { CAPABILITIES } from "../model/capabilities.js";
 import type { TierEntry } from "../model/catalog.js";
@@ -57,6 +57,17 @@ export function inTiers(inventory: Inventory, tiers: readonly TierEntry[]): Mask
 
 export function hasNodeIn({ index }: Inventory, tier: TierEntry, mask: Mask): boolean {
   return index.byTrait(TIER).overlaps(String(tier.index), mask);
+}
+
+/** Clears from the mask all but the tier's existing nodes, and returns it. */
+export function keepExistingIn({ index, catalog }: Inventory, tier: TierEntry, mask: Mask): Mask {
+  if (catalog.tiers.length > 1) {
+    const others = index.borrowCopy(mask);
+    index.byTrait(TIER).clearBits(String(tier.index), others);
+    subtract(mask, others);
+    index.giveBack(others);
+  }
+  return intersect(mask, index.real);
 }
 
 /** Returns the existing nodes of these tiers, as a new mask. */

@@ -2,8 +2,8 @@
 // the lists of tolerations are many, so no list may need a look at every taint.
 import type { Inventory } from "../inventory/inventory.js";
 import type { Mask } from "../inventory/mask.js";
-import type { Partition } from "../inventory/partition.js";
-import { BoundedCache } from "../model/bounded-cache.js";
+import type { Trait } from "../inventory/node-index.js";
+import type { Partition, TraitPartition } from "../inventory/partition.js";
 import { Multimap } from "../model/multimap.js";
 import type { ShapeTaint } from "../model/shape.js";
 import type { Toleration } from "../model/types.js";
@@ -32,93 +32,99 @@ interface Group {
   readonly taints: readonly ShapeTaint[];
 }
 
-/** For each number of untolerated taints above 0, these are the nodes that have so many. */
-export type NodesByCount = ReadonlyMap<number, Mask>;
-
 /** A toleration is broad if it has no key, or names a taint of more groups than this. */
-const FEW_GROUPS = 8;
-const MAX_BROAD_LISTS = 32;
+const FEW_GROUPS = 16;
 
 const nameOf = (key: string, value?: string): string => JSON.stringify([key, value]);
 
-/** The index is valid until a node changes. */
-class TaintIndex {
-  readonly nodesVersion: number;
-  private readonly inventory: Inventory;
-  private readonly domains: Partition;
-  private readonly groups: Group[] = [];
-  /** Each group is listed under the key of each of its taints, and under the key with the value. */
+/** Lists each group under the key of each of its taints, and under the key with the value. A group may have emptied. */
+class GroupIndex {
+  readonly groups = new Map<string, Group>();
   private readonly byName = new Multimap<string, Group>();
-  /** Most workloads have the same broad tolerations, so what those leave is kept. */
-  private readonly byBroad = new BoundedCache<string, NodesByCount>({ limit: MAX_BROAD_LISTS });
+  private domainsMade = 0;
 
-  constructor(inventory: Inventory) {
-    this.inventory = inventory;
-    this.nodesVersion = inventory.nodesVersion;
-    this.domains = inventory.index.byTrait(TAINTS);
-    for (const domain of this.domains.values())
-      this.groups.push({ domain, taints: inventory.nodes.shape(this.domains.first(domain)).taints });
-    if (this.groups.length <= FEW_GROUPS) return;
-    for (const group of this.groups) {
+  catchUp({ nodes }: Inventory, domains: TraitPartition): void {
+    if (domains.domainsMade === this.domainsMade) return;
+    this.domainsMade = domains.domainsMade;
+    for (const domain of domains.values()) {
+      if (this.groups.has(domain)) continue;
+      const group = { domain, taints: nodes.shape(domains.first(domain)).taints };
+      this.groups.set(domain, group);
       for (const { key, value } of group.taints)
         for (const name of [nameOf(key), nameOf(key, value)]) this.byName.add(name, group);
     }
   }
 
-  nodesByCount(tolerations: readonly Toleration[], kind: TaintKind): NodesByCount {
-    const broad: Toleration[] = [];
-    const named: Group[] = [];
-    for (const toleration of tolerations) {
-      const groups = this.fewGroupsNamedBy(toleration);
-      if (groups) named.push(...groups);
-      else broad.push(toleration);
-    }
-    const compute = (): NodesByCount => this.recounted(new Map(), this.groups, broad, kind);
-    const afterBroad = this.byBroad.getOrCompute(kind + JSON.stringify(broad), compute);
-    return named.length > 0 ? this.recounted(afterBroad, named, tolerations, kind) : afterBroad;
-  }
-
   /** Returns the groups in which the toleration may match a taint, or undefined if it is broad. */
-  private fewGroupsNamedBy({ key, operator, value = "" }: Toleration): Iterable<Group> | undefined {
-    if (!key || this.byName.isEmpty) return undefined;
-    const name = nameOf(key, operator === "Exists" ? undefined : String(value));
-    return this.byName.count(name) <= FEW_GROUPS ? this.byName.get(name) : undefined;
-  }
-
-  /** Returns a copy of `before` in which these groups are counted under these tolerations. */
-  private recounted(
-    before: NodesByCount,
-    groups: readonly Group[],
-    tolerations: readonly Toleration[],
-    kind: TaintKind,
-  ): NodesByCount {
-    const after = new Map<number, Mask>([...before].map(([count, nodes]) => [count, nodes.slice()]));
-    for (const { domain, taints } of groups) {
-      for (const count of before.keys()) this.domains.clearBits(domain, after.get(count) as Mask);
-      const count = untolerated(taints, tolerations, kind).length;
-      if (count === 0) continue;
-      const nodes = after.get(count) ?? this.inventory.emptyMask();
-      this.domains.setBits(domain, nodes);
-      after.set(count, nodes);
-    }
-    return after;
+  namedBy({ key, operator, value = "" }: Toleration): Iterable<Group> | undefined {
+    const name = key && nameOf(key, operator === "Exists" ? undefined : String(value));
+    return name && this.byName.count(name) <= FEW_GROUPS ? this.byName.get(name) : undefined;
   }
 }
 
-const NONE: NodesByCount = new Map();
-const indexes = new WeakMap<Inventory, TaintIndex>();
+const indexes = new WeakMap<Partition, GroupIndex>();
 
-/** The caller must not write to the masks. Some of them may be empty. */
-export function nodesByUntolerated(
-  inventory: Inventory,
-  tolerations: readonly Toleration[],
-  kind: TaintKind,
-): NodesByCount {
-  if (inventory.index.byTrait(TAINTS).domainCount === 0) return NONE;
-  let index = indexes.get(inventory);
-  if (index?.nodesVersion !== inventory.nodesVersion) {
-    index = new TaintIndex(inventory);
-    indexes.set(inventory, index);
+function indexOf(inventory: Inventory, domains: TraitPartition): GroupIndex {
+  let index = indexes.get(domains);
+  // An index starts again once most of its groups have emptied, so that it cannot grow without end.
+  if (!index || index.groups.size > 2 * domains.domainCount + FEW_GROUPS) {
+    index = new GroupIndex();
+    indexes.set(domains, index);
   }
-  return index.nodesByCount(tolerations, kind);
+  index.catchUp(inventory, domains);
+  return index;
+}
+
+function countTrait(tolerations: readonly Toleration[], kind: TaintKind): Trait {
+  return {
+    name: `untolerated ${kind} ${JSON.stringify(tolerations)}`,
+    read: ({ taints }) => (untolerated(taints, tolerations, kind).length || undefined)?.toString(),
+  };
+}
+
+/**
+ * Counts each node's untolerated taints of one kind. Most workloads have the same broad tolerations, so the counts under
+ * those alone are a trait. They are corrected for the few groups that the other tolerations name.
+ */
+export class Untolerated {
+  private readonly domains: TraitPartition;
+  private readonly underBroad: Partition | undefined;
+  /** These groups' counts, by domain, take the place of those in `underBroad`. */
+  private readonly exact = new Map<string, number>();
+
+  constructor(inventory: Inventory, tolerations: readonly Toleration[], kind: TaintKind) {
+    this.domains = inventory.index.byTrait(TAINTS);
+    if (this.domains.domainCount === 0) return;
+    const index = indexOf(inventory, this.domains);
+    const countExactly = (groups: Iterable<Group>): void => {
+      for (const { domain, taints } of groups) this.exact.set(domain, untolerated(taints, tolerations, kind).length);
+    };
+    if (index.groups.size <= FEW_GROUPS) {
+      countExactly(index.groups.values());
+      return;
+    }
+    const broad: Toleration[] = [];
+    for (const toleration of tolerations) {
+      const named = index.namedBy(toleration);
+      if (named) countExactly(named);
+      else broad.push(toleration);
+    }
+    this.underBroad = inventory.index.byTrait(countTrait(broad, kind));
+  }
+
+  /** Returns every count above 0 that some node has, and perhaps more. */
+  counts(): number[] {
+    const counts = new Set([...(this.underBroad?.values() ?? [])].map(Number));
+    for (const count of this.exact.values()) if (count > 0) counts.add(count);
+    return [...counts].sort((a, b) => a - b);
+  }
+
+  /** Sets the bits of the nodes that have this count, in an empty mask. */
+  setBits(count: number, mask: Mask): void {
+    this.underBroad?.setBits(String(count), mask);
+    for (const [domain, exact] of this.exact) {
+      if (exact === count) this.domains.setBits(domain, mask);
+      else if (this.underBroad) this.domains.clearBits(domain, mask);
+    }
+  }
 }

@@ -1,6 +1,6 @@
 // Finds the nodes that cannot attach a replica's volumes.
 import type { Inventory } from "../inventory/inventory.js";
-import { type Mask, setBit } from "../inventory/mask.js";
+import { has, isEmpty, type Mask, setBit } from "../inventory/mask.js";
 import type { Trait } from "../inventory/node-index.js";
 import { RECENT_EVENTS } from "../inventory/running.js";
 import { own } from "../model/dictionary.js";
@@ -48,10 +48,11 @@ export function nodesOverLimit(context: RuleContext, driver: string, mounts: rea
   const shared = [...new Set(names)].map((name) => inventory.running.volumes.attachmentsOf(name, driver));
   const wanted = mounts.length - names.length + shared.length;
   const full = fullNodes(context, driver, wanted);
-  if (shared.every(({ size }) => size === 0)) return full;
+  if (shared.every(({ size }) => size === 0) || isEmpty(full)) return full;
   // A volume that a node has attached already needs no more room there.
   const over = full.slice();
   for (const slot of shared.flatMap((attachments) => [...attachments.keys()])) {
+    if (!has(full, slot)) continue;
     const present = shared.filter((attachments) => attachments.has(slot)).length;
     setBit(over, slot, lacksRoom(inventory, slot, driver, wanted - present));
   }

@@ -51,12 +51,18 @@ export const volumeReach: ReplicaRule<"volumes"> = {
 /** Returns the domains that a volume is in. It is in none until it is first mounted. */
 function domainsOf(context: RuleContext, name: string | undefined, topology: string, position: number): string[] {
   const { inventory, definition, replica } = context;
-  const users = name === undefined ? NONE : [...inventory.running.volumes.usersOf(name).keys()];
-  const domains =
-    users.length > 0
-      ? users.map((slot) => inventory.nodes.label(slot, topology))
-      : [inventory.volumeHomes.domainOf(definition, replica, position)];
-  return [...new Set(domains)].filter((domain) => domain !== undefined);
+  const users = name === undefined ? undefined : inventory.running.volumes.usersOf(name);
+  if (!users?.size) return [inventory.volumeHomes.domainOf(definition, replica, position) ?? NONE].flat();
+  const partition = inventory.index.byLabel(topology);
+  const domains = new Set<string>();
+  let last = -1;
+  for (const slot of users.keys()) {
+    // Thousands of nodes may share a volume, and mostly they are all in one domain.
+    const domain = partition.domainAt(slot);
+    if (domain >= 0 && domain !== last) domains.add(partition.valueAt(slot) as string);
+    last = domain;
+  }
+  return [...domains];
 }
 
 /** `topology`: a volume stays in the domain where it was first mounted. */

@@ -1,7 +1,8 @@
 // Fleets with many pools, taints, label keys or label values take paths that the small random fleets never reach.
 import { expect, test } from "vitest";
+import { createFleet } from "../../sdk/index.js";
 import { seededRandom } from "../../sdk/model/hash.js";
-import { cores, elastic, labelled, machine, nodesOf, takers } from "../support/builders.js";
+import { at, cores, elastic, labelled, machine, nodesOf, takers } from "../support/builders.js";
 import { Trial } from "../support/trial.js";
 
 const times = (length, make) => Array.from({ length }, (_, index) => make(index));
@@ -98,6 +99,69 @@ test.each([1, 2, 3])("selectors over many keys and many numbers match the right 
       ...oneOf({}, { avoid: [term(), term()] }, { prefer: [{ where: term() }, { where: term(), weight: 2 }] }),
     }),
   });
+});
+
+test.each([1, 2, 3])("preferences that conflict are summed for every node, seed %i", (seed) => {
+  const random = dice(seed);
+  const { below, oneOf } = random;
+  const labels = { app: "web" };
+  const softly = (topology) => [{ workloads: labels, topology, hard: false }];
+  churn(random, {
+    nodeCount: 100,
+    node: (index) => cores(`n${index}`, 2 + below(3), { labels: { rack: index >> 3, disk: below(4), cpu: below(3) } }),
+    workload: () => ({
+      labels,
+      resources: { cpu: 2 },
+      prefer: times(below(5), () => ({
+        where: { [oneOf("rack", "disk", "cpu")]: below(4) },
+        weight: below(9) / 2 - 1,
+      })),
+      ...oneOf({}, { with: softly("rack"), apart: softly("node") }),
+    }),
+  });
+});
+
+test.each([1, 2, 3, 4])("one population is spread over many sets of nodes, seed %i", (seed) => {
+  const random = dice(seed);
+  const { below, oneOf } = random;
+  const labels = { app: "storage" };
+  const tasks = [{ name: "a" }, { name: "b" }];
+  const inOneZone = tasks.map(({ name }, index) => ({ replica: 0, task: name, node: `n${6 + 3 * index}` }));
+  const running = [{ id: "pair", labels, tasks, together: "zone", at: inOneZone }];
+  churn(random, {
+    nodeCount: 24,
+    sections: seed % 2 ? {} : { running },
+    node: (index) =>
+      cores(`n${index}`, 8 + below(3), { labels: { rack: index >> 1, ...(index < 21 && { zone: index % 3 }) } }),
+    workload: () => ({
+      labels,
+      resources: { cpu: 1 },
+      avoid: { rack: times(3, () => below(12)) },
+      spread: [{ workloads: labels, topology: oneOf("zone", "rack"), maxSkew: 1 + below(2) }],
+    }),
+  });
+});
+
+test.each([1, 2, 3])("relations find their workloads among many label keys, seed %i", (seed) => {
+  const random = dice(seed);
+  const { below, oneOf } = random;
+  const key = () => `key${below(45)}`;
+  const selector = () => oneOf({ [key()]: below(2) }, { [key()]: { exists: true } }, { workload: `w${below(90)}` });
+  churn(random, {
+    nodeCount: 12,
+    node: (index) => cores(`n${index}`, 20 + below(3)),
+    workload: () => ({
+      labels: Object.fromEntries(times(4, () => [key(), below(2)])),
+      resources: { cpu: 1 },
+      apart: [{ workloads: selector() }, { workloads: selector() }],
+    }),
+  });
+});
+
+test("a term repels a workload by the revision that it has without stating it", () => {
+  const guard = { id: "guard", apart: [{ workloads: { "fleetfit:revision": "web" } }], ...at("a") };
+  const fleet = createFleet({ nodes: [cores("a", 4), cores("b", 8)], running: [guard] });
+  expect(nodesOf(fleet.plan(cores("web", 1)))).toEqual(["b"]);
 });
 
 test("integers too large for a double are compared exactly", () => {

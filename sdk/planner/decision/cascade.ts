@@ -1,9 +1,9 @@
 // One decision: the best node for a request, tier by tier.
-import { intersect, isEmpty, type Mask, slotsOf, subtract } from "../../inventory/mask.js";
+import { has, intersect, isEmpty, type Mask, subtract } from "../../inventory/mask.js";
 import type { TierEntry } from "../../model/catalog.js";
 import { RELATION_RULES } from "../../rules/index.js";
 import { sharedLabels } from "../../rules/resilience.js";
-import { existingInTiers, inTiers } from "../../rules/traits.js";
+import { inTiers, keepExistingIn } from "../../rules/traits.js";
 import { copiesAt } from "./copies.js";
 import { tiersToTry } from "./full-tiers.js";
 import { keepBestRanked, preferencesOf, type Rank, ranksOf, relationRanksOf, valuesOf } from "./ranking.js";
@@ -57,8 +57,10 @@ function bestNarrowed(request: Request, tier: TierEntry): number {
     inventory.index.giveBack(candidates);
     if (slot >= 0 || first.isLast) return slot;
   }
-  const rest = intersect(existingInTiers(inventory, [tier]), request.allowed);
-  return bestOf(request, tier, isRanked ? rest : subtract(rest, first.mask));
+  const rest = request.narrow(keepExistingIn(inventory, tier, inventory.index.borrowCopy(request.suitable)));
+  const slot = bestOf(request, tier, isRanked ? rest : subtract(rest, first.mask));
+  inventory.index.giveBack(rest);
+  return slot;
 }
 
 /** Returns the slot of the best of the tier's existing nodes, or -1. */
@@ -91,10 +93,11 @@ export function bestOffering(request: Request, tier: TierEntry): number {
   const query = request.query(tier);
   let [best, bestOrder] = [-1, [Number.POSITIVE_INFINITY]];
   const isByPrice = !scope.prefersLargeNodes && !request.definition.relations?.resilience.length;
-  for (const slot of slotsOf(fitting)) {
+  for (const slot of inventory.offeringsByPrice) {
+    if (!has(fitting, slot)) continue;
     const { shape, typeIndex } = inventory.offerings[slot];
-    // A price list has thousands of offerings, and nearly all of them lose here.
-    if (isByPrice && best >= 0 && shape.costPerHour > inventory.offerings[best].shape.costPerHour) continue;
+    // A price list has thousands of offerings, and nearly all of them are never reached.
+    if (isByPrice && best >= 0 && shape.costPerHour > inventory.offerings[best].shape.costPerHour) break;
     const copies = scope.prefersLargeNodes ? copiesAt(query, slot) : 0;
     const preference = preferences?.[slot] ?? 0;
     // Offerings are compared by these in turn, and the lowest wins.

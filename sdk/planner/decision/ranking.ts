@@ -1,6 +1,7 @@
 // Ranks come before the policy's score. The kernel knows nothing of them: it gets only the nodes that tie in all.
 import type { Inventory } from "../../inventory/inventory.js";
-import { forEachSlot, isEmpty, type Mask, setBit } from "../../inventory/mask.js";
+import { forEachSlot, intersect, isEmpty, type Mask } from "../../inventory/mask.js";
+import { keyJoiner } from "../../model/bounded-cache.js";
 import { NODE_RULES, RANKING_RELATION_RULES } from "../../rules/index.js";
 import { localityTerms } from "../../rules/locality.js";
 import { resilienceTerms } from "../../rules/resilience.js";
@@ -48,11 +49,49 @@ export function relationRanksOf(context: RuleContext): RelationRanks {
   return { resilience: resilienceTerms(context), preference: preferencesOf(context, RANKING_RELATION_RULES) };
 }
 
+/** These are the terms that depend on the nodes alone. */
+export interface NodeRanks<Term = RankTerm> {
+  readonly preference: readonly Term[];
+  readonly locality: readonly Term[];
+}
+
+export function nodeRanksOf(context: RuleContext): NodeRanks {
+  return { preference: preferencesOf(context, NODE_RULES), locality: localityTerms(context) };
+}
+
+/** This term has been worked out for the whole fleet. */
+export interface MaskTerm extends RankTerm {
+  readonly higher: Mask;
+}
+
+export function toMaskTerm({ index }: Inventory, term: RankTerm): MaskTerm {
+  const higher = index.inUse.slice();
+  term.keepHigher(higher);
+  return { weight: term.weight, higher, keepHigher: (candidates) => intersect(candidates, higher) };
+}
+
+const nodeRanksKey = keyJoiner();
+
+/** A preference may list thousands of nodes, so those who rank again for each replica use these. */
+export function cachedNodeRanksOf(context: RuleContext): NodeRanks<MaskTerm> {
+  const { inventory, cache, constraints } = context;
+  const key = nodeRanksKey("ranks", constraints.commonKey);
+  const known = cache.recall<NodeRanks<MaskTerm>>(key);
+  if (known) return known;
+  const ranks = nodeRanksOf(context);
+  const [preference, locality] = [ranks.preference, ranks.locality].map((terms) =>
+    terms.map((term) => toMaskTerm(inventory, term)),
+  );
+  for (const { higher } of [...preference, ...locality]) cache.charge(higher);
+  return cache.keep(key, { preference, locality });
+}
+
 /** Returns the ranks by falling importance: each only breaks the ties of those before it. */
 export function ranksOf(
   context: RuleContext,
   { preferHotSpares, preferCardless }: RankOptions,
   related = relationRanksOf(context),
+  ofNodes: NodeRanks = cachedNodeRanksOf(context),
 ): Rank[] {
   const { index } = context.inventory;
   const ifAny = (weight: number, nodes: Mask): RankTerm[] =>
@@ -60,8 +99,8 @@ export function ranksOf(
   return [
     { name: "resilience", terms: related.resilience },
     { name: "hotSpare", terms: ifAny(preferHotSpares ? 1 : -1, index.byTrait(HOT_SPARE).covered) },
-    { name: "preference", terms: joinTerms(preferencesOf(context, NODE_RULES), related.preference) },
-    { name: "locality", terms: localityTerms(context) },
+    { name: "preference", terms: joinTerms(ofNodes.preference, related.preference) },
+    { name: "locality", terms: ofNodes.locality },
     { name: "unneededCards", terms: preferCardless ? ifAny(-1, index.byTrait(HAS_CARDS).covered) : [] },
   ];
 }
@@ -119,13 +158,40 @@ function keepIdeal(inventory: Inventory, terms: readonly RankTerm[], candidates:
   return value;
 }
 
-function keepHighest(inventory: Inventory, terms: readonly RankTerm[], candidates: Mask): number {
-  const values = valuesOf(inventory, terms, candidates);
-  let highest = Number.NEGATIVE_INFINITY;
-  forEachSlot(candidates, (slot) => {
-    highest = Math.max(highest, values[slot]);
+/** Finds the highest value for 32 slots at a time. Their bits stay together until a term tells them apart. */
+function keepHighest({ index }: Inventory, terms: readonly RankTerm[], candidates: Mask): number {
+  const higher = terms.map((term) => {
+    const mask = index.borrowCopy(candidates);
+    term.keepHigher(mask);
+    return mask;
   });
-  forEachSlot(candidates, (slot) => setBit(candidates, slot, values[slot] === highest));
+  let highest = Number.NEGATIVE_INFINITY;
+  let firstWord = 0;
+  const addUp = (word: number, slots: number, firstTerm: number, sum: number): void => {
+    let bits = slots;
+    let value = sum;
+    for (let position = firstTerm; position < terms.length; position++) {
+      const { weight } = terms[position];
+      const inTerm = bits & (weight < 0 ? ~higher[position][word] : higher[position][word]);
+      if (inTerm === bits) value += weight;
+      else if (inTerm !== 0) {
+        addUp(word, inTerm, position + 1, value + weight);
+        bits &= ~inTerm;
+      }
+    }
+    if (value === highest) candidates[word] |= bits;
+    if (value <= highest) return;
+    highest = value;
+    firstWord = word;
+    candidates[word] = bits;
+  };
+  for (let word = 0; word < candidates.length; word++) {
+    const bits = candidates[word];
+    candidates[word] = 0;
+    if (bits !== 0) addUp(word, bits, 0, 0);
+  }
+  candidates.fill(0, 0, firstWord);
+  for (const mask of higher) index.giveBack(mask);
   return highest;
 }
 

@@ -3,8 +3,8 @@ import { intersect, isEmpty, isSubset, type Mask, subtract, unite } from "../../
 import type { TierEntry } from "../../model/catalog.js";
 import { NODE_RULES } from "../../rules/index.js";
 import type { RuleContext } from "../../rules/rule.js";
-import { existingInTiers, modelTrait } from "../../rules/traits.js";
-import { keepBestRanked, type RankOptions, ranksOf, UNRELATED } from "./ranking.js";
+import { keepExistingIn, modelTrait } from "../../rules/traits.js";
+import { keepBestRanked, nodeRanksOf, type RankOptions, ranksOf, UNRELATED } from "./ranking.js";
 
 /** Returns the nodes and offerings that pass every node rule, as a new mask. */
 export function suitableNodes(context: RuleContext): Mask {
@@ -51,7 +51,7 @@ export class Strata {
 
   private cut(context: RuleContext): void {
     const { inventory, cache, constraints } = context;
-    const mask = intersect(suitableNodes(context), existingInTiers(inventory, [this.tier]));
+    const mask = keepExistingIn(inventory, this.tier, suitableNodes(context));
     for (const stratum of this.strata) subtract(mask, stratum.mask);
     this.complete = isEmpty(mask);
     if (this.complete) return;
@@ -60,7 +60,7 @@ export class Strata {
     // The engine caches searches by key, so one key must always mean one set. A uniform stratum's key holds its rank
     // values, and the last stratum's key holds those of the stratum above it.
     const values = uniform
-      ? keepBestRanked(inventory, ranksOf(context, this.options, UNRELATED), mask)
+      ? keepBestRanked(inventory, ranksOf(context, this.options, UNRELATED, nodeRanksOf(context)), mask)
       : `below ${this.strata.at(-1)?.key}`;
     this.complete = isSubset(remaining, mask);
     inventory.index.giveBack(remaining);

@@ -1,44 +1,17 @@
 // Measures how well a running replica is placed, so that a rebalance can make sure to leave it no worse off. In every
 // measure, lower is better. Measures are compared one by one, and never traded against each other.
 import type { Binding } from "../../inventory/binding.js";
-import { has, type Mask } from "../../inventory/mask.js";
-import { keyJoiner } from "../../model/bounded-cache.js";
+import { has } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
-import { NODE_RULES } from "../../rules/index.js";
-import { localityTerms } from "../../rules/locality.js";
 import { resilienceCounts } from "../../rules/resilience.js";
-import { nodesIn, type RankTerm } from "../../rules/rule.js";
-import { preferencesOf, relationRanksOf } from "../decision/ranking.js";
+import { cachedNodeRanksOf, type MaskTerm, relationRanksOf, toMaskTerm } from "../decision/ranking.js";
 import { Request } from "../decision/request.js";
 import type { EvaluationContext } from "../evaluation-context.js";
 import { domainsInUse } from "../groups/near-gang.js";
 import { tasksOf, whileDetached } from "./detach.js";
 
-interface WeightedNodes {
-  readonly weight: number;
-  readonly nodes: Mask;
-}
-
-const bonusesKey = keyJoiner();
-
-function toMasks({ inventory }: Request, bonuses: readonly RankTerm[]): WeightedNodes[] {
-  return bonuses.map((term) => ({ weight: term.weight, nodes: nodesIn(term, inventory.index.inUse) }));
-}
-
-function bonusAt(bonuses: readonly WeightedNodes[], slot: number): number {
-  return bonuses.reduce((sum, { weight, nodes }) => sum + (has(nodes, slot) ? weight : 0), 0);
-}
-
-/** Returns the bonuses for node preferences and for locality. They depend on the nodes alone, so they are cached. */
-function nodeBonuses(request: Request): { preferred: WeightedNodes[]; local: WeightedNodes[] } {
-  const { cache, definition } = request;
-  const key = bonusesKey("bonuses", definition.constraints.commonKey);
-  const known = cache.recall<ReturnType<typeof nodeBonuses>>(key);
-  if (known) return known;
-  const preferred = toMasks(request, preferencesOf(request, NODE_RULES));
-  const local = toMasks(request, localityTerms(request));
-  for (const { nodes } of [...preferred, ...local]) cache.charge(nodes);
-  return cache.keep(key, { preferred, local });
+function bonusAt(terms: readonly MaskTerm[], slot: number): number {
+  return terms.reduce((sum, { weight, higher }) => sum + (has(higher, slot) === weight > 0 ? weight : 0), 0);
 }
 
 /** A pool that the workload does not list ranks after all those that it does. */
@@ -58,18 +31,18 @@ export function risksOf({ solver: { inventory, cache } }: EvaluationContext, tas
 }
 
 /** Returns the bonuses that the other replicas give to nodes. They stay the same when this replica moves. */
-function relatedBonuses(request: Request, task: Binding): WeightedNodes[] {
+function relatedBonuses(request: Request, task: Binding): MaskTerm[] {
   if (relationRanksOf(request).preference.length === 0) return [];
   const { inventory } = request;
   return whileDetached(inventory, tasksOf(inventory, task), () =>
-    toMasks(request, relationRanksOf(request.renewed()).preference),
+    relationRanksOf(request.renewed()).preference.map((term) => toMaskTerm(inventory, term)),
   );
 }
 
 /** Returns the risks; then each task's preferences, its locality and the rank of its pool; and then a gang's domains. */
-function measuresOf(request: Request, task: Binding, related: readonly WeightedNodes[]): number[] {
+function measuresOf(request: Request, task: Binding, related: readonly MaskTerm[]): number[] {
   const { evaluation, inventory, definition } = request;
-  const { preferred, local } = nodeBonuses(request);
+  const { preference: preferred, locality: local } = cachedNodeRanksOf(request);
   const measures = risksOf(evaluation, task);
   for (const { slot } of tasksOf(inventory, task)) {
     const preference = bonusAt(preferred, slot) + bonusAt(related, slot);

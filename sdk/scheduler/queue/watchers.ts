@@ -3,7 +3,6 @@ import type { Definition } from "../../model/definition.js";
 import { Multimap } from "../../model/multimap.js";
 import type { Matcher } from "../../model/selector.js";
 import { SelectorIndex } from "../../model/selector-index.js";
-import { REVISION } from "../../model/well-known-labels.js";
 import type { ClassRecord } from "./records.js";
 
 interface Watch<V> {
@@ -50,8 +49,7 @@ export class Watchers<V extends object> {
   /** Returns the classes that have an unmatched selector which the workload matches. */
   selecting(definition: Definition): V[] {
     if (this.subjects.size === 0) return [];
-    const keys = [...Object.keys(definition.spec.labels ?? {}), REVISION];
-    const watches = this.bySelector.selecting(keys, (key) => definition.label(key));
+    const watches = this.bySelector.selecting(definition.labelKeys, (key) => definition.label(key));
     return watches.map(({ jobs }) => jobs);
   }
 }
