@@ -9,10 +9,11 @@ export type { Fleet };
 
 /**
  * Runs transactions on a fleet, without the validation that `Fleet`'s own methods do. Transactions do not nest, so
- * `work` must not call the fleet or its handle. It must not keep the state that it is given, either.
+ * `work` must not call the fleet or its handle, except under `session`. It must not keep the state that it is given, either.
  */
 export class FleetHandle {
   readonly #state: ForkableState<SolverState>;
+  #session: SolverState | undefined = undefined;
 
   /** Throws a `FleetfitError` unless `createFleet` made the fleet. */
   constructor(fleet: Fleet) {
@@ -26,11 +27,47 @@ export class FleetHandle {
 
   /** Runs `work`, and then undoes whatever it changed. */
   read<T>(work: (state: FleetState) => T): T {
+    if (this.#session) return step(this.#session, work, "undo");
     return this.#state.peek((solver) => work(new FleetState(solver)));
   }
 
   /** Runs `work`, and keeps its changes unless it throws. */
   update<T>(work: (state: FleetState) => T): T {
+    if (this.#session) return step(this.#session, work, "keep");
     return this.#state.change((solver) => work(new FleetState(solver)));
+  }
+
+  /**
+   * Runs `work`, during which this handle's reads and updates are steps of one transaction. They behave as usual, but
+   * capacity that `work` reserves stays reserved from one to the next.
+   */
+  session(work: (state: FleetState) => void): void {
+    // The steps that were kept must outlast an error, as transactions of their own would.
+    const failure = this.#state.change((solver) => {
+      this.#session = solver;
+      try {
+        work(new FleetState(solver));
+        return undefined;
+      } catch (error) {
+        return { error };
+      } finally {
+        this.#session = undefined;
+      }
+    });
+    if (failure) throw failure.error;
+  }
+}
+
+function step<T>(solver: SolverState, work: (state: FleetState) => T, ending: "keep" | "undo"): T {
+  const { inventory } = solver;
+  const mark = inventory.mark();
+  let isKept = false;
+  try {
+    const result = work(new FleetState(solver));
+    isKept = ending === "keep";
+    return result;
+  } finally {
+    if (!isKept) inventory.rollback(mark);
+    inventory.volumeHomes.clear();
   }
 }

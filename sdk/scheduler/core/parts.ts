@@ -1,5 +1,5 @@
 // Builds the parts of the core, and hands each the others that it needs.
-import { type Fleet, FleetHandle } from "../../handle/index.js";
+import type { Fleet, FleetHandle } from "../../handle/index.js";
 import { mapValues } from "../../model/dictionary.js";
 import { toMilliseconds } from "../../model/duration.js";
 import type { Profiles } from "../../model/intent/profiles.js";
@@ -67,8 +67,6 @@ export interface CoreParts {
 
 export function buildParts(fleet: Fleet, options: CoreOptions, state: SchedulerState | undefined): CoreParts {
   const { preempt, provisions, waitsForNodes, history = DEFAULT_HISTORY } = options;
-  const handle = new FleetHandle(fleet);
-  const profiles = handle.profiles.with(options.profiles);
   const counters = state?.scheduler[0].counters ?? {
     jobs: 0,
     attempts: 0,
@@ -93,6 +91,8 @@ export function buildParts(fleet: Fleet, options: CoreOptions, state: SchedulerS
     quotas: accounts,
     onChange,
   });
+  const { handle } = queue;
+  const profiles = handle.profiles.with(options.profiles);
   const store = new JobStore(history, counters, changes);
   const trials = new Trials(profiles, history, counters, changes);
   const blockedNodes = new BlockedNodes(output, state?.blockedNodes ?? []);

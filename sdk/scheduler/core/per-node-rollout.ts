@@ -29,7 +29,7 @@ const isSameRevision = ({ definition: a }: Attempt, { definition: b }: Attempt):
 /** Returns the outgoing attempts to stop now, or why the rollout has stalled. No attempt may be starting or stopping. */
 export function nextBatch(parts: PerNodeParts, job: Job, candidates: Candidates, now: number): Attempt[] | Wait {
   const { handle, queue } = parts;
-  const { definition, queued } = job;
+  const { queued } = job;
   const hasNomination = queue.nominatedReplicas(queued).length > 0;
   if (hasNomination && queued.equivalenceClass) return [];
   if (hasNomination || handle.read((state) => nodesToRegain(state, queued)).length > 0)
@@ -38,7 +38,7 @@ export function nextBatch(parts: PerNodeParts, job: Job, candidates: Candidates,
   const unwanted = unwantedAttempts(parts, job);
   if (unwanted.length === 0) return nominateBatch(parts, job, candidates);
   // A service that moves to other nodes starts there first, unless it needs the quota of what it leaves behind.
-  if (handle.read((state) => state.countUncoveredNodes(definition)) === 0) return unwanted;
+  if (queue.countUncoveredNodes(queued) === 0) return unwanted;
   const move = { ...replacing(job, unwanted), nodes: [], staysOnNodes: false };
   if (!queue.whyNotReplace(queued, { ...move, outgoing: [] })) return awaitQueue(parts, job, now);
   const refusal = queue.nominate(queued, { ...move, after: unwanted.map(({ definition: { id } }) => id) });

@@ -1,4 +1,5 @@
 // Takes the next steps of drains and rollouts before each cycle, and keeps note of why a service can take none.
+import type { Queue } from "../queue/queue.js";
 import type { Wait } from "../queue/types.js";
 import type { Drains } from "./drains.js";
 import type { Job } from "./job.js";
@@ -7,6 +8,7 @@ import type { Rollouts } from "./rollouts.js";
 import type { Services } from "./services.js";
 
 export interface ServiceMovesParts {
+  readonly queue: Queue<Job>;
   readonly store: JobStore;
   readonly services: Services;
   readonly rollouts: Rollouts;
@@ -30,10 +32,12 @@ export class ServiceMoves {
 
   advance(now: number): void {
     if (!this.areUnderWay && this.stalled.length === 0) return;
-    const { store, services, rollouts, drains } = this.parts;
+    const { queue, store, services, rollouts, drains } = this.parts;
     const stalls = new Map<Job, Wait>();
-    if (drains.isUnderWay) drains.advance(services, stalls, now);
-    rollouts.advance(stalls, now);
+    queue.sharingDryRuns(() => {
+      if (drains.isUnderWay) drains.advance(services, stalls, now);
+      rollouts.advance(stalls, now);
+    });
     for (const job of new Set([...this.stalled, ...stalls.keys()])) {
       if (job.hasEnded) continue;
       job.record.stalledBy = stalls.get(job);

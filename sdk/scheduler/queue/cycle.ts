@@ -68,6 +68,12 @@ export class SchedulingCycle<T> implements BackfillContext {
     if (this.hint === "nothing") this.hint = "replicas-changed";
   }
 
+  /** The node has joined, or has changed its state. Only its own capacity can help a class that waits for capacity. */
+  nodeOpened(id: string): void {
+    this.freedNodes.add(id);
+    this.waiting.resetCannotReserve();
+  }
+
   retryAll(): void {
     this.hint = "retry-all";
     this.waiting.resetCannotReserve();
@@ -107,10 +113,10 @@ export class SchedulingCycle<T> implements BackfillContext {
     if (this.nominations.size === 0) {
       this.tryInOrder(pass);
     } else {
-      for (const job of this.nominations.dueJobs()) this.startNominated(pass, job);
-      const nominated = this.nominations.bind(state);
-      this.tryInOrder(pass);
-      for (const capacity of nominated) capacity.release();
+      this.nominations.whileBound(state, () => {
+        for (const job of this.nominations.dueJobs()) this.startNominated(pass, job);
+        this.tryInOrder(pass);
+      });
     }
     this.freedNodes = new Set(pass.openedNodes);
   }
@@ -158,13 +164,11 @@ export class SchedulingCycle<T> implements BackfillContext {
     const { replicas, placements } = this.nominations.redeem(job);
     for (const { node } of placements) this.freedNodes.add(node);
     this.replicasChanged(job);
-    const others = this.nominations.bind(pass.state);
     const target = job.held + replicas.length;
     while (job.equivalenceClass && job.held < target) {
       const result = this.startNextReplicas(pass, job, this.options.quotas?.allowanceAfter([], job.definition));
       if (result !== "started") break;
     }
-    for (const capacity of others) capacity.release();
     // The job may have taken capacity that was reserved for jobs ahead of it.
     for (const holder of this.holdersAffectedBy(placements)) this.dropReservation(holder);
   }

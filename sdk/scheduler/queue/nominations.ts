@@ -22,6 +22,9 @@ export class Nominations<T> {
   /** Each nominated id belongs to this job at present: the one that is stopping, and then its successor. */
   private readonly jobs = new Map<string, QueuedJob<T>>();
   private readonly quotas: Quotas<T> | undefined;
+  /** While the nominations are bound in this state, their capacity follows each change to them. */
+  private state: FleetState | undefined = undefined;
+  private readonly bound = new Map<string, ReservedCapacity>();
 
   constructor(quotas: Quotas<T> | undefined) {
     this.quotas = quotas;
@@ -44,18 +47,30 @@ export class Nominations<T> {
   add(job: QueuedJob<T>, nomination: Nomination): void {
     this.byId.set(job.id, nomination);
     this.jobs.set(job.id, job);
+    if (this.state) this.bound.set(job.id, this.state.reserve(nomination.definition, nomination.placements));
     this.quotas?.setAside(nomination.definition, nomination.replicas.length);
   }
 
   /** Adds replicas to the job's nomination, which must be for the same definition if there is one. */
   extend(job: QueuedJob<T>, { definition, replicas, placements, after }: Nomination): void {
-    const former = this.delete(job.id);
-    this.add(job, {
+    const { id } = job;
+    const former = this.byId.get(id);
+    if (!former) {
+      this.add(job, { definition, replicas, placements, ...(after && { after }) });
+      return;
+    }
+    // The job goes to the end of the order, as a new one would.
+    this.byId.delete(id);
+    this.jobs.delete(id);
+    this.jobs.set(id, job);
+    this.byId.set(id, {
       definition,
-      replicas: [...(former?.replicas ?? []), ...replicas],
-      placements: [...(former?.placements ?? []), ...placements],
+      replicas: former.replicas.concat(replicas),
+      placements: former.placements.concat(placements),
       ...(after && { after }),
     });
+    this.bound.get(id)?.add(placements);
+    this.quotas?.setAside(definition, replicas.length);
   }
 
   replicasOf(id: string): readonly number[] {
@@ -80,6 +95,8 @@ export class Nominations<T> {
     if (!nomination) return undefined;
     this.byId.delete(id);
     this.jobs.delete(id);
+    this.bound.get(id)?.release();
+    this.bound.delete(id);
     this.quotas?.setAside(nomination.definition, -nomination.replicas.length);
     return nomination;
   }
@@ -109,9 +126,27 @@ export class Nominations<T> {
     }
   }
 
-  /** Binds all nominated capacity in the fleet. The caller must release it before the transaction ends. */
-  bind(state: FleetState): ReservedCapacity[] {
-    return [...this.byId.values()].map(({ definition, placements }) => state.reserve(definition, placements));
+  /** Binds all nominated capacity in the fleet, unless it is bound. The caller must unbind it before the transaction ends. */
+  bind(state: FleetState): void {
+    if (this.state) return;
+    this.state = state;
+    for (const [id, { definition, placements }] of this.byId) this.bound.set(id, state.reserve(definition, placements));
+  }
+
+  unbind(): void {
+    for (const capacity of this.bound.values()) capacity.release();
+    this.bound.clear();
+    this.state = undefined;
+  }
+
+  /** Runs `work` while all nominated capacity is bound. */
+  whileBound<Result>(state: FleetState, work: () => Result): Result {
+    try {
+      this.bind(state);
+      return work();
+    } finally {
+      this.unbind();
+    }
   }
 
   private dueReplicas({ id, definition, waiting, outgoingNodes, outgoingByNode }: QueuedJob<T>): Set<number> {

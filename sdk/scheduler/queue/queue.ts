@@ -30,12 +30,14 @@ import { dependsOnItself } from "./waiting.js";
 export class Queue<T> {
   /** This counts how often a node has been changed or removed. It is not saved. */
   nodeChanges = 0;
+  /** A driver reads the fleet through this. */
+  readonly handle: FleetHandle;
   private readonly fleet: Fleet;
-  private readonly handle: FleetHandle;
   private readonly options: QueueOptions<T>;
   private readonly cycle: SchedulingCycle<T>;
   private readonly timers = new Timers<T>();
   private sequence = 0;
+  private session: FleetState | undefined = undefined;
 
   constructor(fleet: Fleet, options: QueueOptions<T> = {}) {
     this.fleet = fleet;
@@ -258,7 +260,7 @@ export class Queue<T> {
    * If they would not fit, it changes nothing, and returns why.
    */
   nominate(job: QueuedJob<T>, replacement: Replacement): Wait | undefined {
-    const result = this.handle.read((state) => dryRunReplacement(state, this.cycle, job, replacement));
+    const result = this.dryRun((state) => dryRunReplacement(state, this.cycle, job, replacement));
     if ("reason" in result) return result;
     if (result.replicas.length > 0) this.cycle.nominations.extend(job, result);
     return undefined;
@@ -266,13 +268,32 @@ export class Queue<T> {
 
   /** Returns what `nominate` would, and changes nothing. */
   whyNotReplace(job: QueuedJob<T>, replacement: Replacement): Wait | undefined {
-    const result = this.handle.read((state) => dryRunReplacement(state, this.cycle, job, replacement));
+    const result = this.dryRun((state) => dryRunReplacement(state, this.cycle, job, replacement));
     return "reason" in result ? result : undefined;
   }
 
   /** Returns those of the replacement's nodes that would take no successor, whatever the quota. Changes nothing. */
   nodesRefusing(job: QueuedJob<T>, replacement: Replacement): readonly string[] {
-    return this.handle.read((state) => tryReplacement(state, this.cycle, job, replacement).uncovered);
+    return this.dryRun((state) => tryReplacement(state, this.cycle, job, replacement).uncovered);
+  }
+
+  /** Runs `work`, whose dry runs then bind the nominated capacity once, and not once each. It must change no node. */
+  sharingDryRuns(work: () => void): void {
+    this.handle.session((state) => {
+      this.session = state;
+      try {
+        work();
+      } finally {
+        this.session = undefined;
+        this.cycle.nominations.unbind();
+      }
+    });
+  }
+
+  /** Returns how many more replicas of a per-node job would be placed now, whatever is nominated. */
+  countUncoveredNodes({ definition }: QueuedJob<T>): number {
+    this.cycle.nominations.unbind();
+    return this.handle.read((state) => state.countUncoveredNodes(definition));
   }
 
   nominatedReplicas({ id }: QueuedJob<T>): readonly number[] {
@@ -288,9 +309,13 @@ export class Queue<T> {
     const before = this.handle.read((state) => state.nodeCount);
     this.fleet.addNodes(nodes);
     this.handle.read((state) => {
-      for (const id of state.lastNodes(state.nodeCount - before)) this.cycle.emptyFleet.follow(state, id);
+      for (const id of state.lastNodes(state.nodeCount - before)) {
+        this.cycle.emptyFleet.follow(state, id);
+        this.cycle.nodeOpened(id);
+      }
     });
-    this.cycle.retryAll();
+    // A new node may also tell a job which rack its data is in.
+    if (this.cycle.waiting.nearData > 0) this.cycle.retryAll();
   }
 
   /** A node that becomes unreachable loses what ran there. */
@@ -298,6 +323,8 @@ export class Queue<T> {
     this.fleet.updateNode(id, change);
     const losses = change.state === "unreachable" ? this.vacate(id) : [];
     this.nodeChanged(id);
+    if (Object.keys(change).every((field) => field === "state")) this.cycle.nodeOpened(id);
+    else this.cycle.retryAll();
     return losses;
   }
 
@@ -305,6 +332,7 @@ export class Queue<T> {
     const losses = this.vacate(id);
     this.fleet.removeNode(id);
     this.nodeChanged(id);
+    this.cycle.retryAll();
     return losses;
   }
 
@@ -324,6 +352,13 @@ export class Queue<T> {
   /** Says why each of these jobs waits. That costs a visit to every node, once for each class among them. */
   explain(jobs: readonly QueuedJob<T>[], now: number): Wait[] {
     return this.handle.read((state) => explainWaits(state, this.cycle, jobs, now));
+  }
+
+  private dryRun<Result>(work: (state: FleetState) => Result): Result {
+    const { nominations } = this.cycle;
+    if (!this.session) return this.handle.read((state) => nominations.whileBound(state, () => work(state)));
+    nominations.bind(this.session);
+    return this.handle.read(work);
   }
 
   private release(state: FleetState, { id }: QueuedJob<T>, replica: number): void {
@@ -346,7 +381,6 @@ export class Queue<T> {
     for (const holder of cycle.backfill.holdersOf(id)) cycle.dropReservation(holder);
     cycle.nominations.forgetNode(id);
     this.handle.read((state) => cycle.emptyFleet.follow(state, id));
-    cycle.retryAll();
   }
 
   /** Makes the job eligible if its time has come, and sets a timer for when time will next change it. */

@@ -65,7 +65,7 @@ interface Outcome {
   readonly uncovered: readonly string[];
 }
 
-/** Places what fits, whatever the quota. The caller must roll the transaction back. */
+/** Places what fits, whatever the quota. The nominations must be bound, and the caller must roll the transaction back. */
 export function tryReplacement<T>(
   state: FleetState,
   cycle: SchedulingCycle<T>,
@@ -73,7 +73,6 @@ export function tryReplacement<T>(
   replacement: Replacement,
 ): Outcome {
   const { declared, stopped, outgoing, started, nodes, staysOnNodes, neverPreempts } = replacement;
-  cycle.nominations.bind(state);
   recallVolumeDomains(state, job, declared, started);
   const placers = cycle.placers(state);
   for (const replica of stopped) state.release(declared.id, replica, new Set());

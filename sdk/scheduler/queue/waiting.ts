@@ -31,6 +31,7 @@ function classKeyOf(job: QueuedJob): string {
 
 export class EquivalenceClass<T> {
   readonly key: string;
+  readonly isNearData: boolean;
   record: ClassRecord;
   first: QueuedJob<T>;
   last: QueuedJob<T>;
@@ -40,6 +41,7 @@ export class EquivalenceClass<T> {
 
   constructor(key: string, job: QueuedJob<T>, departures: number) {
     this.key = key;
+    this.isNearData = job.locality !== "cluster";
     this.record = {
       waitsFor: "first-try",
       cannotReserve: false,
@@ -62,6 +64,8 @@ export class WaitingJobs<T> {
   readonly order = new PriorityQueue<EquivalenceClass<T>>();
   /** This many replicas have given their resources back so far. Backfill measures time by it. */
   departures = 0;
+  /** This many classes accept only nodes near their data. */
+  nearData = 0;
   private readonly classes = new Map<string, EquivalenceClass<T>>();
   private readonly unableToReserve = new Set<EquivalenceClass<T>>();
   private readonly families = new Families<EquivalenceClass<T>>();
@@ -78,6 +82,7 @@ export class WaitingJobs<T> {
     if (!jobs) {
       jobs = new EquivalenceClass(key, job, this.departures);
       this.classes.set(key, jobs);
+      if (jobs.isNearData) this.nearData++;
     } else if (precedes(job, jobs.first)) {
       this.onChange?.(jobs.first);
       link(job, jobs.first);
@@ -120,6 +125,7 @@ export class WaitingJobs<T> {
     } else {
       if (jobs.item) this.order.delete(jobs.item);
       this.classes.delete(jobs.key);
+      if (jobs.isNearData) this.nearData--;
       this.unableToReserve.delete(jobs);
       this.watchers.forget(jobs);
       this.leaveFamily(jobs);
