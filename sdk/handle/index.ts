@@ -26,6 +26,7 @@ export type { FleetState } from "./fleet-state.js";
 export { FleetTemplate } from "./fleet-template.js";
 export type { FleetView } from "./fleet-view.js";
 export { type Footprint, footprintOf } from "./footprint.js";
+export { NodeChanges } from "./node-changes.js";
 export type { OutageTester } from "./outage.js";
 export type { Blockers, LocalityScope, Placed, PlaceOptions, Placer, PlacerOptions } from "./placer.js";
 export type { ReservedCapacity } from "./reservation.js";

@@ -210,6 +210,8 @@ function noteCoverage(state) {
     nomination: queue.nominations,
     claim: quotaClaims,
     timer: queuedJobs.filter(({ timer }) => timer),
+    "job that lacks a partner": queuedJobs.filter(({ equivalenceClass: of }) => of?.isAsleep && of.unmatched),
+    "job that lacks quota": queuedJobs.filter(({ equivalenceClass: of }) => of?.isAsleep && !of.unmatched),
     deadline: attempts.filter(({ deadline }) => deadline),
     stopping: attempts.filter(({ state }) => state === "stopping"),
     "blocked update": services.filter(({ updateBlockedBy }) => updateBlockedBy),
@@ -246,5 +248,6 @@ test.each(seeds(18))(
 test("the restarts together met every kind of record", () => {
   const kinds = ["blocked launch", "blocked update", "claim", "deadline", "nomination", "outcome", "reservation"];
   const ofNodes = ["drain", "launched node", "lost node", "offering"];
-  expect([...covered].sort()).toEqual([...kinds, ...ofNodes, "outgoing", "stopping", "timer"].sort());
+  const asleep = ["job that lacks a partner", "job that lacks quota"];
+  expect([...covered].sort()).toEqual([...kinds, ...asleep, ...ofNodes, "outgoing", "stopping", "timer"].sort());
 });

@@ -9,6 +9,8 @@ export function isSameTask(a: TaskId, b: TaskId): boolean {
 }
 
 export class BlockedNodes {
+  /** This is told of each node that may have become blocked, or no longer is. */
+  onChange: ((node: string) => void) | undefined = undefined;
   private readonly byNode: Map<string, BlockedNodeRecord>;
   private readonly output: Output;
 
@@ -56,6 +58,7 @@ export class BlockedNodes {
     const record = this.byNode.get(node);
     if (!record) return;
     this.byNode.delete(node);
+    this.onChange?.(node);
     this.output.changes?.delete("blockedNodes", node);
     for (const batch of record.waitingBatches) this.output.emit({ type: "launchable", batch });
   }
@@ -64,6 +67,7 @@ export class BlockedNodes {
   private edit(node: string): BlockedNodeRecord {
     const record = this.byNode.get(node) ?? { node, provisioning: undefined, stoppingTasks: [], waitingBatches: [] };
     this.byNode.set(node, record);
+    this.onChange?.(node);
     this.output.changes?.put("blockedNodes", node, record);
     return record;
   }

@@ -1,5 +1,6 @@
 // Gives the nodes that the scheduler has provisioned back to the executor, once they have been idle for long enough.
-import type { FleetHandle } from "../../handle/index.js";
+import TinyQueue from "tinyqueue";
+import { type FleetHandle, NodeChanges } from "../../handle/index.js";
 import type { Provision } from "../../model/results.js";
 import type { Queue } from "../queue/queue.js";
 import type { BlockedNodes } from "./blocked-nodes.js";
@@ -22,20 +23,30 @@ export class LaunchedNodes {
   private readonly parts: LaunchedNodesParts;
   private readonly idleMs: number | undefined;
   private readonly nodes: Map<string, LaunchedNodeRecord>;
+  /** The idle nodes are here, earliest first. A record that has been replaced is dropped when it comes to the top. */
+  private readonly idle: TinyQueue<LaunchedNodeRecord>;
+  /** A review looks only at these nodes, at those that have changed in the fleet, and at those whose time has come. */
+  private readonly touched = new Set<string>();
+  private readonly changes = new NodeChanges();
+  private wasStopped = false;
 
   /** Without `idleMs`, no node is given back. */
   constructor(parts: LaunchedNodesParts, idleMs: number | undefined, records: readonly LaunchedNodeRecord[]) {
     this.parts = parts;
     this.idleMs = idleMs;
     this.nodes = new Map(records.map((record) => [record.provision.node, record]));
+    const idle = records.filter(({ idleUntil }) => idleUntil !== undefined);
+    this.idle = new TinyQueue(idle, (a, b) => (a.idleUntil as number) - (b.idleUntil as number));
+    parts.blockedNodes.onChange = (node) => this.touch(node);
   }
 
   /** The next node is due at this time, which is Infinity if none is idle. */
   get wakeAt(): number {
-    let first = Number.POSITIVE_INFINITY;
-    if (this.idleMs === undefined) return first;
-    for (const { idleUntil = first } of this.nodes.values()) first = Math.min(first, idleUntil);
-    return first;
+    for (let next = this.idle.peek(); next && this.idleMs !== undefined; next = this.idle.peek()) {
+      if (this.nodes.get(next.provision.node) === next) return next.idleUntil as number;
+      this.idle.pop();
+    }
+    return Number.POSITIVE_INFINITY;
   }
 
   records(): LaunchedNodeRecord[] {
@@ -61,8 +72,14 @@ export class LaunchedNodes {
     const { handle, queue, blockedNodes, output } = this.parts;
     const due: LaunchedNodeRecord[] = [];
     handle.read((fleet) => {
-      for (const [node, record] of this.nodes) {
-        if (record.isLeaving) continue;
+      const changed = this.changes.take(fleet);
+      const nodes = new Set(
+        changed && isStopped === this.wasStopped ? [...changed, ...this.touched] : this.nodes.keys(),
+      );
+      while (this.wakeAt <= now) nodes.add((this.idle.pop() as LaunchedNodeRecord).provision.node);
+      for (const node of nodes) {
+        const record = this.nodes.get(node);
+        if (!record || record.isLeaving) continue;
         // Reserved capacity is paid for anyway, and a hot spare is meant to be idle.
         const isKept = !isStopped && (record.provision.launchMode === "reserved" || fleet.nodeShape(node)?.hotSpare);
         const isIdle = !isKept && !blockedNodes.get(node) && fleet.isIdle(node);
@@ -71,6 +88,8 @@ export class LaunchedNodes {
         else if (idleUntil !== record.idleUntil) this.save({ ...record, idleUntil });
       }
     });
+    this.touched.clear();
+    this.wasStopped = isStopped;
     for (const { provision } of due.sort(byNode)) {
       // The node stays in the fleet until it is gone, so that no new one takes its id or its place under `maxNodes`.
       queue.updateNode(provision.node, { state: "cordoned" });
@@ -91,8 +110,14 @@ export class LaunchedNodes {
       if (isLeaving) this.parts.output.emit({ type: "deprovision", provision });
   }
 
+  private touch(node: string): void {
+    if (this.idleMs !== undefined && this.nodes.has(node)) this.touched.add(node);
+  }
+
   private save(record: LaunchedNodeRecord): void {
     this.nodes.set(record.provision.node, record);
+    this.touch(record.provision.node);
+    if (record.idleUntil !== undefined) this.idle.push(record);
     this.parts.output.changes?.put("launchedNodes", record.provision.node, record);
   }
 }
