@@ -75,6 +75,14 @@ function rollingOut(rollout: Workload["rollout"]): Case {
   return redeclaring(web("old"), web("new"));
 }
 
+function gangs(fields: Fields): Case {
+  return (size) =>
+    planning(
+      fleetOf(size),
+      workloads(size / 2, "gang", () => ({ resources: { cpu: 8 }, ...fields })),
+    );
+}
+
 const services = (replicas: number) => (size: number) =>
   workloads(2 * size, "web", (id) => ({ replicas, ...keptApart(id) }));
 
@@ -124,6 +132,8 @@ const CASES: Record<string, Case> = {
     const gang = (id: string): Fields => ({ gang: { topology: "rack" }, apart: [{ workloads: { app: id } }] });
     return planning(fullFleet(size), urgent(17, gang), false);
   },
+  "gangs with a list of levels": gangs({ replicas: 4, gang: { topology: ["rack", "zone"] } }),
+  "rack gangs that find the fullest rack too small": gangs({ replicas: 6, gang: { topology: "rack" } }),
   "a rollout, one replica at a time": rollingOut({ maxSurge: 1 }),
   "a rollout, a quarter at a time": rollingOut({ maxSurge: "25%", maxUnavailable: "25%" }),
   "scaling down many Deployments": redeclaring(services(3), services(2)),

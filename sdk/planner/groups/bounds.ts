@@ -1,7 +1,7 @@
 // Bounds for the backtracking search: counting arguments that rule out a domain, or the whole fleet, without a search.
 // Invariant: every count overestimates what a domain can hold, so a domain that could hold the group is never ruled out.
 import type { Inventory } from "../../inventory/inventory.js";
-import { forEachSlot, intersect, type Mask, setBit, unite } from "../../inventory/mask.js";
+import { intersect, type Mask, setBit, unite } from "../../inventory/mask.js";
 import type { Part } from "../../model/definition.js";
 import { sumDemands } from "../../model/demand.js";
 import { own } from "../../model/dictionary.js";
@@ -10,6 +10,7 @@ import { inTiers } from "../../rules/traits.js";
 import { copiesAt } from "../decision/copies.js";
 import { Request } from "../decision/request.js";
 import type { EvictableLoad } from "../preemption/evictable.js";
+import { MAX_SUPPLY, Supplies } from "./supplies.js";
 
 /** Two parts are alike if they need the same of a node, and so can swap places. */
 export function areAlike(a: Part, b: Part): boolean {
@@ -27,6 +28,12 @@ export function nodesAt(request: Request, slot: number): number {
   if (slot >= inventory.offerings.length) return 1;
   const { tier } = inventory.nodes.shape(slot);
   return request.mayProvision(tier) ? Math.min(inventory.offeringAllowance(slot), Number.MAX_SAFE_INTEGER) : 0;
+}
+
+/** Clears from the mask the offerings that cannot be provisioned, and returns it. */
+export function withoutSpentOfferings(request: Request, mask: Mask): Mask {
+  for (const slot of request.inventory.offerings.keys()) if (nodesAt(request, slot) === 0) setBit(mask, slot, false);
+  return mask;
 }
 
 /** Returns where a part could go, now or later in the search. It applies only the rules that placing more cannot relax. */
@@ -48,15 +55,16 @@ class DomainFilter {
     this.viable = request.inventory.index.inUse.slice();
   }
 
-  /** Keeps the domains in which the nodes of the mask together supply at least `needed`. */
-  require(needed: number, mask: Mask, supplyOf: (slot: number) => number): void {
-    const supplies = new Map<string | undefined, number>();
-    forEachSlot(mask, (slot) => {
-      const nodes = nodesAt(this.request, slot);
-      const domain = this.domainOf(slot);
-      if (nodes > 0) supplies.set(domain, (supplies.get(domain) ?? 0) + nodes * supplyOf(slot));
-    });
-    forEachSlot(this.viable, (slot) => setBit(this.viable, slot, (supplies.get(this.domainOf(slot)) ?? 0) >= needed));
+  /** Keeps the domains in which the nodes of the mask together supply at least `needed`. `Measure` explains the key. */
+  require(needed: number, mask: Mask, supplyOf: (slot: number) => number, key?: string): void {
+    if (needed === 0) return;
+    const { request, topology } = this;
+    withoutSpentOfferings(request, mask);
+    const most = key === undefined ? needed : MAX_SUPPLY;
+    const supplyAt = (slot: number): number => Math.min(nodesAt(request, slot) * supplyOf(slot), most);
+    const supplies = Supplies.of(request, topology === undefined ? [] : [topology], mask, { key, supplyAt });
+    if (topology !== undefined) intersect(this.viable, supplies.sufficient(needed));
+    else if (supplies.root.supply < needed) this.viable.fill(0);
   }
 
   /** Keeps the domains in which the nodes of the mask have `needed` different values of the label, such as racks. */
@@ -97,7 +105,7 @@ export function viableNodes(first: Request, replicas: number, topology: string |
     const mask = reachable(request);
     const query = request.query();
     unite(reachableByAnyPart, mask);
-    domains.require(replicas * alike.length, mask, (slot) => copiesAt(query, slot));
+    domains.require(replicas * alike.length, mask, (slot) => copiesAt(query, slot), request.part.demand.key);
     for (const exclusive of exclusiveTopologies(definition)) domains.requireDistinct(replicas, mask, exclusive);
   }
   if (definition.parts.length === 1) return domains.viable;
@@ -136,9 +144,9 @@ export function viableWithEvictions(request: Request, replicas: number, topology
   const query = request.query();
   const suitable = intersect(inTiers(inventory, request.tiers), request.suitable);
   // An offering's daemons are only tentative, but on a new node they could be evicted too.
-  domains.require(replicas, suitable, (slot) =>
-    load && slot >= inventory.offerings.length ? load.copiesBound(request, query, slot) : copiesIfEmpty(request, slot),
-  );
+  const copies = (slot: number): number =>
+    load && slot >= inventory.offerings.length ? load.copiesBound(request, query, slot) : copiesIfEmpty(request, slot);
+  domains.require(replicas, suitable, copies, load ? undefined : `empty ${request.part.demand.key}`);
   for (const exclusive of exclusiveTopologies(definition)) domains.requireDistinct(replicas, suitable, exclusive);
   return domains.viable;
 }

@@ -6,6 +6,8 @@ export interface Domain {
   readonly value: string | undefined;
   /** The domains of the narrowest level have no children. */
   readonly children: Domain[];
+  /** A domain of the narrowest level lists its nodes. */
+  readonly slots: readonly number[];
   /** This is how many more of the gang's largest part the domain might hold. */
   supply: number;
   /** The gang runs here already, so using the domain costs nothing. */
