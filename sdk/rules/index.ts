@@ -1,5 +1,4 @@
 // The list of hard rules, and the questions that the planner asks of it.
-import type { ActiveWorkload } from "../inventory/running.js";
 import type { Definition } from "../model/definition.js";
 import type { Workload } from "../model/types.js";
 import type { FieldWith } from "../model/workload-fields.js";
@@ -60,9 +59,6 @@ export const MONOTONE_RULES = RELATION_RULES.filter((rule) => rule.curedByPlacin
 /** A node that these relations refuse stays refused while only the workload's own replicas are placed. */
 export const SELF_MONOTONE_RULES = RELATION_RULES.filter((rule) => rule.curedByPlacing !== "any");
 
-/** A node that these relations refuse stays refused, whatever is evicted. */
-export const EVICTION_PROOF_RULES = RELATION_RULES.filter((rule) => !rule.curedByEvicting);
-
 /** Partners move one at a time, so these relations need to hold only after the last move. */
 export const PARTNER_RULES = RELATION_RULES.filter((rule) => rule.needsPartner);
 
@@ -73,11 +69,6 @@ export const PER_MOVE_RULES = RELATION_RULES.filter((rule) => !rule.needsPartner
 export function mayObstruct(context: RuleContext, other: Definition): boolean {
   for (const rule of RELATION_RULES) if (rule.curedByEvicting?.(context, other)) return true;
   return false;
-}
-
-/** Lists the running workloads that may obstruct the request, and perhaps others. */
-export function possibleObstructors(context: RuleContext): Iterable<ActiveWorkload>[] {
-  return RELATION_RULES.flatMap((rule) => rule.obstructors?.(context) ?? []);
 }
 
 /** Whether evicting a replica of `other` can take away a partner that the workload must be with. */

@@ -46,8 +46,7 @@ export const ports: RelationRule<"ports"> = {
 
   curedByPlacing: "none",
   curedByEvicting: ({ definition }, other) => sharePort(definition, other),
-  obstructors: ({ inventory, definition }) =>
-    (definition.relations?.ports ?? []).map(({ port }) => inventory.running.byPort.get(port)),
+  isLocal: () => true,
   affectsOwnReplicas: () => false,
   exclusiveTopologies: (definition) => (claimsPorts(definition) ? ["node"] : []),
   topologies: () => [],

@@ -132,7 +132,9 @@ export interface RelationRule<Field extends RelationField = RelationField> exten
   readonly curedByPlacing: "none" | "others" | "any";
   /** Whether a replica of `other` can be why the rule refuses a node. Without this, no eviction cures the rule. */
   readonly curedByEvicting?: (context: RuleContext, other: Definition) => boolean;
-  /** Lists the running workloads for which that holds, and perhaps more. A rule has both of these or neither. */
+  /** Whether each node's verdict on the request depends only on what runs there, and no eviction can make it a refusal. */
+  readonly isLocal?: (context: RuleContext) => boolean;
+  /** Lists the running workloads that evicting may cure it of, and perhaps more. A rule that is always local needs none. */
   readonly obstructors?: (context: RuleContext) => Iterable<ActiveWorkload>[];
   /** Whether the workload needs a replica of `other` near it. A rule that has this may be broken between two moves. */
   readonly needsPartner?: (definition: Definition, other: Definition) => boolean;

@@ -97,6 +97,17 @@ function maskOf(inventory: Inventory, counts: SlotCounts): Mask {
 
 const isRestricted = ({ access = "many-nodes" }: VolumeMount): boolean => access !== "many-nodes";
 
+/** The two rules that read what runs say the same to preemption. */
+const CURED_BY_EVICTING: Pick<RelationRule, "curedByEvicting" | "isLocal" | "obstructors"> = {
+  curedByEvicting: ({ definition }, other) => hasVolumes(definition) && hasVolumes(other),
+  // A replica may be allowed on a node only because another has its volume there.
+  isLocal: (context) =>
+    mountsOf(context).every(
+      ({ name }) => name === undefined || context.inventory.running.volumes.usersOf(name).size === 0,
+    ),
+  obstructors: ({ inventory }) => [inventory.running.workloads.values()],
+};
+
 /** `access`: a volume that is in use may be mounted only on the same node, or not at all. */
 export const volumeAccess: RelationRule<"volumes"> = {
   scope: "relation",
@@ -114,8 +125,7 @@ export const volumeAccess: RelationRule<"volumes"> = {
     }
   },
   curedByPlacing: "none",
-  curedByEvicting: ({ definition }, other) => hasVolumes(definition) && hasVolumes(other),
-  obstructors: ({ inventory, definition }) => (hasVolumes(definition) ? [inventory.running.workloads.values()] : []),
+  ...CURED_BY_EVICTING,
   affectsOwnReplicas: (definition) => mayShare(definition, isRestricted),
   topologies: () => [],
   tellsApart: ({ definition }) => hasVolumes(definition),
@@ -137,8 +147,7 @@ export const volumeLimits: RelationRule<"volumes"> = {
     }
   },
   curedByPlacing: "none",
-  curedByEvicting: ({ definition }, other) => hasVolumes(definition) && hasVolumes(other),
-  obstructors: ({ inventory, definition }) => (hasVolumes(definition) ? [inventory.running.workloads.values()] : []),
+  ...CURED_BY_EVICTING,
   affectsOwnReplicas: () => false,
   topologies: () => [],
   tellsApart: ({ definition }) => hasVolumes(definition),

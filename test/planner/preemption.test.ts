@@ -159,3 +159,80 @@ test("preemptors of many priorities evict in one batch what they would one by on
     expect(together).toEqual(inTurn.flatMap((each) => fleet.place(each, { preempt: true }).evictions));
   }
 });
+
+test("on a node that is over its volume limit, the replica that has attached the preemptor's volume is no victim", () => {
+  const mounting = (name) => ({ volumes: [{ name, driver: "block" }] });
+  const running = [
+    on("a", "sharer", 4, mounting("shared")),
+    on("a", "plain", 4, { priority: 1 }),
+    on("a", "keeper", 0, { priority: 10, ...mounting("other") }),
+  ];
+  const document = { nodes: [cores("a", 8, { volumeLimits: { block: 1 } })], running };
+  expect(victimsOf(document, urgent(4, mounting("shared")))).not.toContain("sharer/0");
+});
+
+test("a victim frees none of an optional resource that its node lacks", () => {
+  const document = {
+    nodes: [cores("a", 8), { id: "b", resources: { cpu: 1, fpga: 1 } }],
+    running: [on("a", "low", 8, { optionalResources: { fpga: 1 } })],
+  };
+  const plan = planFor(document, { id: "urgent", priority: 1, resources: { cpu: 8, fpga: 1 } }, { preempt: true });
+  expect([plan.placements, plan.evictions]).toEqual([[], []]);
+});
+
+/** Returns a full fleet with gangs, budgets and relations, and pods that differ in size and in priority. */
+function contendedFleet(seed: number) {
+  const random = seededRandom(seed);
+  const below = (end) => Math.floor(random() * end);
+  const sometimes = (fields) => random() < 0.15 && fields;
+  const many = (length, make) => Array.from({ length }, (_, index) => make(index));
+  const app = () => ({ app: `app${below(6)}` });
+  const nodes = many(12, (index) => ({
+    id: `n${index}`,
+    resources: { cpu: 12, disk: 12 },
+    labels: { rack: index >> 1 },
+    volumeLimits: { block: 2 },
+  }));
+  const budgets = many(seed % 4, (index) => ({ name: `b${index}`, workloads: app(), maxUnavailable: below(6) }));
+  const claims = () => ({ ...sometimes({ ports: [{ port: 80 }] }), ...sometimes({ volumes: [{ driver: "block" }] }) });
+  const running = many(40, (index) => ({
+    id: `low${index}`,
+    labels: app(),
+    priority: below(seed % 2 ? 3 : 30),
+    replicas: 2 + below(3),
+    resources: { cpu: 0.5 + below(5) / 2, disk: below(4) },
+    ...(sometimes({ gang: { min: 2 } }) || claims()),
+  }));
+  const pods = many(30, (index) => ({
+    id: `high${index}`,
+    priority: 35 - index,
+    resources: seed % 3 ? { cpu: 1 + below(40) / 10, disk: below(5) } : { cpu: 3, disk: 1 },
+    ...claims(),
+    ...sometimes({ apart: [{ workloads: app(), topology: below(2) ? "node" : "rack" }] }),
+  }));
+  const fleet = createFleet({ nodes, budgets });
+  fleet.place(running, { policy: "spread" });
+  return { fleet, nodes, running, pods };
+}
+
+// A pod that requires one node has no bounds to trust, so its plan says what preempting there really costs.
+test.each([...SEEDS, 9, 10, 11, 12])("each pod of a batch preempts on the cheapest of all nodes: seed %i", (seed) => {
+  const { fleet, nodes, running, pods } = contendedFleet(seed);
+  const { evictions } = fleet.plan(pods, { preempt: true });
+  expect(evictions.length).toBeGreaterThan(10);
+  const priorities = new Map(running.map(({ id, priority }) => [id, priority]));
+  const costOf = (victims) => [
+    victims.filter(({ budget }) => budget).length,
+    Math.max(...victims.map(({ workload }) => priorities.get(workload))),
+    victims.length,
+  ];
+  for (const pod of pods) {
+    const [cheapest = []] = nodes
+      .map(({ id }) => fleet.plan({ ...pod, require: { node: id } }, { preempt: true }))
+      .filter(({ unplaced }) => unplaced.length === 0)
+      .map((plan) => plan.evictions)
+      .sort((a, b) => costOf(a).reduce((order, value, at) => order || value - costOf(b)[at], 0));
+    expect(evictions.filter((eviction) => eviction.for === pod.id)).toEqual(cheapest);
+    fleet.place(pod, { preempt: true });
+  }
+});

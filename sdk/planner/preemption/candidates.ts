@@ -2,16 +2,15 @@
 //
 // Each node has a cost in a tree, which is at most its true cost. The cheapest is made more exact, first from its own
 // tasks and then by a dry run, until an exact cost comes first. So most nodes never get a dry run.
-import type { Query } from "../../engine/query.js";
-import type { Binding } from "../../inventory/binding.js";
-import { countSlots, has, intersect, type Mask, setBit, unite } from "../../inventory/mask.js";
-import { EVICTION_PROOF_RULES, mayObstruct, possibleObstructors } from "../../rules/index.js";
-import { existingInTiers } from "../../rules/traits.js";
+import { forEachSlot, has, intersect, type Mask, overlaps, setBit } from "../../inventory/mask.js";
 import type { Request } from "../decision/request.js";
-import { compareCosts, isEvictable, type PreemptionCost, yieldsTo } from "./cost.js";
-import { CostTree } from "./cost-tree.js";
-import { DryRunLog } from "./dry-run-log.js";
-import { boundBy, type EvictableLoad, type History } from "./evictable.js";
+import type { PreemptionCost } from "./cost.js";
+import { BELOW_ANY_COST, type Branch, CostTree } from "./cost-tree.js";
+import type { EvictableLoad } from "./evictable.js";
+import type { Need } from "./gauge.js";
+import { areLooseBoundsCheap, looseBound } from "./loose-bounds.js";
+import { needsOf, nodeBound, type Region } from "./region.js";
+import { haveSameRelations, type Obstructions, type Standing, standingOf } from "./relations.js";
 import { cheapestVictims, type Victims } from "./victims.js";
 
 export interface Nomination {
@@ -19,143 +18,119 @@ export interface Nomination {
   readonly victims: Victims;
 }
 
-/** From this many `tasksPerWorkload` on, the tree's floor is computed from the running workloads. */
-const WORTH_FLEET_LEVELS = 1;
-/** Above this many, each node's first bound is computed from them too, without a look at its tasks. */
-const WORTH_LOOSE_BOUNDS = 4;
-
-const BELOW_ANY_COST: PreemptionCost = { budgetViolations: -1, highestPriority: 0, victimCount: 0 };
-
-/** Returns the nodes that pass the preemptor's scope, and the relations which no eviction can cure. */
-function eligibleNodes(preemptor: Request, suitable: Mask): Mask | undefined {
-  if (preemptor.isPlain) return undefined;
-  const nodes = suitable.slice();
-  for (const rule of EVICTION_PROOF_RULES) rule.narrow(preemptor, nodes);
-  preemptor.scope.restrict?.(nodes);
-  return nodes;
-}
-
-/** Says how many times more work it is to look at the tasks of this many nodes than at each running workload. */
-function tasksPerWorkload({ inventory: { running, nodes }, evaluation }: Request, nodeCount: number): number {
-  // Whether a task may be relocated cannot be told from its workload.
-  return evaluation.relocates ? 0 : (nodeCount * running.bindingCount) / (nodes.count * running.workloads.size);
-}
-
-/** Tells whether the same replicas are in the way of both. */
-function haveSameRelations(a: Request, b: Request): boolean {
-  const isRepelledAlike =
-    a.repelledBy.length === b.repelledBy.length && a.repelledBy.every(({ key }, at) => key === b.repelledBy[at].key);
-  if (!isRepelledAlike || a.definition === b.definition) return isRepelledAlike;
-  const [one, other] = [a.definition.relations, b.definition.relations];
-  // The key leaves out volumes.
-  return one === other || (!one?.volumes && !other?.volumes && a.definition.admissionKey === b.definition.admissionKey);
-}
-
-/** Returns the nodes, if any, that run an evictable replica which may be in the way of the preemptor's relations. */
-function obstructedNodes(preemptor: Request): Mask | undefined {
-  let nodes: Mask | undefined;
-  const add = (task: Binding): void => {
-    nodes ??= preemptor.inventory.emptyMask();
-    if (isEvictable(task, preemptor)) setBit(nodes, task.slot);
-  };
-  for (const workloads of preemptor.isRelated ? possibleObstructors(preemptor) : []) {
-    for (const active of workloads) {
-      const mayYield = preemptor.evaluation.relocates || yieldsTo(active.definition, preemptor);
-      if (mayYield && mayObstruct(preemptor, active.definition)) active.bindings().forEach(add);
-    }
-  }
-  return nodes;
-}
+const UNRELATED: Partial<Standing> = {};
 
 /** One of these serves the preemptors of a load that have the same node rules and needs. */
 export class Candidates {
   private readonly load: EvictableLoad;
-  private readonly history: History;
-  private readonly suitable: Mask;
+  private readonly regions: readonly Region[];
+  private readonly needs: readonly Need[];
   private readonly tree: CostTree;
+  private readonly starts: number;
+  private takesLooseBounds: boolean | undefined;
+  /** The costs of these nodes come from dry runs in which no relation had a part. */
+  private readonly uncontestedRuns: Mask;
+  /** Those of these nodes hold only for the same relations. */
+  private readonly contestedRuns: Mask;
+  private readonly obstructions: Obstructions = new Map();
   private preemptor: Request;
-  private query: Query;
-  private slotsRead: number;
-  private workloadsRead: number;
-  private dryRuns = new DryRunLog();
-  private obstructed: Mask | undefined;
+  private changesRead: number;
+  private work = 0;
 
-  constructor(preemptor: Request, load: EvictableLoad) {
-    const { inventory, tiers } = preemptor;
+  /** There is a region for each tier of the preemptor's cascade that has nodes. */
+  constructor(preemptor: Request, load: EvictableLoad, regions: readonly Region[]) {
     this.load = load;
+    this.regions = regions;
     this.preemptor = preemptor;
-    this.query = preemptor.query();
-    this.history = load.history;
-    this.obstructed = obstructedNodes(preemptor);
-    this.slotsRead = load.history.slots.length;
-    this.workloadsRead = load.history.workloads.length;
-    this.suitable = intersect(existingInTiers(inventory, tiers), preemptor.suitable);
-    const ratio = tasksPerWorkload(preemptor, countSlots(eligibleNodes(preemptor, this.suitable) ?? this.suitable));
-    const levels = ratio >= WORTH_FLEET_LEVELS ? load.levelsOfAnyNode(preemptor, this.query) : undefined;
-    const loose = ratio > WORTH_LOOSE_BOUNDS ? levels : undefined;
-    const lowest = levels?.at(0)?.priority;
-    const floor =
-      lowest === undefined ? BELOW_ANY_COST : { budgetViolations: 0, highestPriority: lowest, victimCount: 1 };
-    this.tree = new CostTree(this.suitable, {
-      floor,
-      floorOf: (first, count) => (levels ? boundBy(levels, this.query, first, count) : floor),
-      boundAt: (slot) => (loose ? boundBy(loose, this.query, slot) : load.costBound(this.preemptor, this.query, slot)),
-      tierPositionAt: (slot) => tiers.indexOf(inventory.nodes.shape(slot).tier),
-    });
+    this.needs = needsOf(preemptor, load);
+    this.starts = load.starts;
+    this.changesRead = load.changed.length;
+    this.uncontestedRuns = preemptor.inventory.emptyMask();
+    this.contestedRuns = preemptor.inventory.emptyMask();
+    this.tree = new CostTree(
+      regions.map(({ members }) => members),
+      (tier, first, span) => this.price(tier, first, span),
+    );
   }
 
-  get isCurrent(): boolean {
-    return this.history === this.load.history;
+  /** This is false if its costs may be too high, or if to catch up would be more work than to start again. */
+  get isWorthKeeping(): boolean {
+    const { starts, changed } = this.load;
+    return starts === this.starts && changed.length - this.changesRead <= this.work;
   }
 
   /** Returns the cheapest node with its victims, or undefined if no eviction helps. It evicts nothing. */
   nominate(preemptor: Request): Nomination | undefined {
     const { load, tree } = this;
     this.catchUp(preemptor);
-    const eligible = eligibleNodes(preemptor, this.suitable);
-    const { obstructed } = this;
-    if (eligible && preemptor.isRelated)
-      intersect(eligible, obstructed ? unite(obstructed.slice(), preemptor.allowed) : preemptor.allowed);
+    const { eligible, contested, entangled } = preemptor.isPlain ? UNRELATED : standingOf(preemptor, this.obstructions);
+    if (contested) this.forget(this.uncontestedRuns, contested);
+    if (entangled) this.forget(this.contestedRuns, entangled);
+    this.takesLooseBounds ??= areLooseBoundsCheap(preemptor, eligible ?? preemptor.suitable);
     const tried = new Map<number, Victims | undefined>();
-    const uncacheable: number[] = [];
     let nomination: Nomination | undefined;
-    tree.search(eligible, (leaf) => {
+    tree.search(eligible, (leaf, hasRivals) => {
       const { slot } = leaf;
       const known = tried.get(slot);
       if (known) {
         nomination = { slot, victims: known };
         return true;
       }
-      const bound = load.costBound(preemptor, this.query, slot);
-      if (!bound || compareCosts(bound, leaf) > 0) {
-        leaf.setCost(bound);
-        return false;
-      }
-      const victims = cheapestVictims(preemptor, slot, load.crowds.at(preemptor, slot));
+      load.tighten(slot);
+      if (hasRivals && this.refine(leaf)) return false;
+      const isContested = contested !== undefined && has(contested, slot);
+      const victims = cheapestVictims(preemptor, slot, load.crowds.at(preemptor, slot), isContested);
       tried.set(slot, victims);
-      // Where victims are in the way of a relation, the cost changes with what runs on other nodes.
-      if (obstructed && has(obstructed, slot)) uncacheable.push(slot);
-      else this.dryRuns.add(slot, victims);
+      setBit(this.contestedRuns, slot, isContested);
+      setBit(this.uncontestedRuns, slot, !isContested);
+      // The load must watch every gang and budget that bore on the choice.
+      load.rosterAt(slot, preemptor.inventory.catalog.budgets.length > 0 ? undefined : victims?.highestPriority);
       leaf.setCost(victims);
       return false;
     });
-    for (const slot of uncacheable) tree.reset(slot);
-    load.skipDryRuns(preemptor);
+    if (entangled) this.forget(this.contestedRuns, entangled);
+    load.skipDryRuns();
     return nomination;
   }
 
+  private price(tier: number, first: number, span: number): PreemptionCost | undefined {
+    const { preemptor, needs, load } = this;
+    const region = this.regions[tier];
+    this.work++;
+    const roster = span === 1 && load.knownRosterAt(first);
+    const hasStairs = region.charge();
+    if (roster) return nodeBound(preemptor, needs, load, first, roster);
+    if (hasStairs && span > 1) return region.bound(preemptor, needs, first, span);
+    return this.takesLooseBounds ? looseBound(preemptor, needs, first, span) : BELOW_ANY_COST;
+  }
+
+  /** Bounds the node's cost from its own tasks, and says whether that has raised it. */
+  private refine(leaf: Branch): boolean {
+    const { preemptor, needs, load } = this;
+    const isLow = leaf.budgetViolations === 0 && leaf.victimCount > 0;
+    const roster = load.rosterAt(leaf.slot, isLow ? leaf.highestPriority : undefined);
+    return leaf.raiseTo(nodeBound(preemptor, needs, load, leaf.slot, roster));
+  }
+
+  /** Forgets the costs that these dry runs gave, on the nodes of the mask. */
+  private forget(runs: Mask, among = runs): void {
+    if (!overlaps(runs, among)) return;
+    forEachSlot(intersect(runs.slice(), among), (slot) => {
+      setBit(runs, slot, false);
+      this.tree.reset(slot);
+    });
+  }
+
   private catchUp(preemptor: Request): void {
-    const { slots, workloads } = this.history;
-    const reset = (slot: number): void => this.tree.reset(slot);
-    if (!haveSameRelations(preemptor, this.preemptor)) {
-      this.dryRuns.slots.forEach(reset);
-      this.dryRuns = new DryRunLog();
-      this.obstructed = obstructedNodes(preemptor);
+    const { changed } = this.load;
+    // With fewer to choose from, the victims that spare a budget or a partner may be others, and cheaper.
+    const hasFewerVictims = preemptor.definition.priority !== this.preemptor.definition.priority;
+    if (hasFewerVictims && preemptor.inventory.catalog.budgets.length > 0) this.forget(this.uncontestedRuns);
+    if (hasFewerVictims || !haveSameRelations(preemptor, this.preemptor)) {
+      this.forget(this.contestedRuns);
+      this.obstructions.clear();
     }
     this.preemptor = preemptor;
-    this.query = preemptor.query();
-    while (this.slotsRead < slots.length) reset(slots[this.slotsRead++]);
-    while (this.workloadsRead < workloads.length)
-      this.dryRuns.outdate(preemptor.inventory, workloads[this.workloadsRead++], reset);
+    while (this.changesRead < changed.length) this.tree.reset(changed[this.changesRead++]);
   }
 }

@@ -1,4 +1,4 @@
-// A tree over the slots, for a best-first search that looks at few of them.
+// A tree over the slots of each tier, for a best-first search that looks at few of them.
 //
 // Invariant: no node under a branch comes before the branch in the order of `compareBranches`. A branch gets children
 // when a search first reaches it, so a search that ends early never prices most nodes.
@@ -6,37 +6,40 @@ import TinyQueue from "tinyqueue";
 import { has, type Mask } from "../../inventory/mask.js";
 import { compareCosts, type PreemptionCost } from "./cost.js";
 
-/** A lowest branch covers one word of a mask. */
-const FAN_OUT = 32;
+const FAN_OUT = 4;
 
-export interface Pricing {
-  /** No node costs less than this. */
-  readonly floor: PreemptionCost;
-  /** Returns a cost that none of `count` slots from `first` on can beat, or undefined if no eviction there can help. */
-  floorOf(first: number, count: number): PreemptionCost | undefined;
-  /** Returns a lower bound on the node's cost, or undefined if no eviction there can help. */
-  boundAt(slot: number): PreemptionCost | undefined;
-  /** Returns the position of the node's tier in the preemptor's cascade. */
-  tierPositionAt(slot: number): number;
+export const BELOW_ANY_COST: PreemptionCost = { budgetViolations: -1, highestPriority: 0, victimCount: 0 };
+
+/** Returns a cost that none of `span` slots from `first` on can beat, or undefined if no eviction there can help. */
+export type Pricing = (tier: number, first: number, span: number) => PreemptionCost | undefined;
+
+/** Returns the number of slots under the root of a tree that covers the mask. */
+export function spanOf(mask: Mask): number {
+  let span = 1;
+  while (span < 32 * mask.length) span *= FAN_OUT;
+  return span;
 }
 
 /** A branch covers `span` slots from `first` on, and has the cost and the place of the cheapest. */
 export class Branch implements PreemptionCost {
+  /** This is the position of the nodes' tier in the preemptor's cascade. */
+  readonly tier: number;
   readonly first: number;
   readonly span: number;
   budgetViolations = 0;
   highestPriority = 0;
   victimCount = 0;
-  tierPosition = 0;
   slot: number;
   isHopeless = false;
-  children: (Branch | undefined)[] | undefined = undefined;
+  /** A branch starts with its parent's cost, and gets its own when that comes first. */
+  isPriced = false;
+  children: Branch[] | undefined = undefined;
 
-  constructor(first: number, span: number, cost: PreemptionCost | undefined, tierPosition = 0) {
+  constructor(tier: number, first: number, span: number, cost: PreemptionCost) {
+    this.tier = tier;
     this.first = first;
     this.span = span;
     this.slot = first;
-    this.tierPosition = tierPosition;
     this.setCost(cost);
   }
 
@@ -48,44 +51,46 @@ export class Branch implements PreemptionCost {
     this.victimCount = cost.victimCount;
   }
 
-  standFor(cheapest: Branch | undefined): void {
-    this.setCost(cheapest);
-    this.tierPosition = cheapest?.tierPosition ?? 0;
-    this.slot = cheapest?.slot ?? this.first;
+  /** Takes the bound if it is higher than the branch's cost, and says whether it is. */
+  raiseTo(bound: PreemptionCost | undefined): boolean {
+    if (bound && compareCosts(bound, this) <= 0) return false;
+    this.setCost(bound);
+    this.slot = this.first;
+    return true;
   }
 }
 
 function compareBranches(a: Branch, b: Branch): number {
-  return compareCosts(a, b) || a.tierPosition - b.tierPosition || a.slot - b.slot;
+  return compareCosts(a, b) || a.tier - b.tier || a.slot - b.slot;
 }
 
-function isCheaper(branch: Branch | undefined, other: Branch | undefined): branch is Branch {
-  return !!branch && !branch.isHopeless && (!other || other.isHopeless || compareBranches(branch, other) < 0);
+/** Tells whether the mask has any of the slots. */
+export function isAmong(first: number, span: number, mask: Mask): boolean {
+  if (span < 32) return (mask[first >>> 5] & (((1 << span) - 1) << first)) !== 0;
+  const end = Math.min(mask.length, (first + span) >>> 5);
+  for (let word = first >>> 5; word < end; word++) if (mask[word] !== 0) return true;
+  return false;
 }
 
 export class CostTree {
-  private readonly members: Mask;
+  private readonly members: readonly Mask[];
   private readonly pricing: Pricing;
-  private readonly root: Branch;
+  private readonly roots: Branch[];
 
-  constructor(members: Mask, pricing: Pricing) {
+  /** `members` has the nodes of each tier. */
+  constructor(members: readonly Mask[], pricing: Pricing) {
     this.members = members;
     this.pricing = pricing;
-    let span = FAN_OUT;
-    while (span < FAN_OUT * members.length) span *= FAN_OUT;
-    this.root = new Branch(0, span, pricing.floor);
+    this.roots = members.map((mask, tier) => new Branch(tier, 0, spanOf(mask), BELOW_ANY_COST));
   }
 
   /** Forgets what the node costs. */
   reset(slot: number): void {
-    if (!has(this.members, slot)) return;
-    const leaf = new Branch(slot, 1, this.pricing.floor, this.pricing.tierPositionAt(slot));
-    for (let branch: Branch | undefined = this.root; branch && branch !== leaf; ) {
-      if (isCheaper(leaf, branch)) branch.standFor(leaf);
-      if (!branch.children) return;
-      const position: number = Math.floor((FAN_OUT * (slot - branch.first)) / branch.span);
-      if (branch.span === FAN_OUT) branch.children[position] = leaf;
-      branch = branch.children[position];
+    let branch = this.roots.find(({ tier }) => has(this.members[tier], slot));
+    for (; branch; branch = branch.children?.find(({ first, span }) => slot < first + span)) {
+      branch.setCost(BELOW_ANY_COST);
+      branch.slot = branch.first;
+      branch.isPriced = branch.children !== undefined;
     }
   }
 
@@ -93,48 +98,38 @@ export class CostTree {
    * Passes the leaf of the cheapest node in the mask to `acceptOrRefine`, until that returns true. Before returning false,
    * the callback must make the leaf's cost more exact. The leaf then comes up again in its turn.
    */
-  search(within: Mask | undefined, acceptOrRefine: (leaf: Branch) => boolean): void {
-    const queue = new TinyQueue(this.root.isHopeless ? [] : [this.root], compareBranches);
+  search(within: Mask | undefined, acceptOrRefine: (leaf: Branch, hasRivals: boolean) => boolean): void {
+    const queue = new TinyQueue<Branch>([], compareBranches);
+    const offer = (branch: Branch): void => {
+      if (!branch.isHopeless && (!within || isAmong(branch.first, branch.span, within))) queue.push(branch);
+    };
+    this.roots.forEach(offer);
     const opened: Branch[] = [];
     for (let branch = queue.pop(); branch; branch = queue.pop()) {
-      if (branch.span > 1) {
+      const { isPriced } = branch;
+      branch.isPriced = true;
+      if (!isPriced && branch.raiseTo(this.pricing(branch.tier, branch.first, branch.span))) offer(branch);
+      else if (branch.span > 1) {
         opened.push(branch);
         branch.children ??= this.childrenOf(branch);
-        for (const child of branch.children)
-          if (child && !child.isHopeless && isAmong(child, within)) queue.push(child);
-        continue;
-      }
-      if (acceptOrRefine(branch)) break;
-      if (!branch.isHopeless) queue.push(branch);
+        branch.children.forEach(offer);
+      } else if (acceptOrRefine(branch, queue.length > 0)) break;
+      else offer(branch);
     }
     for (const branch of opened.reverse()) {
       let cheapest: Branch | undefined;
-      for (const child of branch.children ?? []) if (isCheaper(child, cheapest)) cheapest = child;
-      branch.standFor(cheapest);
+      for (const child of branch.children ?? [])
+        if (!child.isHopeless && (!cheapest || compareBranches(child, cheapest) < 0)) cheapest = child;
+      branch.setCost(cheapest);
+      branch.slot = cheapest?.slot ?? branch.first;
     }
   }
 
-  private childrenOf(parent: Branch): (Branch | undefined)[] {
-    const { members, pricing } = this;
+  private childrenOf(parent: Branch): Branch[] {
     const span = parent.span / FAN_OUT;
-    const end = Math.min(parent.first + parent.span, FAN_OUT * members.length);
-    const children: (Branch | undefined)[] = [];
-    for (let first = parent.first; first < end; first += span) {
-      if (span > FAN_OUT) children.push(new Branch(first, span, pricing.floor));
-      else if (span === FAN_OUT) {
-        const floor = members[first / FAN_OUT] === 0 ? undefined : pricing.floorOf(first, span);
-        children.push(new Branch(first, span, floor));
-      } else {
-        const bound = has(members, first) ? pricing.boundAt(first) : undefined;
-        children.push(bound && new Branch(first, 1, bound, pricing.tierPositionAt(first)));
-      }
-    }
+    const children: Branch[] = [];
+    for (let first = parent.first; first < parent.first + parent.span; first += span)
+      if (isAmong(first, span, this.members[parent.tier])) children.push(new Branch(parent.tier, first, span, parent));
     return children;
   }
-}
-
-/** Returns false if the mask surely has none of the branch's slots. */
-function isAmong({ first, span }: Branch, mask: Mask | undefined): boolean {
-  if (!mask || span > FAN_OUT) return true;
-  return span === 1 ? has(mask, first) : mask[first / FAN_OUT] !== 0;
 }

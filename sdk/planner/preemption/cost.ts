@@ -36,7 +36,6 @@ export function yieldsTo(definition: Definition, { definition: { priority }, eva
 
 /** Tells whether the node runs an evictable task that may be in the way of one of the preemptor's relations. */
 export function isObstructedAt(preemptor: Request, slot: number): boolean {
-  if (!preemptor.isRelated) return false;
   for (let task = preemptor.inventory.nodes.firstBinding(slot); task; task = task.next)
     if (isEvictable(task, preemptor) && mayObstruct(preemptor, task.definition)) return true;
   return false;
@@ -45,6 +44,11 @@ export function isObstructedAt(preemptor: Request, slot: number): boolean {
 /** A victim that only moves loses nothing, so then only the number of victims counts. */
 export function priorityAsVictim({ priority }: Definition, { evaluation }: Request): number {
   return evaluation.relocates ? 0 : priority;
+}
+
+/** Every victim's `priorityAsVictim` is below this. */
+export function priorityLimitOf({ definition, evaluation }: Request): number {
+  return evaluation.relocates ? 1 : definition.priority;
 }
 
 /** Returns how much of the term's resource is freed by evicting the task. A term with no resource is card shares. */

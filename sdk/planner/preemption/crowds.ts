@@ -31,13 +31,16 @@ export class Crowd {
     const key = JSON.stringify([priority, demand.key, tasks.length, task.devices.numa, spec.gang && id, budgets]);
     const alike = this.classes.get(key) ?? [];
     if (isPresent) alike.splice(alike.findLastIndex((other) => compareBindings(other, task) < 0) + 1, 0, task);
-    else alike.splice(alike.lastIndexOf(task), 1);
+    else {
+      const position = alike.lastIndexOf(task);
+      if (position >= 0) alike.splice(position, 1);
+    }
     if (alike.length > 0) this.classes.set(key, alike);
     else this.classes.delete(key);
   }
 }
 
-/** Keeps the crowds of some nodes up to date, for the preemptors of one plan that may evict the same tasks. */
+/** Keeps the crowds of some nodes up to date, for preemptors whose priorities do not rise. */
 export class Crowds {
   private readonly bySlot = new Map<number, Crowd>();
   private eventCount = 0;
@@ -65,7 +68,8 @@ export class Crowds {
     else {
       running.replay(this.eventCount, (task, sign) => {
         const crowd = this.bySlot.get(task.slot);
-        if (crowd && isEvictable(task, preemptor)) crowd.update(preemptor.inventory, task, sign > 0);
+        // An earlier preemptor may have been able to evict a task that this one cannot.
+        if (crowd && (sign < 0 || isEvictable(task, preemptor))) crowd.update(preemptor.inventory, task, sign > 0);
       });
     }
     this.eventCount = running.eventCount;

@@ -29,32 +29,11 @@ export interface PotentialVictim {
   readonly obstructs: boolean;
 }
 
-/** Lists them in the order in which equals are evicted: by rising priority, and then by falling id and replica number. */
-function potentialVictimsAmong(preemptor: Request, tasks: Binding[], shortTerms: readonly Term[]): PotentialVictim[] {
-  const { isRelated } = preemptor;
-  const victims: PotentialVictim[] = [];
-  const evictable = tasks.filter((task) => isEvictable(task, preemptor));
-  const priorityOf = ({ definition }: Binding): number => priorityAsVictim(definition, preemptor);
-  for (const binding of evictable.sort((a, b) => priorityOf(a) - priorityOf(b) || compareBindings(b, a))) {
-    const { definition, replica } = binding;
-    // The tasks of one replica are next to each other in this order, and make one victim.
-    let victim = victims.at(-1);
-    if (victim?.definition === definition && victim.replica === replica) victim.tasks.push(binding);
-    else {
-      victim = {
-        definition,
-        replica,
-        priority: priorityOf(binding),
-        frees: shortTerms.map(() => 0),
-        tasks: [binding],
-        obstructs:
-          victim?.definition === definition ? victim.obstructs : isRelated && mayObstruct(preemptor, definition),
-      };
-      victims.push(victim);
-    }
-    for (let index = 0; index < shortTerms.length; index++) victim.frees[index] += freedBy(binding, shortTerms[index]);
-  }
-  return victims;
+export interface DryRunOptions {
+  readonly crowd: Crowd | undefined;
+  /** If this is false, the preemptor's relations allow the node, whatever is evicted there. */
+  readonly isContested: boolean;
+  readonly fillsBudgets?: boolean;
 }
 
 /** Returns how much of the term the node lacks, or the fullest of its NUMA domains if the preemptor must take one. */
@@ -72,8 +51,9 @@ function worstShortfall(preemptor: Request, term: Term, slot: number): number {
  * few, which free enough of every resource that they can help with. With `fillsBudgets`, so many stay that any other
  * would break each of its budgets.
  */
-function thinned(preemptor: Request, slot: number, { classes, others }: Crowd, fillsBudgets: boolean): Binding[] {
-  const { inventory, isRelated } = preemptor;
+function thinned(preemptor: Request, slot: number, { classes, others }: Crowd, options: DryRunOptions): Binding[] {
+  const { inventory } = preemptor;
+  const { isContested, fillsBudgets } = options;
   const query = preemptor.query();
   const missing = query.terms.map((term) => worstShortfall(preemptor, term, slot));
   const kept = [...others];
@@ -87,7 +67,7 @@ function thinned(preemptor: Request, slot: number, { classes, others }: Crowd, f
     }
     if (fillsBudgets) for (const { allowed } of inventory.budgetsOf(definition)) enough = Math.max(enough, allowed);
     const first = Math.max(0, alike.length - enough);
-    for (let index = isRelated ? 0 : first; index < alike.length; index++) {
+    for (let index = isContested ? 0 : first; index < alike.length; index++) {
       const { definition, replica } = alike[index];
       if (index < first && !mayObstruct(preemptor, definition)) continue;
       kept.push(...(inventory.running.get(definition.id) as ActiveWorkload).bindingsOf(replica));
@@ -100,26 +80,50 @@ const NO_GANGS: ReadonlySet<Definition> = new Set();
 
 /** Every method leaves the inventory as it found it. */
 export class PreemptionDryRun {
-  readonly potentialVictims: PotentialVictim[];
-  /** These gangs have a replica among the potential victims. */
-  readonly gangs: Definition[] = [];
+  /** They are in the order in which equals are evicted: by rising priority, and then by falling id and replica number. */
+  private readonly potentialVictims: PotentialVictim[] = [];
+  /** These evictable tasks have higher priorities, and are not listed yet. Most dry runs never need them. */
+  private unlisted: Binding[];
+  private hasGangs = false;
   private readonly preemptor: Request;
   private readonly inventory: Inventory;
   private readonly slot: number;
+  private readonly isContested: boolean;
+  private readonly shortTerms: readonly Term[];
   /** For each resource that the node is short of, this much is missing. */
   private readonly missing: number[];
 
-  constructor(preemptor: Request, slot: number, crowd?: Crowd, fillsBudgets = false) {
+  constructor(preemptor: Request, slot: number, options: DryRunOptions) {
     this.preemptor = preemptor;
     this.inventory = preemptor.inventory;
     this.slot = slot;
+    this.isContested = options.isContested;
     const query = preemptor.query();
-    const shortTerms = query.terms.filter((term) => term.units > 0 && shortfall(query, term, slot) > 0);
-    this.missing = shortTerms.map((term) => shortfall(query, term, slot));
-    const tasks = crowd ? thinned(preemptor, slot, crowd, fillsBudgets) : this.inventory.nodes.bindings(slot);
-    this.potentialVictims = potentialVictimsAmong(preemptor, tasks, shortTerms);
-    for (const { definition } of this.potentialVictims)
-      if (definition.spec.gang && definition !== this.gangs.at(-1)) this.gangs.push(definition);
+    this.shortTerms = query.terms.filter((term) => term.units > 0 && shortfall(query, term, slot) > 0);
+    const { sizes } = this.inventory.nodes.shape(slot);
+    // Victims may name a resource that the node lacks, as an optional one, but then they hold none of it.
+    this.missing = this.shortTerms.map((term) =>
+      term.resource === undefined || Object.hasOwn(sizes, term.resource)
+        ? shortfall(query, term, slot)
+        : Number.POSITIVE_INFINITY,
+    );
+    const { crowd } = options;
+    this.unlisted = crowd ? thinned(preemptor, slot, crowd, options) : this.inventory.nodes.bindings(slot);
+  }
+
+  allVictims(): readonly PotentialVictim[] {
+    return this.listUpTo(Number.POSITIVE_INFINITY);
+  }
+
+  /** Adds the potential victims of the next higher priority, and returns all so far. */
+  listNextPriority(): readonly PotentialVictim[] {
+    const { preemptor } = this;
+    let lowest = Number.POSITIVE_INFINITY;
+    for (const task of this.unlisted) {
+      const priority = priorityAsVictim(task.definition, preemptor);
+      if (priority < lowest && isEvictable(task, preemptor)) lowest = priority;
+    }
+    return this.listUpTo(lowest);
   }
 
   /** Counts the replicas that would be evicted: the victims, and the rest of each gang that they break. */
@@ -133,6 +137,7 @@ export class PreemptionDryRun {
 
   /** Counts the replicas that would be evicted beyond what their budgets allow. */
   violationCount(victims: readonly PotentialVictim[]): number {
+    if (this.inventory.catalog.budgets.length === 0) return 0;
     const replicas = this.evictedBindings(victims).filter(({ task }) => task === 0);
     return budgetViolations(this.inventory, replicas).size;
   }
@@ -150,7 +155,7 @@ export class PreemptionDryRun {
 
   /** Returns a number of victims below which no set of them ends every shortage. */
   fewestEnough(victims: readonly PotentialVictim[]): number {
-    if (this.gangs.length > 0) return 1;
+    if (this.hasGangs) return 1;
     let fewest = 1;
     this.missing.forEach((units, index) => {
       const most = victims.reduce((largest, { frees }) => Math.max(largest, frees[index]), 0);
@@ -169,7 +174,7 @@ export class PreemptionDryRun {
     const leaving = this.replicasLeavingNode(victims);
     if (!this.coversShortages(leaving)) return false;
     const { preemptor, slot } = this;
-    if (this.sumsDecide(victims)) return !preemptor.isRelated || has(preemptor.allowed, slot);
+    if (this.sumsDecide(victims)) return !this.isContested || has(preemptor.allowed, slot);
 
     // A broken gang may be large, and its tasks on other nodes matter only if they are in the way of a relation.
     const obstructs = victims.some((victim) => victim.obstructs);
@@ -190,6 +195,37 @@ export class PreemptionDryRun {
       else for (let index = 0; index < frees.length; index++) surplus[index] -= frees[index];
     }
     return needed;
+  }
+
+  private listUpTo(limit: number): readonly PotentialVictim[] {
+    const { preemptor, shortTerms, potentialVictims: victims } = this;
+    const priorityOf = ({ definition }: Binding): number => priorityAsVictim(definition, preemptor);
+    const tasks = this.unlisted.filter((task) => priorityOf(task) <= limit && isEvictable(task, preemptor));
+    this.unlisted = this.unlisted.filter((task) => priorityOf(task) > limit);
+    for (const binding of tasks.sort((a, b) => priorityOf(a) - priorityOf(b) || compareBindings(b, a))) {
+      const { definition, replica } = binding;
+      // The tasks of one replica are next to each other in this order, and make one victim.
+      let victim = victims.at(-1);
+      if (victim?.definition === definition && victim.replica === replica) victim.tasks.push(binding);
+      else {
+        victim = {
+          definition,
+          replica,
+          priority: priorityOf(binding),
+          frees: shortTerms.map(() => 0),
+          tasks: [binding],
+          obstructs:
+            victim?.definition === definition
+              ? victim.obstructs
+              : this.isContested && mayObstruct(preemptor, definition),
+        };
+        victims.push(victim);
+        if (definition.spec.gang) this.hasGangs = true;
+      }
+      for (let index = 0; index < shortTerms.length; index++)
+        victim.frees[index] += freedBy(binding, shortTerms[index]);
+    }
+    return victims;
   }
 
   /** Sums decide for plain resources. Cards, NUMA domains and victims that a relation reads need the real rules. */
@@ -217,7 +253,7 @@ export class PreemptionDryRun {
     const retry = this.preemptor.renewed();
     const fitsNow =
       fits(retry.query(), slot) &&
-      (!retry.isRelated || has(retry.allowed, slot)) &&
+      (!this.isContested || has(retry.allowed, slot)) &&
       (!retry.sharesCards || retry.devicesAt(slot) !== undefined);
     inventory.rollback(mark);
     return fitsNow;
@@ -230,7 +266,7 @@ export class PreemptionDryRun {
 
   /** Returns the gangs that losing the victims would take below their minimum size. Those are evicted whole. */
   private brokenGangs(victims: readonly PotentialVictim[]): ReadonlySet<Definition> {
-    if (this.gangs.length === 0) return NO_GANGS;
+    if (!this.hasGangs) return NO_GANGS;
     const losses = new Map<Definition, number>();
     for (const { definition } of victims) {
       if (definition.spec.gang) losses.set(definition, (losses.get(definition) ?? 0) + 1);

@@ -1,244 +1,199 @@
-// What the evictable tasks of each node hold, priority by priority. Preemptors of any size read their bounds from it.
+// What the evictable tasks of each node hold. A node's tasks are looked at only when a search needs them.
 import type { Query, Term } from "../../engine/query.js";
 import type { Binding } from "../../inventory/binding.js";
 import type { Columns } from "../../inventory/columns.js";
-import { type ActiveWorkload, RECENT_EVENTS } from "../../inventory/running.js";
-import type { Definition } from "../../model/definition.js";
-import type { Demand } from "../../model/demand.js";
-import { Multimap } from "../../model/multimap.js";
+import { RECENT_EVENTS } from "../../inventory/running.js";
 import type { Request } from "../decision/request.js";
-import { freedBy, isEvictable, type PreemptionCost, priorityAsVictim, yieldsTo } from "./cost.js";
+import type { PlanBuilder } from "../plan-builder.js";
+import { Allowances } from "./allowances.js";
+import { isEvictable, priorityAsVictim, priorityLimitOf } from "./cost.js";
 import { Crowds, MIN_CROWD } from "./crowds.js";
+import { Gauge } from "./gauge.js";
+import { type Alike, freedByOne, type Listing, type Stairs, stairsOf } from "./stairs.js";
 
-/** A level sums up a node's evictable tasks of one priority or lower. Its lists have an entry for each term of a query. */
-interface Level {
-  readonly priority: number;
-  /** Evicting any of the tasks costs at least this many replicas. */
-  minReplicasLost: number;
-  readonly totalFreed: number[];
-  readonly mostFreedByOne: number[];
+/** A roster lists a node's evictable replicas, and keeps what follows from them. */
+export interface Roster extends Listing {
+  /** Each gauge has two places here: for the stairs that ignore budgets, and for those that keep them. */
+  readonly stairs: (Stairs | undefined)[];
+  /** A budget allows less than it did, so the stairs may be lower than they need be. */
+  isLoose?: boolean;
+  /** For each gauge, the replicas below this priority free this much together. */
+  totals?: { readonly below: number; readonly freed: (number | undefined)[] };
 }
 
-const NO_LEVELS: readonly Level[] = [];
-
-/** Evicting a task costs at least its own replica, or its whole gang if the gang runs at its minimum size. */
-function minReplicasLost({ inventory }: Request, { definition }: Binding): number {
-  if (!definition.spec.gang) return 1;
-  const { replicaCount } = inventory.running.get(definition.id) as ActiveWorkload;
-  return replicaCount <= definition.gangSize ? replicaCount : 1;
-}
-
-function levelIn(byPriority: Map<number, Level>, priority: number, { terms }: Query): Level {
-  let level = byPriority.get(priority);
-  if (!level) {
-    const zeros = terms.map(() => 0);
-    level = { priority, minReplicasLost: Number.POSITIVE_INFINITY, totalFreed: zeros, mostFreedByOne: [...zeros] };
-    byPriority.set(priority, level);
-  }
-  return level;
-}
-
-/** Adds `copies` tasks of the workload, each of which frees this much of the query's term at `index`. */
-function addFreed(level: Level, { tasks, spec }: Definition, index: number, freed: number, copies = 1): void {
-  if (freed === 0) return;
-  level.totalFreed[index] += copies * freed;
-  // A task takes the rest of its replica or gang with it, so this victim alone may free all that is missing.
-  const takesOthers = tasks.length > 1 || spec.gang;
-  level.mostFreedByOne[index] = takesOthers ? Number.POSITIVE_INFINITY : Math.max(level.mostFreedByOne[index], freed);
-}
-
-/** Sorts levels that each hold one priority, and makes each include those below it. */
-function accumulate(levels: Level[]): Level[] {
-  levels.sort((a, b) => a.priority - b.priority);
-  for (let position = 1; position < levels.length; position++) {
-    const below = levels[position - 1];
-    const level = levels[position];
-    level.minReplicasLost = Math.min(level.minReplicasLost, below.minReplicasLost);
-    for (let term = 0; term < level.totalFreed.length; term++) {
-      level.totalFreed[term] += below.totalFreed[term];
-      level.mostFreedByOne[term] = Math.max(level.mostFreedByOne[term], below.mostFreedByOne[term]);
-    }
-  }
-  return levels;
-}
-
-function mostFree(query: Query, term: Term, first: number, slots: number): number {
-  let most = Number.NEGATIVE_INFINITY;
-  for (let slot = first; slot < first + slots; slot++) {
-    const free = query.freeAt(term, slot);
-    if (free > most) most = free;
-  }
-  return most;
-}
-
-/** Returns a lower bound on the victims that the level needs to end every shortage, or infinity if it cannot. */
-function minVictims(level: Level, query: Query, slot: number, slots: number): number {
-  let count = level.minReplicasLost;
-  for (let index = 0; index < query.terms.length; index++) {
-    const term = query.terms[index];
-    const missing = term.units > 0 ? term.units - mostFree(query, term, slot, slots) : 0;
-    if (missing <= 0) continue;
-    if (level.totalFreed[index] < missing) return Number.POSITIVE_INFINITY;
-    count = Math.max(count, Math.ceil(missing / level.mostFreedByOne[index]));
-  }
-  return count;
-}
-
-/** Returns a cost that none of the nodes from `slot` on can beat, or undefined if the levels cannot make room there. */
-export function boundBy(levels: readonly Level[], query: Query, slot: number, slots = 1): PreemptionCost | undefined {
-  for (const level of levels) {
-    const victimCount = minVictims(level, query, slot, slots);
-    if (Number.isFinite(victimCount)) return { budgetViolations: 0, highestPriority: level.priority, victimCount };
-  }
-  return undefined;
-}
+const EVERY_PRIORITY = Number.POSITIVE_INFINITY;
 
 /**
- * A history lists what has changed, apart from dry runs. While it lasts, costs fall only on the nodes that it lists, or
- * through the workloads that it lists. Any other change, such as the start of an evictable task, begins a new one.
+ * A load serves the preemptors of one plan, whatever their sizes, for as long as their priorities do not rise. So its
+ * rosters may list replicas that the present preemptor cannot evict, but lack none that it can.
  */
-export interface History {
-  readonly slots: number[];
-  /** Each of these is a gang or has a budget. */
-  readonly workloads: Definition[];
-}
-
-/** One of these serves the preemptors of a plan that may evict the same tasks and name the same resources. */
 export class EvictableLoad {
   readonly crowds = new Crowds();
-  history: History = { slots: [], workloads: [] };
-  private readonly bySlot = new Map<number, readonly Level[]>();
-  private readonly byPriority = new Map<number, Level>();
-  private columns: Columns | undefined;
-  private nodesVersion = 0;
-  private changeCount = 0;
+  /** This lists the nodes whose costs may have changed, in the order of the changes. */
+  readonly changed: number[] = [];
+  /** This lists the nodes whose stairs have changed, in the same way. */
+  readonly restepped: number[] = [];
+  /** This counts the times that an evictable task has started, which may lower the costs of other nodes too. */
+  starts = 0;
+  private preemptor: Request;
+  private readonly columns: Columns;
+  private readonly allowances: Allowances;
+  private readonly gauges: Gauge[] = [];
+  private readonly rosters = new Map<number, Roster>();
+  private changesRead = 0;
   private eventsRead = 0;
-  private readonly fleetLevels = new Map<number, Level>();
-  private readonly countedTasks = new Multimap<number, Definition["tasks"]>();
-  private eventCount = Number.NEGATIVE_INFINITY;
 
-  /** Forgets the nodes that have changed since the last call. */
-  catchUp(preemptor: Request): this {
-    const { columns, nodesVersion } = preemptor.inventory;
-    const changed = columns === this.columns ? columns.changes.slotsSince(this.changeCount) : undefined;
-    if (!changed) this.bySlot.clear();
-    for (const slot of changed ?? []) {
-      this.bySlot.delete(slot);
-      this.history.slots.push(slot);
-    }
-    const goesOn = changed && nodesVersion === this.nodesVersion && this.recordWorkloads(preemptor);
-    if (!goesOn) this.history = { slots: [], workloads: [] };
-    this.columns = columns;
-    this.nodesVersion = nodesVersion;
-    this.skipDryRuns(preemptor);
-    return this;
+  constructor(preemptor: Request) {
+    this.preemptor = preemptor;
+    this.columns = preemptor.inventory.columns;
+    this.allowances = new Allowances(preemptor.inventory);
+    this.skipDryRuns();
+  }
+
+  /** Forgets the nodes that have changed since the last call. Returns false if the load cannot serve the preemptor. */
+  catchUp(preemptor: Request): boolean {
+    const { columns, running } = preemptor.inventory;
+    const isNear = columns === this.columns && running.eventCount - this.eventsRead <= RECENT_EVENTS;
+    const slots = isNear && columns.changes.slotsSince(this.changesRead);
+    if (!slots || priorityLimitOf(preemptor) > priorityLimitOf(this.preemptor)) return false;
+    this.preemptor = preemptor;
+    const { starts } = this;
+    const forget = (slot: number, boundsHold: boolean): void => {
+      const roster = boundsHold ? this.rosters.get(slot) : undefined;
+      if (boundsHold && (!roster || roster.isLoose)) return;
+      this.changed.push(slot);
+      if (roster) roster.isLoose = true;
+      else this.drop(slot);
+    };
+    for (const slot of slots) forget(slot, false);
+    running.replay(this.eventsRead, (task, sign) => {
+      this.allowances.outdate(task.definition, forget);
+      if (sign < 0 || !isEvictable(task, preemptor)) return;
+      this.starts++;
+      for (const gauge of this.gauges) gauge.note(task.definition, preemptor);
+    });
+    this.skipDryRuns();
+    // A start may refill a budget, and so let tasks on other nodes be relocated.
+    return this.starts === starts || !preemptor.evaluation.relocates;
   }
 
   /** Takes all that has changed since the last `catchUp` to have been undone. */
-  skipDryRuns({ inventory }: Request): void {
-    this.changeCount = inventory.columns.changes.count;
-    this.eventsRead = inventory.running.eventCount;
+  skipDryRuns(): void {
+    this.changesRead = this.columns.changes.count;
+    this.eventsRead = this.preemptor.inventory.running.eventCount;
   }
 
-  /** Returns a cost that no preemption on the node can beat, or undefined if no eviction there can help. */
-  costBound(preemptor: Request, query: Query, slot: number): PreemptionCost | undefined {
-    return boundBy(this.levelsAt(preemptor, query, slot), query, slot);
+  gaugeOf(term: Term | undefined): Gauge {
+    const { gauges } = this;
+    const known = gauges.find((gauge) => gauge.term?.exact === term?.exact && gauge.term?.resource === term?.resource);
+    if (known) return known;
+    const gauge = new Gauge(this.preemptor.query(), term, gauges.length);
+    gauges.push(gauge);
+    return gauge;
   }
 
-  /**
-   * Returns the levels of a node that runs any number of replicas of every evictable workload. They give a looser bound
-   * for each real node, without a look at its tasks.
-   */
-  levelsOfAnyNode(preemptor: Request, query: Query): readonly Level[] {
-    const { running } = preemptor.inventory;
-    const add = ({ definition }: { readonly definition: Definition }): void => {
-      if (!yieldsTo(definition, preemptor)) return;
-      // Many workloads share their compiled tasks, and a second with the same priority adds nothing.
-      if (!definition.spec.gang && this.countedTasks.has(definition.priority, definition.tasks)) return;
-      this.countedTasks.add(definition.priority, definition.tasks);
-      const level = levelIn(this.fleetLevels, definition.priority, query);
-      level.minReplicasLost = 1;
-      for (const { demand } of definition.tasks) {
-        const task = { demand: demand.onCards ?? demand };
-        for (let index = 0; index < query.terms.length; index++) {
-          addFreed(level, definition, index, freedBy(task, query.terms[index]));
-          if (level.totalFreed[index] > 0) level.totalFreed[index] = Number.POSITIVE_INFINITY;
-        }
-      }
-    };
-    // A workload that has stopped stays in the levels, which only loosens them.
-    if (running.eventCount - this.eventCount > RECENT_EVENTS) running.workloads.forEach(add);
-    else running.replay(this.eventCount, add);
-    this.eventCount = running.eventCount;
-    return accumulate([...this.fleetLevels.values()]);
+  knownRosterAt(slot: number): Roster | undefined {
+    return this.rosters.get(slot);
+  }
+
+  /** Drops the node's roster if a new one would have higher stairs. That is worth it only for a node that may win. */
+  tighten(slot: number): void {
+    if (this.rosters.get(slot)?.isLoose) this.drop(slot);
+  }
+
+  /** Returns a roster that lists at least the replicas up to this priority. */
+  rosterAt(slot: number, upTo = EVERY_PRIORITY): Roster {
+    const known = this.rosters.get(slot);
+    if (known && (known.unlisted > upTo || known.unlisted === EVERY_PRIORITY)) return known;
+    // Most nodes lose on their lowest priority alone. One that comes up again is listed in full.
+    const roster = this.list(slot, known ? EVERY_PRIORITY : upTo);
+    this.allowances.note(slot, roster.replicas);
+    this.rosters.set(slot, roster);
+    return roster;
+  }
+
+  stairsAt(slot: number, roster: Roster, gauge: Gauge, keepsBudgets: boolean): Stairs {
+    const place = gauge.placeOf(keepsBudgets);
+    roster.stairs[place] ??= stairsOf(this.preemptor.inventory, roster, gauge.term, gauge.freeAt(slot), keepsBudgets);
+    return roster.stairs[place];
   }
 
   /** Returns an upper bound on the copies of the preemptor that the node holds once all that can be is evicted. */
   copiesBound(preemptor: Request, query: Query, slot: number): number {
-    const freed = this.levelsAt(preemptor, query, slot).at(-1)?.totalFreed;
+    const roster = this.rosterAt(slot);
+    const below = priorityLimitOf(preemptor);
+    if (roster.totals?.below !== below) roster.totals = { below, freed: [] };
+    const { freed } = roster.totals;
     let copies = Number.POSITIVE_INFINITY;
-    query.terms.forEach((term, index) => {
-      if (term.units <= 0) return;
-      copies = Math.min(copies, Math.floor((query.freeAt(term, slot) + (freed?.[index] ?? 0)) / term.units));
-    });
+    for (const term of query.terms) {
+      if (term.units <= 0) continue;
+      const { index } = this.gaugeOf(term);
+      freed[index] ??= roster.replicas.reduce(
+        (sum, alike) => (alike.priority < below ? sum + alike.copies * freedByOne(alike, term) : sum),
+        0,
+      );
+      copies = Math.min(copies, Math.floor((query.freeAt(term, slot) + freed[index]) / term.units));
+    }
     return Math.max(0, copies);
   }
 
-  /** Returns false if the history cannot go on. */
-  private recordWorkloads(preemptor: Request): boolean {
-    const { inventory } = preemptor;
-    const { running } = inventory;
-    if (running.eventCount - this.eventsRead > RECENT_EVENTS) return false;
-    let goesOn = true;
-    running.replay(this.eventsRead, (task, sign) => {
-      const { definition } = task;
-      const { gang } = definition.spec;
-      if (gang || inventory.budgetsOf(definition).length > 0) this.history.workloads.push(definition);
-      // A gang that runs below its minimum has a bound that falls with each replica that it loses.
-      const isShortGang = gang && (running.get(definition.id)?.replicaCount ?? Infinity) < definition.gangSize;
-      if ((sign > 0 || isShortGang) && isEvictable(task, preemptor)) goesOn = false;
-    });
-    return goesOn;
+  private drop(slot: number): void {
+    this.rosters.delete(slot);
+    this.restepped.push(slot);
   }
 
-  private levelsAt(preemptor: Request, query: Query, slot: number): readonly Level[] {
-    const known = this.bySlot.get(slot);
-    if (known) return known;
-    const { byPriority } = this;
-    let hasGang = false;
-    let visited = 0;
-    const add = (task: Binding, taken: { readonly demand: Demand }, copies: number): void => {
+  private list(slot: number, upTo: number): Roster {
+    const { preemptor } = this;
+    const limit = priorityLimitOf(preemptor);
+    const replicas: Alike[] = [];
+    let unlisted = EVERY_PRIORITY;
+    let byReplica: Map<string, Binding[]> | undefined;
+    const add = (task: Binding, priority: number, copies: number): void => {
+      if (!isEvictable(task, preemptor)) return;
       const { definition } = task;
-      const level = levelIn(byPriority, priorityAsVictim(definition, preemptor), query);
-      hasGang ||= Boolean(definition.spec.gang);
-      level.minReplicasLost = Math.min(level.minReplicasLost, minReplicasLost(preemptor, task));
-      for (let index = 0; index < query.terms.length; index++)
-        addFreed(level, definition, index, freedBy(taken, query.terms[index]), copies);
+      if (definition.tasks.length > 1) {
+        const key = `${task.replica} ${definition.id}`;
+        byReplica ??= new Map();
+        const tasks = byReplica.get(key) ?? [];
+        byReplica.set(key, tasks);
+        if (tasks.push(task) === 1) replicas.push({ definition, priority, tasks, copies });
+        return;
+      }
+      // A workload's replicas on one node are mostly side by side in its list.
+      const last = replicas.at(-1);
+      if (last?.definition === definition && last.tasks[0].demand === task.demand) last.copies += copies;
+      else replicas.push({ definition, priority, tasks: [task], copies });
     };
     const crowd = this.crowds.at(preemptor, slot);
     if (crowd) {
-      for (const alike of crowd.classes.values()) add(alike[0], alike[0].definition.parts[0], alike.length);
-      for (const task of crowd.others) add(task, task, 1);
-    } else {
-      let copies = 0;
-      for (let task = preemptor.inventory.nodes.firstBinding(slot); task; task = task.next) {
-        if (!isEvictable(task, preemptor)) continue;
-        visited++;
-        copies++;
-        // A workload's replicas on one node are mostly side by side in its list.
-        const { next } = task;
-        if (next?.definition === task.definition && next.demand === task.demand && isEvictable(next, preemptor))
-          continue;
-        add(task, task, copies);
-        copies = 0;
+      for (const alike of crowd.classes.values()) {
+        const [{ definition, replica }] = alike;
+        for (const task of preemptor.inventory.running.get(definition.id)?.bindingsOf(replica) ?? [])
+          add(task, definition.priority, alike.length);
       }
-      if (visited >= MIN_CROWD) this.crowds.follow(preemptor, slot);
+      for (const task of crowd.others) add(task, task.definition.priority, 1);
+      return { replicas, unlisted, stairs: [] };
     }
-    if (byPriority.size === 0) return NO_LEVELS;
-    const levels = accumulate([...byPriority.values()]);
-    byPriority.clear();
-    // What a gang's task costs depends on the gang's other nodes, so it cannot be kept for this one.
-    if (!hasGang) this.bySlot.set(slot, levels);
-    return levels;
+    let count = 0;
+    for (let task = preemptor.inventory.nodes.firstBinding(slot); task; task = task.next) {
+      const priority = priorityAsVictim(task.definition, preemptor);
+      if (priority >= limit) continue;
+      count++;
+      if (priority <= upTo) add(task, priority, 1);
+      else if (priority < unlisted) unlisted = priority;
+    }
+    if (count >= MIN_CROWD) this.crowds.follow(preemptor, slot);
+    return { replicas, unlisted, stairs: [] };
   }
+}
+
+const loadByBuilder = new WeakMap<PlanBuilder, EvictableLoad>();
+
+/** The result is valid until the fleet changes. A dry run, which leaves the fleet as it was, does no harm. */
+export function evictableLoad(builder: PlanBuilder, preemptor: Request): EvictableLoad {
+  const known = loadByBuilder.get(builder);
+  if (known?.catchUp(preemptor)) return known;
+  const load = new EvictableLoad(preemptor);
+  loadByBuilder.set(builder, load);
+  return load;
 }

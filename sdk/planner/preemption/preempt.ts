@@ -1,15 +1,24 @@
 // Preemption is the last resort for a request that fits nowhere: it evicts replicas of lower priority from one node.
+import { intersect } from "../../inventory/mask.js";
 import { BoundedCache } from "../../model/bounded-cache.js";
+import type { TierEntry } from "../../model/catalog.js";
 import { admissionRefusal } from "../../rules/admission.js";
+import { existingInTiers } from "../../rules/traits.js";
 import type { Request } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { Candidates } from "./candidates.js";
-import type { EvictableLoad } from "./evictable.js";
-import { evictableLoad } from "./loads.js";
+import { type EvictableLoad, evictableLoad } from "./evictable.js";
+import { Region } from "./region.js";
 
-/** Equivalent preemptors in one plan share their candidates, so a large batch scans the fleet once. */
-const candidatesByLoad = new WeakMap<EvictableLoad, BoundedCache<string, Candidates>>();
-const MAX_CACHED_CANDIDATES = 64;
+/** Preemptors with the same node rules share regions. Those that also have the same needs share candidates. */
+interface Shared {
+  readonly nodesVersion: number;
+  readonly regions: BoundedCache<string, Region>;
+  readonly candidates: BoundedCache<string, Candidates>;
+}
+
+const sharedByLoad = new WeakMap<EvictableLoad, Shared>();
+const LIMIT = { limit: 128 };
 
 /**
  * Evicts the cheapest victims that let the preemptor fit, and returns the slot of the node where it now fits. The
@@ -32,9 +41,21 @@ export function preempt(builder: PlanBuilder, preemptor: Request): number {
 }
 
 function findCandidates(preemptor: Request, load: EvictableLoad): Candidates {
-  const cache = candidatesByLoad.get(load) ?? new BoundedCache({ limit: MAX_CACHED_CANDIDATES });
-  candidatesByLoad.set(load, cache);
-  const { key } = preemptor;
-  const cached = cache.get(key);
-  return cached?.isCurrent ? cached : cache.set(key, new Candidates(preemptor, load));
+  const { inventory, key, tiers } = preemptor;
+  const { nodesVersion, nodes, running, totals } = inventory;
+  let shared = sharedByLoad.get(load);
+  if (shared?.nodesVersion !== nodesVersion) {
+    shared = { nodesVersion, regions: new BoundedCache(LIMIT), candidates: new BoundedCache(LIMIT) };
+    sharedByLoad.set(load, shared);
+  }
+  const { regions, candidates } = shared;
+  const known = candidates.get(key);
+  if (known?.isWorthKeeping) return known;
+  const regionIn = (tier: TierEntry): Region =>
+    regions.getOrCompute(`${tier.index} ${preemptor.suitabilityKey}`, () => {
+      const members = intersect(existingInTiers(inventory, [tier]), preemptor.suitable);
+      return new Region(load, members, running.bindingCount / nodes.count);
+    });
+  const withNodes = tiers.filter(({ index }) => totals.nodesByTier[index]);
+  return candidates.set(key, new Candidates(preemptor, load, withNodes.map(regionIn)));
 }

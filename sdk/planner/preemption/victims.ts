@@ -1,9 +1,7 @@
 // Selects the victims on one node: the lowest priorities that are enough, and among those the fewest replicas.
 // As in kube-scheduler, a disruption budget is kept if the preemptor can fit without breaking it, and broken otherwise.
 import { type Binding, compareBindings } from "../../inventory/binding.js";
-import type { BudgetTally } from "../../inventory/budget-ledger.js";
 import { has } from "../../inventory/mask.js";
-import type { Definition } from "../../model/definition.js";
 import { groupBy } from "../../model/group-by.js";
 import { needsPartner } from "../../rules/index.js";
 import type { Request } from "../decision/request.js";
@@ -13,66 +11,62 @@ import type { Crowd } from "./crowds.js";
 import { MAX_FOR_EXACT_SEARCH, type PotentialVictim, PreemptionDryRun } from "./dry-run.js";
 
 export interface Victims extends PreemptionCost {
-  /** What these gangs and budgets have on other nodes bore on the choice. */
-  readonly gangs: readonly Definition[];
-  readonly budgets: readonly BudgetTally[];
-  /** The choice is the same while each of those budgets has at least this much room. */
-  readonly ampleRoom: number;
   /** Lists the tasks to evict, until the fleet changes. A gang may be large, so only the winning node lists them. */
   bindings(): Binding[];
 }
 
-/** Returns the cheapest victims that let the preemptor fit on the node, or undefined if no eviction there helps. */
-export function cheapestVictims(preemptor: Request, slot: number, crowd?: Crowd): Victims | undefined {
-  if (preemptor.isRelated && !has(preemptor.allowed, slot) && !isObstructedAt(preemptor, slot)) return undefined;
-  const dryRun = new PreemptionDryRun(preemptor, slot, crowd);
-  const isBarred =
-    preemptor.definition.spec.preempt === "unless-dependent" && !dryRun.fitsWithout(dryRun.potentialVictims);
+/**
+ * Returns the cheapest victims that let the preemptor fit on the node, or undefined if no eviction there helps.
+ * `isContested` may be false if the preemptor's relations allow the node, whatever is evicted there.
+ */
+export function cheapestVictims(
+  preemptor: Request,
+  slot: number,
+  crowd?: Crowd,
+  isContested = preemptor.isRelated,
+): Victims | undefined {
+  if (isContested && !has(preemptor.allowed, slot) && !isObstructedAt(preemptor, slot)) return undefined;
+  const dryRun = new PreemptionDryRun(preemptor, slot, { crowd, isContested });
+  const isBarred = preemptor.definition.spec.preempt === "unless-dependent" && !dryRun.fitsWithout(dryRun.allVictims());
   if (isBarred) return undefined;
-  const cheapest = lowestPriorityVictims(preemptor, dryRun, dryRun.potentialVictims);
+  const cheapest = lowestPriorityVictims(preemptor, dryRun, () => dryRun.listNextPriority());
   if (!cheapest || cheapest.budgetViolations === 0) return cheapest;
-  const wider = crowd ? new PreemptionDryRun(preemptor, slot, crowd, true) : dryRun;
-  const gentler = lowestPriorityVictims(preemptor, wider, spareBudgets(preemptor, wider));
-  const chosen = gentler && compareCosts(gentler, cheapest) < 0 ? gentler : cheapest;
-  return { ...chosen, budgets: budgetsAmong(preemptor, wider.potentialVictims), ampleRoom: Number.POSITIVE_INFINITY };
+  const wider = crowd ? new PreemptionDryRun(preemptor, slot, { crowd, isContested, fillsBudgets: true }) : dryRun;
+  const remaining = spareBudgets(preemptor, wider);
+  const gentler = lowestPriorityVictims(preemptor, wider, () => remaining);
+  return gentler && compareCosts(gentler, cheapest) < 0 ? gentler : cheapest;
 }
 
-function budgetsAmong({ inventory }: Request, victims: readonly PotentialVictim[]): BudgetTally[] {
-  return inventory.catalog.budgets.length > 0
-    ? victims.flatMap(({ definition }) => inventory.budgetsOf(definition))
-    : [];
-}
-
-/** The limit on the victims' priority rises one level at a time, so the first level that is enough is the lowest. */
+/**
+ * The limit on the victims' priority rises one level at a time, so the first level that is enough is the lowest.
+ * Each call of `list` gives the potential victims up to at least one level more, while there is one.
+ */
 function lowestPriorityVictims(
   preemptor: Request,
   dryRun: PreemptionDryRun,
-  potential: readonly PotentialVictim[],
+  list: () => readonly PotentialVictim[],
 ): Victims | undefined {
-  for (let count = 1; count <= potential.length; count++) {
+  for (let count = 1, potential = list(); count <= potential.length; count++) {
     const highestPriority = potential[count - 1].priority;
     if (potential[count]?.priority === highestPriority) continue;
     const victims = selectAmong(preemptor, dryRun, potential.slice(0, count));
-    if (!victims) continue;
-    const budgets = budgetsAmong(preemptor, victims);
-    const victimCount = dryRun.evictedCount(victims);
-    return {
-      budgetViolations: budgets.length > 0 ? dryRun.violationCount(victims) : 0,
-      highestPriority,
-      victimCount,
-      gangs: dryRun.gangs,
-      budgets,
-      ampleRoom: victimCount,
-      bindings: () => dryRun.evictedBindings(victims).sort(compareBindings),
-    };
+    if (victims) {
+      return {
+        budgetViolations: dryRun.violationCount(victims),
+        highestPriority,
+        victimCount: dryRun.evictedCount(victims),
+        bindings: () => dryRun.evictedBindings(victims).sort(compareBindings),
+      };
+    }
+    potential = list();
   }
   return undefined;
 }
 
 /** Returns the potential victims, without each one that would break a budget and that the preemptor can fit beside. */
 function spareBudgets({ inventory }: Request, dryRun: PreemptionDryRun): readonly PotentialVictim[] {
-  const violating = [...budgetViolations(inventory, dryRun.potentialVictims).keys()];
-  return spareEach(dryRun, dryRun.potentialVictims, violating.reverse());
+  const all = dryRun.allVictims();
+  return spareEach(dryRun, all, [...budgetViolations(inventory, all).keys()].reverse());
 }
 
 /**
