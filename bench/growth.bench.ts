@@ -54,6 +54,9 @@ function planning(fleet: Fleet, batch: Workload[], fits = true): () => void {
 const urgent = (replicas: number, fields?: (id: string) => Fields): Workload[] =>
   workloads(1, "urgent", (id) => ({ replicas, priority: 1, resources: { cpu: 6 }, ...fields?.(id) }));
 
+const ofManySizes = (count: number): Workload[] =>
+  times(count, (index) => ({ id: `urgent-${index}`, priority: 1, resources: { cpu: 6, memory: 2 ** 20 + index } }));
+
 /** Each urgent replica evicts one of the `size` replicas that fill the node. */
 function onOneNode(victims: (size: number) => Workload[], sections?: FleetDocument): Case {
   return (size) => {
@@ -125,6 +128,32 @@ const CASES: Record<string, Case> = {
     const victims = workloads(8 * size, "low", () => ({ resources: { cpu: 4 } }));
     const preemptors = workloads(size, "urgent", () => SIX_CORES);
     return planning(filled(fleetOf(size), ranked(victims, 0)), ranked(preemptors, victims.length));
+  },
+  "preemptors whose priorities lie between those of the victims": (size) => {
+    const victims = workloads(2 * size, "low", () => ({ replicas: 4, resources: { cpu: 4 } }));
+    const running = victims.map((each, index) => ({ ...each, priority: 2 * index }));
+    const preemptors = workloads(size, "urgent", () => SIX_CORES);
+    const batch = preemptors.map((each, index) => ({ ...each, priority: 2 * (size + index) + 1 }));
+    return planning(filled(fleetOf(size), running), batch);
+  },
+  "preemptors that each have a size of their own": (size) => planning(fullFleet(size), ofManySizes(size)),
+  "the same, where no budget allows a victim": (size) => {
+    const budgets = [{ name: "all", workloads: {}, maxUnavailable: 0 }];
+    return planning(fullFleet(size, {}, { budgets }), ofManySizes(size));
+  },
+  "the same, where every victim is an elastic gang": (size) =>
+    planning(fullFleet(size, { gang: { min: 3 } }), ofManySizes(size)),
+  "preemptors whose host port is held on every node": (size) => {
+    const ports = [{ port: 80 }];
+    const holders = { id: "holder", replicas: size, priority: 1, resources: { cpu: 16 }, ports };
+    const others = workloads(size, "low", () => ({ replicas: 4, resources: { cpu: 4 } }));
+    const preemptors = urgent(size, () => ({ priority: 2, ports }));
+    return planning(filled(fleetOf(size), [holders, ...others]), preemptors);
+  },
+  "preemptors and victims that have volumes": (size) => {
+    const volumes = [{ driver: "block" }];
+    const preemptors = workloads(size, "urgent", () => ({ priority: 1, volumes, ...SIX_CORES }));
+    return planning(fullFleet(size, { volumes }), preemptors);
   },
   "a daemon preempts on every node": (size) =>
     planning(fullFleet(size), [{ id: "agent", replicas: "all", daemon: true, priority: 1, resources: { cpu: 1 } }]),
