@@ -2,8 +2,11 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { FleetView } from "../../sdk/handle/fleet-view.js";
 import { Placer } from "../../sdk/handle/placer.js";
+import { createFleet } from "../../sdk/index.js";
 import { Inventory } from "../../sdk/inventory/inventory.js";
 import { ActiveWorkload } from "../../sdk/inventory/running.js";
+import { defineAll } from "../../sdk/model/define.js";
+import { SchedulerCore } from "../../sdk/scheduler/core/core.js";
 import { Attempt } from "../../sdk/scheduler/core/job.js";
 import { cores, settle, stage } from "./support.js";
 
@@ -54,6 +57,29 @@ test.each([
     return () => declare("new");
   }),
 );
+
+test("a drain of many nodes at once", () =>
+  expectLinear(async (size) => {
+    const core = new SchedulerCore(createFleet({ nodes: [cores("n", 1, { count: 2 * size })] }), { provisions: false });
+    const started = [];
+    function run(inputs) {
+      for (const input of inputs) {
+        for (const { type, batch, id, node, task } of core.step(input, 0)) {
+          if (type === "needs-cycle") inputs.push({ type: "schedule" });
+          if (type === "launchable") inputs.push({ type: "launch", batch });
+          if (type === "stop-task") inputs.push({ type: "task-ended", task: id, node, result: { exitCode: 0 } });
+          if (type !== "run-task") continue;
+          started.push(task.node);
+          inputs.push({ type: "task-started", task: id });
+        }
+      }
+    }
+    run([{ type: "reconcile", definitions: defineAll([cores("web", 1, { replicas: size })]) }]);
+    return () => {
+      run(started.map((node) => ({ type: "drain", node })));
+      expect([new Set(started).size, core.snapshot().drains]).toEqual([2 * size, []]);
+    };
+  }));
 
 test("nodes that join while unlike jobs wait", () =>
   expectLinear(async (size) => {

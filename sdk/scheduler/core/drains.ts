@@ -1,7 +1,9 @@
 // Moves services off the nodes that are being drained, one replica of each at a time, and within their budgets.
+import TinyQueue from "tinyqueue";
 import type { ReasonCount } from "../../model/results.js";
 import type { Wait } from "../queue/types.js";
 import { attemptsOf } from "./dispatcher.js";
+import { DrainingAttempts } from "./draining-attempts.js";
 import type { Attempt, Job } from "./job.js";
 import type { Output } from "./output.js";
 import type { DrainRecord } from "./records.js";
@@ -20,10 +22,18 @@ function refusedFor(reasons: ReasonCount[]): Wait | undefined {
 export class Drains {
   private readonly parts: DrainsParts;
   private readonly nodes: Set<string>;
+  private readonly attempts = new DrainingAttempts();
+  /** The attempts on these draining nodes must be listed again. */
+  private readonly changedNodes: Set<string>;
 
   constructor(parts: DrainsParts, records: readonly DrainRecord[]) {
     this.parts = parts;
     this.nodes = new Set(records.map(({ node }) => node));
+    this.changedNodes = new Set(this.nodes);
+    parts.store.onServiceAttempt = ({ record }) => {
+      for (const { placement } of record.tasks)
+        if (this.nodes.has(placement.node)) this.changedNodes.add(placement.node);
+    };
   }
 
   get isUnderWay(): boolean {
@@ -37,23 +47,32 @@ export class Drains {
   /** The caller must have cordoned the node. */
   start(node: string): void {
     this.nodes.add(node);
+    this.changedNodes.add(node);
     this.parts.output.changes?.put("drains", node, { node });
   }
 
   end(node: string): void {
+    this.attempts.set(node, []);
+    this.changedNodes.delete(node);
     if (this.nodes.delete(node)) this.parts.output.changes?.delete("drains", node);
   }
 
   /** Starts every move that may start now, and adds to `stalls` the services that cannot move. */
   advance(services: Pick<Services, "isDeclared">, stalls: Map<Job, Wait>, now: number): void {
-    const attempts = [...this.nodes].flatMap((node) => this.attemptsToMove(node));
+    for (const node of this.changedNodes) this.attempts.set(node, this.attemptsToMove(node));
+    this.changedNodes.clear();
     const { changedServices } = this.parts.store;
     for (const job of changedServices) if (isSettled(job)) changedServices.delete(job);
     const unsettled = new Set([...changedServices].filter(({ id }) => services.isDeclared(id)));
     const busyBudgets = new Set([...unsettled].flatMap((job) => this.budgetsOf(job)));
-    for (const attempt of attempts.sort((a, b) => a.record.id - b.record.id)) {
+    // The attempts are tried in order of id, until one of each service has moved.
+    const cursors = new TinyQueue(
+      [...this.attempts.byJob].flatMap(([job, attempts]) => (unsettled.has(job) ? [] : { attempts, next: 0 })),
+      (a, b) => a.attempts[a.next].record.id - b.attempts[b.next].record.id,
+    );
+    for (let cursor = cursors.pop(); cursor; cursor = cursors.pop()) {
+      const attempt = cursor.attempts[cursor.next++];
       const { job } = attempt;
-      if (unsettled.has(job)) continue;
       // The fleet counts a replica as ready once it has a node, so a budget is asked only while all under it are settled.
       const budgets = this.budgetsOf(job);
       const busy = budgets.filter((name) => busyBudgets.has(name));
@@ -62,10 +81,10 @@ export class Drains {
         this.move(attempt, now);
       if (stall) {
         stalls.set(job, stall);
+        if (cursor.next < cursor.attempts.length) cursors.push(cursor);
         continue;
       }
       stalls.delete(job);
-      unsettled.add(job);
       for (const name of budgets) busyBudgets.add(name);
     }
   }

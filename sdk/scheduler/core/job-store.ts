@@ -16,6 +16,8 @@ export class JobStore {
   readonly liveAttempts = new Map<number, Attempt>();
   /** These live services have changed. A reader deletes those that it finds settled. */
   readonly changedServices = new Set<Job>();
+  /** This is told of each attempt of a service that is added or changes. */
+  onServiceAttempt: ((attempt: Attempt) => void) | undefined = undefined;
   private readonly history: Ring<Job>;
   /** The history may hold several jobs of one id. This finds the latest. */
   private readonly endedById = new Map<string, Job>();
@@ -127,9 +129,11 @@ export class JobStore {
     for (const job of ended) this.remember(job);
   }
 
-  private touch({ job, record }: Attempt): void {
+  private touch(attempt: Attempt): void {
+    const { job, record } = attempt;
     if (!job.isService || job.hasEnded) return;
     job.touch(record.replica);
+    this.onServiceAttempt?.(attempt);
     this.changedServices.add(job);
   }
 
