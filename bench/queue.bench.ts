@@ -1,13 +1,14 @@
 // Checks that a long queue costs little more than a short one, for the kinds of job that a lack of room on one node
-// does not explain. It also checks that updating services takes time in proportion to their replicas. It measures
-// processor time, with an executor that does nothing.
+// does not explain. It measures processor time, with an executor that does nothing.
+// It also checks that updates, drains and changes of nodes take time in proportion to the fleet.
 import { createFleet, type FleetDocument, type NodeSpec, type Workload } from "../sdk/index.js";
 import { scramble, seededRandom } from "../sdk/model/hash.js";
-import { createScheduler, type Executor, type Scheduler, type SchedulerOptions } from "../sdk/scheduler/index.js";
+import { createScheduler, type Executor, type SchedulerOptions } from "../sdk/scheduler/index.js";
 import { Runner } from "../sdk/simulate/runner.js";
 import { expand } from "../sdk/simulate/sweep.js";
 import { times } from "./support/fleets.js";
 import { processorMs, round, verdict } from "./support/measure.js";
+import { GROWING } from "./support/scheduler-growth.js";
 
 const NODES = 100;
 const NODES_A_RACK = 10;
@@ -170,49 +171,14 @@ for (const [name, each] of Object.entries(CASES)) {
   verdict("5,000 waiting against 500", long / short, "at most", 2);
 }
 
-/** Counts an executor's starts, and ends a task only when it is told to stop. */
-function serviceScheduler(nodes: number): { scheduler: Scheduler; untilStarted(count: number): Promise<void> } {
-  let starts = 0;
-  const executor: Executor = {
-    run(_, { started, signal }) {
-      starts++;
-      started();
-      return new Promise((resolve) => signal.addEventListener("abort", () => resolve(0)));
-    },
-  };
-  return {
-    scheduler: createScheduler(createFleet({ nodes: nodesOf(nodes) }), { executor }),
-    async untilStarted(count) {
-      while (starts < count) await new Promise(setImmediate);
-    },
-  };
-}
-
-/** Each of these has one replica for each node. */
-const UPDATES: Record<string, (nodes: number) => Workload[]> = {
-  "a service, one replica at a time": (replicas) => [{ id: "web", replicas }],
-  "a service that fills the fleet": (replicas) => [{ id: "web", replicas, resources: { cpu: 8 } }],
-  "a daemon, one node at a time": () => [{ id: "agent", replicas: "all", daemon: true }],
-  "many services at once": (nodes) => times(nodes / 2, (index) => ({ id: `web-${index}`, replicas: 2 })),
-};
-
-async function update(services: Workload[], nodes: number): Promise<number> {
-  const { scheduler, untilStarted } = serviceScheduler(nodes);
-  const declare = (revision: number): Promise<void> => {
-    scheduler.reconcile(services.map((service) => ({ ...service, revision: `${revision}` })));
-    return untilStarted(revision * nodes);
-  };
-  await declare(1);
-  globalThis.gc?.();
-  const ms = await processorMs(() => declare(2));
-  await scheduler.stop();
-  return ms;
-}
-
-for (const [name, servicesOn] of Object.entries(UPDATES)) {
-  const [small, large] = await bestOf([500, 5000], 2, (nodes) => update(servicesOn(nodes), nodes));
-  console.log(`\nupdating ${name}: ${round(small)} ms on 500 nodes, ${round(large)} ms on 5,000`);
-  verdict("5,000 nodes against 500", large / small, "at most", 20);
+for (const [name, prepare] of Object.entries(GROWING)) {
+  const [small, large] = await bestOf([300, 3000], 3, (nodes) => {
+    const work = prepare(nodesOf(nodes));
+    globalThis.gc?.();
+    return processorMs(work);
+  });
+  console.log(`\n${name}: ${round(small)} ms on 300 nodes, ${round(large)} ms on 3,000`);
+  verdict("3,000 nodes against 300", large / small, "at most", 20);
 }
 
 const [few, many] = await bestOf([300, 600], 5, replay);
