@@ -62,6 +62,12 @@ test.each([
   ["a count", [request({ count: 3 })], ["a:0+1+2"]],
   ["two requests", [request({ count: 2 }), request({}, "more")], ["a:0+1+2"]],
   ["a name", [request({ selectors: selecting(`${OWN}.productName.lowerAscii().matches('l4$')`) })], ["b:0"]],
+  ["a name that it builds", [request({ selectors: selecting(`${OWN}['product' + 'Name'].endsWith('L4')`) })], ["b:0"]],
+  [
+    "a name that it loops to",
+    [request({ selectors: selecting(`${OWN}.exists(k, k.startsWith('product') && ${OWN}[k].endsWith('L4'))`) })],
+    ["b:0"],
+  ],
   ["nothing", [request({ selectors: selecting("false") })], []],
   ["a class that does not exist", [request({ deviceClassName: "other" })], []],
   ["the beta's spelling", [{ name: "gpu", deviceClassName: DRIVER, count: 4 }], ["a:0+1+2+3"]],

@@ -5,6 +5,7 @@ import type { Cluster } from "../cluster.js";
 import { OFFERED_AS } from "../labels.js";
 import { oneOf, toSelector } from "../selectors.js";
 import { type Cause, notice, unchecked } from "../warnings.js";
+import { DeviceKinds, namesAllItReads } from "./device-kinds.js";
 import { type Device, isGpuDriver } from "./devices.js";
 import { CLASSES, classSchema, type DeviceRequest } from "./schemas.js";
 
@@ -34,12 +35,14 @@ export interface Selection {
 export class DeviceSelection {
   readonly #cluster: Cluster;
   readonly #devices: readonly Device[];
+  readonly #kinds: DeviceKinds;
   readonly #classes: ReadonlyMap<string, readonly string[]>;
   readonly #known = new Map<string, Selection>();
 
   constructor(cluster: Cluster, devices: readonly Device[]) {
     this.#cluster = cluster;
     this.#devices = devices;
+    this.#kinds = new DeviceKinds(devices);
     const classes = cluster.read(CLASSES, classSchema);
     this.#classes = new Map(classes.map(({ reference, spec }) => [reference.name, expressionsOf(spec?.selectors)]));
   }
@@ -57,23 +60,32 @@ export class DeviceSelection {
     if (!ofClass && this.#cluster.listsAll(CLASSES))
       return { devices: [], expressions, isForCards: true, doubts: [NO_SUCH_CLASS] };
     const { cel } = this.#cluster;
-    const tests = expressions.map((expression) => cel?.(expression));
+    const tests = expressions.map((expression) => this.#compile(expression));
     const doubts = new Set(ofClass ? [] : [UNSEEN_CLASS]);
     if (tests.includes(undefined)) doubts.add(cel ? NOT_UNDERSTOOD : NO_CEL);
     const names = [className, ...expressions].join(" ");
     // Where the class cannot be evaluated, its name and text still show the driver.
     const isClassKnown = ofClass?.every((_, index) => tests[index]);
-    const candidates = isClassKnown ? this.#devices : this.#devices.filter(({ driver }) => names.includes(driver));
-    const devices = candidates.filter((device) =>
+    const passes = (position: number): boolean =>
       tests.every((test) => {
-        const verdict = test ? test(device) : true;
+        const verdict = test ? test(position) : true;
         if (verdict === undefined) doubts.add(FAILS);
         return verdict;
-      }),
+      });
+    const devices = this.#devices.filter(
+      ({ driver }, position) => (isClassKnown || names.includes(driver)) && passes(position),
     );
     const mayBeForCards = isClassKnown || isGpuDriver(className);
     const isForCards = devices.length > 0 ? devices.some(({ isCard }) => isCard) : Boolean(mayBeForCards);
     return { devices: devices.filter(({ isCard }) => isCard), expressions, isForCards, doubts: [...doubts] };
+  }
+
+  /** Returns a test of the device at a position, or undefined if the expression is not understood. */
+  #compile(expression: string): ((position: number) => boolean | undefined) | undefined {
+    const test = this.#cluster.cel?.(expression);
+    if (!test) return undefined;
+    if (namesAllItReads(expression)) return this.#kinds.once(this.#kinds.keysIn(expression), test);
+    return (position) => test(this.#devices[position]);
   }
 
   /**
@@ -82,17 +94,20 @@ export class DeviceSelection {
    */
   selectorFor(selections: readonly Selection[]): Selector {
     const selected = new Set(selections.flatMap(({ devices }) => devices));
-    const words = new Set(selections.flatMap(({ expressions }) => expressions.join(" ").split(/\W+/)));
-    const isMentioned = (key: string): boolean => key === OFFERED_AS || words.has(key.slice(key.indexOf("/") + 1));
-    const termOf = ({ labels }: Device): string =>
-      JSON.stringify(Object.entries(labels).filter(([key]) => isMentioned(key)));
-    const terms = [...new Set([...selected].map(termOf))]
-      .sort(compareText)
-      .map((term) => JSON.parse(term) as [string, string][]);
-    const passes = ({ labels }: Device): boolean =>
-      terms.some((term) => term.every(([key, value]) => labels[key] === value));
+    const keys = this.#kinds.keysIn(selections.flatMap(({ expressions }) => expressions).join(" "));
+    const isMentioned = (key: string): boolean => key === OFFERED_AS || keys.includes(key);
+    const termAt = this.#kinds.once(keys, ({ labels }) =>
+      JSON.stringify(Object.entries(labels).filter(([key]) => isMentioned(key))),
+    );
+    const spelt = new Set<string>();
+    for (const [position, device] of this.#devices.entries()) if (selected.has(device)) spelt.add(termAt(position));
+    const terms = [...spelt].sort(compareText).map((term) => JSON.parse(term) as [string, string][]);
+    const passes = this.#kinds.once(keys, ({ labels }) =>
+      terms.some((term) => term.every(([key, value]) => labels[key] === value)),
+    );
     const isExact =
-      terms.length <= MAX_TERMS && this.#devices.every((one) => !one.isCard || selected.has(one) || !passes(one));
+      terms.length <= MAX_TERMS &&
+      this.#devices.every((one, position) => !one.isCard || selected.has(one) || !passes(position));
     if (isExact) return toSelector(terms.map((term) => term.map(([key, value]) => oneOf(key, [value]))));
     return { id: [...selected].map(({ id }) => id), [OFFERED_AS]: { exists: true } };
   }

@@ -79,8 +79,8 @@ export class ClaimReader {
     const waitsForPod = storageClass?.volumeBindingMode === "WaitForFirstConsumer";
     const provisions = storageClass !== undefined && storageClass.provisioner !== NO_PROVISIONER;
     if (waitsForPod && provisions && !spec.output.selector) return this.#provisioned(storageClass, claim);
-    if (waitsForPod && matches.length > 0 && matches.every(({ host }) => host !== undefined))
-      return this.#localPool(className, matches);
+    const localPool = waitsForPod && this.#localPool(className, matches);
+    if (localPool) return localPool;
     const volume = isMade ? free.take(matches) : undefined;
     if (volume) {
       const { mount, causes: said } = this.#bound(volume.body);
@@ -145,9 +145,10 @@ export class ClaimReader {
   }
 
   /** The claim takes one of the free disks on its pod's node. They are counted, so they must all be large enough. */
-  #localPool(className: string, matches: readonly FreeVolume[]): Translation {
+  #localPool(className: string, matches: readonly FreeVolume[]): Translation | undefined {
     const known = this.#localPools.get(matches);
     if (known) return known;
+    if (matches.length === 0 || matches.some(({ host }) => host === undefined)) return undefined;
     const hosts = new Set(matches.map(({ host }) => host as string));
     const onThoseHosts = this.#storage.free.byClass.get(className)?.filter(({ host }) => host && hosts.has(host));
     const translation = {

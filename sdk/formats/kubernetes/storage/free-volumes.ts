@@ -53,6 +53,8 @@ export class FreeVolumes {
   /** Each class's volumes are listed from the smallest up, which is the order in which claims take them. */
   readonly byClass: ReadonlyMap<string, FreeVolume[]>;
   readonly #taken = new Set<FreeVolume>();
+  /** In each list of matches, all the volumes before this position are taken. */
+  readonly #firstFree = new Map<readonly FreeVolume[], number>();
   readonly #matches = new Map<string, FreeVolume[]>();
 
   constructor(bodies: readonly unknown[], reaches: ReachReader) {
@@ -87,7 +89,10 @@ export class FreeVolumes {
 
   /** Gives the smallest of these volumes that is still free to a claim. */
   take(matches: readonly FreeVolume[]): FreeVolume | undefined {
-    const volume = matches.find((each) => !this.#taken.has(each));
+    let position = this.#firstFree.get(matches) ?? 0;
+    while (this.#taken.has(matches[position])) position++;
+    this.#firstFree.set(matches, position);
+    const volume = matches.at(position);
     if (volume) this.#taken.add(volume);
     return volume;
   }
