@@ -143,6 +143,11 @@ const CASES: Record<string, Case> = {
   },
   "the same, where every victim is an elastic gang": (size) =>
     planning(fullFleet(size, { gang: { min: 3 } }), ofManySizes(size)),
+  "the same, where the preemptors keep apart": (size) => {
+    const labels = { app: "urgent" };
+    const batch = ofManySizes(size).map((each) => ({ ...each, labels, apart: [{ workloads: labels }] }));
+    return planning(fullFleet(size), batch);
+  },
   "preemptors whose host port is held on every node": (size) => {
     const ports = [{ port: 80 }];
     const holders = { id: "holder", replicas: size, priority: 1, resources: { cpu: 16 }, ports };

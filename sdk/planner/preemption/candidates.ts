@@ -4,7 +4,7 @@
 // tasks and then by a dry run, until an exact cost comes first. So most nodes never get a dry run.
 import { forEachSlot, has, intersect, type Mask, overlaps, setBit } from "../../inventory/mask.js";
 import type { Request } from "../decision/request.js";
-import type { PreemptionCost } from "./cost.js";
+import { isObstructedAt, type PreemptionCost } from "./cost.js";
 import { BELOW_ANY_COST, type Branch, CostTree } from "./cost-tree.js";
 import type { EvictableLoad } from "./evictable.js";
 import type { Need } from "./gauge.js";
@@ -26,13 +26,11 @@ export class Candidates {
   private readonly regions: readonly Region[];
   private readonly needs: readonly Need[];
   private readonly tree: CostTree;
-  private readonly starts: number;
   private takesLooseBounds: boolean | undefined;
   /** The costs of these nodes come from dry runs in which no relation had a part. */
   private readonly uncontestedRuns: Mask;
   /** Those of these nodes hold only for the same relations. */
   private readonly contestedRuns: Mask;
-  private readonly obstructions: Obstructions = new Map();
   private preemptor: Request;
   private changesRead: number;
   private work = 0;
@@ -43,7 +41,6 @@ export class Candidates {
     this.regions = regions;
     this.preemptor = preemptor;
     this.needs = needsOf(preemptor, load);
-    this.starts = load.starts;
     this.changesRead = load.changed.length;
     this.uncontestedRuns = preemptor.inventory.emptyMask();
     this.contestedRuns = preemptor.inventory.emptyMask();
@@ -53,17 +50,16 @@ export class Candidates {
     );
   }
 
-  /** This is false if its costs may be too high, or if to catch up would be more work than to start again. */
+  /** This is false if to catch up would be more work than to start again. */
   get isWorthKeeping(): boolean {
-    const { starts, changed } = this.load;
-    return starts === this.starts && changed.length - this.changesRead <= this.work;
+    return this.load.changed.length - this.changesRead <= this.work;
   }
 
   /** Returns the cheapest node with its victims, or undefined if no eviction helps. It evicts nothing. */
-  nominate(preemptor: Request): Nomination | undefined {
+  nominate(preemptor: Request, obstructions: Obstructions): Nomination | undefined {
     const { load, tree } = this;
     this.catchUp(preemptor);
-    const { eligible, contested, entangled } = preemptor.isPlain ? UNRELATED : standingOf(preemptor, this.obstructions);
+    const { eligible, contested, entangled } = preemptor.isPlain ? UNRELATED : standingOf(preemptor, obstructions);
     if (contested) this.forget(this.uncontestedRuns, contested);
     if (entangled) this.forget(this.contestedRuns, entangled);
     this.takesLooseBounds ??= areLooseBoundsCheap(preemptor, eligible ?? preemptor.suitable);
@@ -81,6 +77,7 @@ export class Candidates {
       const isContested = contested !== undefined && has(contested, slot);
       const victims = cheapestVictims(preemptor, slot, load.crowds.at(preemptor, slot), isContested);
       tried.set(slot, victims);
+      if (isContested && !victims && !isObstructedAt(preemptor, slot)) setBit(obstructions.clear, slot);
       setBit(this.contestedRuns, slot, isContested);
       setBit(this.uncontestedRuns, slot, !isContested);
       // The load must watch every gang and budget that bore on the choice.
@@ -126,10 +123,7 @@ export class Candidates {
     // With fewer to choose from, the victims that spare a budget or a partner may be others, and cheaper.
     const hasFewerVictims = preemptor.definition.priority !== this.preemptor.definition.priority;
     if (hasFewerVictims && preemptor.inventory.catalog.budgets.length > 0) this.forget(this.uncontestedRuns);
-    if (hasFewerVictims || !haveSameRelations(preemptor, this.preemptor)) {
-      this.forget(this.contestedRuns);
-      this.obstructions.clear();
-    }
+    if (hasFewerVictims || !haveSameRelations(preemptor, this.preemptor)) this.forget(this.contestedRuns);
     this.preemptor = preemptor;
     while (this.changesRead < changed.length) this.tree.reset(changed[this.changesRead++]);
   }

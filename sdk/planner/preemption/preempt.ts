@@ -9,12 +9,16 @@ import type { PlanBuilder } from "../plan-builder.js";
 import { Candidates } from "./candidates.js";
 import { type EvictableLoad, evictableLoad } from "./evictable.js";
 import { Region } from "./region.js";
+import { haveSameRelations, type Obstructions } from "./relations.js";
 
 /** Preemptors with the same node rules share regions. Those that also have the same needs share candidates. */
 interface Shared {
   readonly nodesVersion: number;
   readonly regions: BoundedCache<string, Region>;
   readonly candidates: BoundedCache<string, Candidates>;
+  /** The candidates and the obstructions hold for this count of the load's `starts`. */
+  readonly starts: number;
+  obstructions?: Obstructions;
 }
 
 const sharedByLoad = new WeakMap<EvictableLoad, Shared>();
@@ -29,10 +33,12 @@ export function preempt(builder: PlanBuilder, preemptor: Request): number {
   if (isForbidden || admissionRefusal(preemptor)) return -1;
 
   // 1. Find the candidate nodes, each with a lower bound on what preempting there costs.
-  const candidates = findCandidates(preemptor, evictableLoad(builder, preemptor));
+  const load = evictableLoad(builder, preemptor);
+  const shared = sharedWith(preemptor, load);
+  const candidates = findCandidates(preemptor, load, shared);
 
   // 2. Select victims by a dry run on the most promising nodes, until no other node can be cheaper.
-  const nomination = candidates.nominate(preemptor);
+  const nomination = candidates.nominate(preemptor, obstructionsOf(preemptor, shared));
   if (!nomination) return -1;
 
   // 3. Evict the victims of the cheapest node.
@@ -40,15 +46,26 @@ export function preempt(builder: PlanBuilder, preemptor: Request): number {
   return nomination.slot;
 }
 
-function findCandidates(preemptor: Request, load: EvictableLoad): Candidates {
-  const { inventory, key, tiers } = preemptor;
-  const { nodesVersion, nodes, running, totals } = inventory;
+function sharedWith({ inventory: { nodesVersion } }: Request, load: EvictableLoad): Shared {
+  const { starts } = load;
   let shared = sharedByLoad.get(load);
-  if (shared?.nodesVersion !== nodesVersion) {
-    shared = { nodesVersion, regions: new BoundedCache(LIMIT), candidates: new BoundedCache(LIMIT) };
+  if (shared?.nodesVersion !== nodesVersion || shared.starts !== starts) {
+    const regions = shared?.nodesVersion === nodesVersion ? shared.regions : new BoundedCache<string, Region>(LIMIT);
+    shared = { nodesVersion, starts, regions, candidates: new BoundedCache(LIMIT) };
     sharedByLoad.set(load, shared);
   }
-  const { regions, candidates } = shared;
+  return shared;
+}
+
+function obstructionsOf(preemptor: Request, shared: Shared): Obstructions {
+  if (!shared.obstructions || !haveSameRelations(preemptor, shared.obstructions.preemptor))
+    shared.obstructions = { preemptor, byRule: new Map(), clear: preemptor.inventory.emptyMask() };
+  return shared.obstructions;
+}
+
+function findCandidates(preemptor: Request, load: EvictableLoad, { regions, candidates }: Shared): Candidates {
+  const { inventory, key, tiers } = preemptor;
+  const { nodes, running, totals } = inventory;
   const known = candidates.get(key);
   if (known?.isWorthKeeping) return known;
   const regionIn = (tier: TierEntry): Region =>

@@ -70,7 +70,7 @@ export class Region {
   private readonly load: EvictableLoad;
   private readonly span: number;
   /** The root is at 1, the children of `i` are at `2i` and `2i + 1`, and each has its stairs in the gauges' places. */
-  private readonly ranges = new Map<number, (Stairs | undefined)[]>();
+  private readonly ranges = new Map<number, (Stairs | undefined)[] | undefined>();
   private workLeft: number;
   private changesRead = 0;
 
@@ -92,7 +92,8 @@ export class Region {
     for (; this.ranges.size > 0 && this.changesRead < restepped.length; this.changesRead++) {
       const slot = restepped[this.changesRead];
       let range = has(this.members, slot) ? (this.span + slot) >>> 1 : 0;
-      while (this.ranges.delete(range)) range >>>= 1;
+      // V8 looks up a key ever more slowly if it is deleted and set again, as the root would be.
+      for (; this.ranges.get(range); range >>>= 1) this.ranges.set(range, undefined);
     }
     this.changesRead = restepped.length;
     return boundBy(preemptor, needs, ({ gauge }, keepsBudgets) =>

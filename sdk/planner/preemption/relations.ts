@@ -42,10 +42,16 @@ function obstructedNodes(preemptor: Request, rule: RelationRule): Mask | undefin
   return nodes;
 }
 
-/** This keeps each rule's obstructed nodes. It holds for the same relations, until an evictable task starts. */
-export type Obstructions = Map<RelationRule, Mask | undefined>;
+/** This says where evictable replicas are in the way. It holds for the same relations, until an evictable task starts. */
+export interface Obstructions {
+  readonly preemptor: Request;
+  /** These nodes may have one that is in the way of the rule. Local rules are left out. */
+  readonly byRule: Map<RelationRule, Mask | undefined>;
+  /** Searches have found none at all on these nodes. */
+  readonly clear: Mask;
+}
 
-export function standingOf(preemptor: Request, obstructions: Obstructions): Standing {
+export function standingOf(preemptor: Request, { byRule, clear }: Obstructions): Standing {
   const eligible = preemptor.suitable.slice();
   const local: RelationRule[] = [];
   let entangled: Mask | undefined;
@@ -54,8 +60,8 @@ export function standingOf(preemptor: Request, obstructions: Obstructions): Stan
       local.push(rule);
       continue;
     }
-    if (!obstructions.has(rule)) obstructions.set(rule, obstructedNodes(preemptor, rule));
-    const obstructed = obstructions.get(rule);
+    if (!byRule.has(rule)) byRule.set(rule, obstructedNodes(preemptor, rule));
+    const obstructed = byRule.get(rule);
     const curable = obstructed && intersect(eligible.slice(), obstructed);
     rule.narrow(preemptor, eligible);
     if (!curable) continue;
@@ -66,6 +72,7 @@ export function standingOf(preemptor: Request, obstructions: Obstructions): Stan
   if (!preemptor.isRelated) return { eligible };
   const open = eligible.slice();
   for (const rule of local) rule.narrow(preemptor, open);
+  subtract(eligible, subtract(clear.slice(), open));
   if (entangled) subtract(open, entangled);
   return { eligible, contested: subtract(eligible.slice(), open), entangled };
 }
