@@ -184,6 +184,21 @@ const CASES: Record<string, Case> = {
     const fleet = filled(fleetOf(3 * size), web);
     return () => fleet.rollingDrain({ zone: 0 });
   },
+  "making room for many large replicas": (size) => {
+    const fleet = spreadOut(size, 1.5);
+    const large = workloads(1, "large", () => ({ replicas: size / 20, resources: { cpu: 31 } }));
+    return () => expectPlaced(fleet.rebalance({ workloads: large }));
+  },
+  "a rolling drain where nodes limit their volumes": (size) => {
+    const nodes = times(3 * size, (index) => ({
+      id: `node-${index}`,
+      resources: { cpu: 8 },
+      volumeLimits: { ebs: 4 },
+    }));
+    const running = workloads(3 * size, "db", () => ({ replicas: 2, volumes: [{ driver: "ebs" }] }));
+    const fleet = filled(createFleet({ nodes }), running);
+    return () => fleet.rollingDrain({});
+  },
   "a rolling drain in large waves, under one budget that covers every node": (size) => {
     const fleet = fleetOf(3 * size, { budgets: [{ name: "web", workloads: { workload: "web" }, maxUnavailable: 1 }] });
     expectPlaced(fleet.place({ id: "web", replicas: 3 * size, resources: { cpu: 16 } }, { policy: "spread" }));

@@ -63,6 +63,14 @@ export function moveBlockers(inventory: Inventory, task: Binding, purpose: MoveP
   return budgetBlockers(inventory, tasks);
 }
 
+/** Returns a test of whether a workload's budgets still let the same replicas move as they do now. */
+export function watchBudgets(inventory: Inventory): (definition: Definition) => boolean {
+  const verdictOf = (budget: BudgetTally): string => (budget.allowed > 0 ? "any" : `${budget.releasesUnready}`);
+  const budgets = inventory.running.definitions().flatMap((definition) => inventory.budgetsOf(definition));
+  const verdicts = new Map(budgets.map((budget) => [budget, verdictOf(budget)]));
+  return (definition) => inventory.budgetsOf(definition).every((budget) => verdicts.get(budget) === verdictOf(budget));
+}
+
 export function mayMove(inventory: Inventory, task: Binding, purpose: MovePurpose): boolean {
   return moveBlockers(inventory, task, purpose).length === 0;
 }

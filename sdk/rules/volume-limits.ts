@@ -1,8 +1,9 @@
 // Finds the nodes that cannot attach a replica's volumes.
 import type { Inventory } from "../inventory/inventory.js";
 import { has, isEmpty, type Mask, setBit } from "../inventory/mask.js";
-import type { Trait } from "../inventory/node-index.js";
+import type { NodeIndex, Trait } from "../inventory/node-index.js";
 import { RECENT_EVENTS } from "../inventory/running.js";
+import { BoundedCache } from "../model/bounded-cache.js";
 import { own } from "../model/dictionary.js";
 import type { Shape } from "../model/shape.js";
 import type { VolumeMount } from "../model/volumes.js";
@@ -22,15 +23,31 @@ function lacksRoom({ nodes, running }: Inventory, slot: number, driver: string, 
   return added > 0 && limit !== undefined && (running.volumes.attachedBy(driver).get(slot) ?? 0) + added > limit;
 }
 
-/** Returns the nodes that cannot attach this many more volumes. The mask is kept, and catches up on recent bindings. */
-function fullNodes({ inventory, cache }: RuleContext, driver: string, added: number): Mask {
+/** The mask was true when the inventory had these counts of events. */
+interface FullNodes {
+  readonly mask: Mask;
+  eventCount: number;
+  nodeEventCount: number;
+}
+
+/** The rules' cache would forget these at each change of a node, as in every simulated outage. */
+const fullNodesByIndex = new WeakMap<NodeIndex, BoundedCache<string, FullNodes>>();
+const MAX_MASKS = 64;
+
+/** Returns the nodes that cannot attach this many more volumes. The mask is kept, and catches up on recent changes. */
+function fullNodes({ inventory }: RuleContext, driver: string, added: number): Mask {
   const { running, index } = inventory;
-  const key = `volume limit ${added} ${driver}`;
-  const known = cache.recall<{ mask: Mask; eventCount: number }>(key);
-  const entry = known ?? cache.keep(key, { mask: cache.charge(inventory.emptyMask()), eventCount: 0 });
+  const cache = fullNodesByIndex.get(index) ?? new BoundedCache({ limit: MAX_MASKS });
+  fullNodesByIndex.set(index, cache);
+  const key = `${added} ${driver}`;
+  const known = cache.get(key);
+  const entry = known ?? cache.set(key, { mask: inventory.emptyMask(), eventCount: 0, nodeEventCount: 0 });
   const judge = (slot: number): void => setBit(entry.mask, slot, lacksRoom(inventory, slot, driver, added));
-  if (known && running.eventCount - known.eventCount <= RECENT_EVENTS) {
+  const isNear = known && running.eventCount - known.eventCount <= RECENT_EVENTS;
+  const changed = isNear && inventory.slotsChangedSince(known.nodeEventCount);
+  if (changed) {
     running.replay(known.eventCount, ({ slot }) => judge(slot));
+    changed.forEach(judge);
   } else {
     entry.mask.fill(0);
     const limits = index.byTrait(limitTrait(driver));
@@ -38,6 +55,7 @@ function fullNodes({ inventory, cache }: RuleContext, driver: string, added: num
     for (const slot of running.volumes.attachedBy(driver).keys()) judge(slot);
   }
   entry.eventCount = running.eventCount;
+  entry.nodeEventCount = inventory.nodeEventCount;
   return entry.mask;
 }
 

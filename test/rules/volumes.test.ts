@@ -145,6 +145,19 @@ test("a volume for one replica is freed by preempting its user", () => {
   expect([plan.evictions.map(({ workload }) => workload), where(plan)]).toEqual([["db"], ["0:a1"]]);
 });
 
+test("the limits follow the nodes as they come and go", () => {
+  const limited = (id, ebs) => node(id, 8, { volumeLimits: { ebs } });
+  const fleet = createFleet({ nodes: [limited("a1", 0)] });
+  const nodesTaking = () =>
+    fleet.plan({ id: "db", replicas: 3, volumes: [{ driver: "ebs" }] }).placements.map((each) => each.node);
+  expect(nodesTaking()).toEqual([]);
+  fleet.addNodes([limited("a2", 0), limited("a3", 1)]);
+  expect(nodesTaking()).toEqual(["a3"]);
+  for (const id of ["a1", "a2", "a3"]) fleet.removeNode(id);
+  fleet.addNodes([limited("a1", 2), limited("a2", 0), limited("a3", 0)]);
+  expect(nodesTaking()).toEqual(["a1", "a1"]);
+});
+
 test("a node's limit counts a shared volume once, and is saved with the fleet", () => {
   const saved = JSON.stringify(createFleet({ nodes: [node("a1", 8, { volumeLimits: { ebs: 3 } })] }));
   const volumes = [{ driver: "ebs" }, { name: "files", driver: "ebs" }, { driver: "nfs" }];

@@ -53,7 +53,8 @@ class RoomMaker {
     ({ id, fitKey, relations }: Definition) => `\0${relations ? id : ""} ${fitKey}`,
     Number.POSITIVE_INFINITY,
   );
-  private readonly trials: EvaluationContext;
+  /** The trials share a builder, and so what preemption knows of each node, for as long as the same kinds are stuck. */
+  private trial: PlanBuilder;
 
   constructor(builder: PlanBuilder, definitions: readonly Definition[], maxMoves: number) {
     const { solver } = builder.evaluation;
@@ -66,7 +67,8 @@ class RoomMaker {
       !this.newcomers.has(task.definition.id) &&
       (this.stuck.size === 0 || !this.stuck.has(this.kindOf(task))) &&
       mayMove(this.inventory, task, "optional");
-    this.trials = new EvaluationContext(solver, { options: { preempt: true }, provisions: false, relocates });
+    const trials = new EvaluationContext(solver, { options: { preempt: true }, provisions: false, relocates });
+    this.trial = new PlanBuilder(trials, true);
   }
 
   /** Places the workload, with room made for one replica after another, or for a gang's minimum at once. */
@@ -77,11 +79,16 @@ class RoomMaker {
     const running = inventory.running.get(definition.id);
     // A replica that still runs is unplaced because its update failed, which no single clearing mends.
     if (definition.perNode || missing.some((replica) => running?.bindingOf(replica, 0))) return;
+    if (this.stuck.size > 0) this.renewTrial();
     this.stuck.clear();
     for (let count = Math.max(1, definition.gangSize - (running?.replicaCount ?? 0)); missing.length > 0; count = 1) {
       const isPlaced = this.placeWithMoves(definition, missing.splice(0, count));
       if (!isPlaced) return;
     }
+  }
+
+  private renewTrial(): void {
+    this.trial = new PlanBuilder(this.trial.evaluation, true);
   }
 
   private kindOf(task: Binding): string {
@@ -104,6 +111,7 @@ class RoomMaker {
       if (builder.placed === mark.placed + replicas.length) return true;
       builder.rollback(mark);
       for (const victim of unmoved ? [unmoved] : clearing.victims) this.stuck.add(this.kindOf(victim));
+      this.renewTrial();
     }
     return false;
   }
@@ -128,16 +136,16 @@ class RoomMaker {
   }
 
   private clearingIn(scope: Scope, definition: Definition, replicas: readonly number[]): Clearing | undefined {
-    const { inventory } = this;
-    const trial = new PlanBuilder(this.trials, true);
-    const mark = inventory.mark();
+    const { inventory, trial } = this;
+    const mark = trial.mark();
     addReplicas(trial, definition, replicas, scope);
     const bindings = replicas.flatMap((replica) => inventory.running.get(definition.id)?.bindingsOf(replica) ?? []);
-    inventory.rollback(mark);
-    if (trial.unplaced.length > 0) return undefined;
+    const [isPlaced, evictions] = [trial.unplaced.length === 0, [...trial.evictions]];
+    trial.rollback(mark);
+    if (!isPlaced) return undefined;
     // A gang is evicted whole, but only its tasks on the newcomers' nodes are in the way.
     const targets = new Set(bindings.map(({ slot }) => slot));
-    const evicted = trial.evictions.filter(
+    const evicted = evictions.filter(
       ({ task, workload }) => task === inventory.running.get(workload)?.definition.tasks[0].name,
     );
     const tasks = evicted.flatMap(

@@ -3,7 +3,9 @@ import type { Query, Term } from "../../engine/query.js";
 import type { Binding } from "../../inventory/binding.js";
 import type { Columns } from "../../inventory/columns.js";
 import { RECENT_EVENTS } from "../../inventory/running.js";
+import type { Definition } from "../../model/definition.js";
 import type { Request } from "../decision/request.js";
+import { watchBudgets } from "../disruption.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { Allowances } from "./allowances.js";
 import { isEvictable, priorityAsVictim, priorityLimitOf } from "./cost.js";
@@ -40,6 +42,9 @@ export class EvictableLoad {
   private readonly allowances: Allowances;
   private readonly gauges: Gauge[] = [];
   private readonly rosters = new Map<number, Roster>();
+  /** Only a task that is to be relocated needs its budget's consent. */
+  private readonly hasSameConsent: ((definition: Definition) => boolean) | undefined;
+  private hasConsentChanged = false;
   private changesRead = 0;
   private eventsRead = 0;
 
@@ -47,6 +52,7 @@ export class EvictableLoad {
     this.preemptor = preemptor;
     this.columns = preemptor.inventory.columns;
     this.allowances = new Allowances(preemptor.inventory);
+    this.hasSameConsent = preemptor.evaluation.relocates && watchBudgets(preemptor.inventory);
     this.skipDryRuns();
   }
 
@@ -68,13 +74,14 @@ export class EvictableLoad {
     for (const slot of slots) forget(slot, false);
     running.replay(this.eventsRead, (task, sign) => {
       this.allowances.outdate(task.definition, forget);
+      this.hasConsentChanged ||= this.hasSameConsent?.(task.definition) === false;
       if (sign < 0 || !isEvictable(task, preemptor)) return;
       this.starts++;
       for (const gauge of this.gauges) gauge.note(task.definition, preemptor);
     });
     this.skipDryRuns();
     // A start may refill a budget, and so let tasks on other nodes be relocated.
-    return this.starts === starts || !preemptor.evaluation.relocates;
+    return this.starts === starts || !this.hasConsentChanged;
   }
 
   /** Takes all that has changed since the last `catchUp` to have been undone. */

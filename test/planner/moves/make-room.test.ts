@@ -20,6 +20,15 @@ test("it clears the node that takes fewest moves, whatever the priorities", () =
   expect(routes(madeRoom(fleet, cards("train", 4, { preempt: "never" })))).toEqual(["high#0 q>p"]);
 });
 
+test("each replica in turn gets the node that then takes fewest moves", () => {
+  const nodes = [...["p", "q", "r", "s"].map((id) => cores(id, 8)), cores("small", 7)];
+  const running = [cores("job", 1, at("p", "p", "p", "q", "r", "r", "s", "s", "s", "s"))];
+  const budgets = [{ name: "job", workloads: { workload: "job" }, maxUnavailable: 9 }];
+  const plan = madeRoom(createFleet({ nodes, running, budgets }), cores("large", 8, { replicas: 2 }));
+  expect(plan.unplaced).toEqual([]);
+  expect(plan.moves.map(({ from }) => from)).toEqual(["q", "r", "r"]);
+});
+
 test("it moves nothing if the workloads fit, or if no moves would help", () => {
   const fleet = createFleet({ nodes: [box("p", 4), box("q", 4)], running: [cards("job", 3, at("p", "q"))] });
   expect(madeRoom(fleet, cards("small", 1))).toMatchObject({ moves: [], unplaced: [] });
