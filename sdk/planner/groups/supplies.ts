@@ -107,16 +107,16 @@ export class Supplies {
 
   /** Returns the leaf that `fewestDomains` would choose, if one alone supplies the need. */
   tightest(need: number, domain = this.root): SummedDomain | undefined {
-    if (domain.children.length === 0) return domain.supply >= need ? domain : undefined;
-    let [best, via]: (SummedDomain | undefined)[] = [];
+    let best: SummedDomain | undefined;
+    let via = domain;
     for (const child of domain.children) {
-      const leaf = child.supply >= need && this.tightest(need, child);
+      if (child.supply < need) continue;
+      const leaf = child.byValue ? this.tightest(need, child) : child;
       if (!leaf) continue;
-      const order =
-        best && via
-          ? leaf.supply - best.supply || via.supply - child.supply || this.firstIn(child) - this.firstIn(via)
-          : -1;
-      if (order >= 0) continue;
+      if (best) {
+        const order = leaf.supply - best.supply || via.supply - child.supply;
+        if (order > 0 || (order === 0 && this.firstIn(child) > this.firstIn(via))) continue;
+      }
       best = leaf;
       via = child;
     }
