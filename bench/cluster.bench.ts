@@ -105,10 +105,14 @@ function preemptingOnOneNode(replicas: number): () => void {
 const { few, many } = medians({ many: preemptingOnOneNode(2000), few: preemptingOnOneNode(200) }, 5);
 verdict("preempting on one node, 2,000 replicas against 200", many / few, "at most", 12);
 
-function provisioning(replicas: number): Trial {
+function provisioning(replicas: number, fields?: Partial<Workload>): Trial {
   const candidateInstanceTypes = [{ instanceType: "small", resources: { cpu: 4 }, costPerHour: 0.2 }];
   const tiers = [{ name: "cloud", launchMode: "on-demand", maxNodes: replicas, candidateInstanceTypes }] as const;
-  return placing([{ id: "web", replicas, resources: { cpu: 3 } }], { pools: [{ name: "live", tiers }] });
+  return placing([{ id: "web", replicas, resources: { cpu: 3 }, ...fields }], { pools: [{ name: "live", tiers }] });
 }
 const provisioned = await compare(provisioning(2e5), provisioning(2e4));
 verdict("provisioning 200,000 nodes against 20,000", provisioned.ratio, "at most", 12);
+const labels = { app: "web" };
+const keptApart = { labels, apart: [{ workloads: labels }] };
+const related = await compare(provisioning(2e5, keptApart), provisioning(2e4, keptApart));
+verdict("the same with anti-affinity", related.ratio, "at most", 12);

@@ -14,12 +14,12 @@ import type { Scorer } from "./scorer.js";
 
 /**
  * This is a set of slots for which searches may be cached. Whether a slot is in the set of a given `key` must depend on
- * that slot's own node alone, so that it can change only when the slot is in the change log. Nobody writes to the mask.
+ * that slot's own node alone, so that it can change only when the slot is in the change log.
  */
 export interface Candidates {
   readonly key: string;
   readonly mask: Mask;
-  /** The engine notes here where it last copied the mask. */
+  /** The engine notes here where it last copied the mask. Whoever writes to the mask must clear this. */
   buffer?: MaskBuffer;
 }
 

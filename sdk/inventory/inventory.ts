@@ -15,6 +15,7 @@ import { NodeTable } from "./node-table.js";
 import { PoolUsage } from "./pool-usage.js";
 import { RECENT_EVENTS, Running } from "./running.js";
 import { Totals } from "./totals.js";
+import { Twins } from "./twins.js";
 
 /** Every change of state adds (`sign` is 1) or removes (-1) a binding or a node, so every change can be undone. */
 export type Change =
@@ -36,6 +37,7 @@ export class Inventory {
   readonly poolUsage: PoolUsage;
   readonly arena = new Arena();
   readonly knownNames = new KnownNames();
+  readonly twins = new Twins();
   /** This rises with every change to a node or to `capacity`. A cached mask is valid for one value of it. */
   nodesVersion = 0;
   /** This rises when a node is changed, removed or put back, but not when one is added at the end. */
@@ -171,6 +173,14 @@ export class Inventory {
 
   addNode(node: NodeRecord, slot = this.nodes.length): number {
     this.change({ sign: 1, node, slot });
+    return slot;
+  }
+
+  /** Adds a node like the offering in this slot, and returns the node's slot. */
+  provision(offering: number, id: string): number {
+    const { shape, labels } = this.offerings[offering];
+    const slot = this.addNode({ id, shape, labels });
+    this.twins.add(offering, slot, this.nodesVersion, this.removalsVersion);
     return slot;
   }
 

@@ -97,13 +97,13 @@ export class PlanBuilder {
   materialize(slot: number, id?: string): number {
     const { inventory } = this;
     if (slot >= inventory.offerings.length) return slot;
-    const { shape, labels, instanceType, zone } = inventory.offerings[slot];
+    const { shape, instanceType, zone } = inventory.offerings[slot];
     const { tier, costPerHour } = shape;
     const { pool, name, launchMode, leadMs } = tier;
     checkLimit(inventory.nodes.count + 1, LIMITS.nodes, "nodes");
     const node = id ?? inventory.nextNodeId(tier);
     chargeOfferings(this.evaluation);
-    const target = inventory.addNode({ id: node, shape, labels });
+    const target = inventory.provision(slot, node);
     const daemons = this.evaluation.startsDaemons ? startDaemons(inventory, slot, target) : [];
     this.provisions.push({
       node,

@@ -27,6 +27,17 @@ export interface CountedNodes {
   readonly mask: Mask;
 }
 
+interface Entry<T> {
+  readonly value: T;
+  nodesVersion: number;
+}
+
+/** Makes a value hold for the new node in `slot` too, given its older twin. Returns false if it cannot. */
+export type Extension<T> = (value: T, slot: number, twin: number) => boolean;
+
+/** This is for a value that says nothing of real nodes, or that follows the change log by itself. */
+export const HOLDS_AS_IT_IS: Extension<unknown> = () => true;
+
 function findVariant(
   variants: readonly DomainCounts[],
   { kind }: Population,
@@ -42,7 +53,7 @@ function findVariant(
 export class RuleCache {
   private readonly inventory: Inventory;
   private readonly engine: Engine;
-  private readonly byNodes: BoundedCache<string, unknown>;
+  private readonly byNodes: BoundedCache<string, Entry<unknown>>;
   private readonly counts: BoundedCache<string, DomainCounts[]>;
   /** Most counts are small and soon of no use. Dropping those early spares the garbage collector from moving them. */
   private readonly recentCounts = new BoundedCache<string, DomainCounts[]>({
@@ -65,18 +76,27 @@ export class RuleCache {
     return this.builtQuotaUsage;
   }
 
-  /** Returns a value that depends on the nodes but not on what runs there, unless a node has changed since. */
-  recall<T>(key: string): T | undefined {
-    if (this.nodesVersion !== this.inventory.nodesVersion) {
-      this.nodesVersion = this.inventory.nodesVersion;
-      this.byNodes.clear();
+  /**
+   * Returns a value that depends on the nodes but not on what runs there, unless a node has changed since. If only twins
+   * have been provisioned, `extend` may bring the value up to date.
+   */
+  recall<T>(key: string, extend?: Extension<T>): T | undefined {
+    const { nodesVersion, twins, nodes } = this.inventory;
+    if (this.nodesVersion !== nodesVersion) {
+      if (!twins.between(this.nodesVersion, nodesVersion)) this.byNodes.clear();
+      this.nodesVersion = nodesVersion;
     }
-    return this.byNodes.get(key) as T | undefined;
+    const entry = this.byNodes.get(key) as Entry<T> | undefined;
+    if (!entry || entry.nodesVersion === nodesVersion) return entry?.value;
+    const older = extend && twins.between(entry.nodesVersion, nodesVersion);
+    const isExtended = older?.every((twin, index) => extend?.(entry.value, nodes.length - older.length + index, twin));
+    entry.nodesVersion = isExtended ? nodesVersion : Number.NEGATIVE_INFINITY;
+    return isExtended ? entry.value : undefined;
   }
 
   /** Stores the value that `recall` did not find, and returns it. `bytes` is its size, if that is not small. */
   keep<T>(key: string, value: T, bytes = 0): T {
-    this.byNodes.set(key, value, ENTRY_BYTES + key.length + bytes);
+    this.byNodes.set(key, { value, nodesVersion: this.nodesVersion }, ENTRY_BYTES + key.length + bytes);
     return value;
   }
 

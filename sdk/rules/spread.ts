@@ -5,10 +5,11 @@ import type { SpreadTerm } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
 import { isPerMachine } from "../model/well-known-labels.js";
 import type { DomainCounts } from "./domain-counts.js";
+import { mayReadNames } from "./node-names.js";
 import { matching, ownReplicas, type Population } from "./population.js";
 import { softenEntries } from "./remedy.js";
 import { type RelationRule, type RuleContext, termByTerm } from "./rule.js";
-import type { CountedNodes } from "./rule-cache.js";
+import type { CountedNodes, Extension } from "./rule-cache.js";
 import { selectors } from "./selectors.js";
 import { taints } from "./taints.js";
 import { inTiers, LEAVING } from "./traits.js";
@@ -17,7 +18,9 @@ const NONE: readonly never[] = [];
 
 /** The nodes that a term spreads over, which Kubernetes calls eligible, and the number of domains that they form. */
 interface EligibleNodes extends CountedNodes {
-  readonly domainCount: number;
+  domainCount: number;
+  /** Takes in a new node, given its older twin. Returns false if the set must be found again. */
+  extend(slot: number, twin: number): boolean;
 }
 
 function termsOf({ relations }: Definition): readonly SpreadTerm[] {
@@ -25,12 +28,13 @@ function termsOf({ relations }: Definition): readonly SpreadTerm[] {
 }
 
 const eligibleKey = keyJoiner();
+const extendEligible: Extension<EligibleNodes> = (eligible, slot, twin) => eligible.extend(slot, twin);
 
 function eligibleNodes(context: RuleContext, term: SpreadTerm): EligibleNodes {
   const { inventory, cache, constraints, tiers } = context;
   const tiersKey = tiers === inventory.catalog.tiers ? "" : `(${tiers.map(({ index }) => index)})`;
   const key = eligibleKey(term.nodesKey + tiersKey, constraints.commonKey);
-  return cache.recall<EligibleNodes>(key) ?? cache.keep(key, findEligibleNodes(context, term, key));
+  return cache.recall(key, extendEligible) ?? cache.keep(key, findEligibleNodes(context, term, key));
 }
 
 /** Full and cordoned nodes are eligible, and by default so are tainted ones. Those that a plan removes are not. */
@@ -42,11 +46,27 @@ function findEligibleNodes(context: RuleContext, term: SpreadTerm, key: string):
   if (honorsSelectors) selectors.narrow(context, mask);
   if (honorsTaints) taints.narrow(context, mask);
   // A zone that could be provisioned is an empty domain. A host that could be is not: there would be no end of those.
+  const open: number[] = [];
   inventory.offerings.forEach((_, slot) => {
     if (isPerMachine(topology) || inventory.offeringAllowance(slot) === 0) setBit(mask, slot, false);
+    else open.push(slot);
   });
-  const domainCount = inventory.index.byLabel(topology).domainCountIn(mask);
-  return { key, mask: cache.charge(mask), domainCount };
+  const readsNames = inventory.offerings.length > 0 && mayReadNames(context);
+  return {
+    key,
+    mask: cache.charge(mask),
+    domainCount: inventory.index.byLabel(topology).domainCountIn(mask),
+    extend(slot, twin): boolean {
+      const isNewest = slot === inventory.nodes.length - 1;
+      if (readsNames || (isNewest && open.some((each) => inventory.offeringAllowance(each) === 0))) return false;
+      if (!has(mask, twin)) return true;
+      setBit(mask, slot);
+      const domains = inventory.index.byLabel(topology);
+      if (!domains.isAlone(slot)) return domains.domainAt(slot) === domains.domainAt(twin);
+      this.domainCount++;
+      return true;
+    },
+  };
 }
 
 function populationOf({ definition }: RuleContext, { workloads }: SpreadTerm): Population {

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { createFleet } from "../../sdk/index.js";
 import { seededRandom } from "../../sdk/model/hash.js";
-import { at, cores, elastic, labelled, machine, nodesOf, takers } from "../support/builders.js";
+import { at, cores, elastic, labelled, livePool, machine, nodesOf, takers } from "../support/builders.js";
 import { Trial } from "../support/trial.js";
 
 const times = (length, make) => Array.from({ length }, (_, index) => make(index));
@@ -156,6 +156,43 @@ test.each([1, 2, 3])("relations find their workloads among many label keys, seed
       apart: [{ workloads: selector() }, { workloads: selector() }],
     }),
   });
+});
+
+test.each([1, 2, 3, 4])("a provisioned node is judged like its twins, seed %i", (seed) => {
+  const { oneOf } = dice(seed);
+  const zoned = (name, zones, maxNodes) => elastic(name, [machine("s", 2, 1), machine("m", 4, 2)], { zones, maxNodes });
+  const trial = Trial.of({ pools: livePool(zoned("first", ["a", "b", "c"], 14), zoned("second", ["a", "b"], 200)) });
+  const labels = { app: "web" };
+  const spreadOver = (topology, maxSkew) => ({ labels, spread: [{ workloads: labels, topology, maxSkew }] });
+  const kinds = [
+    {},
+    { prefer: [{ where: { zone: "b" } }] },
+    { require: { zone: ["b", "c"] } },
+    { labels, apart: [{ workloads: labels }] },
+    spreadOver("zone", 8),
+    spreadOver("node", 1),
+  ];
+  for (let step = 0; step < 12; step++) {
+    const resources = () => ({ cpu: oneOf(0.5, 1.5, 3) });
+    const batch = times(8, (index) => ({ id: `w${step}-${index}`, resources: resources(), ...oneOf(...kinds) }));
+    if (step % 4 === 3) trial.plan(batch);
+    else trial.place(batch);
+  }
+  expect(trial.predictions).toBe(12);
+});
+
+test("a selector tells a provisioned node from its twins by name", () => {
+  const fleet = createFleet({ pools: livePool(elastic("cloud", [machine("m", 4, 1)])) });
+  const prefer = [{ where: { node: "live-cloud-3" } }];
+  const batch = [3, 3, 3, 3, 1].map((cpu, index) => cores(`w${index}`, cpu, { prefer }));
+  expect(nodesOf(fleet.plan(batch)).at(-1)).toBe("live-cloud-3");
+});
+
+test("a task's selector on a new node's name works as its workload's does", () => {
+  const fleet = createFleet({ pools: livePool(elastic("cloud", [machine("m", 4, 1)])) });
+  const needs = { resources: { cpu: 1 }, avoid: { node: "live-cloud-0" } };
+  const planned = (fields) => nodesOf(fleet.plan({ id: "web", replicas: 3, ...fields }));
+  expect(planned({ tasks: [{ name: "main", ...needs }] })).toEqual(planned(needs));
 });
 
 test("a term repels a workload by the revision that it has without stating it", () => {

@@ -1,9 +1,9 @@
 // One decision: the best node for a request, tier by tier.
-import { has, intersect, isEmpty, type Mask, subtract } from "../../inventory/mask.js";
+import { has, isEmpty, type Mask, subtract } from "../../inventory/mask.js";
 import type { TierEntry } from "../../model/catalog.js";
 import { RELATION_RULES } from "../../rules/index.js";
 import { sharedLabels } from "../../rules/resilience.js";
-import { inTiers, keepExistingIn } from "../../rules/traits.js";
+import { keepExistingIn } from "../../rules/traits.js";
 import { copiesAt } from "./copies.js";
 import { tiersToTry } from "./full-tiers.js";
 import { keepBestRanked, preferencesOf, type Rank, ranksOf, relationRanksOf, valuesOf } from "./ranking.js";
@@ -77,10 +77,9 @@ export function bestNode(request: Request, tier: TierEntry): number {
   }
 }
 
-/** Returns the offerings of a tier that take the request. */
+/** Returns the offerings of a tier that take the request, as a mask that may be given back. */
 export function fittingOfferings(request: Request, tier: TierEntry): Mask {
-  const { inventory } = request;
-  return request.keepFitting(intersect(subtract(inTiers(inventory, [tier]), inventory.index.real), request.allowed));
+  return request.keepFitting(request.narrow(request.inventory.index.borrowCopy(request.suitableOfferings(tier))));
 }
 
 /** Returns the slot of the offering that the tier would provision, or -1. */
@@ -105,6 +104,7 @@ export function bestOffering(request: Request, tier: TierEntry): number {
     const differs = order.findIndex((value, index) => value !== bestOrder[index]);
     if (differs >= 0 && order[differs] < bestOrder[differs]) [best, bestOrder] = [slot, order];
   }
+  inventory.index.giveBack(fitting);
   return best;
 }
 

@@ -4,6 +4,7 @@ import type { ChangeLog } from "../../inventory/change-log.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import type { Mask } from "../../inventory/mask.js";
 import type { TierEntry } from "../../model/catalog.js";
+import { HOLDS_AS_IT_IS } from "../../rules/rule-cache.js";
 import { hasNodeIn } from "../../rules/traits.js";
 import type { Request } from "./request.js";
 
@@ -35,7 +36,7 @@ class FullTiers {
 function fullTiersOf({ inventory, cache, suitabilityKey, part }: Request): Uint8Array {
   const key = `${suitabilityKey}\0${part.demand.key}/full tiers`;
   const { length } = inventory.catalog.tiers;
-  const full = cache.recall<FullTiers>(key) ?? cache.keep(key, new FullTiers(length), length);
+  const full = cache.recall<FullTiers>(key, HOLDS_AS_IT_IS) ?? cache.keep(key, new FullTiers(length), length);
   full.catchUp(inventory);
   return full.marks;
 }

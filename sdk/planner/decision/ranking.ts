@@ -1,6 +1,7 @@
 // Ranks come before the policy's score. The kernel knows nothing of them: it gets only the nodes that tie in all.
 import type { Inventory } from "../../inventory/inventory.js";
 import { forEachSlot, intersect, isEmpty, type Mask } from "../../inventory/mask.js";
+import type { Partition } from "../../inventory/partition.js";
 import { keyJoiner } from "../../model/bounded-cache.js";
 import { NODE_RULES, RANKING_RELATION_RULES } from "../../rules/index.js";
 import { localityTerms } from "../../rules/locality.js";
@@ -94,14 +95,14 @@ export function ranksOf(
   ofNodes: NodeRanks = cachedNodeRanksOf(context),
 ): Rank[] {
   const { index } = context.inventory;
-  const ifAny = (weight: number, nodes: Mask): RankTerm[] =>
-    isEmpty(nodes) ? [] : [rankTerm(context.inventory, weight, (mask) => mask.set(nodes))];
+  const ifAny = (weight: number, { domainCount, covered }: Partition): RankTerm[] =>
+    domainCount === 0 ? [] : [rankTerm(context.inventory, weight, (mask) => mask.set(covered))];
   return [
     { name: "resilience", terms: related.resilience },
-    { name: "hotSpare", terms: ifAny(preferHotSpares ? 1 : -1, index.byTrait(HOT_SPARE).covered) },
+    { name: "hotSpare", terms: ifAny(preferHotSpares ? 1 : -1, index.byTrait(HOT_SPARE)) },
     { name: "preference", terms: joinTerms(ofNodes.preference, related.preference) },
     { name: "locality", terms: ofNodes.locality },
-    { name: "unneededCards", terms: preferCardless ? ifAny(-1, index.byTrait(HAS_CARDS).covered) : [] },
+    { name: "unneededCards", terms: preferCardless ? ifAny(-1, index.byTrait(HAS_CARDS)) : [] },
   ];
 }
 

@@ -4,7 +4,7 @@ import { numaAt } from "../../engine/numa-fit.js";
 import type { Query } from "../../engine/query.js";
 import { type Assignment, inNumaDomain, NO_DEVICES } from "../../inventory/assignment.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import { forEachSlot, intersect, type Mask, setBit } from "../../inventory/mask.js";
+import { forEachSlot, intersect, type Mask, setBit, subtract } from "../../inventory/mask.js";
 import { keyJoiner } from "../../model/bounded-cache.js";
 import type { TierEntry } from "../../model/catalog.js";
 import type { Constraints, RelationTerm } from "../../model/constraints.js";
@@ -14,7 +14,8 @@ import { volumesOf } from "../../model/volumes.js";
 import { facesAdmission } from "../../rules/admission.js";
 import { RELATION_RULES } from "../../rules/index.js";
 import type { Confinement, RuleContext } from "../../rules/rule.js";
-import type { RuleCache } from "../../rules/rule-cache.js";
+import { type Extension, HOLDS_AS_IT_IS, type RuleCache } from "../../rules/rule-cache.js";
+import { inTiers } from "../../rules/traits.js";
 import type { EvaluationContext } from "../evaluation-context.js";
 import { searchCards } from "./card-search.js";
 import { chargeOfferings, keepBesideDaemons } from "./daemon-overhead.js";
@@ -37,6 +38,8 @@ export const ANYWHERE: Scope = {};
 
 const strataKey = keyJoiner();
 const suitableKey = keyJoiner();
+
+const extendStrata: Extension<Strata[]> = (byTier, slot, twin) => byTier.every((strata) => strata.extend(slot, twin));
 
 /** A request asks for a node for one part of one replica. It is valid only until the fleet changes. */
 export class Request implements RuleContext {
@@ -143,7 +146,7 @@ export class Request implements RuleContext {
   strata(tier: TierEntry, query: Query): Strata {
     const cardless = query.scorer.prefersCardless && !query.cards;
     const key = strataKey(this.suitabilityKey, cardless ? "/cardless" : "/any");
-    const byTier = this.cache.recall<Strata[]>(key) ?? this.cache.keep<Strata[]>(key, []);
+    const byTier = this.cache.recall(key, extendStrata) ?? this.cache.keep<Strata[]>(key, []);
     byTier[tier.index] ??= new Strata(key, tier, this.rankOptions(query));
     return byTier[tier.index];
   }
@@ -152,6 +155,16 @@ export class Request implements RuleContext {
   get suitable(): Mask {
     const key = suitableKey(this.suitabilityKey, "/suitable");
     return this.cache.recall<Mask>(key) ?? this.cache.keep(key, this.cache.charge(suitableNodes(this)));
+  }
+
+  /** These offerings of the tier pass the node rules. The caller must not write to the mask. */
+  suitableOfferings(tier: TierEntry): Mask {
+    const { inventory, cache } = this;
+    const key = `${this.suitabilityKey}/offerings ${tier.index}`;
+    const known = cache.recall<Mask>(key, HOLDS_AS_IT_IS);
+    if (known) return known;
+    const offerings = subtract(inTiers(inventory, [tier]), inventory.index.real);
+    return cache.keep(key, cache.charge(intersect(offerings, this.suitable)));
   }
 
   /** These nodes and offerings pass every rule, whatever their tier or free capacity. The caller must not write to it. */
@@ -165,23 +178,18 @@ export class Request implements RuleContext {
   narrow(mask: Mask): Mask {
     for (const rule of RELATION_RULES) rule.narrow(this, mask);
     if (this.inventory.offerings.length > 0) {
-      if (this.inventory.poolUsage.hasLimits) intersect(mask, this.withinLimits);
+      if (this.inventory.poolUsage.hasLimits) for (const slot of this.overLimits) setBit(mask, slot, false);
       keepBesideDaemons(this, mask);
     }
     this.scope.restrict?.(mask);
     return mask;
   }
 
-  /** This mask has every node, and the offerings that their pools' limits leave room for. */
-  private get withinLimits(): Mask {
-    const known = this.cache.recall<Mask>("limits");
-    if (known) return known;
-    const { index, offerings, poolUsage } = this.inventory;
-    const mask = index.inUse.slice();
-    for (let slot = 0; slot < offerings.length; slot++) {
-      if (poolUsage.allowance(offerings[slot].shape) === 0) setBit(mask, slot, false);
-    }
-    return this.cache.keep("limits", this.cache.charge(mask));
+  /** Their pools' limits leave no room for these offerings. */
+  private get overLimits(): readonly number[] {
+    const { offerings, poolUsage } = this.inventory;
+    const isOver = (slot: number): boolean => poolUsage.allowance(offerings[slot].shape) === 0;
+    return this.cache.recall<number[]>("limits") ?? this.cache.keep("limits", [...offerings.keys()].filter(isOver));
   }
 
   /** Clears from the mask the nodes that lack free capacity, and returns it. */

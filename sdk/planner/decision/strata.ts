@@ -1,7 +1,8 @@
 import type { Candidates } from "../../engine/engine.js";
-import { intersect, isEmpty, isSubset, type Mask, subtract, unite } from "../../inventory/mask.js";
+import { has, intersect, isEmpty, isSubset, type Mask, setBit, subtract, unite } from "../../inventory/mask.js";
 import type { TierEntry } from "../../model/catalog.js";
 import { NODE_RULES } from "../../rules/index.js";
+import { mayReadNames } from "../../rules/node-names.js";
 import type { RuleContext } from "../../rules/rule.js";
 import { keepExistingIn, modelTrait } from "../../rules/traits.js";
 import { keepBestRanked, nodeRanksOf, type RankOptions, ranksOf, UNRELATED } from "./ranking.js";
@@ -37,6 +38,7 @@ export class Strata {
   private readonly options: RankOptions;
   private readonly strata: Stratum[] = [];
   private complete = false;
+  private readsNames = false;
 
   constructor(key: string, tier: TierEntry, options: RankOptions) {
     this.key = key;
@@ -49,7 +51,19 @@ export class Strata {
     return this.strata.at(position);
   }
 
+  /** Puts a new node into the stratum of its twin. Returns false if the two may belong in different ones. */
+  extend(slot: number, twin: number): boolean {
+    if (this.readsNames) return false;
+    for (const stratum of this.strata) {
+      if (!has(stratum.mask, twin)) continue;
+      setBit(stratum.mask, slot);
+      stratum.buffer = undefined;
+    }
+    return true;
+  }
+
   private cut(context: RuleContext): void {
+    this.readsNames = context.inventory.offerings.length > 0 && mayReadNames(context);
     const { inventory, cache, constraints } = context;
     const mask = keepExistingIn(inventory, this.tier, suitableNodes(context));
     for (const stratum of this.strata) subtract(mask, stratum.mask);

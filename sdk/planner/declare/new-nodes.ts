@@ -1,20 +1,10 @@
 // A replica gets a new node only if no existing one takes it. So the alike replicas after it need no search of the
 // fleet: they fill that node, and then get another like it.
 import { fits } from "../../engine/fit.js";
-import type { Constraints } from "../../model/constraints.js";
 import type { Definition } from "../../model/definition.js";
-import { SHORT_HOST } from "../../model/selector.js";
-import { HOSTNAME } from "../../model/well-known-labels.js";
+import { mayReadNames } from "../../rules/node-names.js";
 import { Request, type Scope } from "../decision/request.js";
 import type { PlanBuilder } from "../plan-builder.js";
-
-/** A new node differs from its offering only in these labels. */
-const NAME_LABELS = ["node", "host", SHORT_HOST, HOSTNAME].map((label) => JSON.stringify(label));
-
-/** The key spells out all that node rules read. A false alarm costs only time. */
-function mayReadNames({ key, fields }: Constraints): boolean {
-  return fields.locality !== undefined || NAME_LABELS.some((label) => key.includes(label));
-}
 
 /**
  * Goes on from position `from`, after the replica before it has started on a node that was provisioned for it. It places
@@ -27,9 +17,10 @@ export function fillNewNodes(
   scope: Scope,
 ): number {
   const { evaluation, inventory } = builder;
-  const { parts, constraints, gangLabels } = definition;
+  const { parts, gangLabels } = definition;
   const isSingle = parts.length === 1 && gangLabels.length === 0;
-  if (!isSingle || evaluation.guide || evaluation.excluded.length > 0 || mayReadNames(constraints)) return from;
+  if (!isSingle || evaluation.guide || mayReadNames(new Request(evaluation, definition, replicas[from], parts[0])))
+    return from;
   const { shape, labels } = inventory.nodes.record(inventory.nodes.length - 1);
   const offering = inventory.offerings.findIndex((each) => each.shape === shape && each.labels === labels);
   for (let next = from; next < replicas.length; next++) {
