@@ -111,7 +111,7 @@ export class Definition {
   private readonly compiled: CompiledNeeds;
   /** Definitions that differ only in their ids and needs share this. */
   private readonly fieldsDigest: { hash: number | undefined };
-  private knownHash: number | undefined;
+  private knownHash: number | undefined = undefined;
 
   /**
    * `spec` must be a validated copy, which the user can no longer change. Given a `model` whose spec differs only in its
