@@ -11,6 +11,7 @@ import {
   failureDomainAt,
   failureDomains,
   runningRackWarnings,
+  traceRackWarnings,
 } from "../planner/failure-domains.js";
 import { lingeringNodeWarnings, type Outages } from "../planner/lingering-nodes.js";
 
@@ -73,6 +74,11 @@ export class FleetView {
   /** Names those of the workloads whose replicas may be placed on a node that is down. */
   toleratedDownNodeWarnings(workloads: Iterable<Definition>): Warning[] {
     return toleratedDownNodeWarnings(this.#inventory, workloads);
+  }
+
+  /** Warns of racks of one name, if a rule over racks bears on any of the workloads. */
+  traceRackWarnings(workloads: Iterable<Definition>): Warning[] {
+    return traceRackWarnings(this.#inventory, workloads);
   }
 
   runningWorkloads(): Definition[] {

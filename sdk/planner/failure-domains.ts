@@ -113,6 +113,16 @@ export function namesakeWarnings(inventory: Inventory, definitions: readonly Def
   return [{ code: "namesake-racks", message, unchecked: true, objects }];
 }
 
+/** A long trace is compiled as it is read, so this reads it only if some racks share a name. */
+export function traceRackWarnings(inventory: Inventory, trace: Iterable<Definition>): Warning[] {
+  if (repeatedRackNames(inventory).length === 0) return [];
+  for (const definition of trace) {
+    const warnings = namesakeWarnings(inventory, [definition]);
+    if (warnings.length > 0) return warnings;
+  }
+  return [];
+}
+
 /** An outage, a rebalance or a consolidation may displace any running workload. */
 export function runningRackWarnings(inventory: Inventory): Warning[] {
   return namesakeWarnings(inventory, inventory.running.definitions().filter(hasRackRule));

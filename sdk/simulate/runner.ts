@@ -91,9 +91,10 @@ export class Runner<Kind extends SimulationKind = SimulationKind> {
     const declared = workloads.definitions.length > 0 ? workloads.definitions : workloads.mix;
     // Only an outage places what runs already.
     const placed = config.kind === "failures" ? [...fleet.runningWorkloads(), ...workloads] : workloads;
-    if (warnOnce)
-      for (const warning of [...fleet.warningsFor(declared), ...fleet.toleratedDownNodeWarnings(placed)])
-        warnOnce(warning);
+    if (warnOnce) {
+      const ofRules = [...fleet.traceRackWarnings(workloads), ...fleet.toleratedDownNodeWarnings(placed)];
+      for (const warning of [...fleet.warningsFor(declared), ...ofRules]) warnOnce(warning);
+    }
     const inputs = { config, fleet, workloads, onWarning: warnOnce };
     const pairName = [setName, variant.name].filter((name) => name !== undefined).join(" on ") || undefined;
     const start = within(pairName, () => EXPERIMENTS[config.kind](inputs));

@@ -60,6 +60,13 @@ test.each([
   expect(heard).toMatchObject(WARNED);
 });
 
+test("a replay warns of a rule that only a later job of the same size states", async () => {
+  const heard = [];
+  const workloads = [cores("plain", 1, { duration: "1m" }), cores("w", 1, { duration: "1m", resilience: ["rack"] })];
+  await simulate({ kind: "replay", fleet: { nodes }, workloads, onWarning: (warning) => heard.push(warning) });
+  expect(heard).toMatchObject(WARNED);
+});
+
 const runningOnA = (rule) => ({ nodes, running: [cores("w", 1, { ...rule, ...onA })] });
 
 test.each([
