@@ -4,9 +4,10 @@ import type { TierEntry } from "../../model/catalog.js";
 import { RELATION_RULES } from "../../rules/index.js";
 import { sharedLabels } from "../../rules/resilience.js";
 import { keepExistingIn } from "../../rules/traits.js";
+import { keepBestRanked, valuesOf } from "./best-ranked.js";
 import { copiesAt } from "./copies.js";
 import { tiersToTry } from "./full-tiers.js";
-import { keepBestRanked, preferencesOf, type Rank, ranksOf, relationRanksOf, valuesOf } from "./ranking.js";
+import { preferencesOf, type Rank, ranksOf, relationRanksOf } from "./ranking.js";
 import type { Request } from "./request.js";
 
 /** Returns the best of candidates that may differ in rank, or -1 if none fits. It overwrites the mask. */

@@ -5,7 +5,8 @@ import { NODE_RULES } from "../../rules/index.js";
 import { mayReadNames } from "../../rules/node-names.js";
 import type { RuleContext } from "../../rules/rule.js";
 import { keepExistingIn, modelTrait } from "../../rules/traits.js";
-import { keepBestRanked, nodeRanksOf, type RankOptions, ranksOf, UNRELATED } from "./ranking.js";
+import { keepBestRanked } from "./best-ranked.js";
+import { nodeRanksOf, type RankOptions, ranksOf, UNRELATED } from "./ranking.js";
 
 /** Returns the nodes and offerings that pass every node rule, as a new mask. */
 export function suitableNodes(context: RuleContext): Mask {

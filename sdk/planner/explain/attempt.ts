@@ -10,7 +10,8 @@ import { put } from "../../model/dictionary.js";
 import { fromUnits, WHOLE_CARD } from "../../model/quantity.js";
 import type { Attempt, FilteredNode, Outcome, ScoredNode } from "../../model/results.js";
 import { existingInTiers } from "../../rules/traits.js";
-import { ranksOf, valuesOf } from "../decision/ranking.js";
+import { valuesOf } from "../decision/best-ranked.js";
+import { ranksOf } from "../decision/ranking.js";
 import { filterWithReasons, type Refused } from "../decision/refusals.js";
 import type { Request } from "../decision/request.js";
 

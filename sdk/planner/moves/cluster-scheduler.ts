@@ -2,8 +2,9 @@
 import { intersect, slotsOf } from "../../inventory/mask.js";
 import { shuffle } from "../../model/hash.js";
 import { existingInTiers } from "../../rules/traits.js";
+import { keepBestRanked } from "../decision/best-ranked.js";
 import { bestOf } from "../decision/cascade.js";
-import { keepBestRanked, type Rank, ranksOf } from "../decision/ranking.js";
+import { type Rank, ranksOf } from "../decision/ranking.js";
 import type { Request } from "../decision/request.js";
 import type { Guide } from "../evaluation-context.js";
 
