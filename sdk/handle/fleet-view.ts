@@ -130,6 +130,10 @@ export class FleetView {
     return !this.#inventory.running.byApart.isEmpty;
   }
 
+  definitionOf(workload: string): Definition | undefined {
+    return this.#inventory.running.get(workload)?.definition;
+  }
+
   isRunning(workload: string): boolean {
     return this.#inventory.running.get(workload) !== undefined;
   }

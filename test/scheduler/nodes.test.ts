@@ -189,3 +189,14 @@ test("a node can be added to a large fleet while jobs wait", async () => {
   await settle();
   expect(places()["many 300"]).toBe("late");
 });
+
+test("a job starts beside a daemon of the fleet, once another job has bought a node for that", async () => {
+  const agent = cores("agent", 1, { replicas: "all", daemon: true, require: { "fleetfit:tier": "cloud" } });
+  const world = stage({ nodes: [cores("own", 2)], daemons: [agent], ...poolOf(tier("cloud")) }, { provision });
+  world.submit(cores("follower", 1, { with: [{ workloads: { workload: "agent" } }] }));
+  await settle();
+  expect(world.places()).toEqual({});
+  world.submit(cores("large", 4));
+  await settle();
+  expect(world.places()).toEqual({ large: "p-cloud-0", follower: "p-cloud-0" });
+});

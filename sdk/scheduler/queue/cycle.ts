@@ -1,5 +1,6 @@
 // The scheduling cycle. It passes down the queue in order, and tries only the classes that something has happened for.
 import { type Blockers, EmptyFleet, type FleetState, type Placed } from "../../handle/index.js";
+import type { Definition } from "../../model/definition.js";
 import type { Placement, Provision, ReplicaRef } from "../../model/results.js";
 import { Backfill, type BackfillContext } from "./backfill.js";
 import { awaitsStoppingReplica, nextReplicas, nodesToRegain } from "./next-replicas.js";
@@ -239,6 +240,8 @@ export class SchedulingCycle<T> implements BackfillContext {
   private startDaemons(pass: Pass<T>, provisions: readonly Provision[]): void {
     const jobs = new Set<QueuedJob<T>>();
     for (const { node, daemons = [] } of provisions) {
+      // A daemon that is no job of the queue may still be the partner that a job waits for.
+      for (const id of daemons) this.waiting.replicaStarted(pass.state.definitionOf(id) as Definition);
       const bound = pass.state.replicasOn(node).filter(({ workload }) => daemons.includes(workload));
       for (const { job, replicas } of this.lossesOf(bound)) {
         pass.state.release(job.id, replicas[0], this.freedNodes);
