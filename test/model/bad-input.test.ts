@@ -86,6 +86,13 @@ test.each([
     "workloads",
     /need nothing/,
   ],
+  [
+    "a set of daemons that no node admits",
+    (fleet) => fleet.capacity(cores("w", 1, { replicas: "all", daemon: true, require: { zone: "none" } })),
+    "invalid-value",
+    "workloads",
+    /run on no node/,
+  ],
   ["an unknown node to update", (fleet) => fleet.updateNode("b", {}), "unknown-node", "id", /"b"/],
   ["an unknown node to remove", (fleet) => fleet.removeNode("b"), "unknown-node", "id", /"b"/],
   ["a negative replica", (fleet) => fleet.release("w", -1), "invalid-value", "replica", /0 or more/],

@@ -26,11 +26,13 @@ function takesSomething({ amounts, cards }: Demand): boolean {
   );
 }
 
-function needsNothing(): FleetfitError {
-  const problem =
-    "these workloads need nothing that runs out, so there is no end of copies; give them resources or a gpu";
+function endless(cause: string, fix: string): FleetfitError {
+  const problem = `${cause}, so there is no end of copies; ${fix}`;
   return new FleetfitError("invalid-value", problem, { segments: ["workloads"] });
 }
+
+const needsNothing = (): FleetfitError =>
+  endless("these workloads need nothing that runs out", "give them resources or a gpu");
 
 /** Says whether each replica only takes the same amounts of one node, so that dividing what is free counts them. */
 function isDivisible(request: Request): boolean {
@@ -72,6 +74,8 @@ function countByPlacing(evaluation: EvaluationContext, set: readonly Definition[
       const refused = builder.unplaced.at(-1);
       if (refused) return { copies, limitedBy: refused.reasons };
     }
+    if (builder.placements.length === 0)
+      throw endless("these workloads run on no node of this fleet", "check their selectors and tolerations");
     tasks += builder.placements.length;
     checkLimit(tasks, LIMITS.replicas, "tasks placed to count copies (make the set larger)", ["workloads"]);
     if (rounds)
