@@ -94,9 +94,10 @@ export function isOrderSensitive({ spec, constraints, relations }: Definition): 
   return !!relations && RELATION_RULES.some((rule) => rule.curedByPlacing === "any" && rule.fields.some(hasEntries));
 }
 
-/** Returns the topologies in which each domain can hold only one of the workload's replicas. */
+/** Returns the topologies in which each domain can hold only one of the workload's replicas, each once. */
 export function exclusiveTopologies(definition: Definition): string[] {
-  return definition.relations ? RELATION_RULES.flatMap((rule) => rule.exclusiveTopologies?.(definition) ?? []) : [];
+  if (!definition.relations) return [];
+  return [...new Set(RELATION_RULES.flatMap((rule) => rule.exclusiveTopologies?.(definition) ?? []))];
 }
 
 /** Returns the node labels that the request's relations read, each once. */

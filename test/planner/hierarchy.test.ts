@@ -122,3 +122,14 @@ test.each([
   expect(error.message).toMatch(message);
   expect(error.path).toMatch(/^gang\.topology/);
 });
+
+test("a label by which replicas keep apart twice over still supplies one for each value", () => {
+  const rackOf = (rack, hosts) =>
+    Array.from({ length: 2 * hosts }, (_, index) =>
+      cores(`${rack}-${index}`, 4, { labels: { host: rack + (index >> 1), rack, zone: "z" } }),
+    );
+  const apart = [{ app: "g" }, { workload: "g" }].map((workloads) => ({ workloads, topology: "host" }));
+  const gang = cores("g", 1, { labels: { app: "g" }, replicas: 3, gang: { topology: ["rack", "zone"] }, apart });
+  const plan = createFleet({ nodes: [...rackOf("small", 2), ...rackOf("large", 4)] }).plan(gang);
+  expect(leavesOf(nodesOf(plan))).toEqual(["large"]);
+});
