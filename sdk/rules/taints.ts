@@ -1,7 +1,8 @@
+import { isEmpty } from "../inventory/mask.js";
 import { memoize } from "../model/bounded-cache.js";
 import type { Shape, ShapeTaint } from "../model/shape.js";
 import { editWorkload, type Remedy } from "./remedy.js";
-import { type NodeContext, type NodeRule, type RankTerm, rankTerm } from "./rule.js";
+import { type NodeContext, type NodeRule, nodesIn, type RankTerm, rankTerm } from "./rule.js";
 import { marksDown } from "./traits.js";
 import { type TaintKind, Untolerated, untolerated } from "./untolerated.js";
 
@@ -29,7 +30,9 @@ export const taints: NodeRule<"tolerations"> = {
     for (const term of termsOf(context, "hard")) term.keepHigher(candidates);
   },
 
-  preferences: (context) => termsOf(context, "soft"),
+  // An explanation shows each rank that has a term, so a count that no node has must not make one.
+  preferences: (context) =>
+    termsOf(context, "soft").filter((term) => !isEmpty(nodesIn(term, context.inventory.index.inUse))),
 
   admissionOnly: true,
   // Tolerations only ever open more nodes.

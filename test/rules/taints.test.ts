@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { createFleet } from "../../sdk/index.js";
 import { takers } from "../support/builders.js";
 
 const nodes = [
@@ -20,4 +21,12 @@ test.each([
   [[{ operator: "Exists" }], ["plain", "evicting", "twice", "soft"]],
 ])("tolerating %j opens %j", (tolerations, expected) => {
   expect(takers({ nodes }, { id: "w", tolerations })).toEqual(expected);
+});
+
+test("a soft taint that has gone leaves no term in an explanation", () => {
+  const fleet = createFleet({ nodes: [...nodes, { id: "free" }] });
+  const terms = () => Object.keys(fleet.explain({ id: "w" }).attempts[0].scored[0].terms);
+  expect(terms()).toContain("preference");
+  fleet.removeNode("soft");
+  expect(terms()).not.toContain("preference");
 });
