@@ -49,3 +49,17 @@ export class ChangeLog {
     return count & (this.length - 1);
   }
 }
+
+/** A cursor remembers how far its owner has read a fleet's change log. */
+export class ChangeCursor {
+  private log: ChangeLog | undefined;
+  private count = 0;
+
+  /** Returns the slots that have changed since the last call, or undefined if any may have. */
+  advance(log: ChangeLog): number[] | undefined {
+    const slots = log === this.log ? log.slotsSince(this.count) : undefined;
+    this.log = log;
+    this.count = log.count;
+    return slots;
+  }
+}

@@ -5,6 +5,7 @@ import { type Partition, setBetweenByValue } from "./partition.js";
 /** In the partition by id, each slot is a domain of its own, which the node table already indexes. */
 export class IdPartition implements Partition {
   readonly covered: Mask;
+  readonly isPerNode = true;
   private readonly nodes: NodeTable;
 
   constructor(nodes: NodeTable, inUse: Mask) {

@@ -35,6 +35,8 @@ export interface Partition {
   /** Clears the nodes that have no value. */
   keepCovered(mask: Mask): void;
   readonly domainCount: number;
+  /** Whether each domain has one node, as hosts mostly do. That also holds for a label that no node has. */
+  readonly isPerNode: boolean;
   /** Counts the domains that have a member in the mask, which must hold only covered slots. */
   domainCountIn(mask: Mask): number;
   /** Returns the number of the node's domain, or -1. Numbers hold until a node is changed or removed. */
@@ -82,6 +84,7 @@ export class TraitPartition implements Partition {
   private readonly onlyMembers: number[] = [];
   private readonly freeNumbers: number[] = [];
   private readonly capacity: number;
+  private coveredCount = 0;
   private uncoveredCount = 0;
   /** This holds each slot's domain number. Only topologies need it, so it is built on first use. */
   private numbers: Int32Array | undefined;
@@ -101,6 +104,10 @@ export class TraitPartition implements Partition {
 
   get domainCount(): number {
     return this.domains.size;
+  }
+
+  get isPerNode(): boolean {
+    return this.domains.size === this.coveredCount;
   }
 
   values(): Iterable<string> {
@@ -139,8 +146,7 @@ export class TraitPartition implements Partition {
   }
 
   domainCountIn(mask: Mask): number {
-    const isEachAlone = countSlots(this.covered) === this.domains.size;
-    if (isEachAlone) return countSlots(mask);
+    if (this.isPerNode) return countSlots(mask);
     const outside = subtract(this.covered.slice(), mask);
     // The work is in proportion to the domains or to the nodes outside, whichever are fewer.
     if (this.domains.size < countSlots(outside))
@@ -207,6 +213,7 @@ export class TraitPartition implements Partition {
       return;
     }
     setBit(this.covered, slot);
+    this.coveredCount++;
     const domain = this.domains.get(value);
     const number = domain?.number ?? this.freeNumbers.pop() ?? this.byNumber.length;
     if (this.numbers) this.numbers[slot] = number;
@@ -239,6 +246,7 @@ export class TraitPartition implements Partition {
       return;
     }
     setBit(this.covered, slot, false);
+    this.coveredCount--;
     if (this.numbers) this.numbers[slot] = -1;
     if (this.integers) this.integers[slot] = Number.NaN;
     const domain = this.domains.get(value) as Domain;

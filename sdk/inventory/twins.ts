@@ -7,24 +7,25 @@ export class Twins {
   private readonly latest = new Map<number, number>();
   private removalsVersion = -1;
   /** The latest changes of the nodes each added a twin. This lists the older twin of each. */
-  private run: number[] = [];
+  private olderTwins: number[] = [];
   private nodesVersion = -1;
 
   /** Notes the node that has just been provisioned, and the inventory's versions after that. */
   add(offering: number, slot: number, nodesVersion: number, removalsVersion: number): void {
     if (removalsVersion !== this.removalsVersion) this.latest.clear();
     const twin = this.latest.get(offering);
-    // Any other change since the last node, such as a growth of every mask, ends the run.
-    if (twin === undefined || nodesVersion !== this.nodesVersion + 1) this.run = [];
-    else this.run.push(twin);
+    // Any other change since the last node, such as a growth of every mask, starts the list again.
+    if (twin === undefined || nodesVersion !== this.nodesVersion + 1) this.olderTwins = [];
+    else this.olderTwins.push(twin);
     this.latest.set(offering, slot);
     this.nodesVersion = nodesVersion;
     this.removalsVersion = removalsVersion;
   }
 
   /** If only twins were added between these two versions, returns the older twin of each, in the order of slots. */
-  between(before: number, now: number): number[] | undefined {
+  addedBetween(before: number, now: number): number[] | undefined {
     const added = now - before;
-    return now === this.nodesVersion && added <= this.run.length ? this.run.slice(this.run.length - added) : undefined;
+    const first = this.olderTwins.length - added;
+    return now === this.nodesVersion && first >= 0 ? this.olderTwins.slice(first) : undefined;
   }
 }

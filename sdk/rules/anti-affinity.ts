@@ -1,5 +1,5 @@
 import { selects } from "../inventory/label-index.js";
-import { countSlots, type Mask } from "../inventory/mask.js";
+import type { Mask } from "../inventory/mask.js";
 import type { RelationTerm } from "../model/constraints.js";
 import type { Definition } from "../model/definition.js";
 import { matching, type Population } from "./population.js";
@@ -67,10 +67,7 @@ export const antiAffinity: RelationRule<"apart" | "labels"> = {
     termsOf(other).some((term) => sameTermIn(repelledBy, term)) ||
     termsOf(definition).some(({ workloads }) => selects(workloads, other)),
   isLocal: (context) =>
-    termsAbout(context).every(({ hard, topology }) => {
-      const domains = hard && context.inventory.index.byLabel(topology);
-      return !domains || domains.domainCount === countSlots(domains.covered);
-    }),
+    termsAbout(context).every(({ hard, topology }) => !hard || context.inventory.index.byLabel(topology).isPerNode),
   obstructors: ({ inventory: { running }, definition, repelledBy }) => [
     ...repelledBy.map((term) => running.byApart.ownersOf(term)),
     ...termsOf(definition).map(({ workloads }) => running.byLabels.candidates(workloads)),

@@ -36,7 +36,7 @@ interface Entry<T> {
 export type Extension<T> = (value: T, slot: number, twin: number) => boolean;
 
 /** This is for a value that says nothing of real nodes, or that follows the change log by itself. */
-export const HOLDS_AS_IT_IS: Extension<unknown> = () => true;
+export const keepUnchanged: Extension<unknown> = () => true;
 
 function findVariant(
   variants: readonly DomainCounts[],
@@ -83,12 +83,12 @@ export class RuleCache {
   recall<T>(key: string, extend?: Extension<T>): T | undefined {
     const { nodesVersion, twins, nodes } = this.inventory;
     if (this.nodesVersion !== nodesVersion) {
-      if (!twins.between(this.nodesVersion, nodesVersion)) this.byNodes.clear();
+      if (!twins.addedBetween(this.nodesVersion, nodesVersion)) this.byNodes.clear();
       this.nodesVersion = nodesVersion;
     }
     const entry = this.byNodes.get(key) as Entry<T> | undefined;
     if (!entry || entry.nodesVersion === nodesVersion) return entry?.value;
-    const older = extend && twins.between(entry.nodesVersion, nodesVersion);
+    const older = extend && twins.addedBetween(entry.nodesVersion, nodesVersion);
     const isExtended = older?.every((twin, index) => extend?.(entry.value, nodes.length - older.length + index, twin));
     entry.nodesVersion = isExtended ? nodesVersion : Number.NEGATIVE_INFINITY;
     return isExtended ? entry.value : undefined;

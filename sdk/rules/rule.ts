@@ -134,7 +134,7 @@ export interface RelationRule<Field extends RelationField = RelationField> exten
   readonly curedByEvicting?: (context: RuleContext, other: Definition) => boolean;
   /** Whether each node's verdict on the request depends only on what runs there, and no eviction can make it a refusal. */
   readonly isLocal?: (context: RuleContext) => boolean;
-  /** Lists the running workloads that evicting may cure it of, and perhaps more. A rule that is always local needs none. */
+  /** Lists the running workloads for which `curedByEvicting` holds, and perhaps more. A rule that is always local needs none. */
   readonly obstructors?: (context: RuleContext) => Iterable<ActiveWorkload>[];
   /** Whether the workload needs a replica of `other` near it. A rule that has this may be broken between two moves. */
   readonly needsPartner?: (definition: Definition, other: Definition) => boolean;

@@ -1,4 +1,4 @@
-import type { Columns } from "../../inventory/columns.js";
+import { ChangeCursor } from "../../inventory/change-log.js";
 import type { Mask } from "../../inventory/mask.js";
 import type { Query } from "../query.js";
 import type { ShardRequest } from "./protocol.js";
@@ -18,17 +18,14 @@ export interface ShardScans {
 
 /** Writes the requests for one `ShardScanner`. It tracks the columns that the scanner has, and sends only changes. */
 export class ShardEncoder {
-  private columns: Columns | undefined;
   private readonly sent = new Set<number>();
-  private changeCount = 0;
+  private readonly cursor = new ChangeCursor();
 
   encode({ scans, start, end }: ShardScans): ShardRequest {
     const { columns, blockShift } = scans[0].query;
     const { f32 } = columns.arena;
-    const changed = columns === this.columns ? columns.changes.slotsSince(this.changeCount) : undefined;
+    const changed = this.cursor.advance(columns.changes);
     if (!changed) this.sent.clear();
-    this.columns = columns;
-    this.changeCount = columns.changes.count;
     const changedSlots = Int32Array.from(
       changed?.filter((slot) => slot >= start && slot < end) ?? [],
       (slot) => slot - start,

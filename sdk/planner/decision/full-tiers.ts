@@ -1,10 +1,10 @@
 // A search of one tier costs several passes over a mask of the whole fleet. So where the tiers are many, one pass over
 // the nodes finds those that have no room, and alike requests skip them until something changes there.
-import type { ChangeLog } from "../../inventory/change-log.js";
+import { ChangeCursor } from "../../inventory/change-log.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import type { Mask } from "../../inventory/mask.js";
 import type { TierEntry } from "../../model/catalog.js";
-import { HOLDS_AS_IT_IS } from "../../rules/rule-cache.js";
+import { keepUnchanged } from "../../rules/rule-cache.js";
 import { hasNodeIn } from "../../rules/traits.js";
 import type { Request } from "./request.js";
 
@@ -17,26 +17,23 @@ const MISSES_BEFORE_A_PASS = 3;
 class FullTiers {
   /** This has a 1 at the index of each tier that is known to be full. */
   readonly marks: Uint8Array;
-  private changes: ChangeLog | undefined;
-  private changeCount = 0;
+  private readonly cursor = new ChangeCursor();
 
   constructor(tierCount: number) {
     this.marks = new Uint8Array(tierCount);
   }
 
   catchUp({ columns: { changes }, nodes }: Inventory): void {
-    const changed = changes === this.changes ? changes.slotsSince(this.changeCount) : undefined;
+    const changed = this.cursor.advance(changes);
     if (changed) for (const slot of changed) this.marks[nodes.shape(slot).tier.index] = 0;
     else this.marks.fill(0);
-    this.changes = changes;
-    this.changeCount = changes.count;
   }
 }
 
 function fullTiersOf({ inventory, cache, suitabilityKey, part }: Request): Uint8Array {
   const key = `${suitabilityKey}\0${part.demand.key}/full tiers`;
   const { length } = inventory.catalog.tiers;
-  const full = cache.recall<FullTiers>(key, HOLDS_AS_IT_IS) ?? cache.keep(key, new FullTiers(length), length);
+  const full = cache.recall<FullTiers>(key, keepUnchanged) ?? cache.keep(key, new FullTiers(length), length);
   full.catchUp(inventory);
   return full.marks;
 }

@@ -1,5 +1,5 @@
 // Why nodes do not take a request. The rules and the fit test that decide also give the reasons.
-import type { ChangeLog } from "../../inventory/change-log.js";
+import { ChangeCursor, type ChangeLog } from "../../inventory/change-log.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { countSlots, has, intersect, isSubset, type Mask, setBit, subtract, unite } from "../../inventory/mask.js";
 import { BoundedCache } from "../../model/bounded-cache.js";
@@ -165,8 +165,7 @@ const SCREENING_BYTES = 4 * 2 ** 20;
 class Screenings {
   private readonly byKey = new BoundedCache<string, Screening>({ limit: SCREENING_BYTES });
   private readonly watched: Mask;
-  private changes: ChangeLog | undefined;
-  private changeCount = 0;
+  private readonly cursor = new ChangeCursor();
 
   constructor(inventory: Inventory) {
     this.watched = inventory.emptyMask();
@@ -183,9 +182,7 @@ class Screenings {
   }
 
   private catchUp(changes: ChangeLog): void {
-    const changed = changes === this.changes ? changes.slotsSince(this.changeCount) : undefined;
-    this.changes = changes;
-    this.changeCount = changes.count;
+    const changed = this.cursor.advance(changes);
     if (changed?.every((slot) => !has(this.watched, slot))) return;
     this.byKey.clear();
     this.watched.fill(0);

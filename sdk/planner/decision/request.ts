@@ -14,7 +14,7 @@ import { volumesOf } from "../../model/volumes.js";
 import { facesAdmission } from "../../rules/admission.js";
 import { RELATION_RULES } from "../../rules/index.js";
 import type { Confinement, RuleContext } from "../../rules/rule.js";
-import { type Extension, HOLDS_AS_IT_IS, type RuleCache } from "../../rules/rule-cache.js";
+import { type Extension, keepUnchanged, type RuleCache } from "../../rules/rule-cache.js";
 import { inTiers } from "../../rules/traits.js";
 import type { EvaluationContext } from "../evaluation-context.js";
 import { searchCards } from "./card-search.js";
@@ -161,7 +161,7 @@ export class Request implements RuleContext {
   suitableOfferings(tier: TierEntry): Mask {
     const { inventory, cache } = this;
     const key = `${this.suitabilityKey}/offerings ${tier.index}`;
-    const known = cache.recall<Mask>(key, HOLDS_AS_IT_IS);
+    const known = cache.recall<Mask>(key, keepUnchanged);
     if (known) return known;
     const offerings = subtract(inTiers(inventory, [tier]), inventory.index.real);
     return cache.keep(key, cache.charge(intersect(offerings, this.suitable)));

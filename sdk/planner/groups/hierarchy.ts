@@ -1,6 +1,6 @@
 // Places a gang in as few domains of its levels as it can. Counting chooses the domains, and the ordinary search then
 // places the replicas in them. So a wrong count can cost another trial, but cannot make a plan wrong.
-import { countSlots, has, intersect, isEmpty, type Mask, setBit, subtract, unite } from "../../inventory/mask.js";
+import { has, intersect, isEmpty, type Mask, setBit, subtract, unite } from "../../inventory/mask.js";
 import type { Definition } from "../../model/definition.js";
 import type { NearestDomain } from "../../model/results.js";
 import { exclusiveTopologies } from "../../rules/index.js";
@@ -101,10 +101,12 @@ export class Hierarchy {
     const spares = evaluation.options.preferHotSpares
       ? inventory.emptyMask()
       : inventory.index.byTrait(HOT_SPARE).covered;
+    // Each stage adds to the nodes of the one before.
     const kinds = [inventory.emptyMask(), subtract(real.slice(), spares), real, inUse];
     const rank = Math.floor(stage / 3);
-    const reached = intersect(intersect(inTiers(inventory, [tiers[rank]]), kinds[(stage % 3) + 1]), candidates);
-    if (isEmpty(subtract(reached.slice(), kinds[stage % 3]))) return undefined;
+    const [before, after] = kinds.slice(stage % 3);
+    const reached = intersect(intersect(inTiers(inventory, [tiers[rank]]), after), candidates);
+    if (isEmpty(subtract(reached.slice(), before))) return undefined;
     return unite(reached, intersect(inTiers(inventory, tiers.slice(0, rank)), candidates));
   }
 
@@ -114,6 +116,8 @@ export class Hierarchy {
     const { inventory, definition, part } = request;
     const query = request.query();
     const exclusive = exclusiveTopologies(definition).map((label) => [label, inventory.index.byLabel(label)] as const);
+    // What a node supplies depends on the nodes before it, unless each has a value of its own.
+    const isPerNode = exclusive.every(([, domains]) => domains.isPerNode);
     const seen = new Set<string>();
     const supplyAt = (slot: number): number => {
       let copies = Math.min(copiesAt(query, slot), MAX_SUPPLY);
@@ -121,15 +125,13 @@ export class Hierarchy {
         const value = domains.valueAt(slot);
         if (value === undefined) continue;
         const key = `${label}\0${value}`;
-        copies = !isLocal && seen.has(key) ? 0 : Math.min(copies, this.supplyPerReplica);
+        copies = !isPerNode && seen.has(key) ? 0 : Math.min(copies, this.supplyPerReplica);
         seen.add(key);
       }
       return Math.min(nodesAt(request, slot) * copies, MAX_SUPPLY);
     };
-    // What a node supplies depends on the nodes before it, unless each has a value of its own.
-    const isLocal = exclusive.every(([, { domainCount, covered }]) => domainCount === countSlots(covered));
     const key = part.demand.key + exclusive.map(([label]) => `\0${this.supplyPerReplica} ${label}`).join("");
-    return Supplies.of(request, levels, mask, { key: isLocal ? key : undefined, supplyAt });
+    return Supplies.of(request, levels, mask, { key: isPerNode ? key : undefined, supplyAt });
   }
 
   private treeOf(levels: readonly string[], mask: Mask): DomainTree {

@@ -1,6 +1,6 @@
 // Sums, for each domain of some nested levels, what the nodes of a mask supply. The sums are kept from one gang to the
 // next, so a gang like a recent one counts only the nodes that have changed since.
-import type { ChangeLog } from "../../inventory/change-log.js";
+import { ChangeCursor } from "../../inventory/change-log.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { forEachSlot, has, type Mask, subtract, unite } from "../../inventory/mask.js";
 import type { RuleContext } from "../../rules/rule.js";
@@ -48,8 +48,7 @@ export class Supplies {
   private readonly marked: Mask;
   private readonly mask: Mask;
   private key: string | undefined;
-  private changes: ChangeLog | undefined;
-  private changeCount = 0;
+  private readonly cursor = new ChangeCursor();
 
   private constructor(inventory: Inventory, levels: readonly string[]) {
     this.inventory = inventory;
@@ -127,17 +126,16 @@ export class Supplies {
   sufficient(need: number): Mask {
     const domains = this.inventory.index.byLabel(this.levels[0]);
     for (const leaf of this.leaves) {
-      if (leaf.supply >= need === leaf.isMarked || leaf.value === undefined) continue;
-      leaf.isMarked = !leaf.isMarked;
+      const suffices = leaf.supply >= need;
+      if (suffices === leaf.isMarked || leaf.value === undefined) continue;
+      leaf.isMarked = suffices;
       domains.markDomain(domains.domainAt(leaf.slots[0]), this.marked, leaf.isMarked);
     }
     return this.marked;
   }
 
   private catchUp(mask: Mask, { key, supplyAt }: Measure): void {
-    const { changes } = this.inventory.columns;
-    const isAlike = key !== undefined && key === this.key && changes === this.changes;
-    const changed = isAlike ? changes.slotsSince(this.changeCount) : undefined;
+    const changed = this.cursor.advance(this.inventory.columns.changes);
     const count = (slot: number): void => {
       const supply = has(mask, slot) ? supplyAt(slot) : 0;
       const change = supply - this.bySlot[slot];
@@ -148,7 +146,7 @@ export class Supplies {
         if (hasMoved) domain.first = undefined;
       }
     };
-    if (changed) {
+    if (changed && key !== undefined && key === this.key) {
       changed.forEach(count);
       forEachSlot(unite(subtract(mask.slice(), this.mask), subtract(this.mask.slice(), mask)), count);
     } else {
@@ -158,8 +156,6 @@ export class Supplies {
     }
     this.mask.set(mask);
     this.key = key;
-    this.changes = changes;
-    this.changeCount = changes.count;
   }
 }
 

@@ -11,7 +11,8 @@ import { domainsInUse } from "../groups/near-gang.js";
 import { tasksOf, whileDetached } from "./detach.js";
 
 function bonusAt(terms: readonly MaskTerm[], slot: number): number {
-  return terms.reduce((sum, { weight, higher }) => sum + (has(higher, slot) === weight > 0 ? weight : 0), 0);
+  const isInTerm = ({ weight, higher }: MaskTerm): boolean => (weight < 0 ? !has(higher, slot) : has(higher, slot));
+  return terms.reduce((sum, term) => sum + (isInTerm(term) ? term.weight : 0), 0);
 }
 
 /** A pool that the workload does not list ranks after all those that it does. */

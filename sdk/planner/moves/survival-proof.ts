@@ -3,7 +3,7 @@
 // replicas together, one is left whatever the policy picks.
 import type { Inventory } from "../../inventory/inventory.js";
 import { countSlots, forEachSlot, intersect, type Mask } from "../../inventory/mask.js";
-import { BoundedCache, memoize } from "../../model/bounded-cache.js";
+import { BoundedCache } from "../../model/bounded-cache.js";
 import type { TierEntry } from "../../model/catalog.js";
 import type { Definition } from "../../model/definition.js";
 import { MONOTONE_RULES } from "../../rules/index.js";
@@ -131,9 +131,7 @@ export class SurvivalProof {
     return occupied.length < domains.domainCount ? 0 : occupied.reduce((a, b) => Math.min(a, b));
   }
 
-  /** Says whether each domain has one node. That holds for a label that no node has. */
-  private readonly isPerNode = memoize((topology: string): boolean => {
-    const { domainCount, covered } = this.inventory.index.byLabel(topology);
-    return domainCount === countSlots(covered);
-  });
+  private isPerNode(topology: string): boolean {
+    return this.inventory.index.byLabel(topology).isPerNode;
+  }
 }

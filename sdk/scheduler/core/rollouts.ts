@@ -224,10 +224,7 @@ export class Rollouts {
     return isMoving ? undefined : refusal;
   }
 
-  /**
-   * Starts successors for the first of these replicas, and returns how many. Each dry run binds all that is nominated
-   * already, so one for each replica of a large surge would be quadratic.
-   */
+  /** Starts successors for the first of these replicas, and returns how many. A batch takes only one dry run. */
   private surgeInBatches(job: Job, replicas: readonly number[], now: number): number {
     let started = 0;
     for (let size = replicas.length; size > 1; size = Math.min(size, replicas.length - started)) {
