@@ -60,7 +60,7 @@ const ofManySizes = (count: number): Workload[] =>
 /** Each urgent replica evicts one of the `size` replicas that fill the node. */
 function onOneNode(victims: (size: number) => Workload[], sections?: FleetDocument): Case {
   return (size) => {
-    const fleet = createFleet({ nodes: [{ id: "large", resources: { cpu: 6 * size } }], ...sections });
+    const fleet = createFleet({ nodes: [{ id: "large", resources: { cpu: 6 * size, memory: "1Ti" } }], ...sections });
     return planning(filled(fleet, victims(size)), urgent(size));
   };
 }
@@ -102,6 +102,9 @@ function spreadOut(size: number, workloadsPerNode: number): Fleet {
 const CASES: Record<string, Case> = {
   "preempting on one node, where each victim is a workload": onOneNode((size) =>
     workloads(size, "low", () => SIX_CORES),
+  ),
+  "preempting on one node, where each victim has a size of its own": onOneNode((size) =>
+    ofManySizes(size).map((each, index) => ({ ...each, id: `low-${index}`, priority: 0 })),
   ),
   "preempting on one node, beyond a budget": onOneNode(oneVictim(SIX_CORES), {
     budgets: [{ name: "low", workloads: { workload: "low" }, maxUnavailable: 1 }],
@@ -147,6 +150,33 @@ const CASES: Record<string, Case> = {
     const labels = { app: "urgent" };
     const batch = ofManySizes(size).map((each) => ({ ...each, labels, apart: [{ workloads: labels }] }));
     return planning(fullFleet(size), batch);
+  },
+  "preemptors that keep out of the racks of some victims": (size) => {
+    const running = workloads(2 * size, "low", () => ({ replicas: 4, resources: { cpu: 4 } }));
+    const labelled = running.map((each, index) => ({ ...each, labels: { noisy: index % 64 < 2 ? "yes" : "no" } }));
+    const apart = [{ workloads: { noisy: "yes" }, topology: "rack" }];
+    const batch = ofManySizes(size / 2).map((each) => ({ ...each, apart }));
+    return planning(filled(fleetOf(size), labelled), batch);
+  },
+  "preemptors of many sizes that want whole cards or shares": (size) => {
+    const nodes = [{ id: "node", count: size, resources: { cpu: 96, memory: "1Ti" }, gpus: [{ count: 4 }] }];
+    const running = times(8 * size, (index) => ({ id: `low-${index}`, priority: index % 3, gpu: { share: 0.4 } }));
+    const batch = ofManySizes(size).map((each, index) => ({
+      ...each,
+      priority: 3,
+      gpu: index % 2 === 0 ? { count: 1 } : { share: 0.7 },
+    }));
+    return planning(filled(createFleet({ nodes }), running), batch);
+  },
+  "many gangs preempt, and most racks are too full of their betters": (size) => {
+    const running = workloads(2 * size, "low", () => ({ replicas: 4, resources: { cpu: 4 } }));
+    const isYielding = (index: number): boolean => index % 128 < 32 || index % 32 >= 30;
+    const ranked = running.map((each, index) => ({ ...each, priority: isYielding(index) ? 0 : 2 }));
+    const gang = { replicas: 16, priority: 1, gang: { topology: "rack" }, ...SIX_CORES };
+    const batch = workloads(size / 20, "gang", () => gang);
+    const fleet = fleetOf(size);
+    for (const workload of ranked) fleet.place(workload);
+    return planning(fleet, batch);
   },
   "preemptors whose host port is held on every node": (size) => {
     const ports = [{ port: 80 }];

@@ -146,7 +146,8 @@ export function viableWithEvictions(request: Request, replicas: number, topology
   // An offering's daemons are only tentative, but on a new node they could be evicted too.
   const copies = (slot: number): number =>
     load && slot >= inventory.offerings.length ? load.copiesBound(request, query, slot) : copiesIfEmpty(request, slot);
-  domains.require(replicas, suitable, copies, load ? undefined : `empty ${request.part.demand.key}`);
+  const evicted = load ? `load ${load.id} below ${definition.priority}` : "empty";
+  domains.require(replicas, suitable, copies, `${evicted} ${request.part.demand.key}`);
   for (const exclusive of exclusiveTopologies(definition)) domains.requireDistinct(replicas, suitable, exclusive);
   return domains.viable;
 }

@@ -2,7 +2,7 @@
 //
 // Each node has a cost in a tree, which is at most its true cost. The cheapest is made more exact, first from its own
 // tasks and then by a dry run, until an exact cost comes first. So most nodes never get a dry run.
-import { forEachSlot, has, intersect, type Mask, overlaps, setBit } from "../../inventory/mask.js";
+import { forEachSlot, has, intersect, isEmpty, type Mask, overlaps, setBit } from "../../inventory/mask.js";
 import type { Request } from "../decision/request.js";
 import { isObstructedAt, type PreemptionCost } from "./cost.js";
 import { BELOW_ANY_COST, type Branch, CostTree } from "./cost-tree.js";
@@ -10,13 +10,23 @@ import type { EvictableLoad } from "./evictable.js";
 import type { Need } from "./gauge.js";
 import { areLooseBoundsCheap, looseBound } from "./loose-bounds.js";
 import { needsOf, nodeBound, type Region } from "./region.js";
-import { haveSameRelations, type Obstructions, type Standing, standingOf } from "./relations.js";
+import {
+  haveSameRelations,
+  nodesNear,
+  type Obstructions,
+  repulsionBound,
+  type Standing,
+  standingOf,
+} from "./relations.js";
 import { cheapestVictims, type Victims } from "./victims.js";
 
 export interface Nomination {
   readonly slot: number;
   readonly victims: Victims;
 }
+
+/** On a node with more kinds of replica than this, a dry run is quicker than a roster. */
+const MAX_TO_LIST = 256;
 
 const UNRELATED: Partial<Standing> = {};
 
@@ -64,6 +74,11 @@ export class Candidates {
     if (entangled) this.forget(this.contestedRuns, entangled);
     this.takesLooseBounds ??= areLooseBoundsCheap(preemptor, eligible ?? preemptor.suitable);
     const tried = new Map<number, Victims | undefined>();
+    const hasBudgets = preemptor.inventory.catalog.budgets.length > 0;
+    // The load must watch every gang and budget that bore on a cost, unless the node wins and so is about to change.
+    const watch = (slot: number): unknown =>
+      load.rosterAt(slot, hasBudgets ? undefined : tried.get(slot)?.highestPriority);
+    const unwatched: number[] = [];
     let nomination: Nomination | undefined;
     tree.search(eligible, (leaf, hasRivals) => {
       const { slot } = leaf;
@@ -73,18 +88,25 @@ export class Candidates {
         return true;
       }
       load.tighten(slot);
-      if (hasRivals && this.refine(leaf)) return false;
+      const crowd = load.crowds.at(preemptor, slot);
+      const isLong = crowd !== undefined && crowd.variety > MAX_TO_LIST;
+      if (hasRivals && !isLong && this.refine(leaf)) return false;
       const isContested = contested !== undefined && has(contested, slot);
-      const victims = cheapestVictims(preemptor, slot, load.crowds.at(preemptor, slot), isContested);
+      if (isContested && hasRivals && leaf.raiseTo(repulsionBound(preemptor, slot))) {
+        setBit(this.contestedRuns, slot);
+        return false;
+      }
+      const victims = cheapestVictims(preemptor, slot, crowd, isContested);
       tried.set(slot, victims);
       if (isContested && !victims && !isObstructedAt(preemptor, slot)) setBit(obstructions.clear, slot);
       setBit(this.contestedRuns, slot, isContested);
       setBit(this.uncontestedRuns, slot, !isContested);
-      // The load must watch every gang and budget that bore on the choice.
-      load.rosterAt(slot, preemptor.inventory.catalog.budgets.length > 0 ? undefined : victims?.highestPriority);
+      if (!isLong) watch(slot);
+      else if (hasBudgets || crowd.hasHadGangs) unwatched.push(slot);
       leaf.setCost(victims);
       return false;
     });
+    for (const slot of unwatched) if (slot !== nomination?.slot) watch(slot);
     if (entangled) this.forget(this.contestedRuns, entangled);
     load.skipDryRuns();
     return nomination;
@@ -125,6 +147,10 @@ export class Candidates {
     if (hasFewerVictims && preemptor.inventory.catalog.budgets.length > 0) this.forget(this.uncontestedRuns);
     if (hasFewerVictims || !haveSameRelations(preemptor, this.preemptor)) this.forget(this.contestedRuns);
     this.preemptor = preemptor;
-    while (this.changesRead < changed.length) this.tree.reset(changed[this.changesRead++]);
+    const slots = changed.slice(this.changesRead);
+    this.changesRead = changed.length;
+    for (const slot of slots) this.tree.reset(slot);
+    if (preemptor.isRelated && !isEmpty(this.contestedRuns))
+      this.forget(this.contestedRuns, nodesNear(preemptor, slots));
   }
 }

@@ -4,9 +4,14 @@ import type { Inventory } from "../../inventory/inventory.js";
 import { RECENT_EVENTS } from "../../inventory/running.js";
 import type { Request } from "../decision/request.js";
 import { isEvictable } from "./cost.js";
+import { Lineup } from "./lineup.js";
 
 /** Fewer evictable tasks than this are quicker to look through than to keep in classes. */
 export const MIN_CROWD = 128;
+
+function evictableAt(preemptor: Request, slot: number): Binding[] {
+  return preemptor.inventory.nodes.bindings(slot).filter((task) => isEvictable(task, preemptor));
+}
 
 /** A crowd has one node's evictable tasks. */
 export class Crowd {
@@ -17,9 +22,23 @@ export class Crowd {
   readonly classes = new Map<string, Binding[]>();
   /** These tasks may hold cards, or belong to a replica that spans nodes. */
   readonly others = new Set<Binding>();
+  hasHadGangs = false;
+  private lineup: Lineup | undefined;
+
+  /** To list the crowd takes at least this many steps. */
+  get variety(): number {
+    return this.classes.size + this.others.size;
+  }
+
+  lineUp(preemptor: Request, slot: number): Lineup {
+    this.lineup ??= new Lineup(evictableAt(preemptor, slot));
+    return this.lineup;
+  }
 
   update(inventory: Inventory, task: Binding, isPresent: boolean): void {
     const { id, parts, priority, spec, tasks } = task.definition;
+    if (!this.lineup?.update(task, isPresent)) this.lineup = undefined;
+    if (spec.gang) this.hasHadGangs = true;
     const { demand } = parts[0];
     if (parts.length > 1 || demand.cards.length > 0 || demand.onCards) {
       if (isPresent) this.others.add(task);
@@ -57,8 +76,8 @@ export class Crowds {
     if (preemptor.evaluation.relocates) return;
     this.catchUp(preemptor);
     const crowd = new Crowd();
-    const tasks = preemptor.inventory.nodes.bindings(slot).filter((task) => isEvictable(task, preemptor));
-    for (const task of tasks.sort(compareBindings)) crowd.update(preemptor.inventory, task, true);
+    for (const task of evictableAt(preemptor, slot).sort(compareBindings))
+      crowd.update(preemptor.inventory, task, true);
     this.bySlot.set(slot, crowd);
   }
 

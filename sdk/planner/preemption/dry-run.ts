@@ -12,9 +12,13 @@ import type { Request } from "../decision/request.js";
 import { budgetViolations } from "../disruption.js";
 import { freedBy, isEvictable, priorityAsVictim } from "./cost.js";
 import type { Crowd } from "./crowds.js";
+import { freedByOne } from "./stairs.js";
 
 /** With up to this many potential victims, every subset of them is considered. */
 export const MAX_FOR_EXACT_SEARCH = 12;
+
+/** A crowd of fewer classes than this is quicker to thin than to pass over. */
+const MIN_VARIETY = 32;
 
 /** A potential victim is a replica that has a task on the node and that the preemptor may evict. */
 export interface PotentialVictim {
@@ -108,7 +112,9 @@ export class PreemptionDryRun {
         : Number.POSITIVE_INFINITY,
     );
     const { crowd } = options;
-    this.unlisted = crowd ? thinned(preemptor, slot, crowd, options) : this.inventory.nodes.bindings(slot);
+    this.unlisted = crowd
+      ? (this.shortlist(crowd, options) ?? thinned(preemptor, slot, crowd, options))
+      : this.inventory.nodes.bindings(slot);
   }
 
   allVictims(): readonly PotentialVictim[] {
@@ -195,6 +201,18 @@ export class PreemptionDryRun {
       else for (let index = 0; index < frees.length; index++) surplus[index] -= frees[index];
     }
     return needed;
+  }
+
+  /** Returns a few tasks among which the same victims are chosen as among all, if only room decides that. */
+  private shortlist(crowd: Crowd, { isContested, fillsBudgets }: DryRunOptions): Binding[] | undefined {
+    if (isContested || fillsBudgets || crowd.variety < MIN_VARIETY) return undefined;
+    const { preemptor, shortTerms, missing } = this;
+    const isEnough = (tasks: Binding[]): boolean =>
+      tasks.every((task) => isEvictable(task, preemptor)) &&
+      shortTerms.every((term, index) => freedByOne({ tasks }, term) >= missing[index]) &&
+      (this.sumsDecide([]) || this.fitsAfterUnbinding(tasks));
+    const lineup = crowd.lineUp(preemptor, this.slot);
+    return lineup.shortlist(shortTerms, missing, MAX_FOR_EXACT_SEARCH + 1, isEnough);
   }
 
   private listUpTo(limit: number): readonly PotentialVictim[] {

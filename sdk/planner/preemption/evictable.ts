@@ -8,6 +8,7 @@ import type { Request } from "../decision/request.js";
 import { watchBudgets } from "../disruption.js";
 import type { PlanBuilder } from "../plan-builder.js";
 import { Allowances } from "./allowances.js";
+import { cardStairsOf } from "./card-stairs.js";
 import { isEvictable, priorityAsVictim, priorityLimitOf } from "./cost.js";
 import { Crowds, MIN_CROWD } from "./crowds.js";
 import { Gauge } from "./gauge.js";
@@ -25,11 +26,14 @@ export interface Roster extends Listing {
 
 const EVERY_PRIORITY = Number.POSITIVE_INFINITY;
 
+let loadCount = 0;
+
 /**
  * A load serves the preemptors of one plan, whatever their sizes, for as long as their priorities do not rise. So its
  * rosters may list replicas that the present preemptor cannot evict, but lack none that it can.
  */
 export class EvictableLoad {
+  readonly id = loadCount++;
   readonly crowds = new Crowds();
   /** This lists the nodes whose costs may have changed, in the order of the changes. */
   readonly changed: number[] = [];
@@ -92,7 +96,7 @@ export class EvictableLoad {
 
   gaugeOf(term: Term | undefined): Gauge {
     const { gauges } = this;
-    const known = gauges.find((gauge) => gauge.term?.exact === term?.exact && gauge.term?.resource === term?.resource);
+    const known = gauges.find((gauge) => gauge.term?.free === term?.free && gauge.term?.resource === term?.resource);
     if (known) return known;
     const gauge = new Gauge(this.preemptor.query(), term, gauges.length);
     gauges.push(gauge);
@@ -121,7 +125,12 @@ export class EvictableLoad {
 
   stairsAt(slot: number, roster: Roster, gauge: Gauge, keepsBudgets: boolean): Stairs {
     const place = gauge.placeOf(keepsBudgets);
-    roster.stairs[place] ??= stairsOf(this.preemptor.inventory, roster, gauge.term, gauge.freeAt(slot), keepsBudgets);
+    const { inventory } = this.preemptor;
+    const { term } = gauge;
+    roster.stairs[place] ??=
+      term && gauge.isOfCards
+        ? cardStairsOf(inventory, roster, term, gauge.freeAt(slot), keepsBudgets)
+        : stairsOf(inventory, roster, (alike) => freedByOne(alike, term), gauge.freeAt(slot), keepsBudgets);
     return roster.stairs[place];
   }
 
@@ -166,8 +175,8 @@ export class EvictableLoad {
         if (tasks.push(task) === 1) replicas.push({ definition, priority, tasks, copies });
         return;
       }
-      // A workload's replicas on one node are mostly side by side in its list.
-      const last = replicas.at(-1);
+      // A workload's replicas on one node are mostly side by side in its list. Those on cards differ in their cards.
+      const last = task.devices.cards.length > 0 ? undefined : replicas.at(-1);
       if (last?.definition === definition && last.tasks[0].demand === task.demand) last.copies += copies;
       else replicas.push({ definition, priority, tasks: [task], copies });
     };

@@ -8,6 +8,8 @@ export class Gauge {
   /** The term's `units` are those of the first preemptor that named the resource, and mean nothing here. */
   readonly term: Term | undefined;
   readonly index: number;
+  /** Its term is a screen of the node's cards, which has no exact amounts. */
+  readonly isOfCards: boolean;
   /** This is set once it has bounded a node's cost. A resource that no node lacks needs no stairs. */
   matters = false;
   /** It has noted every running workload up to this priority. */
@@ -22,16 +24,18 @@ export class Gauge {
     this.query = query;
     this.term = term;
     this.index = index;
+    this.isOfCards = term?.exact === 0;
   }
 
   placeOf(keepsBudgets: boolean): number {
     return 2 * this.index + Number(keepsBudgets);
   }
 
-  /** Returns the most that any of the slots has free. */
+  /** Returns the most that any of the slots has free. A gauge of cards reads only the first. */
   freeAt(first: number, span = 1): number {
     const { query, term } = this;
     if (!term) return 0;
+    if (this.isOfCards) return query.arena.f32[(term.free >>> 2) + first];
     let free = query.freeAt(term, first);
     for (let slot = first + 1; slot < first + span; slot++) free = Math.max(free, query.freeAt(term, slot));
     return free;

@@ -37,6 +37,7 @@ export function looseBound(
   let victimCount = 1;
   let lowest: Definition[] | undefined;
   for (const { gauge, units } of needs) {
+    if (gauge.isOfCards) continue;
     if (gauge.notedUpTo === Number.NEGATIVE_INFINITY) {
       lowest ??= ofLowestPriority(running);
       for (const definition of lowest) gauge.note(definition, preemptor);

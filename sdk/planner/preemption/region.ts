@@ -1,6 +1,8 @@
 // Lower bounds on what preempting costs, for one node or for a range of slots.
+import type { Term } from "../../engine/query.js";
 import { countSlots, has, type Mask } from "../../inventory/mask.js";
 import type { Request } from "../decision/request.js";
+import { isCardScreen } from "./card-stairs.js";
 import { type PreemptionCost, priorityLimitOf } from "./cost.js";
 import { isAmong, spanOf } from "./cost-tree.js";
 import type { EvictableLoad, Roster } from "./evictable.js";
@@ -9,8 +11,9 @@ import { BEYOND_BUDGETS, FREE, lowerOf, type Stairs, stepFor } from "./stairs.js
 
 /** The last need is for any victim at all, and counts only where no other is short. */
 export function needsOf(preemptor: Request, load: EvictableLoad): Need[] {
-  const terms = [...preemptor.query().terms.filter(({ units }) => units > 0), undefined];
-  return terms.map((term) => ({ gauge: load.gaugeOf(term), units: term?.units ?? 1 }));
+  const isNeed = (term: Term): boolean => term.units > 0 || isCardScreen(preemptor.inventory, term);
+  const terms = [...preemptor.query().terms.filter(isNeed), undefined];
+  return terms.map((term) => ({ gauge: load.gaugeOf(term), units: term ? term.units || term.amount : 1 }));
 }
 
 /** Returns the stairs for a need, or undefined to leave the need out. */

@@ -32,7 +32,7 @@ export interface Alike {
 }
 
 /** Returns what evicting one of the replicas frees. Without a term, each frees 1, so that any victim is enough. */
-export function freedByOne({ tasks }: Alike, term: Term | undefined): number {
+export function freedByOne({ tasks }: Pick<Alike, "tasks">, term: Term | undefined): number {
   if (!term) return 1;
   let freed = 0;
   for (const task of tasks) freed += freedBy(task, term);
@@ -116,8 +116,8 @@ class Gains {
 }
 
 /** The replicas of a node that may be evicted, by rising priority. Those from priority `unlisted` up are left out. */
-export interface Listing {
-  readonly replicas: readonly Alike[];
+export interface Listing<Victim = Alike> {
+  readonly replicas: readonly Victim[];
   readonly unlisted: number;
 }
 
@@ -125,17 +125,17 @@ export interface Listing {
  * Returns the stairs of one node. Budgets and gangs that limit the victims are taken to give up their largest replicas,
  * and to do so anew at each priority, so no real set of victims is cheaper than its step.
  */
-export function stairsOf(
+export function stairsOf<Victim extends Alike>(
   inventory: Inventory,
-  { replicas, unlisted }: Listing,
-  term: Term | undefined,
+  { replicas, unlisted }: Listing<Victim>,
+  freedOf: (alike: Victim) => number,
   free: number,
   keepsBudgets: boolean,
 ): Stairs {
   const stairs = [free, FREE, 0];
   const within = new Gains();
   const beyond = new Gains();
-  const sized = replicas.map((alike) => ({ alike, freed: freedByOne(alike, term) }));
+  const sized = replicas.map((alike) => ({ alike, freed: freedOf(alike) }));
   sized.sort((a, b) => a.alike.priority - b.alike.priority || b.freed - a.freed);
   let taken: Map<object, number> | undefined;
   /** Returns how many of so many more replicas lie within the limit. */
