@@ -170,6 +170,11 @@ export class Query {
     return this.arena.f64[(exact >>> 3) + slot];
   }
 
+  /** Returns the amount that the SIMD screen reads for the term. */
+  screenedAt({ free }: Term, slot: number): number {
+    return this.arena.f32[(free >>> 2) + slot];
+  }
+
   /** Returns the fraction of a scored term's resource that the request would leave, rounded as SIMD lanes round it. */
   fractionLeft({ free, amount, inverse }: Term, slot: number): number {
     const { f32 } = this.arena;

@@ -35,7 +35,7 @@ export class Gauge {
   freeAt(first: number, span = 1): number {
     const { query, term } = this;
     if (!term) return 0;
-    if (this.isOfCards) return query.arena.f32[(term.free >>> 2) + first];
+    if (this.isOfCards) return query.screenedAt(term, first);
     let free = query.freeAt(term, first);
     for (let slot = first + 1; slot < first + span; slot++) free = Math.max(free, query.freeAt(term, slot));
     return free;
