@@ -3,7 +3,6 @@ import { selects } from "../inventory/label-index.js";
 import { intersect, isEmpty, type Mask, setBit, slotsOf } from "../inventory/mask.js";
 import type { Definition } from "../model/definition.js";
 import type { Placement, Provision, ReasonCount, ReplicaRef, Unplaced } from "../model/results.js";
-import type { Matcher } from "../model/selector.js";
 import { countReasonsAmong } from "../planner/decision/refusals.js";
 import { ANYWHERE, Request, type Scope } from "../planner/decision/request.js";
 import { addReplicas } from "../planner/declare/add-replicas.js";
@@ -111,7 +110,7 @@ export class Placer {
     const request = new Request(this.#evaluation, definition, replica, definition.parts[0]);
     const { with: partners = [], spread = [] } = definition.relations ?? {};
     const unmatched = [...partners, ...spread].flatMap(({ workloads }) =>
-      workloads && !matchesAnyRunning(request.inventory, workloads) ? workloads.key : [],
+      workloads && !request.inventory.running.byLabels.hasMatch(workloads) ? workloads.key : [],
     );
     return {
       unmatched: unmatched.length > 0 ? unmatched : undefined,
@@ -144,11 +143,6 @@ export class Placer {
       },
     };
   }
-}
-
-function matchesAnyRunning({ running }: Inventory, workloads: Matcher): boolean {
-  for (const { definition } of running.byLabels.candidates(workloads)) if (selects(workloads, definition)) return true;
-  return false;
 }
 
 function maskOf(inventory: Inventory, nodes: readonly string[]): Mask {

@@ -32,6 +32,11 @@ export class LabelIndex<T extends { readonly definition: Definition }> {
     return new Set(found.flatMap((items) => [...items]));
   }
 
+  hasMatch(matcher: Matcher): boolean {
+    for (const { definition } of this.candidates(matcher)) if (selects(matcher, definition)) return true;
+    return false;
+  }
+
   withLabel(key: string, value: string): Iterable<T> {
     return this.byValue(key)?.get(value) ?? [];
   }

@@ -13,11 +13,6 @@ function selectorsOf({ relations }: Definition): Matcher[] {
   return selectors;
 }
 
-function selectsAny(index: LabelIndex<ActiveWorkload>, selector: Matcher): boolean {
-  for (const { definition } of index.candidates(selector)) if (selects(selector, definition)) return true;
-  return false;
-}
-
 /** Returns a test of whether a relation ties a workload to one of these, whichever of the two states it. */
 function relatedTo({ running }: Inventory, workloads: ReadonlySet<ActiveWorkload>): (other: ActiveWorkload) => boolean {
   const definitions = [...workloads].map(({ definition }) => definition);
@@ -31,7 +26,7 @@ function relatedTo({ running }: Inventory, workloads: ReadonlySet<ActiveWorkload
   return (other) =>
     selected.has(other) ||
     (haveVolumes && other.definition.relations?.volumes !== undefined) ||
-    selectorsOf(other.definition).some((selector) => selectsAny(index, selector));
+    selectorsOf(other.definition).some((selector) => index.hasMatch(selector));
 }
 
 /** Returns a test of whether a move may have become invalid, now that the tasks of `changed` stay for longer. */
