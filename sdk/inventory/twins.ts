@@ -6,7 +6,7 @@ export class Twins {
   /** This gives the slot of the latest node from each offering. */
   private readonly latest = new Map<number, number>();
   private removalsVersion = -1;
-  /** The latest changes of the nodes each added a twin. This lists the older twin of each. */
+  /** This lists the older twin of each node that was provisioned since the nodes last changed in any other way. */
   private olderTwins: number[] = [];
   private nodesVersion = -1;
 

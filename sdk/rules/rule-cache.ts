@@ -14,7 +14,7 @@ const ENTRY_BYTES = 256;
 const MASK_BYTES = 256;
 /** One population is kept counted in at most this many ways. */
 const MAX_VARIANTS = 64;
-/** From this many on, it is also kept counted by node, and further variants are summed from that. */
+/** A population with this many variants is also counted by node, and its further variants are sums of those counts. */
 const MANY_VARIANTS = 8;
 /** This many populations that were counted lately are kept. */
 const RECENT_POPULATIONS = 32;
@@ -35,7 +35,7 @@ interface Entry<T> {
 /** Makes a value hold for the new node in `slot` too, given its older twin. Returns false if it cannot. */
 export type Extension<T> = (value: T, slot: number, twin: number) => boolean;
 
-/** This is for a value that says nothing of real nodes, or that follows the change log by itself. */
+/** This extension suits a value that says nothing of real nodes, or that follows the change log by itself. */
 export const keepUnchanged: Extension<unknown> = () => true;
 
 function findVariant(

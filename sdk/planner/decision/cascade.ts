@@ -78,7 +78,7 @@ export function bestNode(request: Request, tier: TierEntry): number {
   }
 }
 
-/** Returns the offerings of a tier that take the request, as a mask that may be given back. */
+/** Returns the offerings of a tier that take the request. The caller may give the mask back to the index. */
 export function fittingOfferings(request: Request, tier: TierEntry): Mask {
   return request.keepFitting(request.narrow(request.inventory.index.borrowCopy(request.suitableOfferings(tier))));
 }

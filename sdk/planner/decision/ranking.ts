@@ -65,7 +65,7 @@ export function toMaskTerm({ index }: Inventory, term: RankTerm): MaskTerm {
 
 const nodeRanksKey = keyJoiner();
 
-/** A preference may list thousands of nodes, so those who rank again for each replica use these. */
+/** A preference may list thousands of nodes, so its mask is kept for the searches that rank again for each replica. */
 export function cachedNodeRanksOf(context: RuleContext): NodeRanks<MaskTerm> {
   const { inventory, cache, constraints } = context;
   const key = nodeRanksKey("ranks", constraints.commonKey);
